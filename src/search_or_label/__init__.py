@@ -1,0 +1,1 @@
+"""Tag a large photo collection for the fewest hours of human work."""
