@@ -1,0 +1,1 @@
+"""What human labels cost: time models, labelling policies and their simulation."""

@@ -1,0 +1,150 @@
+"""The one interface of a labelling policy: it proposes the next task and is told the answer.
+
+Images and concepts are row and column numbers. A policy is built from features and timings and
+learns of labels through `tell` alone, so the same code serves a simulation and a person.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from search_or_label.arrays import Bools
+
+
+@dataclass(frozen=True)
+class BrowseTask:
+    """Which of these images show this concept?"""
+
+    concept: int
+    images: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class TagTask:
+    """Which concepts does this image show? Those in `known` are filled in beforehand."""
+
+    image: int
+    known: tuple[int, ...] = ()
+
+
+Task = BrowseTask | TagTask
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A person's verdict on every cell of a task: those not listed are absent.
+
+    `present` and `unsure` hold images for a browse task and concepts for a tag task. For a tag
+    task, `present` includes the filled-in concepts that the person let stand.
+    """
+
+    task: Task
+    present: Collection[int] = ()
+    unsure: Collection[int] = ()
+
+
+class Cells:
+    """What is known of the image x concept matrix. Each attribute has that shape.
+
+    Attributes:
+        open: Neither answered nor part of an outstanding task, so free to ask about.
+        answered: A person has looked. An unsure cell is answered, and is not asked again.
+        judged: Answered with present or absent. Only these cells are evidence.
+        present: Judged present.
+    """
+
+    def __init__(self, images: int, concepts: int) -> None:
+        self.open: Bools = np.ones((images, concepts), dtype=bool)
+        self.answered: Bools = np.zeros_like(self.open)
+        self.judged: Bools = np.zeros_like(self.open)
+        self.present: Bools = np.zeros_like(self.open)
+
+    def reserve(self, task: Task) -> None:
+        """Close a task's cells to other tasks."""
+        self.open[_cells_of(task)] = False
+
+    def release(self, task: Task) -> None:
+        """Reopen those of a task's cells that have no answer."""
+        where = _cells_of(task)
+        self.open[where] = ~self.answered[where]
+
+    def record(self, answer: Answer) -> None:
+        """Write an answer over whatever was known of its cells."""
+        task = answer.task
+        asked = task.images if isinstance(task, BrowseTask) else range(self.open.shape[1])
+        present, unsure = set(answer.present), set(answer.unsure)
+        if strays := (present | unsure).difference(asked):
+            raise ValueError(f"The answer names {sorted(strays)}, which the task did not ask about")
+        where = _cells_of(task)
+        self.open[where] = False
+        self.answered[where] = True
+        self.judged[where] = [item not in unsure for item in asked]
+        self.present[where] = [item in present and item not in unsure for item in asked]
+
+    def taggable(self, image: int) -> bool:
+        """Say whether an image has open cells, and none that an outstanding task holds."""
+        return bool(self.open[image].any() and (self.open[image] | self.answered[image]).all())
+
+    def tag_task(self, image: int) -> TagTask:
+        """Return the task of tagging an image, with its known concepts filled in."""
+        return TagTask(int(image), tuple(np.flatnonzero(self.present[image]).tolist()))
+
+
+def _cells_of(task: Task) -> tuple[list[int], int] | tuple[int, slice]:
+    if isinstance(task, BrowseTask):
+        return list(task.images), task.concept
+    return task.image, slice(None)
+
+
+class Policy(ABC):
+    """Decides what to ask a person next.
+
+    Any number of tasks may be outstanding, and no two share a cell, so a server can prepare
+    tasks ahead and hand them to several people. It is not thread-safe. A subclass implements
+    `_propose`, and `_learn` if it keeps more state than `cells`.
+    """
+
+    def __init__(self, images: int, concepts: int) -> None:
+        self.cells = Cells(images, concepts)
+        self._outstanding: set[Task] = set()
+
+    def next_task(self) -> Task | None:
+        """Return a task, or None if there is nothing to ask for now.
+
+        The work is done when this returns None and the policy is not `waiting`.
+        """
+        task = self._propose()
+        if task is not None:
+            self.cells.reserve(task)
+            self._outstanding.add(task)
+        return task
+
+    def tell(self, answer: Answer) -> None:
+        """Take in an answer, whether or not this policy proposed its task.
+
+        That is how stored labels are replayed after a restart. A later answer about a cell
+        replaces an earlier one.
+        """
+        self.cells.record(answer)
+        self._outstanding.discard(answer.task)
+        self._learn(answer)
+
+    def abandon(self, task: Task) -> None:
+        """Take back an outstanding task, so that its cells can be asked about again."""
+        if task in self._outstanding:
+            self._outstanding.remove(task)
+            self.cells.release(task)
+
+    @property
+    def waiting(self) -> bool:
+        """Whether tasks are outstanding."""
+        return bool(self._outstanding)
+
+    @abstractmethod
+    def _propose(self) -> Task | None:
+        """Choose a task whose unanswered cells are all open."""
+
+    def _learn(self, answer: Answer) -> None:  # noqa: B027 (optional for subclasses)
+        """React to an answer that `cells` already holds. Leave slow work to `_propose`."""
