@@ -1,0 +1,120 @@
+"""Settings for whatever comes from the web: training images, and a collection from Flickr."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from search_or_label.study.config.base import Section
+
+Service = Literal["commons", "openverse", "flickr", "searxng"]
+SourceName = Literal[Service, "urls", "folder"]
+Licence = Literal["cc0", "pdm", "by", "by-sa", "by-nd", "by-nc", "by-nc-sa", "by-nc-nd"]
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in {"http", "https"} or not parts.hostname:
+        raise ValueError("must start with http:// or https:// and name a host")
+    if parts.username or parts.query:
+        raise ValueError("must not hold a user name, a password or a query")
+    return url.strip().rstrip("/")
+
+
+def _reachable(contact: str) -> str:
+    if not re.fullmatch(r"[^\r\n]*(\S@\S|https?://\S)[^\r\n]*", contact.strip()):
+        raise ValueError("must be one line with your e-mail address or the URL of your own page")
+    return contact.strip()
+
+
+BaseUrl = Annotated[str, AfterValidator(_web_address)]
+
+
+class Fetching(Section):
+    """How the downloader treats the hosts that it calls."""
+
+    contact: Annotated[str, AfterValidator(_reachable)] | None = None
+    """Your e-mail address or page, sent in the User-Agent. Commons requires it."""
+    licences: tuple[Licence, ...] = ()
+    """Fetch only images under one of these licences; empty means any."""
+    allow_private: bool = False
+    """Follow image links to private, loopback and link-local addresses."""
+    requests_per_second: float = Field(default=20, gt=0)
+    """The most that any one host is sent; a service's published limit applies if lower."""
+    connections_per_host: int = Field(default=4, ge=1, le=64)
+    """The most requests open to one host at once; a published limit applies if lower."""
+    timeout_seconds: float = Field(default=20, gt=0, le=3600)
+    """The deadline for one whole download, redirects included."""
+    max_megabytes: float = Field(default=20, gt=0, le=1000)
+    """The size at which a download is abandoned."""
+
+
+class Web(Fetching):
+    """Where the search model's training images come from."""
+
+    source: tuple[SourceName, ...] = Field(default=("commons",), min_length=1)
+    """One or a list of: commons, openverse, flickr, searxng, urls, folder."""
+    folder: Path | None = None
+    """For `folder`: holds <concept>/* and, optionally, _background/*."""
+    file: Path | None = None
+    """For `urls`: a table of concept,url."""
+    base_url: dict[Service, BaseUrl] = {}
+    """The service's address, or one for each service by name. SearXNG requires it."""
+    max_results: int = Field(default=1000, ge=1, le=10_000)
+    """The most links tried for a concept, and for the background."""
+
+    @property
+    def downloads(self) -> bool:
+        """Whether any image has to be fetched, as opposed to read from a folder."""
+        return self.source != ("folder",)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_short_forms(cls, given: Any) -> Any:
+        if isinstance(given, str | list):
+            given = {"source": given}
+        if not isinstance(given, dict):
+            return given
+        implied = [name for name, key in _SETTING_OF.items() if given.get(key) is not None]
+        source = given.get("source", implied or ["commons"])
+        given = given | {"source": [source] if isinstance(source, str) else source}
+        if isinstance(given.get("base_url"), str) and isinstance(given["source"], list | tuple):
+            services = [name for name in given["source"] if name not in tuple(_SETTING_OF)]
+            if len(services) != 1:
+                raise ValueError("base_url must name its service, as in {searxng: http://...}")
+            given["base_url"] = {services[0]: given["base_url"]}
+        return given
+
+    @field_validator("source")
+    @classmethod
+    def _once_each(cls, source: tuple[SourceName, ...]) -> tuple[SourceName, ...]:
+        return tuple(dict.fromkeys(source))
+
+    @model_validator(mode="after")
+    def _sources_have_their_settings(self) -> Self:
+        for name, key in _SETTING_OF.items():
+            if name in self.source and getattr(self, key) is None:
+                raise ValueError(f"the source `{name}` needs the setting `{key}`")
+            if name not in self.source and getattr(self, key) is not None:
+                raise ValueError(f"`{key}` is set, but `source` does not list `{name}`")
+        if "searxng" in self.source and "searxng" not in self.base_url:
+            raise ValueError("the source `searxng` needs `base_url`, your instance's address")
+        if "searxng" in self.source and self.licences:
+            raise ValueError("SearXNG reports no licences, so `licences` would drop all it finds")
+        return self
+
+
+_SETTING_OF = {"folder": "folder", "urls": "file"}
+
+
+class FlickrCollection(Fetching):
+    """A collection made of the Flickr photos that are tagged with each concept."""
+
+    source: Literal["flickr"]
+    """Always flickr. The key is read from the variable FLICKR_API_KEY."""
+    per_concept: int = Field(default=2500, ge=1, le=4000)
+    """The most photos fetched for a concept; Flickr serves no more than 4,000."""
+    base_url: BaseUrl | None = None
+    """The address of Flickr's API, if not the usual one."""
