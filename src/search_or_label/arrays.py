@@ -1,6 +1,6 @@
 """Names for the kinds of array that the package passes around."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,3 +14,16 @@ Pixels = NDArray[np.uint8]
 
 Keys = NDArray[np.uint64]
 """One pseudo-random number a photo, from which its fold and its place in samples derive."""
+
+Labels = NDArray[np.int8]
+"""One of `PRESENT`, `ABSENT` and `NOT_JUDGED` for each photo."""
+
+PRESENT, ABSENT, NOT_JUDGED = 1, 0, -1
+
+
+class Rows(Protocol):
+    """A feature matrix that may be too large for memory. A plain array is one."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Ints, /) -> Floats: ...

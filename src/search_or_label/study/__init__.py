@@ -1,0 +1,1 @@
+"""What the user brings: settings, concepts, photos, labels and tags."""
