@@ -1,0 +1,1 @@
+"""Classifiers, their folds, their fusion and their evaluation."""

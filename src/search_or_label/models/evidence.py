@@ -1,0 +1,61 @@
+"""What a learner is given for one concept, and what it must offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from search_or_label.arrays import Bools, Floats, Keys, Labels, Rows
+
+MODELS = ("search", "tag", "annotation", "zero_shot")
+"""The models that learn from one source alone."""
+
+Scores = dict[str, Floats]
+"""Named scores. One that cannot be made is left out."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known about each of the collection's n photos, for one concept."""
+
+    keys: Keys
+    """Duplicate photos share a key, and so a fold."""
+    labels: Labels
+    tagged: Bools
+    """Whether the photo carries a rough tag that stands for the concept."""
+
+
+@dataclass(frozen=True)
+class WebImages:
+    """Features (m, d) and keys (m,) of a search's results, best rank first."""
+
+    features: Floats
+    keys: Keys
+
+
+@dataclass(frozen=True)
+class SpaceView:
+    """The collection and the concept's free examples, as one feature space sees them."""
+
+    photos: Rows
+    web: WebImages | None = None
+    background: WebImages | None = None
+    """Web images of nothing in particular. Without them, the collection's photos stand in."""
+    name_vector: Floats | None = None
+    """The concept's name in this space, if the space embeds text too."""
+
+
+class Learner(Protocol):
+    """A module that turns evidence into scores, first within each space and then across them."""
+
+    def train(self, view: SpaceView, evidence: Evidence) -> Scores:
+        """Score every photo with each of `MODELS` that the evidence allows.
+
+        `tag` and `annotation` are out-of-fold. With `search` come `web_held_out` and
+        `web_is_result`: cross-validated scores of its training examples, and 1 for those that
+        are search results. Further arrays are passed on to `fuse`.
+        """
+        ...
+
+    def fuse(self, spaces: Sequence[Scores], evidence: Evidence) -> Scores:
+        """Combine what `train` gave for each space into one score a model, and `best`."""
+        ...

@@ -1,0 +1,80 @@
+"""RBF kernel machines, scored by blocked matrix products."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from search_or_label.arrays import Floats, Ints, Rows
+
+# One block of the kernel matrix is 4 MB, which stays in the processor's cache.
+_BLOCK_CELLS = 2**20
+_ROWS_IN_MEMORY = 20_000
+
+
+class Scorer(Protocol):
+    def score(self, features: Floats) -> Floats:
+        """Map features of shape (n, d) to n scores; higher means more likely present."""
+        ...
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """Squared Euclidean distances between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
+    squared = a @ (-2 * b.T)
+    squared += np.einsum("ij,ij->i", a, a)[:, None]
+    squared += np.einsum("ij,ij->i", b, b)
+    return np.maximum(squared, 0, out=squared)
+
+
+def rbf_kernel(a: Floats, b: Floats, gamma: float) -> Floats:
+    """exp(-gamma * squared distance) between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
+    exponent = squared_distances(a, b)
+    exponent *= -gamma
+    return np.exp(exponent, out=exponent)
+
+
+def row_blocks(rows: int, columns: int) -> list[slice]:
+    """Cut the rows of a (rows, columns) matrix into blocks that are cheap to hold."""
+    step = max(256, _BLOCK_CELLS // max(columns, 1))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Gives each feature mean 0 and variance 1 on the examples that it was fitted to."""
+
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def fit(cls, features: Floats) -> "Standardiser":
+        spread = features.std(axis=0, dtype=np.float64)
+        mean = features.mean(axis=0, dtype=np.float64)
+        return cls(mean.astype(np.float32), np.where(spread > 1e-9, spread, 1).astype(np.float32))
+
+    def __call__(self, features: Floats) -> Floats:
+        return (features.astype(np.float32, copy=False) - self.mean) / self.spread
+
+
+@dataclass(frozen=True)
+class KernelMachine:
+    """A weighted sum of RBF kernels around `centres` (m, d), in standardised space."""
+
+    standardise: Standardiser
+    centres: Floats
+    weights: Floats
+    gamma: float
+    bias: float
+
+    def score(self, features: Floats) -> Floats:
+        scores = np.empty(len(features), dtype=np.float32)
+        for block in row_blocks(len(features), len(self.centres)):
+            kernel = rbf_kernel(self.standardise(features[block]), self.centres, self.gamma)
+            scores[block] = kernel @ self.weights + self.bias
+        return scores
+
+
+def score_rows(model: Scorer, photos: Rows, rows: Ints) -> Floats:
+    """Score some rows of a collection without holding all of their features at once."""
+    parts = np.array_split(rows, len(rows) // _ROWS_IN_MEMORY + 1)
+    return np.concatenate([model.score(photos[part]) for part in parts])
