@@ -9,9 +9,11 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from search_or_label.study.config.base import Section
 
-Service = Literal["commons", "openverse", "flickr", "searxng"]
-SourceName = Literal[Service, "urls", "folder"]
+Fetched = Literal["commons", "openverse", "flickr", "searxng", "urls"]
+SourceName = Literal[Fetched, "folder"]
 Licence = Literal["cc0", "pdm", "by", "by-sa", "by-nd", "by-nc", "by-nc-sa", "by-nc-nd"]
+
+_SETTING_OF = {"folder": "folder", "urls": "file"}
 
 
 def _web_address(url: str) -> str:
@@ -50,6 +52,11 @@ class Fetching(Section):
     max_megabytes: float = Field(default=20, gt=0, le=1000)
     """The size at which a download is abandoned."""
 
+    @field_validator("licences", mode="before")
+    @classmethod
+    def _allow_one(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
 
 class Web(Fetching):
     """Where the search model's training images come from."""
@@ -60,8 +67,8 @@ class Web(Fetching):
     """For `folder`: holds <concept>/* and, optionally, _background/*."""
     file: Path | None = None
     """For `urls`: a table of concept,url."""
-    base_url: dict[Service, BaseUrl] = {}
-    """The service's address, or one for each service by name. SearXNG requires it."""
+    base_url: dict[Fetched, BaseUrl] = Field(default_factory=dict)
+    """The source's address, or one for each source by name. SearXNG requires it."""
     max_results: int = Field(default=1000, ge=1, le=10_000)
     """The most links tried for a concept, and for the background."""
 
@@ -81,10 +88,10 @@ class Web(Fetching):
         source = given.get("source", implied or ["commons"])
         given = given | {"source": [source] if isinstance(source, str) else source}
         if isinstance(given.get("base_url"), str) and isinstance(given["source"], list | tuple):
-            services = [name for name in given["source"] if name not in tuple(_SETTING_OF)]
-            if len(services) != 1:
-                raise ValueError("base_url must name its service, as in {searxng: http://...}")
-            given["base_url"] = {services[0]: given["base_url"]}
+            fetched = [name for name in given["source"] if name != "folder"]
+            if len(fetched) != 1:
+                raise ValueError("base_url must name its source, as in {searxng: http://...}")
+            given["base_url"] = {fetched[0]: given["base_url"]}
         return given
 
     @field_validator("source")
@@ -104,9 +111,6 @@ class Web(Fetching):
         if "searxng" in self.source and self.licences:
             raise ValueError("SearXNG reports no licences, so `licences` would drop all it finds")
         return self
-
-
-_SETTING_OF = {"folder": "folder", "urls": "file"}
 
 
 class FlickrCollection(Fetching):

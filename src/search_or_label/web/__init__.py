@@ -1,0 +1,1 @@
+"""Search services, and the downloader that turns their links into training images."""

@@ -1,0 +1,1 @@
+"""The sources of links. A new one is a module here and a line in `registry`."""
