@@ -1,0 +1,81 @@
+"""Turning any picture file into a small, upright, 8-bit working copy."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pi_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from search_or_label.arrays import Pixels
+
+VERSION = 1
+"""Raise it when a change here gives other pixels, so that studies prepare their photos again."""
+
+WORKING_SIZE = 256
+MOST_PIXELS = 500_000_000
+"""Above a phone's 200 megapixels and stitched panoramas; a larger picture is not decoded."""
+
+_JPEG_QUALITY = 90
+
+pi_heif.register_heif_opener()
+# Pillow's own limit is below real panoramas. `decode` applies ours.
+Image.MAX_IMAGE_PIXELS = None
+
+
+class UnreadablePhotoError(Exception):
+    """Its message is the reason, fit for `skipped.csv`."""
+
+
+def decode(path: Path, size: int = WORKING_SIZE) -> Pixels:
+    """Return the upright picture, shrunk (never enlarged) to `size` on its longer side."""
+    try:
+        with Image.open(path) as picture:
+            if picture.width * picture.height > MOST_PIXELS:
+                raise UnreadablePhotoError(f"larger than {MOST_PIXELS // 10**6} megapixels")
+            # A JPEG can be decoded at a half, a quarter or an eighth for much less work.
+            picture.draft("RGB", _fitted(picture.size, size))
+            ImageOps.exif_transpose(picture, in_place=True)
+            pixels = np.asarray(_as_rgb(picture))
+    except UnidentifiedImageError as error:
+        raise UnreadablePhotoError("not a picture in a known format") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        # Pillow's decoders each report damage with a different one of these.
+        cause = getattr(error, "strerror", None) or error
+        raise UnreadablePhotoError(f"cannot be read: {cause}") from error
+    return shrink(pixels, size)
+
+
+def shrink(pixels: Pixels, size: int) -> Pixels:
+    """Limit the longer side to `size`."""
+    height, width = pixels.shape[:2]
+    if max(height, width) <= size:
+        return pixels
+    fitted = _fitted((width, height), size)
+    return np.asarray(cv2.resize(pixels, fitted, interpolation=cv2.INTER_AREA))
+
+
+def to_jpeg(pixels: Pixels, quality: int = _JPEG_QUALITY) -> bytes:
+    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def from_jpeg(jpeg: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
+def _fitted(shape: tuple[int, int], size: int) -> tuple[int, int]:
+    scale = min(1, size / max(shape))
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
+
+
+def _as_rgb(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I"):
+        # Pillow would clip 16-bit grey to white. Scientific cameras fill only the low bits.
+        levels = np.asarray(picture).clip(0)
+        spare_bits = max(0, int(levels.max()).bit_length() - 8)
+        picture = Image.fromarray((levels >> spare_bits).astype(np.uint8))
+    if picture.has_transparency_data:
+        white = Image.new("RGBA", picture.size, "white")
+        picture = Image.alpha_composite(white, picture.convert("RGBA"))
+    return picture if picture.mode == "RGB" else picture.convert("RGB")

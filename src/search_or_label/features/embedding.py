@@ -1,0 +1,79 @@
+"""Embeddings from pretrained image models, and from their text halves. Needs the `deep` extra."""
+
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from PIL import Image
+
+from search_or_label.arrays import Floats, Pixels
+from search_or_label.files import read_json
+
+PROMPT = "a photo of a {}."
+
+# On a processor, a small batch keeps the activations in cache and is the fastest.
+_BATCH_SIZES = {"cpu": 8, "cuda": 256}
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+class Embedder:
+    """A model from a local folder, on the GPU where there is one."""
+
+    def __init__(self, folder: Path, precision: str) -> None:
+        self._folder = folder
+        self._device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._dtype = getattr(torch, precision)
+        self._model = transformers.AutoModel.from_pretrained(folder, dtype=self._dtype)
+        self._model.to(self._device).eval()
+        preprocessing = read_json(folder / "preprocessor_config.json")
+        size = preprocessing.get("crop_size") or preprocessing["size"]
+        self._side = size if isinstance(size, int) else size["height"]
+        self._mean = np.array(preprocessing["image_mean"], dtype=np.float32)
+        self._spread = np.array(preprocessing["image_std"], dtype=np.float32)
+
+    def embed_photos(self, photos: Iterable[Pixels]) -> Floats:
+        """Return one unit vector for each of at least one picture."""
+        squares = map(self._square, photos)
+        vectors = []
+        while batch := list(islice(squares, _BATCH_SIZES[self._device])):
+            scaled = (np.stack(batch).astype(np.float32) / 255 - self._mean) / self._spread
+            pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2).to(self._device, self._dtype)
+            with torch.inference_mode():
+                vectors.append(_unit(self._pooled(pixels)).cpu().numpy())
+        return np.concatenate(vectors)
+
+    def embed_name(self, name: str) -> Floats:
+        """Return the unit vector that photos of a concept with this name lie close to."""
+        tokenizer = transformers.AutoTokenizer.from_pretrained(self._folder)
+        # SigLIP was trained on lower-case text padded to full length, and reads the last position.
+        tokens = tokenizer(
+            [PROMPT.format(name.lower())],
+            padding="max_length",
+            max_length=self._model.config.text_config.max_position_embeddings,
+            truncation=True,
+            return_tensors="pt",
+        )
+        with torch.inference_mode():
+            output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
+        return _unit(output.pooler_output)[0].cpu().numpy()
+
+    def _square(self, pixels: Pixels) -> Pixels:
+        """Squash the whole picture: the usual centre crop would cut off what stands at its sides."""
+        size = (self._side, self._side)
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
+
+    def _pooled(self, pixels: torch.Tensor) -> torch.Tensor:
+        if hasattr(self._model, "get_image_features"):
+            return self._model.get_image_features(pixel_values=pixels).pooler_output
+        tokens = self._model(pixel_values=pixels).last_hidden_state
+        # The class token tells the main subject; the patches add small things in the background.
+        return torch.cat([_unit(tokens[:, 0]), _unit(tokens[:, 1:].mean(dim=1))], dim=1)
+
+
+def _unit(vectors: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.normalize(vectors.float(), dim=1)

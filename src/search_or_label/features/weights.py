@@ -1,0 +1,34 @@
+"""Finding a pretrained model's files, on disk or on the Hugging Face hub."""
+
+from pathlib import Path
+
+from search_or_label.errors import StudyError
+from search_or_label.files import read_json
+
+EMBEDDING_VERSION = 1
+"""Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
+
+_NEEDED_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+
+
+def fetch_weights(model: str, *, needs_text: bool) -> Path:
+    """Return the folder of a local or hub model, which is downloaded if it is not in the cache."""
+    folder = Path(model) if Path(model).is_dir() else _download(model)
+    for needed in ("config.json", "preprocessor_config.json", "*.safetensors"):
+        if not any(folder.glob(needed)):
+            raise StudyError(f"The model '{model}' has no {needed}, so it cannot embed photos.")
+    if needs_text and "text_config" not in read_json(folder / "config.json"):
+        raise StudyError(f"The model '{model}' cannot embed text, so it cannot replace SigLIP.")
+    return folder.resolve()
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(snapshot_download(model, allow_patterns=_NEEDED_FILES))
+    except (OSError, ValueError) as error:
+        raise StudyError(
+            f"The model '{model}' is not a folder, and could not be fetched from huggingface.co "
+            f"({str(error).strip().splitlines()[0]}). Check its name and the network."
+        ) from error
