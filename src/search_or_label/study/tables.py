@@ -23,8 +23,6 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     The separator, the letter case of the header, lines above it and empty rows make no
     difference. The index is each row's number as a spreadsheet shows it, for messages.
     """
-    if not path.is_file():
-        raise StudyError(f"{path}: there is no such file.")
     table = _read_parquet(path) if path.suffix.lower() == ".parquet" else _read_text(path, required)
     found = [_column_name(str(name)) for name in table.columns]
     if not set(required) <= set(found):
@@ -36,6 +34,14 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     table = table.assign(**{name: _unguarded(table[name].str.strip()) for name in wanted})
     is_header_again = pd.concat([table[n].str.lower() == n for n in required], axis=1).all(axis=1)
     return table[(table != "").any(axis=1) & ~is_header_again]
+
+
+def read_list(path: Path, column: str) -> pd.DataFrame:
+    """Read a table's column, or a .txt file with one entry a line and no header."""
+    if path.suffix.lower() != ".txt":
+        return read_table(path, [column])
+    entries = pd.Series(_text_of(path).splitlines(), dtype="str").str.strip()
+    return entries[entries != ""].to_frame(column)
 
 
 def require_filled(table: pd.DataFrame, column: str, path: Path) -> None:
@@ -75,14 +81,27 @@ def _lacks_columns(path: Path, required: Sequence[str], found: str) -> StudyErro
 def _read_parquet(path: Path) -> pd.DataFrame:
     try:
         table = pd.read_parquet(path).astype("str")
+    except FileNotFoundError as error:
+        raise StudyError(f"{path}: there is no such file.") from error
     except (pa.ArrowException, OSError) as error:
         raise StudyError(f"{path}: cannot be read as Parquet ({error}).") from error
     return table.set_axis(range(1, len(table) + 1))
 
 
-def _read_text(path: Path, required: Sequence[str]) -> pd.DataFrame:
+def _text_of(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StudyError(f"{path}: is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+    except FileNotFoundError as error:
+        raise StudyError(f"{path}: there is no such file.") from error
+    except OSError as error:
+        raise StudyError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+def _read_text(path: Path, required: Sequence[str]) -> pd.DataFrame:
+    text = _text_of(path)
+    try:
         separator, above = _find_header(text, path, required)
         reader = csv.reader(
             islice(io.StringIO(text), above, None),
@@ -90,9 +109,7 @@ def _read_text(path: Path, required: Sequence[str]) -> pd.DataFrame:
             skipinitialspace=True,
         )
         header, *rows = reader
-    except UnicodeDecodeError as error:
-        raise StudyError(f"{path}: is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except (csv.Error, OSError) as error:
+    except csv.Error as error:
         raise StudyError(f"{path}: cannot be read as a table ({error}).") from error
     first, width = above + 2, len(header)
     for number, row in enumerate(rows, first):

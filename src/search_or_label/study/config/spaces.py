@@ -1,0 +1,43 @@
+"""Settings of a feature space."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from search_or_label.study.config.base import Section
+
+DEFAULT_MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
+
+
+class Space(Section):
+    """A way to turn a photo into a vector."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=60)
+    """A built-in space, or a name of your own for a `file` or a `model`."""
+    file: Path | None = None
+    """A Parquet file of ready features, with the columns image and features."""
+    model: str | None = None
+    """A Hugging Face name or a local folder, in place of the default of dinov2 or siglip."""
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    """An embedding's arithmetic; auto is the fastest on the machine that starts the run."""
+
+    @property
+    def embeds_text(self) -> bool:
+        """Whether concept names can be placed in this space, for a zero-shot model."""
+        return self.name == "siglip" and self.model is not None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_bare_name(cls, given: Any) -> Any:
+        settings = given if isinstance(given, dict) else {"name": given}
+        if settings.get("file") is None and settings.get("model") is None:
+            name = str(settings.get("name", "")).lower()
+            return {**settings, "name": name, "model": DEFAULT_MODELS.get(name)}
+        return settings
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.file and self.model:
+            raise ValueError("a space takes either `file` or `model`, not both")
+        return self

@@ -1,0 +1,105 @@
+"""The settings of a study."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from search_or_label.study.concepts import Concept
+from search_or_label.study.config.base import Section
+from search_or_label.study.config.effort import SimulationSettings, TimingSettings
+from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.web import FlickrCollection, Web
+
+FreeModel = Literal["search", "tag", "zero_shot"]
+
+
+class SyntheticCollection(Section):
+    """The demo's collection, which is drawn into demo/ with its tags, labels and web images."""
+
+    source: Literal["synthetic"]
+
+
+def _kind_of_collection(given: Any) -> str:
+    source = given.get("source") if isinstance(given, dict) else getattr(given, "source", "folder")
+    return f"<{source}>"
+
+
+Collection = Annotated[
+    Annotated[Path, Tag("<folder>")]
+    | Annotated[FlickrCollection, Tag("<flickr>")]
+    | Annotated[SyntheticCollection, Tag("<synthetic>")],
+    Discriminator(
+        _kind_of_collection,
+        custom_error_type="collection",
+        custom_error_message="must be one folder, or {source: flickr}",
+    ),
+]
+
+
+class StudyConfig(Section):
+    """Everything that a study's YAML file can say."""
+
+    photos: Collection | None = None
+    """A folder, searched recursively. A photo's id is its path below it."""
+    concepts: tuple[Concept, ...] = ()
+    """Defaults to the concepts in `labels`, else the folders in `web.folder`."""
+    web: Web | None = None
+    """Where training images come from. Without it there is no search model."""
+    tags: Path | None = None
+    """A table of rough tags: image,tag."""
+    labels: Path | None = None
+    """A table of labels: image,concept[,present]."""
+    labels_complete: bool | tuple[str, ...] = False
+    """Whether an unlisted photo is absent: true, or the folders or photos for which it is."""
+    spaces: tuple[Space, ...] = Field(
+        default_factory=lambda: tuple(map(Space.model_validate, ["color", "texture", "edge"])),
+        min_length=1,
+    )
+    """The feature spaces that models are trained in."""
+    learner: Literal["paper", "tuned"] = "paper"
+    """tuned learns from all the evidence; paper is the method of Kennedy et al."""
+    free_models: tuple[FreeModel, ...] = Field(default=("search", "tag", "zero_shot"), min_length=1)
+    """What labelling is compared with; [search] is the paper's question."""
+    budget_hours: float = Field(default=2, ge=0)
+    """The hours of labelling that you can spend."""
+    timings: TimingSettings = Field(default_factory=TimingSettings)
+    """The seconds that each labelling action takes."""
+    simulation: SimulationSettings = Field(default_factory=SimulationSettings)
+    """How complete labelling is simulated."""
+    agreement_depth: int = Field(default=100, ge=1, le=10_000)
+    """How many top-ranked photos the overlap and dynamic recall predictors compare."""
+    shard_size: int = Field(default=1000, ge=1, le=100_000)
+    """The photos that one job decodes or embeds. A change applies to photos added after it."""
+    seed: int = Field(default=0, ge=0)
+    """Fixes every sample and fold."""
+
+    @field_validator("concepts", "spaces", "free_models", mode="before")
+    @classmethod
+    def _allow_one(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("labels_complete", mode="before")
+    @classmethod
+    def _allow_one_scope(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"true": True, "false": False}.get(given.lower(), [given])
+        return given
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.photos is None and not all(space.file for space in self.spaces):
+            raise ValueError("`photos` is needed, unless every space comes from a `file`")
+        if self.photos is None and self.web is not None:
+            raise ValueError("`web` needs `photos`: a features file does not cover web images")
+        if self.labels_complete and self.labels is None:
+            raise ValueError("`labels_complete` is about the `labels` file, which is not set")
+        names = {
+            "concepts": [key for concept in self.concepts for key in concept.label_keys],
+            "spaces": [space.name.lower() for space in self.spaces],
+        }
+        for setting, listed in names.items():
+            if repeated := [name for name, count in Counter(listed).items() if count > 1]:
+                raise ValueError(f"`{setting}` has '{repeated[0]}' more than once")
+        return self

@@ -1,0 +1,78 @@
+"""Working out which photo a table's row means."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from posixpath import basename, splitext
+
+import pandas as pd
+
+from search_or_label.errors import StudyError
+from search_or_label.study.photos import photo_id
+from search_or_label.study.tables import require_filled
+
+_EXAMPLES_SHOWN = 5
+
+
+class PhotoMatcher:
+    """Finds a photo by its id, a longer path to it, or a file name or stem that is unique."""
+
+    def __init__(self, ids: Collection[str], folder: Path | None = None) -> None:
+        self.ids = set(ids)
+        self._folder_names = {_loose(f.name) for f in (folder, folder.resolve())} if folder else ()
+
+    def candidates(self, mention: str) -> list[str]:
+        """Return the ids that a mention could mean, by the strictest reading that finds any."""
+        if mention in self.ids:
+            return [mention]
+        parts = [part for part in _loose(mention).split("/") if part not in {"", "."}]
+        # Only the path to the collection may be cut off: 2023/a.jpg is not 2024/a.jpg, nor a.jpg.
+        starts = [0, *(i + 1 for i, part in enumerate(parts) if part in self._folder_names)]
+        paths = ["/".join(parts[start:]) for start in starts]
+        for index in self._indexes:
+            for path in paths:
+                if path in index:
+                    return index[path]
+        return []
+
+    def match_rows(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:
+        """Put ids in the `image` column. Return the rows that match, and a notice of the rest."""
+        require_filled(table, "image", path)
+        ids = {mention: self._only_match(mention, path) for mention in table["image"].unique()}
+        matched = table["image"].map(ids)
+        strays = table["image"][matched.isna()]
+        if strays.empty:
+            return table.assign(image=matched), []
+        examples = ", ".join(f"'{mention}'" for mention in strays.unique()[:_EXAMPLES_SHOWN])
+        if len(strays) == len(table):
+            raise StudyError(
+                f"{path}: no row matches a photo. The table has names such as {examples}, "
+                f"while a photo's id is its path below the photos folder: '{min(self.ids)}'."
+            )
+        notice = f"{path}: {len(strays):,} of {len(table):,} rows match no photo: {examples}."
+        return table.assign(image=matched)[matched.notna()], [notice]
+
+    def _only_match(self, mention: str, path: Path) -> str | None:
+        found = self.candidates(mention)
+        if len(found) > 1:
+            raise StudyError(
+                f"{path}: '{mention}' could mean '{found[0]}' or '{found[1]}'. "
+                "Give the photo's whole path below the photos folder."
+            )
+        return found[0] if found else None
+
+    @cached_property
+    def _indexes(self) -> list[dict[str, list[str]]]:
+        indexes: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(4)]
+        for image in sorted(self.ids):
+            path = _loose(image)
+            stem = splitext(path)[0]
+            forms = (path, basename(path), stem, basename(stem))
+            for index, form in zip(indexes, forms, strict=True):
+                index[form].append(image)
+        return indexes
+
+
+def _loose(path: str) -> str:
+    return photo_id(path).replace("\\", "/").casefold()
