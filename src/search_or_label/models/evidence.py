@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from search_or_label.arrays import Bools, Floats, Keys, Labels, Rows
+import numpy as np
+
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Keys, Labels, Rows
 
 MODELS = ("search", "tag", "annotation", "zero_shot")
 """The models that learn from one source alone."""
@@ -22,6 +24,11 @@ class Evidence:
     labels: Labels
     tagged: Bools
     """Whether the photo carries a rough tag that stands for the concept."""
+
+    @classmethod
+    def blank(cls, keys: Keys) -> "Evidence":
+        """No labels and no tags."""
+        return cls(keys, np.full(len(keys), NOT_JUDGED, np.int8), np.zeros(len(keys), bool))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Whether labelling a concept by hand is worth it."""

@@ -1,0 +1,57 @@
+"""Greedy forward selection of predictors, as the paper does it and as it can be done honestly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from search_or_label.arrays import Floats
+from search_or_label.gain.regression import leave_one_out, predict_mean, predict_svr
+
+NESTED_PREDICTORS = 3
+"""How many predictors nested selection keeps: about one for every five labelled concepts."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """The predictor that was added, and the leave-one-out result with all those added so far."""
+
+    column: int
+    mse: float
+    predicted: Floats
+
+
+def forward_selection(predictors: Floats, gains: Floats, most: int | None = None) -> list[Step]:
+    """Add, one at a time, the column of `predictors` (n, p) that leaves the least error."""
+    steps: list[Step] = []
+    remaining = np.flatnonzero(~np.isnan(predictors).all(axis=0)).tolist()
+
+    def trial(column: int) -> Step:
+        columns = [*(step.column for step in steps), column]
+        predicted = leave_one_out(predict_svr, predictors[:, columns], gains)
+        return Step(column, float(np.mean((predicted - gains) ** 2)), predicted)
+
+    while remaining and len(steps) != most:
+        steps.append(min(map(trial, remaining), key=lambda step: step.mse))
+        remaining.remove(steps[-1].column)
+    return steps
+
+
+def predict_nested(predictors: Floats, gains: Floats, others: Floats) -> Floats:
+    """Select predictors on the training concepts alone, then regress on them."""
+    columns = [step.column for step in forward_selection(predictors, gains, NESTED_PREDICTORS)]
+    return predict_svr(predictors[:, columns], gains, others[:, columns])
+
+
+def paper_methods(predictors: Floats, gains: Floats, steps: list[Step]) -> dict[str, Floats]:
+    """Leave-one-out predictions by each method, given the `forward_selection` on all concepts.
+
+    `paper_oracle` chose its predictors on the very errors that it is judged by, as the paper's
+    did. It shows what that is worth, and is never used for a decision.
+    """
+    mean = leave_one_out(predict_mean, predictors, gains)
+    return {
+        "mean": mean,
+        "paper_all": leave_one_out(predict_svr, predictors, gains),
+        "paper_oracle": min(steps, key=lambda step: step.mse).predicted if steps else mean,
+        "paper_nested": leave_one_out(predict_nested, predictors, gains),
+    }
