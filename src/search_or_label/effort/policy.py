@@ -5,12 +5,13 @@ learns of labels through `tell` alone, so the same code serves a simulation and 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import Bools
+from search_or_label.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ class Cells:
         """Say whether an image has open cells, and none that an outstanding task holds."""
         return bool(self.open[image].any() and (self.open[image] | self.answered[image]).all())
 
+    def remainder(self, task: Task) -> Task | None:
+        """Return what is still open of a task that was drawn up earlier, if anything."""
+        if isinstance(task, TagTask):
+            return self.tag_task(task.image) if self.taggable(task.image) else None
+        images = np.compress(self.open[_cells_of(task)], task.images)
+        return BrowseTask(task.concept, tuple(images.tolist())) if len(images) else None
+
     def tag_task(self, image: int) -> TagTask:
         """Return the task of tagging an image, with its known concepts filled in."""
         return TagTask(int(image), tuple(np.flatnonzero(self.present[image]).tolist()))
@@ -109,13 +117,17 @@ class Policy(ABC):
     def __init__(self, images: int, concepts: int) -> None:
         self.cells = Cells(images, concepts)
         self._outstanding: set[Task] = set()
+        self._abandoned: deque[Task] = deque()
 
     def next_task(self) -> Task | None:
         """Return a task, or None if there is nothing to ask for now.
 
         The work is done when this returns None and the policy is not `waiting`.
         """
-        task = self._propose()
+        task = None
+        while task is None and self._abandoned:
+            task = self.cells.remainder(self._abandoned.popleft())
+        task = task or self._propose()
         if task is not None:
             self.cells.reserve(task)
             self._outstanding.add(task)
@@ -132,10 +144,11 @@ class Policy(ABC):
         self._learn(answer)
 
     def abandon(self, task: Task) -> None:
-        """Take back an outstanding task, so that its cells can be asked about again."""
+        """Take back an outstanding task, which then is the next to be handed out."""
         if task in self._outstanding:
             self._outstanding.remove(task)
             self.cells.release(task)
+            self._abandoned.append(task)
 
     @property
     def waiting(self) -> bool:
@@ -148,3 +161,30 @@ class Policy(ABC):
 
     def _learn(self, answer: Answer) -> None:  # noqa: B027 (optional for subclasses)
         """React to an answer that `cells` already holds. Leave slow work to `_propose`."""
+
+
+class ScriptedPolicy(Policy):
+    """A policy written as one generator, which is resumed each time that a task is needed.
+
+    The script may not count on an answer having arrived, since several people can be at work.
+    It yields None when all that is left is held by outstanding tasks.
+    """
+
+    def __init__(self, images: int, concepts: int) -> None:
+        super().__init__(images, concepts)
+        self._tasks = self._script()
+
+    def _propose(self) -> Task | None:
+        return next(self._tasks, None)
+
+    @abstractmethod
+    def _script(self) -> Iterator[Task | None]:
+        """Yield every task in turn."""
+
+    def _pages(self, concept: int, images: Ints, size: int) -> Iterator[Task]:
+        """Yield browse tasks for those of `images` that are still open when their turn comes."""
+        images = images[self.cells.open[images, concept]]
+        for start in range(0, len(images), size):
+            page = BrowseTask(int(concept), tuple(images[start : start + size].tolist()))
+            if task := self.cells.remainder(page):
+                yield task
