@@ -1,0 +1,49 @@
+"""search-or-label: train classifiers from free sources, and say what is worth labelling by hand.
+
+Without --configfile this runs the synthetic demo in workflow_config.yaml.
+"""
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+from search_or_label.steps import lifecycle
+from search_or_label.study import layout
+from search_or_label.study.plan import Summary
+
+min_version("9.27")
+
+if workflow.is_main_process:
+    lifecycle.start(
+        config,
+        workflow.overwrite_configfiles,
+        demo_config=Path(workflow.basedir) / "workflow_config.yaml",
+        dry_run=workflow.output_settings.dryrun,
+    )
+
+study = Summary.read()
+
+
+include: "rules/common.smk"
+include: "rules/download.smk"
+include: "rules/features.smk"
+include: "rules/models.smk"
+include: "rules/gain.smk"
+include: "rules/simulate.smk"
+include: "rules/budget.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        layout.REPORT,
+
+
+rule features:
+    input:
+        expand(layout.features(), space=study.space_names, shard=study.shards),
+
+
+onsuccess:
+    lifecycle.finish(study)

@@ -1,0 +1,17 @@
+# For the embedding jobs under `snakemake --sdm conda`.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11
+  - h5py >=3.11
+  - numpy >=2.0
+  - pillow >=11.3
+  - pydantic >=2.8
+  - pip
+  - pip:
+      - opencv-python-headless>=4.11
+      - pi-heif>=1.0
+      - protobuf>=5
+      - sentencepiece>=0.2
+      - torch>=2.6
+      - transformers>=5.0

@@ -1,0 +1,3 @@
+def budget_results():
+    """The files that the report reads from this stage."""
+    return []

@@ -1,0 +1,3 @@
+def download_results():
+    """The files that the report reads from this stage."""
+    return []

@@ -1,0 +1,151 @@
+"""From picture files to feature shards."""
+
+
+rule prepare:
+    input:
+        layout.DECODER,
+        listing=lambda wildcards: shard_listing(wildcards.shard),
+    output:
+        layout.working_copies(),
+    log:
+        layout.log("prepare/{shard}"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=2000,
+    shell:
+        step("{wildcards.shard} {input.listing}")
+
+
+rule build_catalogue:
+    input:
+        layout.COLLECTION,
+        expand(layout.listing(), shard=study.shards),
+        working_copies(study.shards),
+        settings("seed"),
+    output:
+        layout.CATALOGUE,
+    log:
+        layout.log("build_catalogue"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()
+
+
+rule screen_web:
+    input:
+        layout.CATALOGUE,
+        layout.working_copies(layout.web_shard()),
+    output:
+        layout.screened(),
+    log:
+        layout.log("screen_web/{concept}"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("{wildcards.concept}")
+
+
+rule extract_features:
+    input:
+        layout.working_copies(),
+        layout.space_plan(),
+    output:
+        layout.features(),
+    log:
+        layout.log("extract_features/{space}/{shard}"),
+    wildcard_constraints:
+        space=spaces_where(lambda space: not (space.file or space.model)),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("{wildcards.space} {wildcards.shard}")
+
+
+rule import_features:
+    input:
+        layout.listing(),
+        layout.space_plan(),
+        lambda wildcards: working_copies(wildcards.shard),
+        lambda wildcards: study.space(wildcards.space).file,
+    output:
+        layout.features(),
+    log:
+        layout.log("import_features/{space}/{shard}"),
+    wildcard_constraints:
+        space=spaces_where(lambda space: space.file),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("{wildcards.space} {wildcards.shard}")
+
+
+rule fetch_weights:
+    input:
+        layout.space_plan(),
+    output:
+        layout.weights(),
+    log:
+        layout.log("fetch_weights/{space}"),
+    localrule: True
+    conda:
+        DEEP_ENVIRONMENT
+    shell:
+        step("{wildcards.space}")
+
+
+rule embed_photos:
+    input:
+        layout.working_copies(),
+        layout.space_plan(),
+        # Fetching the same weights again must not make hours of embeddings stale.
+        ancient(layout.weights()),
+    output:
+        layout.features(),
+    log:
+        layout.log("embed_photos/{space}/{shard}"),
+    wildcard_constraints:
+        space=spaces_where(lambda space: space.model),
+    conda:
+        DEEP_ENVIRONMENT
+    threads: 4
+    resources:
+        mem_mb=3000,
+    shell:
+        step("{wildcards.space} {wildcards.shard}")
+
+
+rule embed_name:
+    input:
+        layout.concept_name(),
+        layout.space_plan(),
+        ancient(layout.weights()),
+    output:
+        layout.name_vector(),
+    log:
+        layout.log("embed_name/{space}/{concept}"),
+    conda:
+        DEEP_ENVIRONMENT
+    resources:
+        mem_mb=3000,
+    shell:
+        step("{wildcards.space} {wildcards.concept}")
+
+
+rule list_skipped:
+    input:
+        layout.LEFT_OUT,
+        layout.COLLECTION,
+        layout.CONCEPTS,
+        layout.HAS_WEB,
+        working_copies(study.shards),
+        screened_web([BACKGROUND, *study.concept_keys]),
+    output:
+        layout.SKIPPED,
+    log:
+        layout.log("list_skipped"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()

@@ -1,0 +1,74 @@
+"""From scores to the verdict on each concept."""
+
+
+def all_views(wildcards):
+    return [file for space in study.space_names for file in view_files(wildcards.concept, space)]
+
+
+def web_listing(wildcards):
+    return shard_listing(layout.web_shard(wildcards.concept)) if study.config.web else []
+
+
+rule compute_predictors:
+    input:
+        space_scores(),
+        all_views,
+        layout.concept_tags(),
+        settings("learner", "agreement_depth"),
+        web_listing=web_listing,
+    output:
+        layout.concept_predictors(),
+    log:
+        layout.log("compute_predictors/{concept}"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("{wildcards.concept} {input.web_listing}")
+
+
+rule collect_tables:
+    input:
+        layout.CONCEPTS,
+        per_concept(layout.concept_facts()),
+        per_concept(layout.concept_predictors()),
+    output:
+        layout.FACTS,
+        layout.EVALUATION,
+        layout.PREDICTORS,
+    log:
+        layout.log("collect_tables"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()
+
+
+rule fit_gain:
+    input:
+        rules.collect_tables.output,
+    output:
+        layout.PAPER_GAINS,
+        layout.GAIN_SELECTION,
+    log:
+        layout.log("fit_gain"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()
+
+
+rule recommend:
+    input:
+        rules.collect_tables.output,
+        layout.PAPER_GAINS,
+        settings("budget_hours", "timings"),
+    output:
+        layout.RECOMMENDATIONS,
+        layout.GAIN_LOO,
+        layout.GAIN_CURVE,
+    log:
+        layout.log("recommend"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()

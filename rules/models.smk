@@ -1,0 +1,37 @@
+"""From features to each concept's scores."""
+
+
+rule train_models:
+    input:
+        evidence_files(),
+        settings("learner"),
+        lambda wildcards: view_files(wildcards.concept, wildcards.space),
+    output:
+        layout.space_scores(),
+    log:
+        layout.log("train_models/{concept}/{space}"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=1500,
+    shell:
+        step("{wildcards.concept} {wildcards.space}")
+
+
+rule fuse_models:
+    input:
+        space_scores(),
+        evidence_files(),
+        settings("learner"),
+        layout.concept_name(),
+        layout.HAS_WEB,
+        lambda wildcards: screened_web(wildcards.concept),
+    output:
+        layout.scores(),
+        layout.concept_facts(),
+    log:
+        layout.log("fuse_models/{concept}"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step("{wildcards.concept}")

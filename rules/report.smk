@@ -1,0 +1,23 @@
+"""The one page that tells the result."""
+
+
+rule write_report:
+    input:
+        layout.SUMMARY,
+        layout.CATALOGUE,
+        layout.SKIPPED,
+        per_concept(layout.scores()),
+        rules.collect_tables.output,
+        rules.fit_gain.output,
+        rules.recommend.output,
+        download_results(),
+        simulation_results(),
+        budget_results(),
+    output:
+        layout.REPORT,
+    log:
+        layout.log("write_report"),
+    conda:
+        ENVIRONMENT
+    shell:
+        step()

@@ -1,0 +1,1 @@
+"""The synthetic study that runs when the user names no other."""

@@ -1,0 +1,1 @@
+"""The report: its figures, its sections and its page."""

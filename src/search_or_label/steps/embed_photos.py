@@ -1,0 +1,30 @@
+"""Describe one shard's working copies with a pretrained model."""
+
+from pathlib import Path
+
+import numpy as np
+
+from search_or_label import hdf5
+from search_or_label.errors import StudyError
+from search_or_label.features.embedding import Embedder
+from search_or_label.features.shards import write_features
+from search_or_label.features.working_copies import read_pixels
+from search_or_label.files import read_json
+from search_or_label.study import layout
+
+
+def run(space: str, shard: str) -> None:
+    copies = layout.working_copies(shard)
+    images = hdf5.read_arrays(copies, "images")["images"].tolist()
+    vectors = load_embedder(space).embed_photos(read_pixels(copies)) if images else np.empty((0, 0))
+    write_features(layout.features(space, shard), images, vectors)
+
+
+def load_embedder(space: str) -> Embedder:
+    weights = read_json(layout.weights(space))
+    if not (folder := Path(weights["folder"])).is_dir():
+        raise StudyError(
+            f"The model for '{space}' is no longer in {folder}. "
+            f"Delete {layout.weights(space)} and run again to fetch it."
+        )
+    return Embedder(folder, weights["precision"])

@@ -1,0 +1,55 @@
+"""What the Snakefile does before and after the jobs of a run."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from search_or_label.errors import StudyError
+from search_or_label.study import layout
+from search_or_label.study.config.loading import load_config
+from search_or_label.study.plan import Summary
+
+_INPUT_SETTINGS = {"photos", "web", "tags", "labels"}
+
+
+def start(
+    settings: Mapping[str, Any], config_files: Sequence[Path], demo_config: Path, *, dry_run: bool
+) -> None:
+    """Plan the user's study, or the demo if they name none. Exit with a message on bad input."""
+    # Cluster jobs parse the Snakefile too, and should not pay for the planner's imports.
+    from search_or_label.steps.planning.study import plan_study
+
+    if not config_files and _INPUT_SETTINGS.isdisjoint(settings):
+        config_files = [demo_config]
+        settings = yaml.safe_load(demo_config.read_bytes()) | dict(settings)
+    origin = ", ".join(Path(file).name for file in config_files) or "--config"
+    try:
+        config = load_config(settings, origin)
+        _lock_plan()
+        summary = plan_study(config, dry_run=dry_run)
+    except StudyError as error:
+        sys.exit(f"Error: {error}")
+    for notice in summary.notices:
+        print(f"Warning: {notice}", file=sys.stderr)
+
+
+def finish(study: Summary) -> None:
+    """Remove the scores of concepts that have left the study, which no job would do."""
+    current = {layout.scores(key) for key in study.concept_keys}
+    for path in set(Path().glob(str(layout.scores("*")))) - current:
+        path.unlink()
+
+
+def _lock_plan() -> None:
+    """Hold the plan until this process ends: Snakemake locks only after the plan is written."""
+    layout.PLAN.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(layout.PLAN / ".lock", os.O_CREAT | os.O_WRONLY, 0o666)
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise StudyError("Another run is at work in this folder. Wait for it to end.") from None

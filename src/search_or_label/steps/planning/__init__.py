@@ -1,0 +1,1 @@
+"""Checking the user's inputs and writing the plan, before any job runs."""

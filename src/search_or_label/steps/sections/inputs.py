@@ -1,0 +1,20 @@
+"""What the study had to work with, and what it could not use."""
+
+from search_or_label.report.page import Section, render_section
+from search_or_label.steps.concept_table import read_concept_table
+from search_or_label.study import layout
+from search_or_label.study.plan import Summary
+from search_or_label.study.tables import read_csv
+
+
+def section(study: Summary) -> Section:
+    hits = read_csv(layout.PREDICTORS).set_index("concept")["web_hits"]
+    skipped = read_csv(layout.SKIPPED).groupby("reason")["image"]
+    reasons = skipped.agg(files="size", example="first").sort_values("files", ascending=False)
+    return render_section(
+        "inputs",
+        "What went in",
+        notices=study.notices,
+        rows=read_concept_table().join(hits).reset_index().to_dict("records"),
+        reasons=reasons.reset_index().to_dict("records"),
+    )
