@@ -9,6 +9,7 @@ import pandas as pd
 
 from search_or_label.errors import StudyError
 from search_or_label.study.config.web import Fetching, Web
+from search_or_label.study.download_layout import MANIFEST_NAME
 from search_or_label.study.tables import write_csv
 from search_or_label.web.client import Client
 from search_or_label.web.downloader import download_all
@@ -25,7 +26,6 @@ BACKGROUND_QUERIES = (
     *("water", "sport", "night", "market", "tool", "artwork", "festival", "village", "snow"),
     *("clothing", "work"),
 )
-MANIFEST = "manifest.csv"
 # How many further runs try again, unasked, the links that failed for passing reasons.
 EXTRA_RUNS = 2
 _FEWEST_IN_AN_OUTAGE = 5
@@ -71,7 +71,7 @@ def fetch(
     store = Store(folder)
     download_all((hit.url for hit in hits if is_allowed(hit, licences)), store, client)
     manifest = build_manifest(hits, store, licences)
-    write_csv(folder / MANIFEST, manifest)
+    write_csv(folder / MANIFEST_NAME, manifest)
     _judge_failures(manifest, folder)
     return manifest
 

@@ -69,6 +69,10 @@ class Source(ABC):
         self.client = client
         self.folder = folder
 
+    @classmethod  # noqa: B027 (most sources need nothing)
+    def check_ready(cls, settings: Fetching, queries: Iterable[str]) -> None:
+        """Raise StudyError if it is plain, without a request, that a search would fail."""
+
     @abstractmethod
     def find(self, wanted: Wanted) -> Found:
         """Return at most `wanted.limit` distinct links. Raises StudyError if the search fails."""

@@ -3,6 +3,7 @@
 from html.parser import HTMLParser
 from typing import Any
 
+from search_or_label.study.config.web import Fetching
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
 from search_or_label.web.sources.service import Page, Service, count, text
@@ -42,9 +43,11 @@ class Commons(Service):
     counting = Counting.ALWAYS
     barren_pages = 5  # files that have gone are left out, so a page can be empty before the end
 
+    @classmethod
+    def lacks(cls, settings: Fetching) -> str:
+        return "" if settings.contact else f"needs to know who is calling. {_ASK_FOR_CONTACT}"
+
     def page(self, query: str, cursor: Any) -> Page:
-        if not self.settings.contact:
-            raise self.error("requires to know who is calling", _ASK_FOR_CONTACT)
         path = "" if self.base_url.endswith("/api.php") else "/w/api.php"
         search = _PARAMETERS | {"gsrsearch": f"filetype:bitmap {query}"}
         files: dict[int, dict[str, Any]] = {}

@@ -3,6 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
+from search_or_label.study.config.web import Fetching
 from search_or_label.web.licences import describe, licence_code
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
@@ -37,13 +38,15 @@ class Flickr(Service):
     secret_variables = (_KEY,)
     counting = Counting.ALWAYS
 
+    @classmethod
+    def lacks(cls, settings: Fetching) -> str:
+        return "" if secret(_KEY) else f"needs a key. {_SET_KEY}"
+
     def condition(self, query: str) -> dict[str, str]:
         """The parameters that say which photos match."""
         return {"text": query}
 
     def page(self, query: str, cursor: Any) -> Page:
-        if not secret(_KEY):
-            raise self.error("needs a key", _SET_KEY)
         number = cursor or 1
         parameters = {
             "method": "flickr.photos.search",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from search_or_label.study.config.web import Fetching
 from search_or_label.web.licences import describe
 from search_or_label.web.sources.base import Counting, Hit
 from search_or_label.web.sources.service import Page, Service, count, secret, text
@@ -36,8 +37,13 @@ class Openverse(Service):
 
     _token = ""
 
+    @classmethod
+    def lacks(cls, settings: Fetching) -> str:
+        is_half = bool(secret(_ID)) != bool(secret(_SECRET))
+        return f"was given only half of a key. {_CHECK_KEY}" if is_half else ""
+
     def page(self, query: str, cursor: Any) -> Page:
-        size = _KEYED_PAGE_SIZE if secret(_ID) or secret(_SECRET) else _ANONYMOUS_PAGE_SIZE
+        size = _KEYED_PAGE_SIZE if secret(_ID) else _ANONYMOUS_PAGE_SIZE
         # The cursor counts results, so that a search begun without a key can go on with one.
         number = (cursor or 0) // size + 1
         parameters = {"q": query, "page": number, "page_size": size}
@@ -84,8 +90,6 @@ class Openverse(Service):
         credentials = {"client_id": secret(_ID), "client_secret": secret(_SECRET)}
         if not any(credentials.values()):
             return {}
-        if not all(credentials.values()):
-            raise self.error("was given only half of a key", _CHECK_KEY)
         if not self._token:
             form = {"grant_type": "client_credentials", **credentials}
             self._token = text(self.ask("/v1/auth_tokens/token/", form=form)["access_token"])

@@ -6,12 +6,13 @@ import math
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import quote_plus, urlencode
 
 from search_or_label.errors import StudyError
+from search_or_label.study.config.web import Fetching
 from search_or_label.web.client import retrying, status_failure
 from search_or_label.web.journal import Journal
 from search_or_label.web.outcomes import LinkError, Outcome
@@ -19,6 +20,7 @@ from search_or_label.web.sources.base import Found, Hit, Source, Wanted, distinc
 from search_or_label.web.transport import Reply
 
 LONGEST_QUERY = 200
+_LONGEST_FIELD = 4000
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class Service(Source):
 
         `content` is the reply's JSON object, and is empty if it has none.
         """
+
+    @classmethod
+    def check_ready(cls, settings: Fetching, queries: Iterable[str]) -> None:
+        for query in queries:
+            plain_words(query)
+        if lack := cls.lacks(settings):
+            raise StudyError(f"{cls.title} {lack}")
+
+    @classmethod
+    def lacks(cls, settings: Fetching) -> str:
+        """What the service needs and has not been given, and the cure; empty if nothing."""
+        return ""
 
     def find(self, wanted: Wanted) -> Found:
         share = math.ceil(wanted.limit / len(wanted.queries))
@@ -132,6 +146,7 @@ class Service(Source):
         return Found(hits[:limit], hit_count)
 
     def _checked_page(self, query: str, cursor: Any) -> Page:
+        self.check_ready(self.settings, [query])
         try:
             return self.page(plain_words(query), cursor)
         except (KeyError, IndexError, TypeError, AttributeError):
@@ -157,10 +172,11 @@ def secret(variable: str) -> str:
 
 
 def text(value: object) -> str:
-    """A field that may be null, absent or a number, as text that can be written to a file."""
+    """A field that may be null, absent or a number, as one line that is fit for a table."""
     if not isinstance(value, str | int | float):
         return ""
-    return str(value).replace("\0", "").encode(errors="replace").decode().strip()
+    line = " ".join(str(value)[:_LONGEST_FIELD].replace("\0", "").split())
+    return line.encode(errors="replace").decode()
 
 
 def count(value: object) -> int | None:
