@@ -1,13 +1,23 @@
 """Checking a study's settings, and saying in plain words what is wrong with them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from search_or_label.errors import StudyError
 from search_or_label.study.config.study import StudyConfig
+
+
+def read_config(path: Path) -> StudyConfig:
+    """Read and validate a study's YAML file."""
+    try:
+        return load_config(yaml.safe_load(path.read_bytes()), str(path))
+    except FileNotFoundError:
+        raise StudyError(f"{path}: there is no such file.") from None
 
 
 def load_config(settings: Mapping[str, Any], origin: str = "the config") -> StudyConfig:
