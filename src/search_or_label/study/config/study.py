@@ -8,6 +8,7 @@ from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.base import Section
+from search_or_label.study.config.budget import BudgetSettings
 from search_or_label.study.config.effort import SimulationSettings, TimingSettings
 from search_or_label.study.config.spaces import Space
 from search_or_label.study.config.web import FlickrCollection, Web
@@ -68,6 +69,8 @@ class StudyConfig(Section):
     """The seconds that each labelling action takes."""
     simulation: SimulationSettings = Field(default_factory=SimulationSettings)
     """How complete labelling is simulated."""
+    budget: BudgetSettings = Field(default_factory=BudgetSettings)
+    """How spending a budget is simulated."""
     agreement_depth: int = Field(default=100, ge=1, le=10_000)
     """How many top-ranked photos the overlap and dynamic recall predictors compare."""
     shard_size: int = Field(default=1000, ge=1, le=100_000)

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run deep test test-cluster lint lock
+
+run: .venv/base  ## Run the synthetic demo.
+	$(BIN)/snakemake --cores $(CORES)
+
+deep: .venv/deep  ## Add PyTorch and transformers, for the dinov2 and siglip spaces.
+
+test: .venv/dev
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/cluster.md.
+	$(BIN)/pytest -m cluster
+
+lint: .venv/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+lock:  ## Pin the dependencies again after a change to pyproject.toml. Needs uv.
+	$(LOCK) pyproject.toml -o requirements/base.txt
+	$(LOCK) --group dev -c requirements/base.txt -o requirements/dev.txt
+	@# Which GPU libraries PyTorch needs depends on its build, so they are left to it.
+	$(LOCK) pyproject.toml --extra deep -c requirements/base.txt -c requirements/deep.txt \
+		| grep -vE '^(nvidia-|cuda-|triton)' > requirements/deep.new
+	mv requirements/deep.new requirements/deep.txt
+
+.venv/base: requirements/base.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement $<
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@# Every job is a new process, which starts much faster from bytecode.
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/dev .venv/deep: .venv/%: requirements/%.txt .venv/base
+	$(BIN)/pip install --quiet --requirement $<
+	touch $@

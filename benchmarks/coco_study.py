@@ -1,0 +1,72 @@
+"""What the benchmarks share: the real data, a folder to work in, and timed runs of the workflow.
+
+A benchmark's studies stay in `BENCHMARK_DIR` (by default .benchmarks/), so that their features,
+which can take an hour to embed, serve the next benchmark too.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[1]
+WORK = Path(os.environ.get("BENCHMARK_DIR", ROOT / ".benchmarks")).resolve()
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+    """Of the largest single process."""
+
+    def __str__(self):
+        return (
+            f"{self.seconds:.0f} s ({self.cpu_seconds:.0f} s of processor time), "
+            f"largest process {self.peak_megabytes:.0f} MB"
+        )
+
+
+def data_folder(name):
+    """Return a data set's folder, or end the benchmark with the reason why it is skipped."""
+    if "STUDY_DATA" not in os.environ:
+        print("Skipped: set STUDY_DATA to the folder that holds the data sets.")
+        sys.exit(0)
+    return Path(os.environ["STUDY_DATA"]).resolve() / name
+
+
+def coco_settings(**changes):
+    """The coco study with all of its sources. A setting that is changed to None is left out."""
+    coco = data_folder("coco")
+    settings = {
+        "photos": str(coco / "photos"),
+        "web": {"source": "folder", "folder": str(coco / "web")},
+        "tags": str(coco / "tags.csv"),
+        "labels": str(coco / "labels.csv"),
+        "labels_complete": True,
+    } | changes
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def run_study(folder, settings, *arguments, cores=2):
+    """Run Snakemake on a study in `folder`, with further arguments such as targets."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
+    command = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
+    command += ["--cores", str(cores), "--configfile", "study.yaml"]
+    return timed(command, folder)
+
+
+def timed(command, folder):
+    """Run a command to its end. Its output is kept in the folder's run.log."""
+    start = time.perf_counter()
+    with (folder / "run.log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"The run failed; see {folder / 'run.log'}")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
