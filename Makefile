@@ -6,7 +6,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 .PHONY: run deep test test-cluster lint lock
 
 run: .venv/base  ## Run the synthetic demo.
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/snakemake --cores $(CORES) --quiet rules host
 
 deep: .venv/deep  ## Add PyTorch and transformers, for the dinov2 and siglip spaces.
 
