@@ -28,14 +28,14 @@ class PaperSettings:
     """The positives, and the negatives, that a keyword needs first; 0 is the literal start."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
     """A collection to be labelled.
 
     Attributes:
         features: (images, dimensions), as `join_features` returns them.
         concepts: How many concepts there are.
-        timings: The annotator's speed.
+        timings: The annotator's speed. A running policy follows a new value put here.
         seed: Decides the order of the images and all else that is random.
         page_size: The most images in one browse task.
         paper: Read by Algorithm 1 only.

@@ -1,0 +1,64 @@
+"""Fitting an annotator's four timings to timed tasks by regression (sections 4.1 and 4.3)."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import lsq_linear
+
+from search_or_label.effort.policy import Answer, BrowseTask
+from search_or_label.effort.timing import Timings
+
+_SHORTEST_ACTION = 0.01
+_TYPICAL_SCATTER = 3.0
+"""The seconds by which a task's time is taken to vary until the tasks themselves show it."""
+
+
+class Work(NamedTuple):
+    """Counts of the four actions, in the order of the `Timings` that they take."""
+
+    typed: int = 0
+    """Keywords typed (N_t in the paper's Table 1)."""
+    tagged: int = 0
+    """Photos tagged (N_i)."""
+    hits: int = 0
+    """Photos marked while browsing (N_p)."""
+    misses: int = 0
+    """Photos passed over while browsing (N_n)."""
+
+    @classmethod
+    def of(cls, answer: Answer) -> "Work":
+        """Count the actions in an answer. Keywords that were filled in cost nothing."""
+        task, present = answer.task, set(answer.present)
+        if isinstance(task, BrowseTask):
+            return cls(hits=len(present), misses=len(task.images) - len(present))
+        return cls(typed=len(present.difference(task.known)), tagged=1)
+
+    def seconds(self, timings: Timings) -> float:
+        """Return the time that the models give for this work."""
+        return float(np.dot(self, astuple(timings)))
+
+
+def fit_timings(work: Sequence[Work], seconds: ArrayLike, prior: Timings | None = None) -> Timings:
+    """Regress the time of each task on its counts.
+
+    With many tasks this is the paper's least squares. A timing on which the tasks say little,
+    such as t_f for someone who has only browsed, stays near `prior` (by default the paper's).
+    """
+    expected = np.array(astuple(prior or Timings()))
+    counts = np.array(work, dtype=float).reshape(-1, len(expected))
+    times = np.asarray(seconds, dtype=float)
+    plain, _, rank, _ = np.linalg.lstsq(counts, times)
+    squares = np.square(counts @ plain - times).sum() + _TYPICAL_SCATTER**2
+    scatter = np.sqrt(squares / (len(times) - rank + 1))
+    # One more equation a timing: that it equals its prior, give or take half.
+    pull = np.diag(scatter / (np.maximum(expected, _SHORTEST_ACTION) / 2))
+    fit = lsq_linear(
+        np.vstack([counts, pull]),
+        np.concatenate([times, pull @ expected]),
+        bounds=(_SHORTEST_ACTION, np.inf),
+        method="bvls",
+    )
+    return Timings(*fit.x.tolist())
