@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Ints, Keys, Labels
+from search_or_label.arrays import Bools, Ints, Keys, Labels
 from search_or_label.features.shards import ShardedFeatures, read_features
 from search_or_label.files import read_json
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.study import layout
 from search_or_label.study.concepts import BACKGROUND
+from search_or_label.study.store_labels import HumanLabels
+from search_or_label.study.store_records import Photo
+from search_or_label.study.store_votes import PhotoFinder
 
 KEPT = "kept"
 """The outcome of a web image that is fit to train on. Any other outcome is the reason why not."""
@@ -31,32 +34,44 @@ class Catalogue:
     shards: Ints
     rows: Ints
     """Photo i is row `rows[i]` of the shard `shard_names[shards[i]]`."""
+    hashes: NDArray[Any] | None = None
+    """Of each photo's pixels; None for a collection that is known only by its features."""
 
     @classmethod
     def read(cls) -> Self:
-        return cls(**hdf5.read_arrays(layout.CATALOGUE, *cls.__dataclass_fields__))
+        with hdf5.opened(layout.CATALOGUE) as file:
+            names = [name for name in cls.__dataclass_fields__ if name in file]
+        return cls(**hdf5.read_arrays(layout.CATALOGUE, *names))
 
     def __len__(self) -> int:
         return len(self.images)
 
     def mask(self, images: Iterable[str]) -> Bools:
         """Mark these photos. An id that is not in the catalogue was unreadable."""
-        marked = np.zeros(len(self), dtype=bool)
-        marked[[self._places[image] for image in images if image in self._places]] = True
-        return marked
+        return self.finder.mask(images)
+
+    def photo(self, place: int) -> Photo:
+        """The photo as the label store knows it."""
+        return Photo(self.images[place], "" if self.hashes is None else self.hashes[place])
 
     def features(self, space: str) -> ShardedFeatures:
         paths = [layout.features(space, shard) for shard in self.shard_names]
         return ShardedFeatures(paths, self.shards, self.rows)
 
     def labels(self, concept: str) -> Labels:
-        planned = read_json(layout.concept_labels(concept))
-        labels = np.full(len(self), NOT_JUDGED, dtype=np.int8)
-        if planned["complete"]:
-            labels[self._covered] = ABSENT
-        for name, state in (("unsure", NOT_JUDGED), ("absent", ABSENT), ("present", PRESENT)):
-            labels[self.mask(planned[name])] = state
-        return labels
+        """The human labels, from the labels file and the store."""
+        return _planned_labels(concept).settle(self.finder, self.covered).labels
+
+    def chosen_by_policy(self, concept: str) -> bool:
+        """Whether the judged photos are a biased sample, because the labelling page chose them."""
+        planned = _planned_labels(concept)
+        return planned.has_chosen_photos and not (
+            planned.settle(self.finder, self.covered).answered.all()
+        )
+
+    def chosen_by_model(self, concept: str) -> bool:
+        """Whether even the photos that are judged for every concept may be a biased sample."""
+        return _planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
 
     def tagged(self, concept: str) -> Bools:
         return self.mask(read_json(layout.concept_tags(concept)))
@@ -65,11 +80,12 @@ class Catalogue:
         return Evidence(self.keys, self.labels(concept), self.tagged(concept))
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {image: place for place, image in enumerate(self.images)}
+    def finder(self) -> PhotoFinder:
+        return PhotoFinder(self.images, self.hashes)
 
     @cached_property
-    def _covered(self) -> Bools:
+    def covered(self) -> Bools:
+        """The photos that `labels_complete` is about."""
         return self.mask(read_json(layout.COVERED))
 
 
@@ -87,6 +103,10 @@ def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
 def kept_web_rows(concept: str) -> Ints:
     """The rows of a concept's web shard that passed screening."""
     return np.flatnonzero(hdf5.read_arrays(layout.screened(concept))["outcomes"] == KEPT)
+
+
+def _planned_labels(concept: str) -> HumanLabels:
+    return HumanLabels.from_json(read_json(layout.concept_labels(concept)))
 
 
 def _web_images(concept: str, space: str) -> WebImages | None:

@@ -1,0 +1,167 @@
+"""The label store: an append-only record of who judged what, and when. See store.sql."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Collection, Sequence
+from heapq import merge
+from pathlib import Path
+from typing import Any, Self
+
+from search_or_label.study.concepts import name_key
+from search_or_label.study.labelling_layout import STORE
+from search_or_label.study.store_file import StoreFile
+from search_or_label.study.store_records import (
+    Effort,
+    Judgement,
+    Photo,
+    Question,
+    TimedTask,
+    Votes,
+)
+
+__all__ = ["STORE", "Judgement", "LabelStore", "Photo"]
+
+_ROWS_PER_READ = 5000
+"""A reader holds up whoever writes, so it lets go this often."""
+
+_QUESTIONS = "SELECT task, annotator, purpose, mode, content FROM tasks"
+_GIVEN = """WITH given AS (
+    SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
+           json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state
+    FROM json_each(?1))"""
+
+
+class LabelStore:
+    """Safe to share between threads, and to open in several processes at once."""
+
+    def __init__(self, path: Path = STORE) -> None:
+        self._file = StoreFile(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def ask(self, question: Question) -> None:
+        """Note a task before it is shown, so that its answer is understood after a restart."""
+        content = {
+            name: getattr(question, name) for name in ("concepts", "photos", "present", "unsure")
+        }
+        self._add_task(question.id, question.annotator, question.purpose, question.mode, content)
+
+    def answer(self, task: str, judgements: Sequence[Judgement], effort: Effort) -> bool:
+        """Record a task's answer in place of any earlier one. Return False for a mere repeat."""
+        given = json.dumps(sorted(judgements))
+        digest = hashlib.blake2b(given.encode(), digest_size=16).hexdigest()
+        with self._file.transaction():
+            if self._last_digest(task) == digest:
+                return False
+            self._add_judgements(self._add_answer(task, digest, effort), given)
+        return True
+
+    def withdraw(self, task: str) -> bool:
+        """Take a task's answer back. Return False if none stood."""
+        with self._file.transaction():
+            if stood := self._last_digest(task) is not None:
+                self._add_answer(task, None, Effort())
+        return stood
+
+    def add(self, annotator: str, judgements: Sequence[Judgement]) -> None:
+        """Record labels that were made elsewhere, all or none."""
+        task = uuid.uuid4().hex
+        with self._file.transaction():
+            self._add_task(task, annotator, "import", "import", {})
+            self._add_judgements(self._add_answer(task, task, Effort()), json.dumps(judgements))
+
+    def question(self, task: str) -> Question | None:
+        rows = self._file.run(f"{_QUESTIONS} WHERE task = ? AND mode != 'import'", task)
+        return _question(*rows[0]) if rows else None
+
+    def unanswered(self, within_seconds: float) -> list[Question]:
+        """Return the recent tasks that have no standing answer, oldest first."""
+        rows = self._file.run(
+            f"""{_QUESTIONS} WHERE at >= strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ?) AND (
+                SELECT digest FROM answers WHERE task = tasks.task ORDER BY answer DESC LIMIT 1
+            ) IS NULL ORDER BY rowid""",
+            f"-{within_seconds:f} seconds",
+        )
+        return [_question(*row) for row in rows]
+
+    def concept_names(self) -> list[str]:
+        """Every name under which something was stored."""
+        return [name for (name,) in self._file.run("SELECT name FROM concepts ORDER BY concept")]
+
+    def votes(self, keys: Collection[str]) -> Votes:
+        """Return the standing judgements under a concept's names, given in matching form."""
+        rows = list(merge(*map(self._standing, self._concepts(keys))))
+        return Votes(*map(list, list(zip(*rows, strict=True))[2:]))
+
+    def timed_tasks(self) -> list[TimedTask]:
+        """Return every task that was answered on the page, in order. Time that was undone counts."""
+        # With max() among the aggregates, SQLite takes the bare columns from that row.
+        rows = self._file.run(
+            """SELECT annotator, purpose, mode, total(seconds), hits, misses, count(), max(answer)
+            FROM answers JOIN tasks USING (task) WHERE mode != 'import' AND digest IS NOT NULL
+            GROUP BY task ORDER BY max(answer)"""
+        )
+        return [TimedTask(*row[:-1]) for row in rows]
+
+    def _concepts(self, keys: Collection[str]) -> list[int]:
+        rows = self._file.run("SELECT concept, name FROM concepts")
+        return [concept for concept, name in rows if name_key(name) in keys]
+
+    def _standing(self, concept: int) -> list[Any]:
+        rows: list[Any] = []
+        while more := self._file.run(
+            """SELECT answer, photo, image, pixels, state, annotator, purpose
+            FROM standing_judgements WHERE concept = ? AND (answer, photo) > (?, ?)
+            ORDER BY answer, photo LIMIT ?""",
+            concept,
+            *(rows[-1][:2] if rows else (0, 0)),
+            _ROWS_PER_READ,
+        ):
+            rows += more
+        return rows
+
+    def _last_digest(self, task: str) -> str | None:
+        rows = self._file.run(
+            "SELECT digest FROM answers WHERE task = ? ORDER BY answer DESC LIMIT 1", task
+        )
+        return rows[0][0] if rows else None
+
+    def _add_task(self, task: str, annotator: str, purpose: str, mode: str, content: Any) -> None:
+        self._file.run(
+            "INSERT INTO tasks (task, annotator, purpose, mode, content) VALUES (?, ?, ?, ?, ?)",
+            *(task, annotator, purpose, mode, json.dumps(content)),
+        )
+
+    def _add_answer(self, task: str, digest: str | None, effort: Effort) -> int:
+        self._file.run(
+            "INSERT INTO answers (task, digest, seconds, hits, misses) VALUES (?, ?, ?, ?, ?)",
+            *(task, digest, *effort),
+        )
+        return self._file.run("SELECT last_insert_rowid()")[0][0]
+
+    def _add_judgements(self, answer: int, given: str) -> None:
+        """One statement a table: row by row, a busy policy thread would cut in at every row."""
+        self._file.run(
+            f"{_GIVEN} INSERT OR IGNORE INTO photos (image, pixels) SELECT image, pixels FROM given",
+            given,
+        )
+        self._file.run(
+            f"{_GIVEN} INSERT OR IGNORE INTO concepts (name) SELECT name FROM given", given
+        )
+        self._file.run(
+            f"""{_GIVEN} INSERT INTO judgements SELECT DISTINCT concept, ?2, photo, state
+            FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)""",
+            given,
+            answer,
+        )
+
+
+def _question(task: str, annotator: str, purpose: Any, mode: Any, content: str) -> Question:
+    parts = json.loads(content)
+    parts["photos"] = [Photo(*photo) for photo in parts["photos"]]
+    return Question(task, annotator, purpose, mode, **parts)

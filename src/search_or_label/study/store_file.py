@@ -1,0 +1,93 @@
+"""The SQLite file behind the label store: making it, checking its format, and transactions.
+
+It keeps SQLite's rollback journal. With a write-ahead log, acknowledged answers could lie in a
+second file that a backup misses, and the study could not be on a network drive.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from search_or_label.errors import StudyError
+
+FORMAT_VERSION = 1
+
+_APPLICATION_ID = int.from_bytes(b"SoLb")
+_PATIENCE_SECONDS = 60
+_TABLES = ("photos", "concepts", "tasks", "answers", "judgements")
+
+
+class StoreError(StudyError):
+    """The store cannot be read or written."""
+
+
+class StoreFile:
+    """One connection, which threads take turns with."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._turn = threading.RLock()
+        with self._in_turn():
+            self._connection = sqlite3.connect(
+                path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            )
+        try:
+            self.run("PRAGMA synchronous = EXTRA")
+            self._check_format()
+        except StoreError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()
+
+    def run(self, statement: str, *values: object) -> list[Any]:
+        """Run one statement to its end, so that it leaves no lock on the file."""
+        with self._in_turn():
+            return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """When the block ends, all that it wrote is on the disk, or none of it."""
+        with self._in_turn(), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        try:
+            with self._turn:
+                yield
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"{self._path}: the label store cannot be used ({error}).") from error
+
+    def _check_format(self) -> None:
+        if not self.run("SELECT 1 FROM sqlite_master"):
+            self._create()
+        if self.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
+            raise StoreError(f"{self._path} is not a label store. Move it out of the way.")
+        if self.run("PRAGMA user_version")[0][0] > FORMAT_VERSION:
+            raise StoreError(
+                f"{self._path} was written by a newer search-or-label. Upgrade to read it."
+            )
+
+    def _create(self) -> None:
+        schema = files(__package__).joinpath("store.sql").read_text(encoding="utf-8")
+        guards = [
+            f"CREATE TRIGGER no_{change.lower()}_of_{table} BEFORE {change} ON {table} "
+            "BEGIN SELECT RAISE(ABORT, 'the label store is append-only'); END"
+            for table in _TABLES
+            for change in ("UPDATE", "DELETE")
+        ]
+        with self.transaction():
+            if self.run("SELECT 1 FROM sqlite_master"):
+                return  # Another process was quicker.
+            for statement in (*schema.split(";\n"), *guards):
+                self.run(statement)
+            self.run(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self.run(f"PRAGMA user_version = {FORMAT_VERSION}")

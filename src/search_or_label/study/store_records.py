@@ -1,0 +1,72 @@
+"""What goes into the label store, and what comes out of it."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Mode = Literal["browse", "tag"]
+Purpose = Literal["probe", "model", "complete", "review"]
+
+
+class Photo(NamedTuple):
+    image: str
+    pixels: str = ""
+    """The hash by which the photo is found after a rename, if it is known."""
+
+
+class Judgement(NamedTuple):
+    photo: Photo
+    concept: str
+    state: int
+    """`PRESENT`, `ABSENT`, or `NOT_JUDGED` for unsure."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A task as it was put to a person. It holds names, so it outlasts a change of the study.
+
+    Attributes:
+        concepts: The one concept of a browse task, or all that a tag task covers.
+        present, unsure: What was filled in: image ids when browsing, concepts when tagging.
+    """
+
+    id: str
+    annotator: str
+    purpose: Purpose
+    mode: Mode
+    concepts: list[str]
+    photos: list[Photo]
+    present: list[str] = field(default_factory=list)
+    unsure: list[str] = field(default_factory=list)
+
+
+class Effort(NamedTuple):
+    """What one answer took."""
+
+    seconds: float = 0.0
+    hits: int = 0
+    """Photos marked, or keywords typed."""
+    misses: int = 0
+    """Photos passed over in browsing."""
+
+
+class TimedTask(NamedTuple):
+    """An answered task: the time of all attempts at it, and the counts of the last."""
+
+    annotator: str
+    purpose: Purpose
+    mode: Mode
+    seconds: float
+    hits: int
+    misses: int
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Votes:
+    """The standing judgements of one concept, oldest first, as columns."""
+
+    images: list[str] = field(default_factory=list)
+    pixels: list[str] = field(default_factory=list)
+    states: list[int] = field(default_factory=list)
+    annotators: list[str] = field(default_factory=list)
+    purposes: list[str] = field(default_factory=list)
