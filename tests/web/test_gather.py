@@ -12,8 +12,9 @@ from search_or_label.errors import StudyError
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.web.collection import fetch_collection
-from search_or_label.web.gather import BACKGROUND_QUERIES, EXTRA_RUNS, gather, unfinished_runs
+from search_or_label.web.gather import BACKGROUND_QUERIES, gather
 from search_or_label.web.manifest import read_manifest
+from search_or_label.web.outages import EXTRA_RUNS, unfinished_runs
 from search_or_label.web.pictures import LONGER_SIDE, modest_copy
 from search_or_label.web.sources.base import Hit, Wanted
 from tests.web import stand_in

@@ -8,14 +8,24 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.files import written_whole
+from search_or_label.files import read_json, write_json, written_whole
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.study.tables import write_csv
 from search_or_label.web.gather import fetch, open_client
 from search_or_label.web.manifest import CREDIT_COLUMNS
+from search_or_label.web.outages import unfinished_runs
 from search_or_label.web.sources.base import Wanted
 from search_or_label.web.sources.flickr import FlickrByTag, as_flickr_tag
+
+PHOTOS, TAGS, _FULFILLED = "photos", "tags.csv", "order.json"
+
+
+def is_up_to_date(settings: FlickrCollection, concepts: Sequence[Concept], folder: Path) -> bool:
+    """Whether `folder` holds this very collection, with no links that are due another try."""
+    if not all((folder / name).exists() for name in (PHOTOS, TAGS, _FULFILLED)):
+        return False
+    return read_json(folder / _FULFILLED) == _order(settings, concepts, folder)
 
 
 def fetch_collection(settings: FlickrCollection, concepts: Sequence[Concept], folder: Path) -> None:
@@ -23,6 +33,7 @@ def fetch_collection(settings: FlickrCollection, concepts: Sequence[Concept], fo
 
     A photo's id is its Flickr id, so labels made for it stay true of a collection fetched later.
     """
+    order = _order(settings, concepts, folder)
     with open_client(settings, folder) as client:
         flickr = FlickrByTag(settings, settings.base_url, client, folder)
         searches = (flickr.find(Wanted(_tags_for(each), settings.per_concept)) for each in concepts)
@@ -45,10 +56,19 @@ def fetch_collection(settings: FlickrCollection, concepts: Sequence[Concept], fo
     # Flickr serves these sizes as JPEG, and readers go by a file's content in any case.
     photos = photos.assign(image=photos["id"] + ".jpg")
     for image, file in zip(photos["image"], photos["file"], strict=True):
-        _place(folder / file, folder / "photos" / image)
-    _drop_others(folder / "photos", set(photos["image"]))
+        _place(folder / file, folder / PHOTOS / image)
+    _drop_others(folder / PHOTOS, set(photos["image"]))
     write_csv(folder / "credits.csv", photos[["image", *CREDIT_COLUMNS]])
-    write_csv(folder / "tags.csv", _tag_table(photos, concepts))
+    write_csv(folder / TAGS, _tag_table(photos, concepts))
+    write_json(folder / _FULFILLED, order)
+
+
+def _order(settings: FlickrCollection, concepts: Sequence[Concept], folder: Path) -> object:
+    return {
+        "tags": [sorted(concept.tag_keys) for concept in concepts],
+        "settings": settings.deciding_settings(),
+        "unfinished_runs": unfinished_runs(folder),
+    }
 
 
 def _tags_for(concept: Concept) -> list[str]:

@@ -8,9 +8,9 @@ from functools import partial
 from threading import Semaphore
 
 from search_or_label.web.client import Client
-from search_or_label.web.outcomes import PASSING, LinkError, Outcome
+from search_or_label.web.outcomes import A_WEB_PAGE, PASSING, LinkError, Outcome
 from search_or_label.web.pictures import modest_copy, names_a_placeholder
-from search_or_label.web.store import Store
+from search_or_label.web.store import Attempt, Store
 from search_or_label.web.transport import too_large
 
 THREADS = 16
@@ -21,7 +21,7 @@ _OPT_OUT = re.compile(r"\bno(image)?ai\b", re.IGNORECASE)
 
 def download_all(urls: Iterable[str], store: Store, client: Client) -> None:
     """Try every link that has no final outcome yet, and record what becomes of it."""
-    wanted = [url for url in dict.fromkeys(urls) if not _is_settled(url, store, client)]
+    wanted = _unsettled(list(dict.fromkeys(urls)), store, client.max_bytes)
     pool = ThreadPoolExecutor(THREADS)
     try:
         list(pool.map(partial(_download, store=store, client=client), _in_turn(wanted, store)))
@@ -29,15 +29,20 @@ def download_all(urls: Iterable[str], store: Store, client: Client) -> None:
         pool.shutdown(cancel_futures=True)
 
 
-def _is_settled(url: str, store: Store, client: Client) -> bool:
-    if not store.attempts(url):
-        return False
-    last = store.attempts(url)[-1]
-    if last.outcome is Outcome.KEPT:
-        return (store.folder / last.file).exists()
-    if last.outcome is Outcome.TOO_LARGE and last.detail.endswith("MB"):
-        return last.detail == too_large(client.max_bytes).detail  # unless the cap has changed
-    return last.outcome not in PASSING and last.outcome is not Outcome.PRIVATE
+def _unsettled(urls: list[str], store: Store, max_bytes: int) -> list[str]:
+    latest = {url: attempts[-1] for url in urls if (attempts := store.attempts(url))}
+    any_image_came = any(attempt.outcome is Outcome.KEPT for attempt in latest.values())
+
+    def is_final(attempt: Attempt) -> bool:
+        if attempt.outcome is Outcome.KEPT:
+            return (store.folder / attempt.file).exists()
+        if attempt.detail == A_WEB_PAGE:
+            return any_image_came  # or else it may have been a network's login page
+        if attempt.outcome is Outcome.TOO_LARGE and attempt.detail.endswith("MB"):
+            return attempt.detail == too_large(max_bytes).detail  # unless the cap has changed
+        return attempt.outcome not in {*PASSING, Outcome.PRIVATE}
+
+    return [url for url in urls if url not in latest or not is_final(latest[url])]
 
 
 def _in_turn(urls: list[str], store: Store) -> list[str]:
@@ -54,8 +59,8 @@ def _in_turn(urls: list[str], store: Store) -> list[str]:
 def _download(url: str, store: Store, client: Client) -> None:
     try:
         download = client.download(url, on_failure=partial(store.note_failure, url))
-        if download.url != url and names_a_placeholder(download.url):
-            raise LinkError(Outcome.PLACEHOLDER, "redirected to a placeholder")
+        if names_a_placeholder(download.url):
+            raise LinkError(Outcome.PLACEHOLDER, "named as one")
         if _OPT_OUT.search(download.reply.headers.get("X-Robots-Tag", "")):
             raise LinkError(Outcome.OPTED_OUT, "X-Robots-Tag forbids training")
         with _DECODING:

@@ -24,6 +24,8 @@ class Outcome(StrEnum):
 
 # These may be otherwise tomorrow, so they never settle a link.
 PASSING = frozenset({Outcome.BUSY, Outcome.FORBIDDEN, Outcome.UNREACHABLE, Outcome.TOO_SLOW})
+# The detail of NOT_AN_IMAGE where a host sent markup.
+A_WEB_PAGE = "a web page"
 
 
 class LinkError(Exception):

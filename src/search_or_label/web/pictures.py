@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from search_or_label.web.outcomes import LinkError, Outcome
+from search_or_label.web.outcomes import A_WEB_PAGE, LinkError, Outcome
 
 # Twice the working copy's side, which leaves room for a feature space that wants more.
 LONGER_SIDE = 512
@@ -20,7 +20,8 @@ _SUFFIXES = {"JPEG": ".jpg", "PNG": ".png", "WEBP": ".webp", "GIF": ".gif", "BMP
 _FORMATS = (*_SUFFIXES, "AVIF", "TIFF")
 
 _PLACEHOLDER_NAME = re.compile(
-    r"(photo|image)?[-_]?(unavailable|not[-_]?(found|available))|removed|placeholder|no[-_]?(image|photo)",
+    r"(photo|image)[-_]?(unavailable|not[-_]?(found|available))"
+    r"|(unavailable|not[-_]?found|removed|placeholder|no[-_]?(image|photo))\.",
     re.IGNORECASE,
 )
 
@@ -50,7 +51,7 @@ def modest_copy(body: bytes) -> tuple[bytes, str]:
         raise
     except Exception:  # Pillow's decoders raise errors of many kinds on damaged files.
         is_page = body.lstrip()[:1] == b"<"
-        raise LinkError(Outcome.NOT_AN_IMAGE, "a web page" if is_page else "undecodable") from None
+        raise LinkError(Outcome.NOT_AN_IMAGE, A_WEB_PAGE if is_page else "undecodable") from None
 
 
 def _shrunk(image: Image.Image) -> tuple[bytes, str]:
@@ -70,7 +71,7 @@ def _shrunk(image: Image.Image) -> tuple[bytes, str]:
 
 
 def names_a_placeholder(url: str) -> bool:
-    """Whether the file that a link was redirected to is named as placeholders are."""
+    """Whether the file that a link ends at is named as placeholders are."""
     return bool(_PLACEHOLDER_NAME.match(url.partition("?")[0].rpartition("/")[2]))
 
 

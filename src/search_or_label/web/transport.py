@@ -1,5 +1,6 @@
 """One bounded HTTP exchange: no redirects, no cookies, no retries."""
 
+import logging
 import socket
 import time
 from collections.abc import Mapping
@@ -18,6 +19,9 @@ from search_or_label.web.guard import AddressRule, parse_link, permitted_address
 from search_or_label.web.outcomes import LinkError, Outcome
 
 _CHUNK = 1 << 18
+
+# Its warning about a malformed header quotes the URL, and Flickr's key travels in the URL.
+logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 
 @dataclass(frozen=True)

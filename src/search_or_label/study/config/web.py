@@ -14,6 +14,7 @@ SourceName = Literal[Fetched, "folder"]
 Licence = Literal["cc0", "pdm", "by", "by-sa", "by-nd", "by-nc", "by-nc-sa", "by-nc-nd"]
 
 _SETTING_OF = {"folder": "folder", "urls": "file"}
+_MANNERS = {"contact", "requests_per_second", "connections_per_host", "timeout_seconds"}
 
 
 def _web_address(url: str) -> str:
@@ -29,6 +30,12 @@ def _reachable(contact: str) -> str:
     if not re.fullmatch(r"[^\r\n]*(\S@\S|https?://\S)[^\r\n]*", contact.strip()):
         raise ValueError("must be one line with your e-mail address or the URL of your own page")
     return contact.strip()
+
+
+def _names(given: Any) -> list[str]:
+    """One name or several, in a list or between commas, each once and in lower case."""
+    names = given if isinstance(given, list | tuple) else str(given or "").split(",")
+    return list(dict.fromkeys(filter(None, (str(name).strip().lower() for name in names))))
 
 
 BaseUrl = Annotated[str, AfterValidator(_web_address)]
@@ -52,10 +59,15 @@ class Fetching(Section):
     max_megabytes: float = Field(default=20, gt=0, le=1000)
     """The size at which a download is abandoned."""
 
+    def deciding_settings(self) -> dict[str, Any]:
+        """The settings that decide which images are fetched, as opposed to how."""
+        return self.model_dump(mode="json", exclude=_MANNERS | set(_SETTING_OF.values()))
+
     @field_validator("licences", mode="before")
     @classmethod
-    def _allow_one(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
+    def _as_codes(cls, given: Any) -> Any:
+        """Take "CC BY-SA" for by-sa."""
+        return [re.sub(r"[ _]", "-", name).removeprefix("cc-") for name in _names(given)]
 
 
 class Web(Fetching):
@@ -73,9 +85,18 @@ class Web(Fetching):
     """The most links tried for a concept, and for the background."""
 
     @property
+    def fetched_sources(self) -> list[Fetched]:
+        """The sources whose images have to be fetched, as opposed to read from a folder."""
+        return [name for name in self.source if name != "folder"]
+
+    @property
     def downloads(self) -> bool:
-        """Whether any image has to be fetched, as opposed to read from a folder."""
-        return self.source != ("folder",)
+        return bool(self.fetched_sources)
+
+    @property
+    def searches(self) -> bool:
+        """Whether any source is a service, and so takes the concepts' queries."""
+        return any(name not in _SETTING_OF for name in self.source)
 
     @model_validator(mode="before")
     @classmethod
@@ -84,20 +105,15 @@ class Web(Fetching):
             given = {"source": given}
         if not isinstance(given, dict):
             return given
-        implied = [name for name, key in _SETTING_OF.items() if given.get(key) is not None]
-        source = given.get("source", implied or ["commons"])
-        given = given | {"source": [source] if isinstance(source, str) else source}
-        if isinstance(given.get("base_url"), str) and isinstance(given["source"], list | tuple):
+        given = {key: value for key, value in given.items() if value is not None}
+        implied = [name for name, key in _SETTING_OF.items() if key in given]
+        given["source"] = _names(given.get("source", implied or "commons"))
+        if isinstance(given.get("base_url"), str):
             fetched = [name for name in given["source"] if name != "folder"]
             if len(fetched) != 1:
                 raise ValueError("base_url must name its source, as in {searxng: http://...}")
             given["base_url"] = {fetched[0]: given["base_url"]}
         return given
-
-    @field_validator("source")
-    @classmethod
-    def _once_each(cls, source: tuple[SourceName, ...]) -> tuple[SourceName, ...]:
-        return tuple(dict.fromkeys(source))
 
     @model_validator(mode="after")
     def _sources_have_their_settings(self) -> Self:

@@ -72,6 +72,9 @@ class Flickr(Service):
         return Page(hits, number + 1 if more else None, count(photos.get("total")))
 
     def check(self, reply: Reply, content: dict[str, Any]) -> None:
+        photos = content.get("photos", {})
+        if count(photos.get("page")) == 1 and count(photos.get("total")) and not photos["photo"]:
+            raise LinkError(Outcome.BUSY, "it counted matches but listed none")
         if content.get("stat") != "fail":
             return
         code, said = count(content.get("code")), self.quoted(content.get("message"))

@@ -1,9 +1,11 @@
 """Openverse: openly licensed images from many providers, 240 to a query at most."""
 
+import re
 from typing import Any
 
 from search_or_label.study.config.web import Fetching
 from search_or_label.web.licences import describe
+from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
 from search_or_label.web.sources.service import Page, Service, count, secret, text
 from search_or_label.web.transport import Reply
@@ -64,9 +66,11 @@ class Openverse(Service):
         )
 
     def check(self, reply: Reply, content: dict[str, Any]) -> None:
+        said = str(content.get("detail") or content.get("error") or f"HTTP {reply.status}")
+        if reply.status == 429 and (wait := re.search(r"(\d{1,9}) second", said)):
+            raise LinkError(Outcome.BUSY, "HTTP 429", reply.retry_after or float(wait[1]))
         if reply.status not in {400, 401}:
             return
-        said = str(content.get("detail") or content.get("error") or f"HTTP {reply.status}")
         if "pagination depth may not exceed" in said:
             raise _TooDeepError
         if reply.status == 401 and self._token and "page_size may not exceed" not in said:

@@ -149,7 +149,7 @@ class Service(Source):
         self.check_ready(self.settings, [query])
         try:
             return self.page(plain_words(query), cursor)
-        except (KeyError, IndexError, TypeError, AttributeError):
+        except (KeyError, IndexError, TypeError, ValueError, AttributeError):
             cure = "Check `base_url`; if it is right, the service has changed its interface."
             raise self.error("sent a reply of an unknown form", cure) from None
 
