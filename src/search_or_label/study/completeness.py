@@ -8,9 +8,10 @@ from posixpath import dirname
 from search_or_label.errors import StudyError
 from search_or_label.study.matching import PhotoMatcher
 from search_or_label.study.photos import photo_id
+from search_or_label.study.sheets import TABLE_SUFFIXES
 from search_or_label.study.tables import read_list
 
-_LIST_SUFFIXES = {".csv", ".tsv", ".parquet", ".txt"}
+_LIST_SUFFIXES = {*TABLE_SUFFIXES, ".txt"}
 _MOST_WARNINGS = 5
 
 
@@ -24,7 +25,8 @@ def covered_photos(
     for entry in claim:
         if not (found := _resolve(entry, matcher, folder)):
             raise StudyError(
-                f"`labels_complete`: '{entry}' is not a photo, a folder of photos or a list of them."
+                f"`labels_complete`: '{entry}' is not a photo, a folder of photos "
+                "or a list of them."
             )
         covered |= found
     return covered
@@ -48,8 +50,8 @@ def doubts(
         if not images <= named and labelled.isdisjoint(images):
             bare[f"added together with '{min(images)}'"] = images
     warnings = [
-        f"None of the {len(images):,} photos {where} has a label, yet `labels_complete` counts them "
-        "as showing no concept. If nobody looked at them, limit it to the folders that were labelled."
+        f"None of the {len(images):,} photos {where} has a label, yet `labels_complete` counts "
+        "them as showing no concept. If nobody looked at them, limit it to the labelled folders."
         for where, images in bare.items()
     ]
     if len(warnings) > _MOST_WARNINGS:

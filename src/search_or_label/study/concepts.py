@@ -21,6 +21,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", folded)
 
 
+def split_at_commas(names: str) -> list[str]:
+    """Read `dog, cat`, typed without a list's brackets, as two names."""
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
 def _plurals(name: str) -> set[str]:
     """Regular English plurals. A form that is no word does no harm, as no tag matches it."""
     return {f"{name}s", re.sub(r"(s|x|z|ch|sh|o)$", r"\1es", name), re.sub(r"y$", "ies", name)}
@@ -51,7 +56,7 @@ class Concept(Section):
     @field_validator("tags", "former_names", mode="before")
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
+        return split_at_commas(given) if isinstance(given, str) else given
 
     @field_validator("name")
     @classmethod

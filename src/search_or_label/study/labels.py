@@ -1,6 +1,7 @@
 """The labels file: present, absent and not judged, kept apart."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,10 +11,15 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.tables import read_table, require_filled
+from search_or_label.study.tables import (
+    LIST_SEPARATOR,
+    read_table,
+    refuse_line_breaks,
+    require_filled,
+)
 
 _STATES = {
-    **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true", "present"], PRESENT),
+    **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true", "present", "x", "✓"], PRESENT),
     **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false", "absent"], ABSENT),
     **dict.fromkeys(["", "unsure", "?"], NOT_JUDGED),
 }
@@ -31,25 +37,23 @@ class ConceptLabels:
 
 
 def read_label_table(path: Path) -> pd.DataFrame:
-    """Return the columns `image`, `concept` and `state`, and `present` if the file has it."""
-    table = read_table(path, ["image", "concept"], ["present"])
-    # An export may list a photo that shows nothing, with no concept beside it.
+    """Return the columns `image`, `concept` and `state`, from long form or one column a concept."""
+    table = read_table(path, ["image"], ["concept", "present"], others=True)
+    if "concept" not in table:
+        return _from_columns(table, path)
+    refuse_line_breaks(table, "concept", path)
     if "present" not in table:
-        return table[table["concept"] != ""].assign(state=PRESENT)
+        _refuse_unnamed_answers(table, path)
+        # An export may list a photo that shows nothing, with no concept beside it.
+        table = table[table["concept"] != ""].assign(present="1")
     table = table[(table["concept"] != "") | (table["present"] != "")]
     require_filled(table, "concept", path)
-    states = table["present"].str.lower().map(_STATES)
-    if len(odd := table[states.isna()]):
-        raise StudyError(
-            f"{path}, row {odd.index[0]}: 'present' is '{odd['present'].iloc[0]}'. "
-            "Use 1 or 0, yes or no, true or false, or unsure."
-        )
-    return table.assign(state=states.astype(int))
+    return table[["image", "concept"]].assign(state=_states(table["present"], path))
 
 
 def concepts_in(table: pd.DataFrame) -> list[str]:
     """The concepts that a label table names, each in its most frequent spelling."""
-    counts = table["concept"].value_counts()
+    counts = _one_concept_a_row(table, ())["concept"].value_counts()
     spellings = sorted(counts.index, key=lambda name: (-counts[name], name), reverse=True)
     return [name for _, name in sorted({name_key(name): name for name in spellings}.items())]
 
@@ -64,6 +68,7 @@ def labels_by_concept(
 ) -> tuple[dict[str, ConceptLabels], list[str]]:
     """Return the labels of each concept that the table mentions, by its key, and notices."""
     key_of = {name: concept.key for concept in concepts for name in concept.label_keys}
+    table = _one_concept_a_row(table, key_of)
     keys = {name: key_of.get(name_key(name)) for name in table["concept"].unique()}
     table = table.assign(key=table["concept"].map(keys))
     if len(table) and table["key"].isna().all():
@@ -92,6 +97,63 @@ def refuse_positives_only(table: pd.DataFrame, path: Path) -> None:
         )
 
 
+def _states(cells: "pd.Series[str]", path: Path) -> "pd.Series[int]":
+    states = cells.str.lower().map(_STATES)
+    if len(odd := cells[states.isna()]):
+        raise StudyError(
+            f"{path}, row {odd.index[0]}: '{cells.name}' is '{odd.iloc[0]}'. "
+            "Use 1 or 0, yes or no, true or false, or unsure."
+        )
+    return states.astype(int)
+
+
+def _answer_columns(table: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
+    """The filled cells of each column that holds mostly answers, as opposed to notes or numbers."""
+    filled = {name: table[name][table[name] != ""] for name in table.columns}
+    return {
+        name: cells
+        for name, cells in filled.items()
+        if name not in {"image", "concept"} and cells.str.lower().isin(_STATES).mean() >= 0.5
+    }
+
+
+def _from_columns(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """An empty cell says nothing, like a photo that long form does not list."""
+    columns = _answer_columns(table)
+    if not columns or "present" in table:
+        raise StudyError(
+            f"{path}: needs a column 'concept', or one column a concept filled with 1 or 0, "
+            f"but has: {', '.join(table.columns):.120}"
+        )
+    return pd.concat(
+        table.loc[cells.index, ["image"]].assign(concept=name, state=_states(cells, path))
+        for name, cells in columns.items()
+    )
+
+
+def _refuse_unnamed_answers(table: pd.DataFrame, path: Path) -> None:
+    """Ignoring a column of answers would turn every no into a yes."""
+    for name, cells in _answer_columns(table).items():
+        states = cells.str.lower().map(_STATES)
+        if states.notna().all() and (states == ABSENT).any():
+            raise StudyError(
+                f"{path}: the column '{name}' looks like answers. If it says whether the concept "
+                "is in the photo, call it 'present'. If not, add a column 'present' of ones."
+            )
+
+
+def _one_concept_a_row(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
+    """Split cells such as 'dog; cat', unless the study has a concept of that very name."""
+    parts = {
+        name: [name] if name_key(name) in known else re.split(LIST_SEPARATOR, name)
+        for name in table["concept"].unique()
+    }
+    if all(len(names) == 1 for names in parts.values()):
+        return table
+    table = table.assign(concept=table["concept"].map(parts)).explode("concept")
+    return table[table["concept"] != ""]
+
+
 def _refuse_contradictions(table: pd.DataFrame, path: Path) -> None:
     judged = table[table["state"] != NOT_JUDGED].drop_duplicates(["image", "key", "state"])
     clashing = judged[judged.duplicated(["image", "key"], keep=False)]
@@ -102,5 +164,6 @@ def _refuse_contradictions(table: pd.DataFrame, path: Path) -> None:
         ]
         raise StudyError(
             f"{path}, rows {rows[0]} and {rows[1]}: '{first['concept']}' is both present and "
-            f"absent in '{first['image']}'. Remove one (contradictions in all: {len(clashing) // 2})."
+            f"absent in '{first['image']}'. Remove one "
+            f"(contradictions in all: {len(clashing) // 2})."
         )

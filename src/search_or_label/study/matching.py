@@ -1,10 +1,11 @@
 """Working out which photo a table's row means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from posixpath import basename, splitext
+from posixpath import basename, commonprefix, splitext
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from search_or_label.study.photos import photo_id
 from search_or_label.study.tables import require_filled
 
 _EXAMPLES_SHOWN = 5
+_ABSOLUTE = re.compile(r"([A-Za-z][A-Za-z0-9]*:|~)?[/\\]")
 
 
 class PhotoMatcher:
@@ -40,6 +42,8 @@ class PhotoMatcher:
         """Put ids in the `image` column. Return the rows that match, and a notice of the rest."""
         require_filled(table, "image", path)
         ids = {mention: self._only_match(mention, path) for mention in table["image"].unique()}
+        if not any(ids.values()):
+            ids = self._moved(list(ids)) or ids
         matched = table["image"].map(ids)
         strays = table["image"][matched.isna()]
         if strays.empty:
@@ -52,6 +56,18 @@ class PhotoMatcher:
             )
         notice = f"{path}: {len(strays):,} of {len(table):,} rows match no photo: {examples}."
         return table.assign(image=matched)[matched.notna()], [notice]
+
+    def _moved(self, mentions: list[str]) -> dict[str, str | None]:
+        """Match a table made on another machine, by cutting off folders that all rows share."""
+        paths = [_loose(mention).split("/") for mention in mentions]
+        shared = len(commonprefix([parts[:-1] for parts in paths]))
+        # A relative path that fits no photo more likely means another folder's photo of that name.
+        for start in range(1, shared + 1) if all(map(_ABSOLUTE.match, mentions)) else ():
+            found = [self._indexes[0].get("/".join(parts[start:]), []) for parts in paths]
+            if any(found):
+                pairs = zip(mentions, found, strict=True)
+                return {mention: ids[0] if len(ids) == 1 else None for mention, ids in pairs}
+        return {}
 
     def _only_match(self, mention: str, path: Path) -> str | None:
         found = self.candidates(mention)

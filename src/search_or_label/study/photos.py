@@ -4,14 +4,20 @@ import os
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
+from posixpath import splitext
 from typing import NamedTuple
 
 from search_or_label.errors import StudyError
 
 PICTURE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".gif"),
-    *(".tif", ".tiff", ".bmp", ".heic", ".heif"),
+    *(".tif", ".tiff", ".bmp", ".heic", ".heif", ".hif"),
 )
+_RAW_SUFFIXES = (".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw")
+# Where network drives, Windows, macOS and Lightroom keep thumbnails and deleted files.
+_SYSTEM_FOLDERS = ("@eadir", "@__thumb", "#recycle", "$recycle.bin", "__macosx", ".lrdata")
+
+_CAMERA_RAW = "a camera raw file; export it as JPEG"
 
 
 class PhotoFile(NamedTuple):
@@ -26,6 +32,8 @@ class Scan:
 
     photos: dict[str, PhotoFile] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    sidecars: dict[str, PhotoFile] = field(default_factory=dict)
+    """The XMP files among the skipped."""
 
 
 def photo_id(relative_path: str) -> str:
@@ -51,33 +59,61 @@ def scan_folder(folder: Path, leave_out: frozenset[Path] = frozenset()) -> Scan:
         if prefix and real in entered:
             continue
         entered.add(real)
-        for entry in _entries(path):
-            if entry.is_dir() and not entry.name.startswith("."):
-                queue = linked if entry.is_symlink() else pending
-                queue.append((entry.path, f"{prefix}{entry.name}/"))
-            else:
-                _add_file(scan, entry, prefix + entry.name)
+        try:
+            entries = sorted(os.scandir(path), key=lambda entry: entry.name)
+        except OSError as error:
+            if not prefix:
+                raise StudyError(f"{path}: cannot be listed ({error.strerror}).") from error
+            scan.skipped[_printable(prefix)] = f"cannot be listed: {error.strerror}"
+            continue
+        for entry in entries:
+            try:
+                if entry.name.startswith(".") or entry.name.lower().endswith(_SYSTEM_FOLDERS):
+                    scan.skipped[_printable(prefix + entry.name)] = "hidden"
+                elif entry.is_dir():
+                    queue = linked if entry.is_symlink() else pending
+                    queue.append((entry.path, f"{prefix}{entry.name}/"))
+                else:
+                    _add_file(scan, entry, _printable(prefix + entry.name))
+            except OSError as error:
+                scan.skipped[_printable(prefix + entry.name)] = f"cannot be read: {error.strerror}"
     return scan
 
 
-def _entries(path: str) -> list[os.DirEntry[str]]:
-    try:
-        return sorted(os.scandir(path), key=lambda entry: entry.name)
-    except OSError as error:
-        raise StudyError(f"{path}: cannot be listed ({error.strerror}).") from error
+def raw_files_notice(scan: Scan) -> list[str]:
+    """Warn of raw files that have no picture beside them, as those shots go untagged."""
+    raws = [name for name, reason in scan.skipped.items() if reason == _CAMERA_RAW]
+    shots = {splitext(image)[0] for image in scan.photos} if raws else set()
+    if alone := sorted(name for name in raws if splitext(name)[0] not in shots):
+        return [
+            f"{len(alone):,} camera raw files, such as '{alone[0]}', cannot be read. "
+            "Export them as JPEG to have them tagged."
+        ]
+    return []
+
+
+def _printable(path: str) -> str:
+    """A name from an old disk may not be UTF-8, which ids in tables and pages must be."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def _add_file(scan: Scan, entry: os.DirEntry[str], relative_path: str) -> None:
-    printable = os.fsencode(relative_path).decode(errors="backslashreplace")
-    image = photo_id(printable)
-    if entry.name.startswith("."):
-        scan.skipped[image] = "hidden"
-    elif not entry.name.lower().endswith(PICTURE_SUFFIXES):
-        scan.skipped[image] = "not a picture, by its extension"
-    elif not entry.is_file():
+    image, name = photo_id(relative_path), entry.name.lower()
+    if not entry.is_file():
         scan.skipped[image] = "a link to nothing, or not a regular file"
+    elif name.endswith(".xmp"):
+        scan.skipped[image] = "an XMP sidecar"
+        scan.sidecars[image] = _stamped(entry)
+    elif name.endswith(_RAW_SUFFIXES):
+        scan.skipped[image] = _CAMERA_RAW
+    elif not name.endswith(PICTURE_SUFFIXES):
+        scan.skipped[image] = "not a picture, by its extension"
     elif image in scan.photos:
-        scan.skipped[printable] = "another file has the same name, but for how accents are stored"
+        scan.skipped[relative_path] = "another file has this name, but for how accents are stored"
     else:
-        status = entry.stat()
-        scan.photos[image] = PhotoFile(entry.path, f"{status.st_size}:{status.st_mtime_ns}")
+        scan.photos[image] = _stamped(entry)
+
+
+def _stamped(entry: os.DirEntry[str]) -> PhotoFile:
+    status = entry.stat()
+    return PhotoFile(entry.path, f"{status.st_size}:{status.st_mtime_ns}")

@@ -1,29 +1,92 @@
 """Rough tags: free, and neither complete nor always right."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+from posixpath import dirname
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from search_or_label.errors import StudyError
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.tables import read_table
+from search_or_label.study.tables import LIST_SEPARATOR, read_table
+
+Tagged = dict[str, set[str]]
+"""The ids of the photos that are tagged with each concept, by its key."""
+
+# These scripts put no space between words, so each sign counts as a word, as does an emoji.
+_SIGN = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{So}])"
 
 
 def read_tagged(
     path: Path, concepts: Sequence[Concept], matcher: PhotoMatcher
-) -> tuple[dict[str, list[str]], list[str]]:
-    """Return the sorted ids of the photos tagged with each concept, by its key, and notices."""
-    table = read_table(path, ["image", "tag"])
-    table, notices = matcher.match_rows(table[table["tag"] != ""], path)
-    tags = table["tag"].map({tag: name_key(tag) for tag in table["tag"].unique()})
-    relevant = tags.isin(set().union(*(concept.tag_keys for concept in concepts)))
-    images = {tag: set(rows) for tag, rows in table["image"][relevant].groupby(tags[relevant])}
-    tagged = {
-        concept.key: sorted(set().union(*(images.get(tag, ()) for tag in concept.tag_keys)))
-        for concept in concepts
-    }
-    if len(table) and not relevant.any():
+) -> tuple[Tagged, list[str]]:
+    """Read a table of tags, captions or both. Also return notices."""
+    table = read_table(path, ["image"], ["tag", "caption"], others=True)
+    readers = {"tag": tagged_by_keywords, "caption": tagged_by_text}
+    columns = [name for name in readers if name in table]
+    if not columns:
+        raise StudyError(
+            f"{path}: needs a column 'tag' or 'caption', but has: {', '.join(table.columns):.120}"
+        )
+    table, notices = matcher.match_rows(table[(table[columns] != "").any(axis=1)], path)
+    by_image = table.set_index("image")
+    tagged = merged(readers[name](by_image[name], concepts) for name in columns)
+    if len(table) and not any(tagged.values()):
         notices.append(
-            f"{path}: no tag stands for any concept. The table needs one tag a row, such as "
-            f"'{concepts[0].name}', and has '{table['tag'].iloc[0]}'."
+            f"{path}: no tag stands for any concept, such as '{concepts[0].name}'. "
+            f"The first row has '{table[columns[0]].iloc[0]:.80}'. "
+            "A column of sentences must be called 'caption'."
         )
     return tagged, notices
+
+
+def tagged_by_keywords(keywords: "pd.Series[str]", concepts: Sequence[Concept]) -> Tagged:
+    """Match whole keywords, indexed by photo. One entry can list several, as in 'dog; beach'."""
+    entries = defaultdict(list)
+    for entry in keywords.unique():
+        for keyword in {entry, *re.split(LIST_SEPARATOR, entry)}:
+            entries[name_key(keyword)].append(entry)
+    tagged: Tagged = {}
+    for concept in concepts:
+        matching = [entry for key in concept.tag_keys for entry in entries[key]]
+        tagged[concept.key] = set(keywords.index[keywords.isin(matching)])
+    return tagged
+
+
+def tagged_by_text(texts: "pd.Series[str]", concepts: Sequence[Concept]) -> Tagged:
+    """Find each concept's tags as whole words in texts, which are indexed by photo."""
+    words = _as_words(texts)
+    tagged: Tagged = {}
+    for concept in concepts:
+        phrases = [p for p in _as_words(concept.tag_keys).to_pylist() if p.strip()]
+        found = [pc.match_substring(words, p).to_numpy(zero_copy_only=False) for p in phrases]
+        tagged[concept.key] = {image for mask in found for image in texts.index[mask]}
+    return tagged
+
+
+def tagged_by_folders(images: Collection[str], concepts: Sequence[Concept]) -> Tagged:
+    """Read the folders of each photo as a caption, as in `2019 Beach trip/dogs/`."""
+    # The bar keeps `hot/dog/` from reading as one phrase.
+    folders = {image: dirname(image).replace("/", " | ") for image in images}
+    return tagged_by_text(pd.Series(folders, dtype="str"), concepts)
+
+
+def merged(sources: Iterable[Tagged]) -> Tagged:
+    tagged: Tagged = {}
+    for source in sources:
+        for key, images in source.items():
+            tagged.setdefault(key, set()).update(images)
+    return tagged
+
+
+def _as_words(texts: Iterable[str]) -> pa.Array:
+    """Put one space before, between and after the words, so that a substring is whole words."""
+    folded = [f" {unicodedata.normalize('NFKC', text).casefold()} " for text in texts]
+    signs = pc.replace_substring_regex(pa.array(folded, pa.large_string()), _SIGN, r" \1 ")
+    return pc.replace_substring_regex(signs, r"[\p{P}\p{Z}\s]+", " ")

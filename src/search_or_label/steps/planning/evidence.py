@@ -1,4 +1,4 @@
-"""Planning each concept's labels and tags."""
+"""Planning each concept's labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,6 @@ from search_or_label.study.store import STORE, LabelStore
 from search_or_label.study.store_labels import HumanLabels
 from search_or_label.study.store_records import Votes
 from search_or_label.study.store_votes import PhotoFinder
-from search_or_label.study.tags import read_tagged
 
 _SHARE_THAT_IS_ALL = 0.99
 """The page cannot show unreadable files, and the plan does not know yet which those are."""
@@ -27,10 +26,9 @@ _MOST_NAMED = 5
 
 @dataclass
 class PlannedEvidence:
-    """Labels and tagged photos by concept key, and the photos under `labels_complete`."""
+    """Labels by concept key, and the photos under `labels_complete`."""
 
     labels: dict[str, ConceptLabels] = field(default_factory=dict)
-    tagged: dict[str, list[str]] = field(default_factory=dict)
     votes: dict[str, Votes] = field(default_factory=dict)
     images: set[str] = field(default_factory=set)
     covered: set[str] = field(default_factory=set)
@@ -56,9 +54,6 @@ class PlannedEvidence:
             labels = self._human_labels(concept.key)
             write_json_if_changed(layout.concept_name(concept.key), concept.name)
             write_json_if_changed(layout.concept_labels(concept.key), labels.to_json())
-            write_json_if_changed(
-                layout.concept_tags(concept.key), self.tagged.get(concept.key, [])
-            )
 
     def _human_labels(self, key: str) -> HumanLabels:
         listed = self.labels.get(key, ConceptLabels())
@@ -84,7 +79,6 @@ def gather_evidence(
     shards: dict[str, list[str]],
     folder: Path | None,
     label_table: pd.DataFrame | None,
-    tags: Path | None,
 ) -> PlannedEvidence:
     """Match the user's tables to the photos and the concepts."""
     matcher = PhotoMatcher([image for images in shards.values() for image in images], folder)
@@ -100,9 +94,6 @@ def gather_evidence(
         mentions = label_table["image"].unique() if evidence.covered else ()
         looked_at = {image for mention in mentions for image in matcher.candidates(mention)}
         evidence.notices += doubts(evidence.covered, looked_at, shards)
-    if tags:
-        evidence.tagged, notices = read_tagged(tags, concepts, matcher)
-        evidence.notices += notices
     if STORE.exists():
         _read_store(evidence, concepts)
     return evidence

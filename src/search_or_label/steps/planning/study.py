@@ -12,25 +12,38 @@ from search_or_label.steps.planning import collection, web_folder
 from search_or_label.steps.planning.downloads import fetch_collection, plan_downloads
 from search_or_label.steps.planning.evidence import gather_evidence
 from search_or_label.steps.planning.spaces import fingerprint
+from search_or_label.steps.planning.tags import gather_tags, write_tags
+from search_or_label.steps.planning.timings import with_measured_timings, write_timed_tasks
 from search_or_label.study import layout
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
+from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection
+from search_or_label.study.download_layout import FLICKR_COLLECTION
 from search_or_label.study.labels import concepts_in, read_label_table
+from search_or_label.study.matching import PhotoMatcher
+from search_or_label.study.photos import raw_files_notice
 from search_or_label.study.plan import Summary, write_settings
+from search_or_label.web.collection import PHOTOS
 
 
 def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
     """Bring the plan in the current folder up to date with the config and the files it names."""
+    config = with_measured_timings(config)
     fingerprints = {space.name: fingerprint(space) for space in config.spaces}
     if isinstance(config.photos, SyntheticCollection):
         draw_study(layout.DEMO)
     label_table = read_label_table(config.labels) if config.labels else None
-    concepts = _concepts(config, label_table)
-    folder, tags = _photos_and_tags(config, concepts, dry_run=dry_run)
+    concepts = study_concepts(config, label_table)
+    tag_sources = TagSources.model_validate(config.tags or {})
+    if isinstance(config.photos, FlickrCollection):
+        _, flickr_tags = fetch_collection(config.photos, concepts, dry_run=dry_run)
+        tag_sources = tag_sources.model_copy(update={"file": tag_sources.file or flickr_tags})
+    folder = photos_folder(config)
     images, scan = collection.find_photos(config, folder)
     shards = collection.plan_shards(images, config.shard_size)
-    evidence = gather_evidence(config, concepts, shards, folder, label_table, tags)
+    evidence = gather_evidence(config, concepts, shards, folder, label_table)
+    tagged, tag_notices = gather_tags(tag_sources, concepts, PhotoMatcher(images, folder), scan)
     web = config.web
     web_scans = web_folder.scan_web_folder(web.folder, concepts) if web and web.folder else {}
     if web and web.downloads:
@@ -47,18 +60,20 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
     write_json_if_changed(layout.LEFT_OUT, dict(sorted(left_out)))
     write_json_if_changed(layout.CONCEPTS, [concept.name for concept in concepts])
     evidence.write(concepts)
+    write_tags(tagged, concepts)
+    write_timed_tasks()
     summary = Summary(
         config=config,
         concepts=concepts,
         shards=list(shards),
         complete=evidence.complete_concepts(len(images)),
-        notices=evidence.notices,
+        notices=[*raw_files_notice(scan), *evidence.notices, *tag_notices],
     )
     summary.write()
     return summary
 
 
-def _concepts(config: StudyConfig, label_table: pd.DataFrame | None) -> list[Concept]:
+def study_concepts(config: StudyConfig, label_table: pd.DataFrame | None) -> list[Concept]:
     """The study's concepts, sorted, so that their order in the config changes no result."""
     concepts = list(config.concepts)
     if not concepts:
@@ -72,12 +87,10 @@ def _concepts(config: StudyConfig, label_table: pd.DataFrame | None) -> list[Con
     return sorted(concepts, key=lambda concept: concept.key)
 
 
-def _photos_and_tags(
-    config: StudyConfig, concepts: list[Concept], *, dry_run: bool
-) -> tuple[Path | None, Path | None]:
+def photos_folder(config: StudyConfig) -> Path | None:
+    """Where the collection lies, unless it is known only by its features."""
     if isinstance(config.photos, SyntheticCollection):
-        return layout.DEMO / "photos", config.tags
+        return layout.DEMO / "photos"
     if isinstance(config.photos, FlickrCollection):
-        folder, tags = fetch_collection(config.photos, concepts, dry_run=dry_run)
-        return folder, config.tags or tags
-    return config.photos, config.tags
+        return FLICKR_COLLECTION / PHOTOS
+    return config.photos

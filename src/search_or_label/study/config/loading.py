@@ -1,5 +1,6 @@
 """Checking a study's settings, and saying in plain words what is wrong with them."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,23 +10,80 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from search_or_label.errors import StudyError
+from search_or_label.study.concepts import split_at_commas
 from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.sheets import read_text
+
+_MISREAD_NUMBER = re.compile(r"0\d+|[\d:]+:\d+")
 
 
 def read_config(path: Path) -> StudyConfig:
     """Read and validate a study's YAML file."""
+    if not path.exists():
+        raise StudyError(
+            f"{path.absolute()}: there is no such file. Name the study with --config FILE, "
+            "or start one with `search-or-label init`."
+        )
+    return load_config(read_settings(path), str(path))
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """Parse a YAML file, and refuse what YAML would read otherwise than its writer meant."""
+    text = read_text(path)
     try:
-        return load_config(yaml.safe_load(path.read_bytes()), str(path))
-    except FileNotFoundError:
-        raise StudyError(f"{path}: there is no such file.") from None
+        _refuse_surprises(yaml.compose(text, yaml.SafeLoader), path)
+        settings = yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise StudyError(
+            f"{path}, line {line}: is not valid YAML ({error.problem}). Indent with spaces, "
+            "and put single quotes around text with a backslash or any of : # , [ ] { }"
+        ) from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise StudyError(f"{path}: is not valid YAML ({error}).") from None
+    if not isinstance(settings, dict):
+        raise StudyError(f"{path}: needs one setting a line, such as `photos: photos/`.")
+    return settings
 
 
 def load_config(settings: Mapping[str, Any], origin: str = "the config") -> StudyConfig:
     """Validate settings as read from YAML. A key that is left blank takes its default."""
+    tidy = _tidied(settings)
+    for name in ("concepts", "spaces", "free_models"):
+        if isinstance(tidy.get(name), str):
+            tidy[name] = split_at_commas(tidy[name])
     try:
-        return StudyConfig.model_validate({k: v for k, v in settings.items() if v is not None})
+        return StudyConfig.model_validate(tidy)
     except ValidationError as error:
         raise StudyError(f"{origin}: {_explain(error.errors()[0])}") from None
+
+
+def _refuse_surprises(node: yaml.Node | None, path: Path) -> None:
+    if isinstance(node, yaml.MappingNode):
+        for place, (key, value) in enumerate(node.value):
+            if any(key.value == earlier.value for earlier, _ in node.value[:place]):
+                line = key.start_mark.line + 1
+                raise StudyError(f"{path}, line {line}: `{key.value}` is set twice. Keep one.")
+            _refuse_surprises(value, path)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _refuse_surprises(item, path)
+    elif node and node.tag.endswith(":int") and _MISREAD_NUMBER.fullmatch(node.value):
+        raise StudyError(
+            f"{path}, line {node.start_mark.line + 1}: YAML reads {node.value} as "
+            f"{yaml.safe_load(node.value)}. Put a name in quotes, or write a plain number."
+        )
+
+
+def _tidied(value: Any) -> Any:
+    """Drop what is left blank, and expand `~/` as a shell would."""
+    if isinstance(value, Mapping):
+        return {key: _tidied(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_tidied(item) for item in value if item is not None]
+    if isinstance(value, str) and value.startswith("~/"):
+        return str(Path(value).expanduser())
+    return value
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -35,9 +93,12 @@ def _explain(problem: ErrorDetails) -> str:
         # The others name the branches of a union, which mean nothing to the user.
         if isinstance(step, int) or (step.isidentifier() and step != "bool")
     ]
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "tuple_type":
-        message = "must be a list"
+    message = {
+        "tuple_type": "must be a list",
+        "model_type": "must hold settings, as in {name: value}",
+        "path_type": "must be one path, in quotes if it looks like a number or a date",
+        "string_type": "must be text, in quotes if it looks like a date, yes or no",
+    }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     if problem["type"] not in {"value_error", "missing"}:
         message += f" (got {problem['input']!r:.80})"
     return ": ".join([" > ".join(steps), message]) if steps else message
