@@ -11,6 +11,9 @@ from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Keys, Labels, Rows
 MODELS = ("search", "tag", "annotation", "zero_shot")
 """The models that learn from one source alone."""
 
+FREE_MODELS = ("search", "tag", "zero_shot")
+"""Those that cost no labour."""
+
 Scores = dict[str, Floats]
 """Named scores. One that cannot be made is left out."""
 
@@ -65,4 +68,10 @@ class Learner(Protocol):
 
     def fuse(self, spaces: Sequence[Scores], evidence: Evidence) -> Scores:
         """Combine what `train` gave for each space into one score a model, and `best`."""
+        ...
+
+    def score_new(
+        self, spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]
+    ) -> Scores:
+        """Score other photos, given as (m, d) for each space, on the scales of `fuse`."""
         ...

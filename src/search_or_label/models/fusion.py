@@ -9,10 +9,14 @@ from search_or_label.arrays import Floats
 
 def normalise(scores: Floats) -> Floats:
     """Z-score, which needs no labels. Constant scores rank nothing and become zeros."""
-    spread = scores.std(dtype=np.float64) if len(scores) else 0.0
-    if spread < 1e-6:
-        return np.zeros(len(scores), dtype=np.float32)
-    return ((scores - scores.mean(dtype=np.float64)) / spread).astype(np.float32)
+    mean, factor = normalisation(scores)
+    return ((scores.astype(np.float64) - mean) * factor).astype(np.float32)
+
+
+def normalisation(scores: Floats) -> tuple[float, float]:
+    """What `normalise` subtracts from these scores, and what it then multiplies them by."""
+    spread = float(scores.std(dtype=np.float64)) if len(scores) else 0.0
+    return (0.0, 0.0) if spread < 1e-6 else (float(scores.mean(dtype=np.float64)), 1 / spread)
 
 
 def average(components: Sequence[Floats]) -> Floats:

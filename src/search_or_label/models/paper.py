@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Keys, Rows
 from search_or_label.models.evidence import MODELS, Evidence, Scores, SpaceView, WebImages
-from search_or_label.models.fusion import average, normalise
-from search_or_label.models.kernel import Scorer, score_rows
+from search_or_label.models.fusion import average, normalisation, normalise
+from search_or_label.models.kernel import KernelMachine, score_rows
 from search_or_label.models.sampling import (
     FEWEST_EXAMPLES,
     FOLDS,
@@ -16,7 +17,8 @@ from search_or_label.models.sampling import (
     folds_of,
     sample,
 )
-from search_or_label.models.zero_shot import zero_shot_scores
+from search_or_label.models.stored import machine_arrays, read_machine
+from search_or_label.models.zero_shot import apply_zero_shot, train_zero_shot
 
 MOST_PER_CLASS = 2000
 """An SVM's cost grows faster than the square of its training set."""
@@ -35,36 +37,73 @@ def train(view: SpaceView, evidence: Evidence) -> Scores:
     }
     for model, (positive, negative) in sources.items():
         if can_cross_validate(positive, negative, evidence.keys):
-            scores[model] = out_of_fold_scores(view.photos, positive, negative, evidence.keys)
+            scores[model], svms = _cross_validate(view.photos, positive, negative, evidence.keys)
+            for fold, svm in enumerate(svms):
+                scores |= machine_arrays(f"{model}{fold}", svm)
     if view.name_vector is not None:
-        scores["zero_shot"] = zero_shot_scores(view.photos, view.name_vector)
+        scores |= train_zero_shot(view.photos, view.name_vector)
     return scores
 
 
 def fuse(spaces: Sequence[Scores], evidence: Evidence) -> Scores:
     """Average each model over the spaces, and the models into `best`."""
-    fused = {
-        model: average(components)
-        for model in MODELS
-        if (components := [space[model] for space in spaces if model in space])
-    }
+    fused = _average_spaces(spaces)
     if fused:
         fused["best"] = average([normalise(scores) for scores in fused.values()])
     return fused
 
 
-def out_of_fold_scores(photos: Rows, positive: Bools, negative: Bools, keys: Keys) -> Floats:
-    """Score each fold with an SVM trained on the others.
+def score_new(spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]) -> Scores:
+    """Score photos from outside the collection. Being in no fold, they get the mean of all."""
+    new = _average_spaces([_apply(*pair) for pair in zip(spaces, features, strict=True)])
+    scales = {model: normalisation(scores) for model, scores in _average_spaces(spaces).items()}
+    if new:
+        new["best"] = average([(new[m] - mean) * factor for m, (mean, factor) in scales.items()])
+    return new
+
+
+def _apply(arrays: Scores, features: Floats) -> Scores:
+    scores = apply_zero_shot(arrays, features)
+    if "search" in arrays:
+        scores["search"] = read_machine(arrays, "search").score(features)
+    for model in {"tag", "annotation"}.intersection(arrays):
+        svms = [read_machine(arrays, f"{model}{fold}") for fold in range(FOLDS)]
+        scores[model] = average([svm.score(features) for svm in svms])
+    return scores
+
+
+def _average_spaces(spaces: Sequence[Scores]) -> Scores:
+    return {
+        model: average(components)
+        for model in MODELS
+        if (components := [space[model] for space in spaces if model in space])
+    }
+
+
+def _cross_validate(
+    photos: Rows, positive: Bools, negative: Bools, keys: Keys
+) -> tuple[Floats, list[KernelMachine]]:
+    """Score each fold with an SVM trained on the others, and return those SVMs too.
 
     The margins of different SVMs are not comparable, so each fold is normalised on its own.
     """
     folds = folds_of(keys)
     scores = np.empty(len(keys), dtype=np.float32)
+    svms = []
     for fold in range(FOLDS):
         held_out = folds == fold
         svm = _fit_balanced(photos, positive & ~held_out, negative & ~held_out, keys)
-        scores[held_out] = normalise(score_rows(svm, photos, np.flatnonzero(held_out)))
-    return scores
+        scores[held_out], normalised = _normalised(svm, photos, held_out)
+        svms.append(normalised)
+    return scores, svms
+
+
+def _normalised(svm: KernelMachine, photos: Rows, chosen: Bools) -> tuple[Floats, KernelMachine]:
+    """Return the chosen photos' normalised scores, and the SVM rescaled to give them."""
+    margins = score_rows(svm, photos, np.flatnonzero(chosen))
+    mean, factor = normalisation(margins)
+    rescaled = replace(svm, weights=svm.weights * factor, bias=(svm.bias - mean) * factor)
+    return normalise(margins), rescaled
 
 
 def _search_scores(view: SpaceView, web: WebImages, photo_keys: Keys) -> Scores:
@@ -81,14 +120,15 @@ def _search_scores(view: SpaceView, web: WebImages, photo_keys: Keys) -> Scores:
     is_result = np.arange(2 * size) < size
 
     svm = _fit_balanced(examples, is_result, ~is_result, keys)
-    scores = {"search": normalise(score_rows(svm, view.photos, np.flatnonzero(everything)))}
+    search, svm = _normalised(svm, view.photos, everything)
+    scores = {"search": search} | machine_arrays("search", svm)
     if can_cross_validate(is_result, ~is_result, keys):
-        scores["web_held_out"] = out_of_fold_scores(examples, is_result, ~is_result, keys)
+        scores["web_held_out"], _ = _cross_validate(examples, is_result, ~is_result, keys)
         scores["web_is_result"] = is_result.astype(np.float32)
     return scores
 
 
-def _fit_balanced(photos: Rows, positive: Bools, negative: Bools, keys: Keys) -> Scorer:
+def _fit_balanced(photos: Rows, positive: Bools, negative: Bools, keys: Keys) -> KernelMachine:
     """Fit to all of the smaller class and as many of the larger, which can be the positives."""
     # scikit-learn takes seconds to import, which the jobs that only fuse should not pay.
     from search_or_label.models.svm import fit_svm

@@ -1,0 +1,124 @@
+"""Fitting a model so that no example sways its own score, not even through a tuned weight.
+
+Every fit has `VERSIONS` versions. Version f < `FOLDS` knows nothing of fold f, and scores the
+examples in it. Version `WHOLE` knows every example, and scores all other photos. Whatever a
+version tunes, it tunes on scores from models that leave out one further fold.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from search_or_label.arrays import Bools, Floats, Ints, Keys
+from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.blending import shares
+from search_or_label.models.linear import fit_linear
+from search_or_label.models.sampling import sample
+
+FOLDS = 4
+WHOLE = FOLDS
+VERSIONS = FOLDS + 1
+
+MOST_PER_CLASS = 10_000
+"""The most positives, and the most negatives, that a model is trained on."""
+
+_LEFT_OUT = [
+    (first, second)
+    for first, second in combinations_with_replacement(range(VERSIONS), 2)
+    if first != second or first == WHOLE
+]
+_PHOTOS_FOR_SPREAD = 2048
+
+
+@dataclass(frozen=True)
+class CrossFit:
+    """A model's versions. Each gives the collection scores of mean 0 and spread 1."""
+
+    coefficients: Floats
+    """(dimensions, VERSIONS)"""
+    held_out: Floats
+    """(examples, VERSIONS) What each version may tune on: scores that never saw the example."""
+
+
+def fold_of(keys: Keys) -> Ints:
+    return (keys % FOLDS).astype(np.int64)
+
+
+def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints, Floats]:
+    """Return the rows to train on, in the order of their keys, and how many each stands for.
+
+    The cap applies within each fold, so that one fold's labels never choose another's examples.
+    """
+    folds, stands_for = fold_of(keys), np.zeros(len(keys), dtype=np.float32)
+    for fold in range(FOLDS):
+        for members in (positive & (folds == fold), negative & (folds == fold)):
+            rows = sample(members, keys, MOST_PER_CLASS // FOLDS)
+            stands_for[rows] = members.sum() / max(len(rows), 1)
+    rows = sample(stands_for > 0, keys, len(keys))
+    return rows, stands_for[rows]
+
+
+def class_weights(targets: Floats, balance: float) -> Floats:
+    """Weights with a mean of 1. At `balance` 1 the classes count equally, at 0 the examples."""
+    positives = (targets.sum() + 0.5) / (len(targets) + 1)
+    weights = np.where(targets > 0, positives, 1 - positives) ** -balance
+    return weights / weights.mean() if len(weights) else weights
+
+
+def training_sets(folds: Ints) -> Bools:
+    """Return (examples, sets): every training set that the versions need."""
+    return np.column_stack([(folds != first) & (folds != second) for first, second in _LEFT_OUT])
+
+
+def cross_fit(
+    space: MappedPhotos,
+    coordinates: Floats,
+    targets: Floats,
+    folds: Ints,
+    weights: Floats,
+    penalties: Sequence[float],
+) -> CrossFit:
+    """Fit with each of `penalties`, and average the fits by how well they do when held out.
+
+    Args:
+        space: Gives scores their scale.
+        coordinates: (n, dimensions) The examples.
+        targets: (n,) 1 for a positive and 0 for a negative.
+        folds: (n,) The fold of each example.
+        weights: (n, sets) The weight of each example in each of `training_sets`.
+        penalties: Light ones suit features that show the concept clearly, and clean labels.
+    """
+    sets = len(_LEFT_OUT)
+    fits, _ = fit_linear(
+        coordinates,
+        targets[:, None],
+        np.repeat(weights, len(penalties), axis=1),
+        np.tile(penalties, sets),
+        space.variances,
+    )
+    fits = _with_unit_spread(space, fits)
+    scores = (coordinates @ fits).reshape(len(targets), sets, len(penalties))
+    fits = fits.reshape(len(fits), sets, len(penalties))
+
+    coefficients, held_out = [], []
+    for version in range(VERSIONS):
+        unseen = [_set_without(version, fold) for fold in range(FOLDS)]
+        candidates = scores[np.arange(len(targets)), np.take(unseen, folds)]
+        known = folds != version
+        mix = shares(candidates[known], targets[known]).astype(np.float32)
+        coefficients.append(fits[:, _set_without(version, WHOLE)] @ mix)
+        held_out.append(candidates @ mix)
+    return CrossFit(
+        _with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out)
+    )
+
+
+def _set_without(first: int, second: int) -> int:
+    return _LEFT_OUT.index((first, WHOLE) if first == second else tuple(sorted((first, second))))
+
+
+def _with_unit_spread(space: MappedPhotos, coefficients: Floats) -> Floats:
+    spread = (space.sample[:_PHOTOS_FOR_SPREAD] @ coefficients).std(axis=0)
+    return coefficients / np.where(spread > 1e-9, spread, np.inf)
