@@ -3,12 +3,15 @@ CORES ?= all
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run deep test test-cluster lint lock
+.PHONY: run deep models test test-cluster lint lock
 
 run: .venv/base  ## Run the synthetic demo.
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
 
 deep: .venv/deep  ## Add PyTorch and transformers, for the dinov2 and siglip spaces.
+
+models: deep  ## Fetch the default pretrained models now. A run fetches what it needs by itself.
+	$(BIN)/python -m search_or_label.features.weights
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --dist loadfile

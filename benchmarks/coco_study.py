@@ -69,4 +69,6 @@ def timed(command, folder):
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"The run failed; see {folder / 'run.log'}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
+from search_or_label.study.config.spaces import DEFAULT_MODELS
 
 EMBEDDING_VERSION = 1
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
@@ -32,3 +33,8 @@ def _download(model: str) -> Path:
             f"The model '{model}' is not a folder, and could not be fetched from huggingface.co "
             f"({str(error).strip().splitlines()[0]}). Check its name and the network."
         ) from error
+
+
+if __name__ == "__main__":
+    for default in DEFAULT_MODELS.values():
+        print(fetch_weights(default, needs_text=False))

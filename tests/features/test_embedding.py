@@ -1,0 +1,69 @@
+"""The real pretrained models, on a few photos."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from search_or_label.errors import StudyError
+from search_or_label.features.decoding import decode
+from search_or_label.features.weights import fetch_weights
+from search_or_label.study.config.spaces import DEFAULT_MODELS
+from tests.features.pictures import textured
+
+embedding = pytest.importorskip(
+    "search_or_label.features.embedding", reason="needs the deep extra: run `make deep`"
+)
+
+
+def load(space, precision="float32"):
+    """Tests use no network, so the model must be in the cache already."""
+    from huggingface_hub import try_to_load_from_cache
+
+    weights = try_to_load_from_cache(DEFAULT_MODELS[space], "model.safetensors")
+    if not isinstance(weights, str):
+        pytest.skip("needs the pretrained models: run `make models`")
+    folder = weights.removesuffix("model.safetensors")
+    return embedding.Embedder(fetch_weights(folder, needs_text=space == "siglip"), precision)
+
+
+@pytest.fixture(scope="module")
+def photos(study_data):
+    """Three photos captioned as showing a cat, then three of an airplane."""
+    tags = pd.read_csv(study_data / "coco/tags.csv")
+    images = [
+        image for tag in ("cat", "airplane") for image in tags["image"][tags["tag"] == tag][:3]
+    ]
+    return [decode(study_data / "coco/photos" / image) for image in images]
+
+
+def test_dinov2_places_a_photo_nearest_to_its_own_kind(photos):
+    vectors = load("dinov2").embed_photos(photos)
+    similarity = vectors @ vectors.T
+    assert np.diag(similarity) == pytest.approx(1, abs=1e-5)
+    np.fill_diagonal(similarity, -1)
+    assert (similarity.argmax(axis=1) // 3).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_siglip_finds_photos_by_a_name_alone(photos):
+    siglip = load("siglip")
+    scores = siglip.embed_photos(photos) @ siglip.embed_name("Cat")
+    assert scores[:3].min() > scores[3:].max()
+
+
+def test_a_vector_does_not_depend_on_its_batch():
+    dinov2, pictures = load("dinov2"), [textured(seed, 30 + seed, 50) for seed in range(9)]
+    together = dinov2.embed_photos(pictures)
+    np.testing.assert_allclose(dinov2.embed_photos(pictures[3:4])[0], together[3], atol=1e-5)
+
+
+def test_bfloat16_gives_nearly_the_same_vector():
+    exact, rough = (
+        load("dinov2", p).embed_photos([textured(0)])[0] for p in ("float32", "bfloat16")
+    )
+    assert exact @ rough > 0.99
+
+
+def test_a_folder_that_is_no_image_model_is_explained(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(StudyError, match=r"has no preprocessor_config\.json"):
+        fetch_weights(str(tmp_path), needs_text=False)
