@@ -8,6 +8,7 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from search_or_label.steps import lifecycle
+from search_or_label.steps.launching import server
 from search_or_label.study import layout
 from search_or_label.study.plan import Summary
 
@@ -43,6 +44,11 @@ rule all:
 rule features:
     input:
         expand(layout.features(), space=study.space_names, shard=study.shards),
+
+
+onstart:
+    if workflow.local_exec and not USES_CONDA:
+        server.start()
 
 
 onsuccess:

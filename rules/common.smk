@@ -10,9 +10,10 @@ from search_or_label.study.concepts import BACKGROUND
 
 ENVIRONMENT = "../envs/search-or-label.yaml"
 DEEP_ENVIRONMENT = "../envs/deep.yaml"
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 # The interpreter is named by a variable because a changed command would rerun every job.
-if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+if USES_CONDA:
     os.environ["STEP_PYTHON"] = "python"
     os.environ["PYTHONPATH"] = str(Path(layout.__file__).parents[2])
 else:

@@ -1,0 +1,1 @@
+"""How a job gets from its command line to its step."""
