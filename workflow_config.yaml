@@ -35,7 +35,7 @@ labels_complete: true
 # Also histogram, edge_position, dinov2, siglip, {name: x, model: ...} or {name: x, file: x.parquet}.
 spaces: [color, texture, edge]
 # tuned learns from all the evidence; paper is the method of Kennedy et al.
-learner: paper
+learner: tuned
 # What labelling is compared with; [search] is the paper's question.
 free_models: [search, tag, zero_shot]
 # The hours of labelling that you can spend.

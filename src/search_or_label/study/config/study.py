@@ -10,7 +10,10 @@ from search_or_label.study.concepts import Concept
 from search_or_label.study.config.base import Section
 from search_or_label.study.config.budget import BudgetSettings
 from search_or_label.study.config.effort import SimulationSettings, TimingSettings
+from search_or_label.study.config.labelling import LabellingSettings
+from search_or_label.study.config.export import ExportSettings
 from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
 
 FreeModel = Literal["search", "tag", "zero_shot"]
@@ -48,8 +51,8 @@ class StudyConfig(Section):
     """Defaults to the concepts in `labels`, else the folders in `web.folder`."""
     web: Web | None = None
     """Where training images come from. Without it there is no search model."""
-    tags: Path | None = None
-    """A table of rough tags: image,tag."""
+    tags: TagSources | None = None
+    """Rough tags: a table of image,tag or image,caption; or {file, folders, keywords}."""
     labels: Path | None = None
     """A table of labels: image,concept[,present]."""
     labels_complete: bool | tuple[str, ...] = False
@@ -59,7 +62,7 @@ class StudyConfig(Section):
         min_length=1,
     )
     """The feature spaces that models are trained in."""
-    learner: Literal["paper", "tuned"] = "paper"
+    learner: Literal["paper", "tuned"] = "tuned"
     """tuned learns from all the evidence; paper is the method of Kennedy et al."""
     free_models: tuple[FreeModel, ...] = Field(default=("search", "tag", "zero_shot"), min_length=1)
     """What labelling is compared with; [search] is the paper's question."""
@@ -71,6 +74,10 @@ class StudyConfig(Section):
     """How complete labelling is simulated."""
     budget: BudgetSettings = Field(default_factory=BudgetSettings)
     """How spending a budget is simulated."""
+    labelling: LabellingSettings = Field(default_factory=LabellingSettings)
+    """How the labelling page behaves."""
+    export: ExportSettings = Field(default_factory=ExportSettings)
+    """How `export` chooses each concept's threshold."""
     agreement_depth: int = Field(default=100, ge=1, le=10_000)
     """How many top-ranked photos the overlap and dynamic recall predictors compare."""
     shard_size: int = Field(default=1000, ge=1, le=100_000)
