@@ -1,7 +1,9 @@
 """The labels file: present, absent and not judged, kept apart."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,10 +20,12 @@ from search_or_label.study.tables import (
     require_filled,
 )
 
+_MOST_NOTICES = 5
+_BLANKS = ("", "na", "n/a", "nan")
 _STATES = {
-    **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true", "present", "x", "✓"], PRESENT),
-    **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false", "absent"], ABSENT),
-    **dict.fromkeys(["", "unsure", "?"], NOT_JUDGED),
+    **dict.fromkeys(["1", "yes", "y", "true", "present", "x", "✓"], PRESENT),
+    **dict.fromkeys(["0", "no", "n", "false", "absent"], ABSENT),
+    **dict.fromkeys([*_BLANKS, "unsure", "?"], NOT_JUDGED),
 }
 
 
@@ -36,11 +40,11 @@ class ConceptLabels:
     """Whether the other photos that `labels_complete` covers are absent."""
 
 
-def read_label_table(path: Path) -> pd.DataFrame:
+def read_label_table(path: Path, concepts: Sequence[Concept] = ()) -> pd.DataFrame:
     """Return the columns `image`, `concept` and `state`, from long form or one column a concept."""
     table = read_table(path, ["image"], ["concept", "present"], others=True)
     if "concept" not in table:
-        return _from_columns(table, path)
+        return _from_columns(table, path, concepts)
     refuse_line_breaks(table, "concept", path)
     if "present" not in table:
         _refuse_unnamed_answers(table, path)
@@ -83,7 +87,19 @@ def labels_by_concept(
         )
         unsure -= present | absent
         labels[str(key)] = ConceptLabels(sorted(present), sorted(absent), sorted(unsure), complete)
-    return labels, notices
+    return labels, notices + near_misses(keys, concepts, path)
+
+
+def near_misses(names: Iterable[str], concepts: Sequence[Concept], path: Path) -> list[str]:
+    """Warn of names such as 'dogs' for 'dog', whose labels would otherwise be ignored unseen."""
+    known = {key: concept.name for concept in concepts for key in concept.label_keys}
+    return [
+        f"{path}: the labels for '{name}' are ignored. If it means '{known[close[0]]}', "
+        "correct it, or add it to that concept's `former_names`."
+        for name in names
+        if name_key(name) not in known
+        and (close := get_close_matches(name_key(name), known, n=1, cutoff=0.85))
+    ][:_MOST_NOTICES]
 
 
 def refuse_positives_only(table: pd.DataFrame, path: Path) -> None:
@@ -98,7 +114,7 @@ def refuse_positives_only(table: pd.DataFrame, path: Path) -> None:
 
 
 def _states(cells: "pd.Series[str]", path: Path) -> "pd.Series[int]":
-    states = cells.str.lower().map(_STATES)
+    states = _states_or_nan(cells)
     if len(odd := cells[states.isna()]):
         raise StudyError(
             f"{path}, row {odd.index[0]}: '{cells.name}' is '{odd.iloc[0]}'. "
@@ -107,19 +123,29 @@ def _states(cells: "pd.Series[str]", path: Path) -> "pd.Series[int]":
     return states.astype(int)
 
 
-def _answer_columns(table: pd.DataFrame) -> dict[str, "pd.Series[str]"]:
-    """The filled cells of each column that holds mostly answers, as opposed to notes or numbers."""
-    filled = {name: table[name][table[name] != ""] for name in table.columns}
+def _states_or_nan(cells: "pd.Series[str]") -> "pd.Series[float]":
+    def state(cell: str) -> float:
+        with suppress(ValueError):
+            cell = f"{float(cell.replace(',', '.')):g}"
+        return _STATES.get(cell.lower(), float("nan"))
+
+    return cells.map({cell: state(cell) for cell in cells.unique()}).astype(float)
+
+
+def _answer_columns(table: pd.DataFrame, known: Collection[str] = ()) -> dict[str, "pd.Series[str]"]:
+    """The filled cells of each column that is a known concept's, or holds mostly answers."""
+    others = table.drop(columns=["image", "concept"], errors="ignore")
+    filled = {str(name): cells[~cells.str.lower().isin(_BLANKS)] for name, cells in others.items()}
     return {
         name: cells
         for name, cells in filled.items()
-        if name not in {"image", "concept"} and cells.str.lower().isin(_STATES).mean() >= 0.5
+        if name_key(name) in known or _states_or_nan(cells).notna().mean() >= 0.5
     }
 
 
-def _from_columns(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _from_columns(table: pd.DataFrame, path: Path, concepts: Sequence[Concept]) -> pd.DataFrame:
     """An empty cell says nothing, like a photo that long form does not list."""
-    columns = _answer_columns(table)
+    columns = _answer_columns(table, {key for concept in concepts for key in concept.label_keys})
     if not columns or "present" in table:
         raise StudyError(
             f"{path}: needs a column 'concept', or one column a concept filled with 1 or 0, "
@@ -134,7 +160,7 @@ def _from_columns(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 def _refuse_unnamed_answers(table: pd.DataFrame, path: Path) -> None:
     """Ignoring a column of answers would turn every no into a yes."""
     for name, cells in _answer_columns(table).items():
-        states = cells.str.lower().map(_STATES)
+        states = _states_or_nan(cells)
         if states.notna().all() and (states == ABSENT).any():
             raise StudyError(
                 f"{path}: the column '{name}' looks like answers. If it says whether the concept "

@@ -63,6 +63,14 @@ def read_table(
     return table
 
 
+def has_column(path: Path, column: str) -> bool:
+    try:
+        read_sheet(path, lambda cells: column in _column_names(cells, [column]))
+    except NoHeaderError:
+        return False
+    return True
+
+
 def read_list(path: Path, column: str) -> pd.DataFrame:
     """Read a table's column, or a .txt file with one entry a line and no header."""
     if path.suffix.lower() != ".txt":

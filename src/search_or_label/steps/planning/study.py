@@ -33,7 +33,7 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
     fingerprints = {space.name: fingerprint(space) for space in config.spaces}
     if isinstance(config.photos, SyntheticCollection):
         draw_study(layout.DEMO)
-    label_table = read_label_table(config.labels) if config.labels else None
+    label_table = read_label_table(config.labels, config.concepts) if config.labels else None
     concepts = study_concepts(config, label_table)
     tag_sources = TagSources.model_validate(config.tags or {})
     if isinstance(config.photos, FlickrCollection):
