@@ -17,9 +17,10 @@ from search_or_label.effort.keyword_model import KeywordModel
 from search_or_label.effort.policy import Answer, BrowseTask, ScriptedPolicy, Task
 
 _MAX_ROUND = 2000
-_ROUND_GROWTH = 0.15
+_ROUND_GROWTH = 0.1
 _FIRST_ROUND = 20
 _FIRST_ROUND_SHARE = 0.02
+_MOST_RELEARNED = 6 * _MAX_ROUND
 
 
 class Hybrid(ScriptedPolicy):
@@ -59,14 +60,17 @@ class Hybrid(ScriptedPolicy):
 
     def _round_size(self) -> int:
         """Risk few images on a model that knows little; large rounds make for full pages."""
-        job, timings = self._job, self._job.timings
-        if job.concepts * max(timings.t_n, timings.t_p - timings.t_f) <= timings.t_s:
-            return _MAX_ROUND  # No prediction can change the cost.
+        job = self._job
+        if job.timings.browsing_always_wins(job.concepts):
+            return _MAX_ROUND
         first = min(_FIRST_ROUND, _FIRST_ROUND_SHARE * job.images)
         return int(min(max(1, first, _ROUND_GROWTH * self.model.examples), _MAX_ROUND))
 
     def _train(self, finished: Ints) -> None:
-        """Learn a round at a time, also when a restart brings many at once."""
+        """Learn a round at a time. Of the many that a restart brings, the last few are enough."""
+        if len(finished) > _MOST_RELEARNED:
+            earlier, finished = np.split(finished, [-_MOST_RELEARNED])
+            self.model.remember(earlier)
         while len(finished):
             batch, finished = np.split(finished, [self._round_size()])
             self.model.learn(batch)

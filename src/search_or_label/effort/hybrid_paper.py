@@ -11,11 +11,10 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Ints
 from search_or_label.effort.job import Job
-from search_or_label.effort.kernel_logistic import OnlineKernelLogistic, RbfKernel
+from search_or_label.effort.kernel_logistic import ROWS_AT_ONCE, OnlineKernelLogistic, RbfKernel
 from search_or_label.effort.policy import Answer, BrowseTask, ScriptedPolicy, TagTask, Task
 
 MIN_THRESHOLD = 2.0**-10
-_KERNEL_BLOCK = 64
 
 
 class PaperHybrid(ScriptedPolicy):
@@ -32,7 +31,8 @@ class PaperHybrid(ScriptedPolicy):
         self._kernel = RbfKernel(job.features, job.paper.rho)
         self._kernel_rows: dict[int, Floats] = {}
         self._models = [
-            OnlineKernelLogistic(job.images, job.paper.penalty) for _ in range(job.concepts)
+            OnlineKernelLogistic(job.images, job.paper.penalty, job.paper.newton_steps)
+            for _ in range(job.concepts)
         ]
         self._untagged = deque(job.order().tolist())
         self._tagged = np.zeros(job.images, dtype=bool)
@@ -75,8 +75,7 @@ class PaperHybrid(ScriptedPolicy):
             candidates = self._candidates(concept, self.thresholds[concept])
             if len(candidates) >= settings.batch_size:
                 ranked = candidates[np.argsort(-model.logits[candidates], kind="stable")]
-                for page in self._pages(concept, ranked, self._job.page_size):
-                    yield page
+                yield from self._pages(concept, ranked, self._job.page_size)
                 self._update_models()
             elif len(self._candidates(concept, MIN_THRESHOLD)) >= settings.batch_size:
                 self.thresholds[concept] /= 2
@@ -91,10 +90,16 @@ class PaperHybrid(ScriptedPolicy):
         """The test of step v: is the precision so far at least max(a, m'/m)?"""
         if not self._browsed[concept]:
             return True
-        found = self._hits[concept] + self._tagged_with[concept]
-        frequency = found / self.cells.answered[:, concept].sum()
         precision = self._hits[concept] / self._browsed[concept]
-        return bool(precision >= max(self._job.timings.break_even_precision, frequency))
+        least = max(self._job.timings.break_even_precision, self._frequency(concept))
+        return bool(precision >= least)
+
+    def _frequency(self, concept: int) -> float:
+        """Return m'/m, the estimate of how common a keyword is."""
+        if self._job.paper.frequency_from == "tagged":
+            return self._tagged_with[concept] / max(self._tagged.sum(), 1)
+        present, answered = self.cells.present[:, concept], self.cells.answered[:, concept]
+        return np.count_nonzero(present) / np.count_nonzero(answered)
 
     def _update_models(self) -> None:
         """Steps i and ii for every answer that has come in."""
@@ -110,26 +115,29 @@ class PaperHybrid(ScriptedPolicy):
         present = self.cells.present[images, task.concept]
         self._browsed[task.concept] += len(images)
         self._hits[task.concept] += present.sum()
-        for start in range(0, len(images), _KERNEL_BLOCK):
-            block = slice(start, start + _KERNEL_BLOCK)
-            rows = self._kernel.rows(images[block])
-            for image, label, row in zip(images[block], present[block], rows, strict=True):
-                self._models[task.concept].add(image, bool(label), row)
+        for image, row in zip(images, self._kernel.each_row(images), strict=True):
+            self._add_example(image, task.concept, row)
 
     def _learn_tagged(self, task: TagTask) -> None:
         present = self.cells.present[task.image]
         typed = present.copy()
         typed[list(task.known)] = False
         negative = self.cells.judged[task.image] & ~present & (self._negatives_owed >= 1)
-        self._tagged_with += typed
+        self._tagged_with += present
         self._negatives_owed += self._job.paper.negatives_per_positive * typed - negative
         for concept in np.flatnonzero(typed | negative):
-            self._models[concept].add(task.image, bool(typed[concept]), self._row(task.image))
+            self._add_example(task.image, int(concept), self._row(task.image))
         self._due.extend(np.flatnonzero(present).tolist())
+
+    def _add_example(self, image: int, concept: int, kernel_row: Floats) -> None:
+        model = self._models[concept]
+        model.add(image, bool(self.cells.present[image, concept]), kernel_row)
+        if self._job.paper.refit and len(model).bit_count() == 1:
+            model.refit(self._kernel)
 
     def _row(self, image: int) -> Floats:
         """Return a kernel row. The next images' rows come almost free in the same product."""
         if image not in self._kernel_rows:
-            images = [image, *islice(self._untagged, _KERNEL_BLOCK - 1)]
+            images = [image, *islice(self._untagged, ROWS_AT_ONCE - 1)]
             self._kernel_rows = dict(zip(images, self._kernel.rows(np.array(images)), strict=True))
         return self._kernel_rows[image]

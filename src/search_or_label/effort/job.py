@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -22,10 +23,16 @@ class PaperSettings:
     """The kernel is exp(-rho * squared distance)."""
     penalty: float = 1.0
     """Lambda: the weight of the squared norm in the risk."""
-    negatives_per_positive: float = 1.0
+    negatives_per_positive: float = 0.5
     """How many tagged images that lack a keyword its model learns from, for each that has it."""
     min_examples: int = 3
     """The positives, and the negatives, that a keyword needs first; 0 is the literal start."""
+    newton_steps: int = 30
+    """The most steps that fitting one weight may take."""
+    refit: bool = False
+    """Whether all of a keyword's weights are fitted again each time that its examples double."""
+    frequency_from: Literal["judged", "tagged"] = "judged"
+    """The images that estimate m'/m. Browsing inflates it among all those that were judged."""
 
 
 @dataclass

@@ -14,9 +14,9 @@ from search_or_label.effort.keyword_network import KeywordNetwork
 from search_or_label.effort.policy import Cells
 
 _FIRST_GUESS_OF_KEYWORDS = 2.0
-_BATCH = 64
-_DRAWS_PER_NEW_IMAGE = 12
-_MIN_STEPS = 20
+_STEPS_PER_ROUND = 40
+_SMALLEST_BATCH = 64
+_DRAWS_PER_NEW_IMAGE = 8
 _FIRST_TRUST = 0.5
 _EVIDENCE_KEPT = 0.7
 _MOST_SHOWN = 4.0
@@ -69,15 +69,20 @@ class KeywordModel:
     def learn(self, images: Ints) -> None:
         """Test the network on newly finished images, then train it on them and the earlier ones."""
         self._update_trust(images)
+        self.remember(images)
+        steps = min(_STEPS_PER_ROUND, len(images))
+        size = max(_SMALLEST_BATCH, len(images) * _DRAWS_PER_NEW_IMAGE // steps)
+        for batch in self._rng.choice(self._examples, (steps, size)):
+            shown, guessed = self._split(batch)
+            present = self._cells.present[batch]
+            self._network.train(self._features[batch], present, shown, guessed, self._prior)
+
+    def remember(self, images: Ints) -> None:
+        """Count finished images, and keep them for the network's later training."""
         self._examples = np.concatenate([self._examples, images])
         self._positives += self._cells.present[images].sum(axis=0)
         self._judged += self._cells.judged[images].sum(axis=0)
         self._update_prior()
-        steps = max(min(_MIN_STEPS, len(images)), len(images) * _DRAWS_PER_NEW_IMAGE // _BATCH)
-        for batch in self._rng.choice(self._examples, (steps, _BATCH)):
-            shown, guessed = self._split(batch)
-            present = self._cells.present[batch]
-            self._network.train(self._features[batch], present, shown, guessed, self._prior)
 
     def _corrections(self, images: Ints, shown: Bools) -> Floats:
         return self._network.corrections(self._features[images], self._cells.present[images], shown)

@@ -10,10 +10,10 @@ _LEARNING_RATE = 4e-3
 _WEIGHT_DECAY = 0.1
 _SQUARE_MEMORY = 0.99
 _AVERAGE_MEMORY = 0.98
-_FEATURE_DROPOUT = 0.5
-_HIDDEN_DROPOUT = 0.15
+_FEATURE_DROPOUT = 0.75
+_HIDDEN_DROPOUT = 0.25
 # A keyword that is present says far more than one that is absent, or than any one feature.
-_FEATURE_SCALE = np.float32(4)
+_FEATURE_SCALE = np.float32(2)
 _PRESENT_SCALE = np.float32(4)
 
 
@@ -57,7 +57,8 @@ class KeywordNetwork:
         self._descend([inputs.T @ blame, blame.sum(axis=0), hidden.T @ error, error.sum(axis=0)])
 
     def _dropout(self, values: Floats, rate: float) -> Floats:
-        return (self._rng.random(values.shape, np.float32) >= rate) * np.float32(1 / (1 - rate))
+        draws = self._rng.integers(256, size=values.shape, dtype=np.uint8)
+        return (draws >= round(256 * rate)) * np.float32(1 / (1 - rate))
 
     def _descend(self, gradients: list[Floats]) -> None:
         self._steps += 1
@@ -66,7 +67,8 @@ class KeywordNetwork:
         for weights, gradient, square, average in zip(
             self._weights, gradients, self._squares, self._averages, strict=True
         ):
-            square += (1 - _SQUARE_MEMORY) * (np.square(gradient) - square)
+            square *= _SQUARE_MEMORY
+            square += (1 - _SQUARE_MEMORY) * np.square(gradient)
             weights *= 1 - _LEARNING_RATE * _WEIGHT_DECAY
             weights -= rate * gradient / (np.sqrt(square) + 1e-4)
             average += renewal * (weights - average)

@@ -81,8 +81,9 @@ class Cells:
         where = _cells_of(task)
         self.open[where] = False
         self.answered[where] = True
-        self.judged[where] = [item not in unsure for item in asked]
-        self.present[where] = [item in present and item not in unsure for item in asked]
+        self.judged[where] = [item not in unsure for item in asked] if unsure else True
+        present -= unsure
+        self.present[where] = [item in present for item in asked]
 
     def taggable(self, image: int) -> bool:
         """Say whether an image has open cells, and none that an outstanding task holds."""

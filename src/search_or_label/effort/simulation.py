@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
@@ -33,9 +34,10 @@ class ActionLog:
     """Everything that an annotator did, in order. Each attribute has shape (actions,).
 
     An action is one image browsed or one keyword typed. An image that is tagged with nothing
-    new has one action, with `NO_CONCEPT`. No image is tagged twice.
+    new has one action, with `NO_CONCEPT`. No image is tagged twice. Tasks are numbered from 0.
     """
 
+    task: Ints
     tagged: Bools
     image: Ints
     concept: Ints
@@ -44,9 +46,9 @@ class ActionLog:
     @classmethod
     def of(cls, answers: Iterable[Answer]) -> "ActionLog":
         """Spell answers out as actions."""
-        actions = np.concatenate([np.empty((4, 0), np.int32), *map(_actions, answers)], axis=1)
-        tagged, image, concept, present = actions
-        return cls(tagged.astype(bool), image, concept, present.astype(bool))
+        actions = [np.empty((5, 0), np.int32), *starmap(_actions, enumerate(answers))]
+        task, tagged, image, concept, present = np.concatenate(actions, axis=1)
+        return cls(task, tagged.astype(bool), image, concept, present.astype(bool))
 
     def seconds(self, timings: Timings) -> Floats:
         """Return the time of each action. An image's first tag action includes taking it in."""
@@ -62,16 +64,21 @@ class ActionLog:
         return float(self.seconds(timings).sum()) / SECONDS_PER_HOUR
 
 
-def _actions(answer: Answer) -> Ints:
-    """Return (4, actions) with the rows tagged, image, concept and present."""
+def _actions(number: int, answer: Answer) -> Ints:
+    """Return (5, actions), with a row for each attribute of `ActionLog`."""
     task, present = answer.task, set(answer.present)
     columns: tuple[int | Sequence[int], ...]
     if isinstance(task, BrowseTask):
+        count = len(task.images)
         columns = (False, task.images, task.concept, [image in present for image in task.images])
     else:
         typed = sorted(present.difference(task.known))
-        columns = (True, task.image, typed or [NO_CONCEPT], bool(typed))
-    return np.array(np.broadcast_arrays(*columns), dtype=np.int32)
+        count = max(len(typed), 1)
+        columns = (True, task.image, typed or NO_CONCEPT, bool(typed))
+    actions = np.empty((5, count), dtype=np.int32)
+    for row, values in enumerate((number, *columns)):
+        actions[row] = values
+    return actions
 
 
 def simulate(policy: Policy, truth: Bools) -> ActionLog:

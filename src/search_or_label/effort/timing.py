@@ -35,6 +35,11 @@ class Timings:
             return 1.0
         return self.t_n / (self.t_f + self.t_n - self.t_p)
 
+    def browsing_always_wins(self, concepts: int) -> bool:
+        """Say whether browsing a photo for every concept beats tagging it, whatever it shows."""
+        # Without the margin, rounding would put 28 x 0.2 above 5.6.
+        return concepts * max(self.t_n, self.t_p - self.t_f) <= self.t_s + 1e-9
+
 
 def tagging_seconds(photos: float, keywords: float, timings: Timings) -> float:
     """Return the time to tag `photos` photos with `keywords` keywords in all (equation 1)."""
