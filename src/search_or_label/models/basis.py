@@ -12,7 +12,7 @@ LANDMARKS = 1024
 """The photos that span the basis. Training costs this many operations an example and a step."""
 
 REFERENCE_PHOTOS = 8192
-"""The sample that stands for the whole collection. Only its coordinates are kept in memory."""
+"""The sample that stands for the whole collection."""
 
 _LEAST_EIGENVALUE = 1e-3
 """Directions that the landmarks span more thinly than this are rounding error."""
@@ -56,21 +56,28 @@ class Basis:
 class MappedPhotos:
     """A collection in one feature space, as `Rows` of coordinates in its own basis.
 
-    It depends on no concept, so one serves any number of them.
+    It depends on no concept, so one serves any number of them. The coordinates of up to `keep`
+    photos stay in memory; the others are computed when needed.
 
     Attributes:
-        reference: The rows of the reference sample, in the order of their keys.
+        reference: The rows that are kept, in the order of their keys.
         sample: (len(reference), dimensions) Their coordinates.
         variances: (dimensions,) The variance of each coordinate.
     """
 
-    def __init__(self, photos: Rows, keys: Keys, landmarks: int = LANDMARKS) -> None:
+    def __init__(
+        self, photos: Rows, keys: Keys, landmarks: int = LANDMARKS, keep: int = REFERENCE_PHOTOS
+    ) -> None:
         self.photos = photos
-        self.reference = sample(np.ones(len(keys), dtype=bool), keys, REFERENCE_PHOTOS)
-        self.basis, self.sample = _fit_basis(photos[self.reference], landmarks)
-        self.variances: Floats = np.square(self.sample).mean(axis=0)
+        self.reference = sample(np.ones(len(keys), dtype=bool), keys, max(keep, REFERENCE_PHOTOS))
+        self.basis, fitted = _fit_basis(photos[self.reference[:REFERENCE_PHOTOS]], landmarks)
+        self.variances: Floats = np.square(fitted).mean(axis=0)
+        self.sample = np.empty((len(self.reference), fitted.shape[1]), dtype=np.float32)
+        self.sample[: len(fitted)] = fitted
         self._places = np.full(len(keys), -1, dtype=np.int32)
         self._places[self.reference] = np.arange(len(self.reference))
+        further = np.sort(self.reference[len(fitted) :])
+        self._map_into(self.sample, self._places[further], further, self.basis)
 
     def __len__(self) -> int:
         return len(self._places)

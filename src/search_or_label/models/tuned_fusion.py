@@ -9,7 +9,7 @@ from search_or_label.models.blending import fit_blend, shares
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples, fold_of
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 
-_PRIOR_LOG_ODDS = -3.5
+PRIOR_LOG_ODDS = -3.5
 """Of an average photo, until labels say otherwise."""
 _PRIOR_SLOPE = 1.5
 """The log-odds that one standard deviation of a model's score adds."""
@@ -29,7 +29,7 @@ class Fusion:
             evidence.labels == PRESENT, evidence.labels == ABSENT, evidence.keys
         )
         self._shares = {
-            model: self._space_shares(model)
+            model: self._share_out(model)
             for model in (*FREE_MODELS, "labelled")
             if any(model in space for space in spaces)
         }
@@ -39,6 +39,10 @@ class Fusion:
             if model in self._shares
         }
         self._trust = free_shares(self._free, evidence)
+
+    def space_shares(self) -> Floats:
+        """Each space's share in the model that learns from the labels."""
+        return self._shares["labelled"][WHOLE]
 
     def of_collection(self) -> Scores:
         """Return each model's scores, and `best`."""
@@ -72,7 +76,7 @@ class Fusion:
     def _across_spaces(self, model: str, spaces: Sequence[Scores], versions: Ints | int) -> Floats:
         return _weighted_sum(_gather(spaces, model), self._shares[model][versions])
 
-    def _space_shares(self, model: str) -> Floats:
+    def _share_out(self, model: str) -> Floats:
         """Return (VERSIONS, spaces): each space's share in a model, by its own source alone."""
         count = len(_gather(self._spaces, model))
         if model == "zero_shot" or count == 1:
@@ -113,7 +117,7 @@ class Fusion:
             np.column_stack(columns),
             targets,
             self._stands_for[known],
-            np.append(prior, _PRIOR_LOG_ODDS),
+            np.append(prior, PRIOR_LOG_ODDS),
             np.append(firmness, 0.2),
         )
 
@@ -126,7 +130,7 @@ def free_shares(free: Mapping[str, Floats], evidence: Evidence) -> dict[str, flo
     """
     if len(free) < 2:
         return dict.fromkeys(free, 1.0)
-    if evidence.tagged.any():
+    if "tag" in free or evidence.tagged.any():
         rows, _ = choose_examples(evidence.tagged, ~evidence.tagged, evidence.keys)
         columns = np.column_stack([scores[rows] for scores in free.values()])
         prior = np.array([_PRIOR_TRUST[model] for model in free])
