@@ -1,5 +1,9 @@
 import numpy as np
 import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
 from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.gain.agreement import spearman
@@ -17,8 +21,19 @@ def concepts(count=15, columns=4):
     return predictors, 0.08 + 0.04 * predictors[:, 2] + rng.normal(0, 0.005, count)
 
 
-def test_selection_finds_the_predictor_that_matters():
-    predictors, gains = concepts()
+def test_the_regression_is_scikit_learns_svr():
+    predictors, gains = concepts(30)
+    svr = make_pipeline(StandardScaler(), SVR(gamma="auto"))
+    svr = TransformedTargetRegressor(svr, transformer=StandardScaler()).fit(
+        predictors[5:], gains[5:]
+    )
+    predicted = predict_svr(predictors[5:], gains[5:], predictors[:5])
+    np.testing.assert_allclose(predicted, svr.predict(predictors[:5]), atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [15, 150])
+def test_selection_finds_the_predictor_that_matters(count):
+    predictors, gains = concepts(count)
     steps = forward_selection(predictors, gains)
     assert steps[0].column == 2
     assert spearman(steps[0].predicted, gains) > 0.7

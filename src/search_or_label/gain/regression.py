@@ -3,16 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-import sklearn
-from sklearn.svm import SVR
+from sklearn.svm import _libsvm as libsvm
 
 from search_or_label.arrays import Floats
+from search_or_label.models.kernel import rbf_kernel
 
 FEWEST_CONCEPTS = 5
 """The labelled concepts that the regression needs, with one left out of each of two loops."""
 
 MOST_LEFT_OUT_SINGLY = 30
 """Above this many concepts, leave-one-out gives way to ten folds."""
+
+_EPSILON_SVR = 3
 
 Regressor = Callable[[Floats, Floats, Floats], Floats]
 """Learns from predictors (n, p) and gains (n,), and predicts the gains for others (m, p)."""
@@ -29,17 +31,32 @@ def predict_svr(predictors: Floats, gains: Floats, others: Floats) -> Floats:
     The gain is standardised because the usual epsilon, 0.1, is larger than a typical gain.
     """
     known = ~np.isnan(predictors).all(axis=0)
-    predictors, others = predictors[:, known], others[:, known]
-    if not known.any() or np.ptp(gains) == 0:
+    centre, scale = gains.mean(), gains.std()
+    if not known.any() or scale < 1e-12:
         return predict_mean(predictors, gains, others)
-    mean, spread = np.nanmean(predictors, axis=0), np.nanstd(predictors, axis=0)
-    spread[spread < 1e-12] = np.inf
-    # After centring, a zero is the training mean, which is what a missing value is given.
-    train, test = (np.nan_to_num((rows - mean) / spread) for rows in (predictors, others))
-    # Selection fits thousands of tiny models, and checking the arguments would take most of it.
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        svr = SVR(C=1, epsilon=0.1, gamma="auto").fit(train, (gains - gains.mean()) / gains.std())
-        return svr.predict(test) * gains.std() + gains.mean()
+    train, test = _standardised(predictors[:, known], others[:, known])
+    return _svr(train, (gains - centre) / scale, test) * scale + centre
+
+
+def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
+    """A missing value becomes zero, which is the training mean."""
+    rows = np.concatenate([train, test], dtype=np.float64)
+    given, trained = ~np.isnan(rows), slice(len(train))
+    counts = given[trained].sum(axis=0)
+    centred = np.where(given, rows - np.nansum(train, axis=0) / counts, 0)
+    spread = np.sqrt(np.square(centred[trained]).sum(axis=0) / counts)
+    scaled = np.ascontiguousarray(centred / np.where(spread > 1e-12, spread, np.inf))
+    return scaled[trained], scaled[len(train) :]
+
+
+def _svr(train: Floats, targets: Floats, test: Floats) -> Floats:
+    """`SVR(gamma="auto")` without its checks, which cost selection's 10,000 tiny fits 20 seconds."""
+    gamma = 1 / train.shape[1]
+    libsvm.set_verbosity_wrap(0)
+    _, vectors, _, weights, bias, *_ = libsvm.fit(
+        train, targets.astype(np.float64), svm_type=_EPSILON_SVR, gamma=gamma, C=1, epsilon=0.1
+    )
+    return rbf_kernel(test, vectors, gamma) @ weights[0] + bias[0]
 
 
 def leave_one_out(regressor: Regressor, predictors: Floats, gains: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """Greedy forward selection of predictors, as the paper does it and as it can be done honestly."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,9 @@ from search_or_label.gain.regression import leave_one_out, predict_mean, predict
 
 NESTED_PREDICTORS = 3
 """How many predictors nested selection keeps: about one for every five labelled concepts."""
+
+MOST_CONCEPTS_COMPARED = 100
+"""With more concepts than this, predictors are compared on an evenly spaced sample of them."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,15 @@ def forward_selection(predictors: Floats, gains: Floats, most: int | None = None
     """Add, one at a time, the column of `predictors` (n, p) that leaves the least error."""
     steps: list[Step] = []
     remaining = np.flatnonzero(~np.isnan(predictors).all(axis=0)).tolist()
+    stride = math.ceil(len(gains) / MOST_CONCEPTS_COMPARED)
 
-    def trial(column: int) -> Step:
+    def trial(column: int, stride: int = 1) -> Step:
         columns = [*(step.column for step in steps), column]
-        predicted = leave_one_out(predict_svr, predictors[:, columns], gains)
-        return Step(column, float(np.mean((predicted - gains) ** 2)), predicted)
+        predicted = leave_one_out(predict_svr, predictors[::stride, columns], gains[::stride])
+        return Step(column, float(np.mean((predicted - gains[::stride]) ** 2)), predicted)
 
     while remaining and len(steps) != most:
-        steps.append(min(map(trial, remaining), key=lambda step: step.mse))
+        steps.append(trial(min(remaining, key=lambda column: trial(column, stride).mse)))
         remaining.remove(steps[-1].column)
     return steps
 
