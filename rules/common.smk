@@ -1,5 +1,6 @@
 """What the rules share: the command that runs a step, and the lists of files that vary."""
 
+import math
 import os
 import re
 import sys
@@ -31,6 +32,12 @@ def step(arguments=""):
     return f'"$STEP_PYTHON" -m search_or_label.steps {{rule}} {{log:q}} {arguments}'
 
 
+def scaled(base, per_million_photos=0):
+    """Megabytes or minutes that grow with the collection, and double with each retry."""
+    need = base + per_million_photos * study.photos / 10**6
+    return lambda wildcards, attempt: math.ceil(need * 2 ** (attempt - 1))
+
+
 def settings(*names):
     return [layout.setting(name) for name in names]
 
@@ -43,6 +50,11 @@ def spaces_where(condition):
     """A wildcard constraint that matches the spaces which meet a condition, and no other."""
     names = [re.escape(space.name) for space in study.config.spaces if condition(space)]
     return "|".join(names) or "(?!)"
+
+
+def per_shard(base, per_thousand_photos):
+    """As `scaled`, for a job on one shard. A shard of web images has up to a thousand."""
+    return scaled(base + per_thousand_photos * max(study.config.shard_size, 1000) / 1000)
 
 
 def shard_listing(shard):

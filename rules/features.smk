@@ -11,8 +11,10 @@ rule prepare:
         layout.log("prepare/{shard}"),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=per_shard(2000, 100),
+        runtime=per_shard(5, 15),
     shell:
         step("{wildcards.shard} {input.listing}")
 
@@ -29,6 +31,10 @@ rule build_catalogue:
         layout.log("build_catalogue"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 1500),
+        runtime=scaled(5, 10),
     shell:
         step()
 
@@ -43,6 +49,10 @@ rule screen_web:
         layout.log("screen_web/{concept}"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 500),
+        runtime=scaled(2, 3),
     shell:
         step("{wildcards.concept}")
 
@@ -59,6 +69,10 @@ rule extract_features:
         space=spaces_where(lambda space: not (space.file or space.model)),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=per_shard(500, 10),
+        runtime=per_shard(2, 2),
     shell:
         step("{wildcards.space} {wildcards.shard}")
 
@@ -77,6 +91,10 @@ rule import_features:
         space=spaces_where(lambda space: space.file),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 1000),
+        runtime=scaled(3, 5),
     shell:
         step("{wildcards.space} {wildcards.shard}")
 
@@ -91,6 +109,10 @@ rule fetch_weights:
     localrule: True
     conda:
         DEEP_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(30),
     shell:
         step("{wildcards.space}")
 
@@ -111,7 +133,8 @@ rule embed_photos:
         DEEP_ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=3000,
+        mem_mb=per_shard(3000, 20),
+        runtime=per_shard(5, 15),
     shell:
         step("{wildcards.space} {wildcards.shard}")
 
@@ -127,8 +150,10 @@ rule embed_name:
         layout.log("embed_name/{space}/{concept}"),
     conda:
         DEEP_ENVIRONMENT
+    threads: 1
     resources:
-        mem_mb=3000,
+        mem_mb=scaled(3000),
+        runtime=scaled(5),
     shell:
         step("{wildcards.space} {wildcards.concept}")
 
@@ -147,5 +172,9 @@ rule list_skipped:
         layout.log("list_skipped"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(3, 5),
     shell:
         step()

@@ -19,5 +19,9 @@ rule write_report:
         layout.log("write_report"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 1000),
+        runtime=scaled(10, 20),
     shell:
         step()

@@ -4,5 +4,5 @@ scheduler: greedy
 scheduler-subsample: 50
 # Every output is renamed into place when whole, so a job that was cut off is safe to run again.
 rerun-incomplete: true
-default-resources:
-  mem_mb: 1000
+# The plan has a lock of its own, which the system releases even when a run is killed.
+nolock: true

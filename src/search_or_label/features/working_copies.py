@@ -1,6 +1,6 @@
 """A shard of working copies: each photo decoded once, and kept small for all that needs pixels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +40,14 @@ def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> N
             "reasons": list(skipped.values()),
         },
     )
+
+
+def join_working_copies(path: Path, parts: Sequence[Path]) -> None:
+    """Write the shard that `write_working_copies` would make of all the parts' originals."""
+    stored = [hdf5.read_arrays(part) for part in parts]
+    lengths = np.concatenate([np.diff(part.pop("offsets")) for part in stored])
+    joined = {name: np.concatenate([part[name] for part in stored]) for name in stored[0]}
+    hdf5.write_arrays(path, {**joined, "offsets": np.cumsum([0, *lengths])})
 
 
 def read_jpegs(path: Path, rows: Iterable[int] | None = None) -> Iterator[bytes]:

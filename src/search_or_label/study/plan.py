@@ -42,6 +42,8 @@ class Summary(BaseModel):
 
     config: StudyConfig
     concepts: list[Concept]
+    photos: int = 0
+    """How many there are, the unreadable ones included."""
     shards: list[str]
     """The collection's shards."""
     complete: list[str]

@@ -5,11 +5,15 @@ from pathlib import Path
 from search_or_label.errors import StudyError
 from search_or_label.features import precomputed
 from search_or_label.files import read_json, write_json_if_changed
+from search_or_label.steps.planning.merging import merge_small_shards
 from search_or_label.study import layout
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.photos import Scan, require_folder, scan_folder
 from search_or_label.study.plan import Listing
 from search_or_label.study.sharding import assign_shards
+
+# With nothing to decode, a job does this many times as many rows in the same time.
+_ROWS_FOR_A_PHOTO = 20
 
 
 def find_photos(config: StudyConfig, folder: Path | None) -> tuple[list[str], Scan]:
@@ -29,18 +33,28 @@ def find_photos(config: StudyConfig, folder: Path | None) -> tuple[list[str], Sc
     return sorted(images), scan
 
 
-def plan_shards(images: list[str], size: int) -> dict[str, list[str]]:
+def plan_shards(images: list[str], config: StudyConfig) -> dict[str, list[str]]:
     """Extend the shards of the last run, if there was one."""
-    names = read_json(layout.COLLECTION) if layout.COLLECTION.exists() else []
-    paths = {name: layout.listing(name) for name in names}
+    paths = {name: layout.listing(name) for name in _planned_shards()}
     earlier = {name: Listing.read(path).images for name, path in paths.items() if path.exists()}
+    size = config.shard_size * (1 if config.photos else _ROWS_FOR_A_PHOTO)
     return assign_shards(earlier, images, size)
 
 
-def write_shards(shards: dict[str, list[str]], scan: Scan) -> None:
+def write_shards(shards: dict[str, list[str]], scan: Scan, config: StudyConfig) -> list[str]:
+    """Write each shard's listing, and return the names of the collection's shards."""
     for name, images in shards.items():
         listing_of(images, scan).write(layout.listing(name))
-    write_json_if_changed(layout.COLLECTION, list(shards))
+    names = list(shards)
+    # A merge makes every model stale, so it waits until new photos have done that anyway.
+    if set(names) - set(_planned_shards()):
+        names = merge_small_shards(shards, config)
+    write_json_if_changed(layout.COLLECTION, names)
+    return names
+
+
+def _planned_shards() -> list[str]:
+    return read_json(layout.COLLECTION) if layout.COLLECTION.exists() else []
 
 
 def listing_of(images: list[str], scan: Scan) -> Listing:

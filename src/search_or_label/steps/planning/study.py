@@ -41,7 +41,7 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
         tag_sources = tag_sources.model_copy(update={"file": tag_sources.file or flickr_tags})
     folder = photos_folder(config)
     images, scan = collection.find_photos(config, folder)
-    shards = collection.plan_shards(images, config.shard_size)
+    shards = collection.plan_shards(images, config)
     evidence = gather_evidence(config, concepts, shards, folder, label_table)
     tagged, tag_notices = gather_tags(tag_sources, concepts, PhotoMatcher(images, folder), scan)
     web = config.web
@@ -54,7 +54,7 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
     write_json_if_changed(layout.HAS_WEB, web is not None)
     for name, content in fingerprints.items():
         write_json_if_changed(layout.space_plan(name), content)
-    collection.write_shards(shards, scan)
+    shard_names = collection.write_shards(shards, scan, config)
     web_folder.write_web_shards(web_scans)
     left_out = [item for found in (scan, *web_scans.values()) for item in found.skipped.items()]
     write_json_if_changed(layout.LEFT_OUT, dict(sorted(left_out)))
@@ -65,7 +65,8 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
     summary = Summary(
         config=config,
         concepts=concepts,
-        shards=list(shards),
+        photos=len(images),
+        shards=shard_names,
         complete=evidence.complete_concepts(len(images)),
         notices=[*raw_files_notice(scan), *evidence.notices, *tag_notices],
     )
