@@ -11,10 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Floats, Ints, Keys, Labels
-from search_or_label.models.evidence import Scores
+from search_or_label.models.evidence import FREE_MODELS, Scores
 
 PROBE_SIZE = 150
-FREE_MODELS = ("search", "tag", "zero_shot")
 
 FEWEST_JUDGEMENTS = 50
 """Fewer judgements than this say too little to count as a probe."""
@@ -36,13 +35,13 @@ class Sample:
 
 def probe_order(scores: Scores, keys: Keys) -> Ints:
     """Return every row, in the order to ask about them. The first `PROBE_SIZE` are the probe."""
-    return np.argsort(_uniform(keys) / _importance(scores, keys), kind="stable")
+    return np.argsort(uniform(keys) / _importance(scores, keys), kind="stable")
 
 
 def probe_sample(scores: Scores, keys: Keys, labels: Labels) -> Sample | None:
     """Find the longest start of `probe_order` that has been judged, or None if it is too short."""
     importance = _importance(scores, keys)
-    turns = _uniform(keys) / importance
+    turns = uniform(keys) / importance
     order = np.argsort(turns, kind="stable")
     judged = labels[order] != NOT_JUDGED
     # Each gap counts against the answers, so the sample ends where the answers thin out.
@@ -70,6 +69,6 @@ def _importance(scores: Scores, keys: Keys) -> Floats:
     return np.mean(shares, axis=0) if shares else np.ones(len(keys))
 
 
-def _uniform(keys: Keys) -> Floats:
+def uniform(keys: Keys) -> Floats:
     """Numbers in (0, 1], scrambled so as to be unrelated to the samples that models train on."""
     return ((keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(11)) + 1) / 2.0**53
