@@ -1,30 +1,35 @@
 """Compare the search model from web images in a folder with that from a host that misbehaves.
 
-    STUDY_DATA=... python -m benchmarks.download_faults WORK_FOLDER
+    STUDY_DATA=... python -m benchmarks.download_faults
 
-The host serves coco/web, but a fifth of the links are dead, one in fifty is throttled once, and
-each concept loses three more images: to a web page, an endless body and a dripping one. The run
-is killed when half the links are done, and started again.
+The host serves coco/web, but a fifth of the images are lost to dead links, one in fifty is
+throttled once, and each concept loses three more: to a web page, an endless body and a dripping
+one. The run is killed when half the links are done, and started again. The study is given no
+labels; its scores are compared with them afterwards.
 """
 
 import argparse
 import os
 import random
+import shutil
 import signal
+import statistics
 import subprocess
 import sys
 import time
-from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 import yaml
+from sklearn.metrics import average_precision_score
 
+from benchmarks.coco_study import ROOT, WORK, coco_settings, data_folder, run_study
 from search_or_label.study import download_layout, layout
+from search_or_label.study.concepts import Concept
 from search_or_label.web.journal import Journal
+from search_or_label.web.outcomes import PASSING
 from tests.web.stand_in import Answer, StandIn, busy, dripping, endless, html_page
 
-SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
+FOLDER = WORK / "download-faults"
 
 
 def serve_with_faults(host, web, seed):
@@ -42,63 +47,64 @@ def serve_with_faults(host, web, seed):
     return pd.DataFrame(rows, columns=["concept", "url"])
 
 
-def start(settings, *targets):
-    Path("study.yaml").write_text(yaml.safe_dump(settings))
-    options = ["-s", SNAKEFILE, "--configfile", "study.yaml", "--cores", "2", "--nolock"]
-    command = [sys.executable, "-m", "snakemake", *targets, *options, "--quiet", "all"]
-    return subprocess.Popen(command, start_new_session=True)
-
-
-def search_map(settings, *more_targets):
-    if start(settings, layout.EVALUATION, *more_targets).wait():
-        sys.exit("the workflow failed")
-    return pd.read_csv(layout.EVALUATION).query("model == 'search'")["ap"].mean()
+def search_map(study, labels, *more_targets):
+    scores = {name: layout.scores(Concept(name=name).key) for name in study["concepts"]}
+    run_study(FOLDER, study, *scores.values(), *more_targets, "--nolock")
+    precisions = []
+    for name, path in scores.items():
+        table = pd.read_parquet(FOLDER / path)
+        present = table["image"].isin(labels.loc[labels["concept"] == name, "image"])
+        precisions.append(average_precision_score(present, table["search"]))
+    return statistics.mean(precisions)
 
 
 def settled_links():
-    journals = layout.DOWNLOADS.glob("*/attempts.jsonl")
+    journals = (FOLDER / layout.DOWNLOADS).glob("*/attempts.jsonl")
     attempts = (attempt for journal in journals for attempt in Journal(journal).read())
-    return {each["url"] for each in attempts if each["outcome"] not in {"host busy", "too slow"}}
+    return {attempt["url"] for attempt in attempts if attempt["outcome"] not in PASSING}
 
 
-def kill_halfway(settings, links):
-    run = start(settings, "downloads")
+def kill_halfway(study, links):
+    (FOLDER / "study.yaml").write_text(yaml.safe_dump(study))
+    command = [sys.executable, "-m", "snakemake", "downloads", "--snakefile", ROOT / "Snakefile"]
+    command += ["--cores", "2", "--configfile", "study.yaml", "--nolock", "--quiet", "all"]
+    run = subprocess.Popen(command, cwd=FOLDER, start_new_session=True)
     while len(settled_links()) < links / 2:
         if run.poll() is not None:
             sys.exit("the workflow ended before it could be killed")
-        time.sleep(0.2)
+        time.sleep(0.5)
     os.killpg(run.pid, signal.SIGKILL)
     run.wait()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="where the study is run")
     parser.add_argument("--seed", type=int, default=0, help="chooses the links that go wrong")
+    parser.add_argument("--learner", choices=["paper", "tuned"], default="paper")
     arguments = parser.parse_args()
-    if "STUDY_DATA" not in os.environ:
-        sys.exit("Skipped: set STUDY_DATA to the folder that holds coco/.")
-    coco = Path(os.environ["STUDY_DATA"], "coco").resolve()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    os.chdir(arguments.folder)
-    if layout.DOWNLOADS.exists():
-        sys.exit(f"{arguments.folder} holds earlier downloads; name another folder.")
-    study = {"photos": str(coco / "photos"), "labels": str(coco / "labels.csv")}
-    study |= {"labels_complete": True, "learner": "paper"}
+    coco = data_folder("coco")
+    labels = pd.read_csv(coco / "labels.csv")
+    study = coco_settings(tags=None, labels=None, labels_complete=None, learner=arguments.learner)
+    study["concepts"] = sorted(labels["concept"].unique())
+    shutil.rmtree(FOLDER / layout.DOWNLOADS, ignore_errors=True)
 
-    from_folder = search_map(study | {"web": {"folder": str(coco / "web")}})
+    from_folder = search_map(study, labels)
     with StandIn() as host:
         links = serve_with_faults(host, coco / "web", arguments.seed)
-        links.to_csv("urls.csv", index=False)
+        links.to_csv(FOLDER / "urls.csv", index=False)
         manners = {"requests_per_second": 1000, "timeout_seconds": 5}
         study["web"] = {"file": "urls.csv", "allow_private": True, **manners}
         kill_halfway(study, len(links))
-        done, requests_before = settled_links(), len(host.requests)
-        from_host = search_map(study, download_layout.OUTCOMES)
-    again = Counter(host.url + path in done for path in host.paths()[requests_before:])
+        done, before = settled_links(), [host.url + path for path in host.paths()]
+        from_host = search_map(study, labels, download_layout.OUTCOMES)
+    after = {host.url + path for path in host.paths()[len(before) :]}
 
-    print(pd.read_csv(download_layout.OUTCOMES).groupby("outcome")["links"].sum().to_string())
-    print(f"killed with {len(done)} of {len(links)} links done; {again[True]} were fetched again")
+    outcomes = pd.read_csv(FOLDER / download_layout.OUTCOMES)
+    print(outcomes.groupby("outcome")["links"].sum().to_string())
+    print(
+        f"killed with {len(done)} of {len(links)} links done, of which the rerun fetched", end=" "
+    )
+    print(f"{len(done & after)}; it asked again for {len(after & set(before) - done)} others")
     print(f"search MAP: {from_folder:.4f} from the folder, {from_host:.4f} from the host")
 
 

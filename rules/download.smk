@@ -26,6 +26,10 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000),
+        runtime=scaled(120),
     shell:
         step("{wildcards.concept}")
 
@@ -42,6 +46,10 @@ rule account_for_downloads:
         layout.log("account_for_downloads"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000),
+        runtime=scaled(10),
     shell:
         step()
 

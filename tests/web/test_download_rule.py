@@ -16,6 +16,7 @@ import yaml
 from search_or_label.errors import StudyError
 from search_or_label.steps import download
 from search_or_label.steps.planning.study import plan_study
+from search_or_label.steps.sections import downloads
 from search_or_label.study import download_layout, layout
 from search_or_label.study.config.loading import load_config
 from search_or_label.study.plan import Listing
@@ -75,7 +76,7 @@ def plan(settings):
     return {key: download_layout.order(key).read_text() for key in [*keys, "_background"]}
 
 
-def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host):
+def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host, monkeypatch):
     flickr = start("flickr", 25)
     host.routes["/img/cat/1.jpg"] = html_page(404)
     host.routes["/img/cat/2.jpg"] = Answer(picture("photo 7", (96, 72)))
@@ -100,6 +101,7 @@ def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host):
     assert not [p for p in Path().rglob("*") if p.is_file() and key.encode() in p.read_bytes()]
 
     requests = len(flickr.requests), len(host.requests)
+    monkeypatch.delenv("FLICKR_API_KEY")
     settings["web"]["contact"] = CONTACT
     assert "Nothing to be done" in snakemake(settings, "downloads")
     shutil.rmtree("results")
@@ -166,6 +168,20 @@ def test_a_busy_host_is_tried_again_by_the_next_run_and_then_left_alone(host):
     assert orders[0] != orders[1] == plan(settings)["cat"]
 
 
+def test_deleting_a_concepts_downloads_asks_for_them_afresh(host):
+    write_links(host, cat=2)
+    settings = study({"file": "urls.csv"})
+    before = plan(settings)
+    download.run("cat")
+    assert plan(settings) == before
+    shutil.rmtree(download_layout.store("cat"))
+    after = plan(settings)
+    assert [key for key in after if after[key] != before[key]] == ["cat"]
+    download.run("cat")
+    assert plan(settings) == after
+    assert len(host.requests) == 4
+
+
 def test_a_new_query_is_searched_but_a_new_name_is_not(start):
     commons = start("commons", 3)
     web = {"base_url": commons.url, "contact": CONTACT}
@@ -202,6 +218,7 @@ def test_what_is_sure_to_fail_stops_the_run_before_any_job(host, monkeypatch):
 
 def test_a_flickr_collection_supplies_photos_and_tags(start, host, monkeypatch):
     flickr = start("flickr", 6)
+    host.routes["/img/guggenheim/5.jpg"] = html_page(403)
     photos = {"source": "flickr", "base_url": flickr.url} | LOCAL
     config = load_config({"photos": photos, "concepts": ["times square", "guggenheim"]})
     with pytest.raises(StudyError, match="dry run"):
@@ -210,8 +227,10 @@ def test_a_flickr_collection_supplies_photos_and_tags(start, host, monkeypatch):
 
     plan_study(config)
     monkeypatch.delenv("FLICKR_API_KEY")
-    (shard,) = plan_study(config).shards
-    assert len(Listing.read(layout.listing(shard)).images) == len(host.requests) == 12
+    summary = plan_study(config)
+    assert len(Listing.read(layout.listing(summary.shards[0])).images) == 11
+    assert len(host.requests) == 12
+    assert "is 11 of the 12 photos" in downloads.section(summary).body
     assert len(yaml.safe_load(layout.concept_tags("times_square").read_text())) == 6
 
 

@@ -49,6 +49,7 @@ def test_the_manifest_accounts_for_every_link(host, fetch, folder):
         (Answer(picture(1, (400, 300))[:2000]), "not an image"),
         (Answer(picture(0)), "duplicate"),
         (redirect("/img/photo_unavailable.png"), "placeholder"),
+        (redirect("/img/removed_tree.jpg"), "kept"),
         (Answer(notice()), "placeholder"),
         (Answer(notice()), "placeholder"),
         (Answer(picture(2, (1, 1), "GIF")), "placeholder"),
@@ -62,7 +63,7 @@ def test_the_manifest_accounts_for_every_link(host, fetch, folder):
     manifest = fetch(list(host.routes))
 
     assert manifest["outcome"].tolist() == [outcome for _, outcome in cases]
-    first, last = manifest[manifest["file"] != ""].itertuples()
+    first, _, last = manifest[manifest["file"] != ""].itertuples()
     assert first.sha256 == hashlib.sha256(picture(0)).hexdigest()
     assert (folder / first.file).read_bytes() == picture(0)
     assert (first.file, last.file[-5:]) == (f"images/{first.sha256[:20]}.jpg", ".webp")
@@ -94,12 +95,13 @@ def test_shrinking_keeps_the_colours_of_unusual_modes(mode, level, kind, pixel):
 
 
 def test_only_new_links_and_lost_files_are_fetched(host, fetch, folder):
-    before = fetch([*images(4), "/dead"])
+    host.routes["/page"] = html_page()
+    before = fetch([*images(4), "/dead", "/page"])
     (folder / before["file"][2]).unlink()
     host.requests.clear()
-    after = fetch(["/dead", *images(5)])
+    after = fetch(["/dead", "/page", *images(5)])
     assert sorted(host.paths()) == ["/img/2", "/img/4"]
-    assert after["outcome"].tolist() == ["dead link"] + ["kept"] * 5
+    assert after["outcome"].tolist() == ["dead link", "not an image"] + ["kept"] * 5
 
 
 def test_a_line_cut_off_by_a_kill_costs_one_download(host, fetch, folder):
@@ -140,12 +142,20 @@ def test_a_busy_link_asks_for_more_runs_but_not_for_ever(host, fetch, folder):
     assert fetch(images(30))["outcome"][0] == "kept"
 
 
+def test_a_few_busy_links_among_many_do_not_ask_for_another_run(host, fetch, folder):
+    host.routes["/img/0"] = html_page(503)
+    assert fetch(images(60))["outcome"][0] == "host busy"
+    assert unfinished_runs(folder) == 0
+
+
 def test_dead_links_are_data_however_many(fetch, folder):
     assert set(fetch([f"/dead/{number}" for number in range(20)])["outcome"]) == {"dead link"}
     assert unfinished_runs(folder) == 0
 
 
-@pytest.mark.parametrize("answer", [html_page(503), html_page(403), stand_in.cut_off()])
+@pytest.mark.parametrize(
+    "answer", [html_page(503), html_page(403), html_page(), stand_in.cut_off()]
+)
 def test_an_outage_is_an_error_for_as_long_as_it_lasts(answer, host, fetch):
     host.routes = dict.fromkeys(images(8), answer)
     for _ in range(EXTRA_RUNS + 2):

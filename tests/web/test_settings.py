@@ -15,6 +15,7 @@ from search_or_label.web.sources.urls import read_links
     [
         ({}, ("commons",), True),
         ("openverse", ("openverse",), True),
+        ({"source": "Commons, Flickr", "base_url": None}, ("commons", "flickr"), True),
         ({"folder": "web"}, ("folder",), False),
         ({"source": "urls", "file": "urls.csv"}, ("urls",), True),
         ({"source": ["folder", "flickr", "flickr"], "folder": "web"}, ("folder", "flickr"), True),
@@ -42,6 +43,11 @@ def test_short_forms(given, source, downloads):
 def test_mistakes_are_named(given, message):
     with pytest.raises(ValidationError, match=message):
         Web.model_validate(given)
+
+
+@pytest.mark.parametrize("typed", [["CC0", "CC BY-SA"], "cc0, cc-by-sa", ["cc0", "BY_SA"]])
+def test_licences_as_people_type_them(typed):
+    assert Web(licences=typed).licences == ("cc0", "by-sa")
 
 
 def test_a_url_table_as_a_spreadsheet_saves_it(tmp_path):

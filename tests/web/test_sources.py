@@ -15,7 +15,7 @@ from search_or_label.web.sources.base import Hit, Wanted, interleaved
 from search_or_label.web.sources.registry import SOURCES
 from search_or_label.web.sources.service import plain_words
 from tests.web.services import CONTACT, KEYS, SERVICES
-from tests.web.stand_in import as_json, busy, cut_off, html_page, redirect, stalled
+from tests.web.stand_in import Answer, as_json, busy, cut_off, html_page, redirect, stalled
 
 every_service = pytest.mark.parametrize("name", SERVICES)
 
@@ -108,6 +108,15 @@ def test_a_key_does_not_follow_a_redirect(start, find, host):
     assert not host.requests
 
 
+def test_a_malformed_header_does_not_put_the_key_in_a_log(start, find, caplog):
+    flickr = start("flickr", 3)
+    head = b"HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\nno colon here\r\n\r\n"
+    flickr.script[flickr.search_path] = [Answer(raw=lambda: [head])]
+    caplog.set_level("INFO")
+    assert len(find(flickr).hits) == 3
+    assert KEYS["FLICKR_API_KEY"] not in caplog.text
+
+
 @pytest.mark.parametrize("name", ["commons", "openverse", "flickr"])
 def test_credits_and_licences_are_read(name, start, find):
     first, second, *_ = find(start(name, 12)).hits
@@ -187,8 +196,9 @@ def test_openverse_key_reaches_everything_in_five_calls_and_renews_its_token(sta
 
 def test_openverse_quota_error_suggests_a_key_with_which_the_search_resumes(start, find, request):
     service = start("openverse", 9000)
-    service.script[service.search_path] = [*[service.search] * 3, busy(20_000)]
-    with pytest.raises(StudyError, match="OPENVERSE_CLIENT_ID"):
+    throttled = as_json({"detail": "Throttled. Expected available in 18000 seconds."}, 429)
+    service.script[service.search_path] = [*[service.search] * 3, throttled]
+    with pytest.raises(StudyError, match=r"in 300 min.*OPENVERSE_CLIENT_ID"):
         find(service)
     request.getfixturevalue("_openverse_key")
     assert urls(find(service)) == [service.link("cat", n) for n in range(240)]
@@ -233,7 +243,8 @@ def test_flickr_stops_where_pages_repeat(depth, calls, start, find):
 
 def test_flickr_outage_is_retried_and_the_licence_filter_is_sent(start, find):
     service = start("flickr", 5)
-    service.script[service.search_path] = [as_json({"stat": "fail", "code": 105})]
+    hollow = as_json({"stat": "ok", "photos": {"page": 1, "pages": 1, "total": 5, "photo": []}})
+    service.script[service.search_path] = [as_json({"stat": "fail", "code": 105}), hollow]
     assert len(find(service, licences=["by", "cc0"]).hits) == 5
     asked = service.searches()[-1]
     assert (asked["license"], asked["sort"]) == ("4,9,11", "relevance")

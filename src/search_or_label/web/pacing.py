@@ -97,7 +97,9 @@ class Host:
 
     @contextmanager
     def _connection(self) -> Iterator[None]:
-        slots = random.sample(range(self.limit.connections), self.limit.connections)
+        """Hold a free slot, or else wait for one. Starting at random spreads those who wait."""
+        first = random.randrange(self.limit.connections)
+        slots = [*range(first, self.limit.connections), *range(first)]
         with ExitStack() as held:
             for slot in slots:
                 try:
