@@ -1,7 +1,5 @@
-"""search-or-label: train classifiers from free sources, and say what is worth labelling by hand.
-
-Without --configfile this runs the synthetic demo in workflow_config.yaml.
-"""
+# search-or-label: train classifiers from free sources, and say what is worth labelling by hand.
+# Without --configfile this runs the synthetic demo in workflow_config.yaml.
 
 from pathlib import Path
 

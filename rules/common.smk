@@ -1,4 +1,4 @@
-"""What the rules share: the command that runs a step, and the lists of files that vary."""
+# What the rules share: the command that runs a step, and the lists of files that vary.
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""From picture files to feature shards."""
+# From picture files to feature shards.
 
 
 rule prepare:

@@ -1,4 +1,4 @@
-"""The one page that tells the result."""
+# The one page that tells the result.
 
 
 rule write_report:

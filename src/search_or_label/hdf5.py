@@ -1,5 +1,6 @@
 """Named arrays in versioned HDF5 files."""
 
+import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,24 +15,26 @@ from search_or_label.files import written_whole
 
 FORMAT_VERSION = 1
 
-# A file has one writer and is renamed into place, so it needs no lock, which NFS may lack.
-_UNLOCKED = {"locking": False}
-
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | list[str]]) -> None:
     """Store numeric arrays and lists of text under their names."""
-    with written_whole(path) as partial, h5py.File(partial, "w", **_UNLOCKED) as file:
+    # HDF5 can crash when its own write meets a full disk, so Python does the writing.
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         for name, values in arrays.items():
             is_text = isinstance(values, list) or values.dtype == object
             file[name] = np.array(values, dtype=h5py.string_dtype()) if is_text else values
+    with written_whole(path) as partial:
+        partial.write_bytes(content.getbuffer())
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[h5py.File]:
     """Open a file that `write_arrays` made, to read parts of it."""
     try:
-        file = h5py.File(path, "r", **_UNLOCKED)
+        # A file has one writer and is renamed into place, so it needs no lock, which NFS may lack.
+        file = h5py.File(path, "r", locking=False)
     except OSError as error:
         raise StudyError(f"{path} is damaged ({error}). Delete it and run again.") from error
     with file:

@@ -22,15 +22,6 @@ class Sketches:
     shapes: NDArray[np.uint64]
     colours: NDArray[np.uint8]
 
-    def __add__(self, other: "Sketches") -> "Sketches":
-        return Sketches(
-            np.concatenate([self.shapes, other.shapes]),
-            np.concatenate([self.colours, other.colours]),
-        )
-
-    def take(self, rows: Ints) -> "Sketches":
-        return Sketches(self.shapes[rows], self.colours[rows])
-
     def alike(self, first: Ints, second: Ints) -> Bools:
         """Compare pairs of rows. Shape alone would confuse a red car with the same one in blue."""
         alike = np.bitwise_count(self.shapes[first] ^ self.shapes[second]) < _BANDS
@@ -49,14 +40,6 @@ def first_of_group(sketches: Sketches) -> Ints:
         np.minimum.at(group, second, earliest)
         group = group[group]
     return group
-
-
-def sharing_a_band(sketches: Sketches, others: Sketches) -> Ints:
-    """The rows of `sketches` that could be near-duplicates of one of `others`."""
-    shared = [
-        np.isin(_band(sketches, band), _band(others, band), kind="table") for band in range(_BANDS)
-    ]
-    return np.flatnonzero(np.any(shared, axis=0))
 
 
 def _band(sketches: Sketches, band: int) -> Ints:

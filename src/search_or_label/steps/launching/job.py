@@ -1,5 +1,6 @@
 """Running one job in this process."""
 
+import errno
 import logging
 from importlib import import_module
 from types import ModuleType
@@ -25,7 +26,10 @@ def run_job(rule: str, log: str, *arguments: str) -> int:
     except StudyError as error:
         logging.error("Error: %s", error)
         return 1
-    except Exception:
-        logging.exception("The step %s failed.", rule)
+    except Exception as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            logging.error("Error: the disk is full. Make room and run again; nothing is lost.")
+        else:
+            logging.exception("The step %s failed.", rule)
         return 1
     return 0
