@@ -12,8 +12,10 @@ rule train_models:
         layout.log("train_models/{concept}/{space}"),
     conda:
         ENVIRONMENT
+    threads: 1
     resources:
-        mem_mb=1500,
+        mem_mb=scaled(1000, 1000),
+        runtime=scaled(10, 20),
     shell:
         step("{wildcards.concept} {wildcards.space}")
 
@@ -33,5 +35,9 @@ rule fuse_models:
         layout.log("fuse_models/{concept}"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500, 1000),
+        runtime=scaled(5, 5),
     shell:
         step("{wildcards.concept}")

@@ -122,8 +122,10 @@ class BudgetPolicy(Policy):
         pages = {concept: self._next_page(concept) for concept in range(len(self._models))}
         rates = {concept: page.gain_per_hour for concept, page in pages.items() if len(page.photos)}
         paying = [concept for concept, rate in rates.items() if rate >= self.least_gain_per_hour]
-        self.stop_reason = None if paying else "no longer pays" if rates else "all answered"
+        self.stop_reason = None
         if not paying:
+            if not self.waiting:
+                self.stop_reason = "no longer pays" if rates else "all answered"
             return None
         out = Counter(task.concept for task in self._outstanding if isinstance(task, BrowseTask))
         concept = max(paying, key=lambda c: rates[c] * _UNANSWERED_DISCOUNT ** out[c])

@@ -19,15 +19,14 @@ def machine_arrays(name: str, machine: KernelMachine) -> Scores:
 
 def weight_arrays(name: str, machine: KernelMachine) -> Scores:
     """Enough of a machine whose kernel is stored under another name."""
-    return {f"{name}.weights": machine.weights, f"{name}.bias": np.array(machine.bias)}
+    return {f"{name}.weights": machine.weights, f"{name}.bias": np.array(machine.bias, np.float32)}
 
 
-def read_machine(arrays: Scores, name: str, kernel: str | None = None) -> KernelMachine:
-    kernel = kernel or name
+def read_machine(arrays: Scores, name: str) -> KernelMachine:
     return KernelMachine(
-        Standardiser(arrays[f"{kernel}.mean"], arrays[f"{kernel}.spread"]),
-        centres=arrays[f"{kernel}.centres"],
+        Standardiser(arrays[f"{name}.mean"], arrays[f"{name}.spread"]),
+        centres=arrays[f"{name}.centres"],
         weights=arrays[f"{name}.weights"],
-        gamma=float(arrays[f"{kernel}.gamma"]),
+        gamma=float(arrays[f"{name}.gamma"]),
         bias=float(arrays[f"{name}.bias"]),
     )

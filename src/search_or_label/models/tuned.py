@@ -17,6 +17,7 @@ from search_or_label.models.cross_fitting import (
     training_sets,
 )
 from search_or_label.models.evidence import Evidence, Scores, SpaceView, WebImages
+from search_or_label.models.kernel import rbf_kernel
 from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.models.tuned_fusion import Fusion
 from search_or_label.models.zero_shot import apply_zero_shot, train_zero_shot
@@ -72,13 +73,23 @@ def fuse(spaces: Sequence[Scores], evidence: Evidence) -> Scores:
 
 def score_new(spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]) -> Scores:
     """Score photos from outside the collection as `fuse` scores one that nobody has judged."""
-    new = [_apply(*pair) for pair in zip(spaces, features, strict=True)]
+    new = [
+        apply_models(arrays, kernel_values(arrays, values)) | apply_zero_shot(arrays, values)
+        for arrays, values in zip(spaces, features, strict=True)
+    ]
     return Fusion(spaces, evidence).of_new_photos(new)
 
 
-def _apply(arrays: Scores, features: Floats) -> Scores:
-    return apply_zero_shot(arrays, features) | {
-        model: stored.read_machine(arrays, model, _KERNEL).score(features)
+def kernel_values(arrays: Scores, features: Floats) -> Floats:
+    """Compare new photos (m, d) with a space's landmarks, which are the same for all concepts."""
+    kernel = stored.read_machine(arrays, _KERNEL)
+    return rbf_kernel(kernel.standardise(features), kernel.centres, kernel.gamma)
+
+
+def apply_models(arrays: Scores, kernel: Floats) -> Scores:
+    """Score new photos, given as their `kernel_values`, with the models fitted in a space."""
+    return {
+        model: kernel @ arrays[f"{model}.weights"] + arrays[f"{model}.bias"]
         for model in ("search", "tag", "labelled")
         if model in arrays
     }

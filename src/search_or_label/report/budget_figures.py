@@ -1,0 +1,50 @@
+"""The figure of what each way of spending the hours buys."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from search_or_label.report.plotting import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, RED, new_figure
+
+POLICIES = {
+    "default": ("the budget policy", BLUE, "o-"),
+    "top_ranked": ("top-ranked photos, as many for each concept", ORANGE, ".-"),
+    "random_photos": ("random photos", PURPLE, ".-"),
+    "concepts_oracle": ("whole concepts, best order in hindsight", GREEN, "--"),
+    "concepts_predicted": ("whole concepts, the paper's predicted order", RED, "--"),
+    "concepts_random": ("whole concepts, random order", MUTED, ":"),
+}
+_CLOSE_UP = 0.26
+
+
+@contextmanager
+def accuracy_against_hours(curve: pd.DataFrame, stop_share: float | None) -> Iterator[Figure]:
+    """Yield the plot of the rows of budget/curve.csv: whole, and its first quarter enlarged."""
+    end = curve.loc[curve["hours_share"].idxmax()]
+    with new_figure(4.6) as figure:
+        close_up, whole = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
+        for axes, share in ((close_up, _CLOSE_UP), (whole, 1.02)):
+            axes.axhline(end["map"], color=INK, linewidth=0.8, label="every label")
+            for policy, points in _in_order(curve):
+                label, colour, style = POLICIES[policy]
+                axes.plot(
+                    points["hours"], points["map"], style, color=colour, label=label, markersize=4
+                )
+                if policy == "default" and stop_share is not None:
+                    hours = stop_share * end["hours"]
+                    height = np.interp(hours, points["hours"], points["map"])
+                    label = "where it says that more no longer pays"
+                    axes.plot(hours, height, "D", color=INK, zorder=3, label=label)
+            axes.set(xlim=(0, share * end["hours"]), xlabel="hours of labelling")
+        close_up.set(title="The first quarter", ylabel="mean average precision, held-out photos")
+        whole.set(title="All of the hours")
+        figure.legend(*close_up.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+        yield figure
+
+
+def _in_order(curve: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    parts = [(policy, curve[curve["policy"] == policy]) for policy in POLICIES]
+    return [(policy, points) for policy, points in parts if len(points)]
