@@ -1,6 +1,6 @@
 """How fast people really work, from the timed tasks in the store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from search_or_label.effort.timing import Timings
 from search_or_label.effort.timing_fit import Work, fit_timings
@@ -29,7 +29,7 @@ def fit_pace(tasks: Iterable[TimedTask], prior: Timings) -> Timings:
     return fit_timings([work_of(task) for task in recent], [task.seconds for task in recent], prior)
 
 
-def by_annotator(tasks: Sequence[TimedTask]) -> dict[str, list[TimedTask]]:
+def by_annotator(tasks: Iterable[TimedTask]) -> dict[str, list[TimedTask]]:
     grouped: dict[str, list[TimedTask]] = {}
     for task in tasks:
         grouped.setdefault(task.annotator, []).append(task)

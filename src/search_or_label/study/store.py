@@ -98,15 +98,16 @@ class LabelStore:
         rows = list(merge(*map(self._standing, self._concepts(keys))))
         return Votes(*map(list, list(zip(*rows, strict=True))[2:]))
 
-    def timed_tasks(self) -> list[TimedTask]:
-        """Return every task that was answered on the page, in order. Time that was undone counts."""
+    def timed_tasks(self) -> dict[str, TimedTask]:
+        """Return the tasks answered on the page, in order, by id. Time that was undone counts."""
         # With max() among the aggregates, SQLite takes the bare columns from that row.
         rows = self._file.run(
-            """SELECT annotator, purpose, mode, total(seconds), hits, misses, count(), max(answer)
+            """SELECT max(answer), task,
+                annotator, purpose, mode, total(seconds), hits, misses, count()
             FROM answers JOIN tasks USING (task) WHERE mode != 'import' AND digest IS NOT NULL
             GROUP BY task ORDER BY max(answer)"""
         )
-        return [TimedTask(*row[:-1]) for row in rows]
+        return {task: TimedTask(*columns) for _, task, *columns in rows}
 
     def _concepts(self, keys: Collection[str]) -> list[int]:
         rows = self._file.run("SELECT concept, name FROM concepts")
@@ -147,7 +148,7 @@ class LabelStore:
     def _add_judgements(self, answer: int, given: str) -> None:
         """One statement a table: row by row, a busy policy thread would cut in at every row."""
         self._file.run(
-            f"{_GIVEN} INSERT OR IGNORE INTO photos (image, pixels) SELECT image, pixels FROM given",
+            f"{_GIVEN} INSERT OR IGNORE INTO photos SELECT NULL, image, pixels FROM given",
             given,
         )
         self._file.run(

@@ -35,4 +35,4 @@ def _timed_tasks() -> list[TimedTask]:
     if not STORE.exists():
         return []
     with LabelStore() as store:
-        return store.timed_tasks()
+        return list(store.timed_tasks().values())

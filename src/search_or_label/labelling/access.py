@@ -1,0 +1,107 @@
+"""Who may talk to the server: whoever has the token, by an expected name, from its own page."""
+
+import hashlib
+import ipaddress
+import secrets
+import socket
+from dataclasses import dataclass
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LARGEST_BODY = 1_000_000
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src blob: data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str
+    host: str = "127.0.0.1"
+    """The address that the server listens on."""
+
+    @property
+    def assets(self) -> str:
+        """The path of the page's files. An import cannot send the token, so the path proves it."""
+        return f"/page/{hashlib.sha256(self.token.encode()).hexdigest()[:32]}"
+
+    def refusal(self, request: Request) -> tuple[int, str] | None:
+        """Return the status and the reason if a request may not pass."""
+        headers = request.headers
+        host = headers.get("host", "")
+        if not self._answers_to(host):
+            return 403, "This server does not go by that name. Use the link that it printed."
+        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
+            return 403, "Requests from other sites are refused."
+        if not self._has_token(request):
+            return 401, "The token is missing or wrong. Use the link that the server printed."
+        if "transfer-encoding" in headers:
+            return 411, "A request must state its length."
+        if int(headers.get("content-length", 0)) > LARGEST_BODY:
+            return 413, f"A request may have at most {LARGEST_BODY:,} bytes."
+        return None
+
+    def _answers_to(self, host: str) -> bool:
+        """Another site can point a name of its own at this machine, but not an address."""
+        name = host.lower() if host.endswith("]") else host.lower().rsplit(":", 1)[0]
+        name = name.strip("[]")
+        if _is_loopback(self.host):
+            return _is_loopback(name)
+        machine = socket.gethostname().lower()
+        names = {"localhost", self.host.lower(), machine, f"{machine}.local"}
+        return name in names or _address(name) is not None
+
+    def _has_token(self, request: Request) -> bool:
+        path = request.scope["path"]
+        if path.startswith("/page/"):
+            return _same(path[: len(self.assets) + 1], f"{self.assets}/")
+        if path == "/" and _same(request.query_params.get("token", ""), self.token):
+            return True
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and _same(token, self.token)
+
+
+class Gate:
+    """Middleware that applies `Access` to every request, and restricts what a reply may do."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_restricted(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http" and (refusal := self._access.refusal(Request(scope))):
+            status, reason = refusal
+            challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+            app = JSONResponse({"detail": reason}, status, challenge)
+        await app(scope, receive, send_restricted)
+
+
+def _same(given: str, expected: str) -> bool:
+    return secrets.compare_digest(given.encode(), expected.encode())
+
+
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _is_loopback(name: str) -> bool:
+    address = _address(name)
+    return address.is_loopback if address else name == "localhost"

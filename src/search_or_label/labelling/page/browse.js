@@ -1,0 +1,226 @@
+// Browsing and reviewing: one concept over a grid of photos.
+
+import { el, keepFocus, tool } from "./dom.js";
+import { fitGrid, onStroke } from "./grid.js";
+import { PRESENT, UNSURE } from "./marks.js";
+import { examplesOf } from "./pictures.js";
+import { isZoomed, showZoomState, zoom } from "./zoom.js";
+
+const CHECKED = { [PRESENT]: "true", [UNSURE]: "mixed" };
+
+const BADGES = { review: "Review", probe: "Random sample" };
+
+export class BrowseView {
+  #cursor = 0;
+  #columns = 1;
+
+  constructor({ task, urls, marks, study, isNewConcept }) {
+    Object.assign(this, { task, marks });
+    this.tiles = task.images.map((image, index) => this.#tile(image, index, urls[index]));
+    this.grid = el(
+      "div",
+      { class: "grid", role: "group", "aria-label": `Photos that show ${task.concept}` },
+      this.tiles,
+    );
+    this.area = el("div", { class: "grid-area" }, this.grid);
+    this.element = el("section", { class: "browse" }, heading(task, study, isNewConcept), this.area);
+    this.tools = [
+      tool("Invert", "I", () => this.#invert()),
+      tool("Unsure", "U", () => this.#toggle(UNSURE)),
+      tool("Zoom", "Z", () => this.#zoom()),
+    ];
+    onStroke(this.grid, (tile) => this.#beginStroke(tile));
+    this.resizer = new ResizeObserver(() => this.#fit());
+  }
+
+  get status() {
+    const { present, unsure } = this.marks.answer;
+    const marked = `${present.length} of ${this.tiles.length} marked`;
+    return unsure.length ? `${marked}, ${unsure.length} unsure` : marked;
+  }
+
+  get submitLabel() {
+    if (this.task.purpose === "review") return "Confirm";
+    return this.marks.items.length ? "Next" : "None of these";
+  }
+
+  open() {
+    this.#fit();
+    this.resizer.observe(this.area);
+    this.focus();
+  }
+
+  close() {
+    this.resizer.disconnect();
+  }
+
+  focus() {
+    this.#moveTo(this.#cursor);
+  }
+
+  render() {
+    this.task.images.forEach((image, index) => {
+      this.tiles[index].setAttribute("aria-checked", CHECKED[this.marks.stateOf(image)] ?? "false");
+    });
+    showZoomState(this.marks.stateOf(this.#image));
+  }
+
+  onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const step = {
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      ArrowUp: -this.#columns,
+      ArrowDown: this.#columns,
+      Home: -this.#cursor,
+      End: this.tiles.length - 1 - this.#cursor,
+    }[event.key];
+    const action = {
+      " ": () => this.#toggle(PRESENT),
+      u: () => this.#toggle(UNSURE),
+      i: () => this.#invert(),
+      z: () => this.#zoom(),
+    }[event.key.toLowerCase()];
+    if (step === undefined && !action) return;
+    event.preventDefault();
+    this.grid.classList.add("keyboard");
+    if (step !== undefined) this.#step(step, event.shiftKey);
+    else if (!event.repeat) action();
+  }
+
+  get #image() {
+    return this.task.images[this.#cursor];
+  }
+
+  #tile(image, index, url) {
+    const at = (action) => (event) => {
+      event.preventDefault();
+      this.#moveTo(index);
+      action();
+    };
+    const corner = (name, label, action) =>
+      el("button", {
+        class: name,
+        title: label,
+        tabindex: -1,
+        onclick: at(action),
+        onmousedown: keepFocus,
+      });
+    const note = new Map(Object.entries(this.task.notes)).get(image);
+    return el(
+      "div",
+      {
+        class: "tile",
+        role: "checkbox",
+        "aria-label": image,
+        tabindex: -1,
+        oncontextmenu: at(() => this.#toggle(UNSURE)),
+        // Keys act on the photo under the mouse, but only a mouse that moves takes the cursor.
+        onpointermove: (event) => {
+          if (!event.movementX && !event.movementY) return;
+          this.grid.classList.remove("keyboard");
+          this.#moveTo(index, { preventScroll: true });
+        },
+      },
+      url ? el("img", { src: url, alt: "", draggable: false }) : el("p", {}, "No picture of ", image),
+      note && el("span", { class: "note" }, note),
+      corner("doubt", "Unsure", () => this.#toggle(UNSURE)),
+      corner("enlarge", "Zoom", () => this.#zoom()),
+    );
+  }
+
+  #fit() {
+    const fit = fitGrid(this.tiles.length, this.area.clientWidth - 8, this.area.clientHeight - 8);
+    this.#columns = fit.columns;
+    this.grid.style.gridTemplateColumns = `repeat(${fit.columns}, ${Math.floor(fit.width)}px)`;
+    this.grid.style.gridAutoRows = `${Math.floor(fit.height)}px`;
+    this.area.classList.toggle("scrolls", fit.scrolls);
+  }
+
+  #moveTo(index, options) {
+    this.tiles[this.#cursor].tabIndex = -1;
+    this.#cursor = index;
+    this.tiles[index].tabIndex = 0;
+    this.tiles[index].focus(options);
+  }
+
+  #step(step, marking) {
+    const [from, to] = [this.#cursor, this.#cursor + step];
+    if (!this.tiles[to]) return;
+    this.#moveTo(to);
+    if (marking) {
+      const passed = this.task.images.slice(Math.min(from, to), Math.max(from, to) + 1);
+      this.marks.change(passed.map((image) => [image, PRESENT]));
+    }
+    if (isZoomed()) this.#zoom();
+  }
+
+  #beginStroke(first) {
+    this.#moveTo(this.tiles.indexOf(first), { preventScroll: true });
+    this.#toggle(PRESENT);
+    const state = this.marks.stateOf(this.#image);
+    return {
+      cross: (tile) => {
+        const image = this.task.images[this.tiles.indexOf(tile)];
+        if (this.marks.stateOf(image) === state) return;
+        this.marks.change([[image, state]], { sameStep: true });
+      },
+      cancel: () => this.marks.undo(),
+    };
+  }
+
+  #toggle(state) {
+    this.marks.toggle(this.#image, state);
+  }
+
+  #invert() {
+    const sure = this.task.images.filter((image) => this.marks.stateOf(image) !== UNSURE);
+    this.marks.change(sure.map((image) => [image, this.marks.stateOf(image) ? null : PRESENT]));
+  }
+
+  #zoom() {
+    zoom(this.#image, {
+      keys: (event) => this.onKey(event),
+      tools: [
+        tool("Previous", "←", () => this.#step(-1)),
+        tool("Next", "→", () => this.#step(1)),
+        tool("Mark", "Space", () => this.#toggle(PRESENT)),
+        tool("Unsure", "U", () => this.#toggle(UNSURE)),
+      ],
+    });
+    showZoomState(this.marks.stateOf(this.#image));
+  }
+}
+
+function heading(task, study, isNewConcept) {
+  const description = study.concepts.find(({ name }) => name === task.concept)?.description;
+  const examples = el("aside", { class: "examples" });
+  examplesOf(task.concept).then((found) => {
+    if (!found.length) return;
+    const isFromWeb = found.every(({ source }) => source === "web");
+    examples.append(
+      el("span", {}, isFromWeb ? "From the web" : "Examples"),
+      ...found.map(({ source, uri }) =>
+        el("img", { src: uri, alt: source === "web" ? "A web image" : "A labelled photo" }),
+      ),
+    );
+  });
+  const badge = BADGES[task.purpose];
+  return el(
+    "header",
+    { class: isNewConcept ? "new-concept" : "" },
+    el(
+      "div",
+      {},
+      el(
+        "p",
+        { class: "muted" },
+        task.purpose === "review" ? "Correct the marks for" : "Mark every photo that shows",
+        badge && el("span", { class: "badge" }, badge),
+      ),
+      el("h1", {}, task.concept),
+      description && el("p", { class: "description" }, description),
+    ),
+    examples,
+  );
+}

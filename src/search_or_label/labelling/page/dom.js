@@ -1,0 +1,33 @@
+// Building elements. Text only ever goes in as text nodes, so a name cannot become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+/** Make an element. `onclick` and the like are listeners; other properties are attributes. */
+export function el(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, value);
+  }
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+/** A button that leaves the keyboard's focus where it is when clicked. */
+export function tool(label, key, onclick) {
+  return el("button", { type: "button", onclick, onmousedown: keepFocus }, label, el("kbd", {}, key));
+}
+
+export const keepFocus = (event) => event.preventDefault();
+
+export const count = (number) => number.toLocaleString("en");
+
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+
+export function duration(seconds) {
+  if (seconds < 59.5) return `${Math.round(seconds)} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes >= 600 || minutes % 60 === 0) return `${count(Math.round(minutes / 60))} h`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}

@@ -1,0 +1,53 @@
+// The answer in the making: which photos or keywords are present or unsure, with its undo history.
+
+export const PRESENT = "present";
+export const UNSURE = "unsure";
+
+export class Marks {
+  #states;
+  #history = [];
+  onChange = () => {};
+
+  constructor({ present, unsure }) {
+    this.#states = new Map([
+      ...present.map((item) => [item, PRESENT]),
+      ...unsure.map((item) => [item, UNSURE]),
+    ]);
+  }
+
+  get items() {
+    return [...this.#states.keys()];
+  }
+
+  get answer() {
+    const having = (state) => this.items.filter((item) => this.stateOf(item) === state);
+    return { present: having(PRESENT), unsure: having(UNSURE) };
+  }
+
+  get canUndo() {
+    return this.#history.length > 0;
+  }
+
+  stateOf(item) {
+    return this.#states.get(item) ?? null;
+  }
+
+  /** Apply [item, state] pairs as one step, or as more of the last step. Null is absent. */
+  change(pairs, { sameStep = false } = {}) {
+    if (!sameStep) this.#history.push(new Map(this.#states));
+    for (const [item, state] of pairs) {
+      if (state) this.#states.set(item, state);
+      else this.#states.delete(item);
+    }
+    this.onChange();
+  }
+
+  toggle(item, state) {
+    this.change([[item, this.stateOf(item) === state ? null : state]]);
+  }
+
+  undo() {
+    this.#states = this.#history.pop();
+    this.onChange();
+  }
+}

@@ -1,0 +1,183 @@
+// Tagging: every keyword of one photo.
+
+import { counted, el, keepFocus, tool } from "./dom.js";
+import { completions } from "./keywords.js";
+import { PRESENT, UNSURE } from "./marks.js";
+import { showZoomState, zoom } from "./zoom.js";
+
+export class TagView {
+  submitLabel = "Next";
+  #options = [];
+  #chosen = -1;
+
+  constructor({ task, urls, marks, study }) {
+    Object.assign(this, { task, marks, study });
+    const [image] = task.images;
+    this.input = el("input", {
+      id: "keyword",
+      role: "combobox",
+      placeholder: "Type a keyword",
+      "aria-label": "Keyword",
+      "aria-controls": "options",
+      "aria-expanded": true,
+      autocomplete: "off",
+      autocapitalize: "none",
+      spellcheck: false,
+      maxlength: 100,
+      oninput: () => this.#offer(),
+    });
+    this.chips = el("ul", { class: "chips", "aria-label": "Keywords of this photo" });
+    this.caption = el("p", { class: "muted" });
+    this.list = el("ul", { id: "options", role: "listbox", "aria-label": "Keywords to add" });
+    const picture = urls[0]
+      ? el("img", { src: urls[0], alt: image, onclick: () => this.#zoom(), onmousedown: keepFocus })
+      : el("p", {}, "No picture");
+    this.element = el(
+      "section",
+      { class: "tag" },
+      el("figure", {}, picture, el("figcaption", { class: "muted" }, image)),
+      el(
+        "div",
+        { class: "keywords" },
+        el("h1", {}, "What does this photo show?"),
+        this.input,
+        this.chips,
+        this.caption,
+        this.list,
+      ),
+    );
+    this.tools = [tool("Zoom", "Alt Z", () => this.#zoom())];
+  }
+
+  get status() {
+    return counted(this.marks.items.length, "keyword");
+  }
+
+  open() {
+    showZoomState(null);
+    // On a tablet, focus would raise the keyboard over the suggestions.
+    if (matchMedia("(any-pointer: fine), (any-pointer: none)").matches) this.focus();
+  }
+
+  close() {}
+
+  focus() {
+    this.input.focus();
+  }
+
+  render() {
+    this.chips.replaceChildren(...this.marks.items.map((name) => this.#chip(name)));
+    this.#offer();
+  }
+
+  /** Deal with what is typed but not yet added. Returns whether there was any. */
+  settleInput() {
+    if (!this.#options[this.#chosen]) return false;
+    this.#add(this.#options[this.#chosen]);
+    return true;
+  }
+
+  onKey(event) {
+    const isEmpty = this.input.value === "";
+    const digit = event.altKey && /^Digit([1-7])$/.exec(event.code)?.[1];
+    if (digit && this.#options[digit - 1]) this.#add(this.#options[digit - 1]);
+    else if (event.altKey && event.code === "KeyZ") this.#zoom();
+    else if (event.key === "ArrowDown") this.#choose(this.#chosen + 1);
+    else if (event.key === "ArrowUp") this.#choose(this.#chosen - 1);
+    else if (event.key === "Escape") this.#clear();
+    else if (event.key === "Backspace" && isEmpty && !event.repeat) this.#removeLast();
+    else if (event.key === "," && !this.#mayContinueWith(",")) this.settleInput();
+    else if (!(event.key === "Enter" && this.settleInput())) {
+      if (event.key.length === 1 && !event.ctrlKey && !event.metaKey) this.focus();
+      return;
+    }
+    event.preventDefault();
+  }
+
+  get #typed() {
+    return this.input.value.trim().replace(/\?$/, "").trim();
+  }
+
+  get #vocabulary() {
+    return [...this.study.concepts, ...this.study.other_keywords.map((name) => ({ name }))];
+  }
+
+  #mayContinueWith(sign) {
+    const start = (this.input.value + sign).toLowerCase();
+    return this.#vocabulary.some(({ name }) => name.toLowerCase().startsWith(start));
+  }
+
+  #offer() {
+    const { suggestions } = this.task;
+    this.#options = this.#typed
+      ? completions(this.#typed, this.#vocabulary, suggestions)
+      : suggestions
+          .filter((name) => !this.marks.stateOf(name))
+          .map((name) => this.study.concepts.find((concept) => concept.name === name));
+    this.caption.textContent = this.#typed ? "Matches" : this.#options.length ? "Suggestions" : "";
+    this.list.replaceChildren(...this.#options.map((option, index) => this.#row(option, index)));
+    this.#choose(-1);
+  }
+
+  /** With nothing typed, no row need be chosen, and then Enter saves the photo. */
+  #choose(index) {
+    this.#chosen = Math.max(this.#typed ? 0 : -1, Math.min(index, this.#options.length - 1));
+    [...this.list.children].forEach((row, n) => row.setAttribute("aria-selected", n === this.#chosen));
+    this.input.setAttribute("aria-activedescendant", this.list.children[this.#chosen]?.id ?? "");
+  }
+
+  #row(option, index) {
+    return el(
+      "li",
+      { id: `option-${index}`, role: "option", onclick: () => this.#add(option), onmousedown: keepFocus },
+      el("b", {}, option.name),
+      el("span", { class: "muted" }, option.isNew ? "new keyword" : option.description),
+      el("kbd", {}, `Alt ${index + 1}`),
+    );
+  }
+
+  #chip(name) {
+    const isUnsure = this.marks.stateOf(name) === UNSURE;
+    const button = (label, sign, state) =>
+      el(
+        "button",
+        {
+          "aria-label": `${label}: ${name}`,
+          title: label,
+          onmousedown: keepFocus,
+          onclick: (event) => {
+            this.marks.change([[name, state]]);
+            if (!event.pointerType) this.focus();
+          },
+        },
+        sign,
+      );
+    return el(
+      "li",
+      { class: isUnsure ? "unsure" : "" },
+      el("span", {}, name),
+      isUnsure ? button("Sure", "✓", PRESENT) : button("Unsure", "?", UNSURE),
+      button("Remove", "×", null),
+    );
+  }
+
+  #add({ name, isNew }) {
+    const state = this.input.value.trim().endsWith("?") ? UNSURE : PRESENT;
+    if (isNew) this.study.other_keywords.push(name);
+    this.input.value = "";
+    this.marks.change([[name, state]]);
+  }
+
+  #clear() {
+    this.input.value = "";
+    this.#offer();
+  }
+
+  #removeLast() {
+    if (this.marks.items.length) this.marks.change([[this.marks.items.at(-1), null]]);
+  }
+
+  #zoom() {
+    zoom(this.task.images[0]);
+  }
+}

@@ -1,0 +1,60 @@
+"""The pictures that the page shows. They are the model's working copies, or decoded like them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from search_or_label import hdf5
+from search_or_label.errors import StudyError
+from search_or_label.features.decoding import WORKING_SIZE, UnreadablePhotoError, decode, to_jpeg
+
+SIZES = {"small": WORKING_SIZE, "large": 1600, "original": 8192}
+"""The most pixels on the longer side. Browsers cannot hold much more than the last."""
+
+
+class Whereabouts(NamedTuple):
+    """Where a picture was when the server started."""
+
+    shard: Path
+    row: int
+    original: Path | None = None
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """A workflow run may rewrite a shard at any time, so each read checks what it finds there.
+
+    Attributes:
+        photos: By id. Empty for a collection that is known only by its features.
+        web: For each concept, a few of its web images, by their ids in the shard.
+    """
+
+    photos: Mapping[str, Whereabouts]
+    web: Sequence[Mapping[str, Whereabouts]]
+
+    def jpeg(self, image: str, size: str = "small") -> bytes | None:
+        """Return a catalogued photo, upright, or None if there is no such photo any more."""
+        if (where := self.photos.get(image)) is None:
+            return None
+        if size == "small":
+            return _working_copy(image, where) or _decoded(where, size)
+        return _decoded(where, size) or _working_copy(image, where)
+
+    def web_images(self, concept: int) -> Iterator[bytes]:
+        return filter(None, (_working_copy(*item) for item in self.web[concept].items()))
+
+
+def _working_copy(image: str, where: Whereabouts) -> bytes | None:
+    with suppress(StudyError, IndexError), hdf5.opened(where.shard) as file:
+        if file["images"].asstr()[where.row] == image:
+            start, end = file["offsets"][where.row : where.row + 2]
+            return bytes(file["jpegs"][start:end])
+    return None
+
+
+def _decoded(where: Whereabouts, size: str) -> bytes | None:
+    with suppress(UnreadablePhotoError):
+        return to_jpeg(decode(where.original, SIZES[size])) if where.original else None
+    return None
