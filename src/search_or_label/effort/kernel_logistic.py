@@ -108,7 +108,7 @@ class OnlineKernelLogistic:
         self._fit_weight(newest, kernel_row)
 
     def refit(self, kernel: RbfKernel) -> None:
-        """Approach the optimum of all the weights, which `add` does not, by fitting each in turn."""
+        """Approach the optimum of all the weights together, by fitting each in turn."""
         examples = self._examples[: len(self)]
         for _ in range(_MAX_PASSES):
             changes = [self._fit_weight(*pair) for pair in enumerate(kernel.each_row(examples))]

@@ -5,11 +5,16 @@ The models are linear, so counts may be expected values as well as whole numbers
 
 import math
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from search_or_label.arrays import Floats
+
 SECONDS_PER_HOUR = 3600.0
+
+Count = TypeVar("Count", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -41,12 +46,12 @@ class Timings:
         return concepts * max(self.t_n, self.t_p - self.t_f) <= self.t_s + 1e-9
 
 
-def tagging_seconds(photos: float, keywords: float, timings: Timings) -> float:
+def tagging_seconds(photos: float, keywords: Count, timings: Timings) -> Count:
     """Return the time to tag `photos` photos with `keywords` keywords in all (equation 1)."""
     return keywords * timings.t_f + photos * timings.t_s
 
 
-def browsing_seconds(photos: float, positives: float, timings: Timings) -> float:
+def browsing_seconds(photos: float, positives: Count, timings: Timings) -> Count:
     """Return the time to browse `photos` photos, `positives` of which are hits (equation 2)."""
     return positives * timings.t_p + (photos - positives) * timings.t_n
 

@@ -1,5 +1,7 @@
 """Settings for annotation time and its simulations."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from search_or_label.study.config.base import Section
@@ -18,5 +20,33 @@ class TimingSettings(Section):
     """Pass over a photo that does not."""
 
 
+class AlgorithmSettings(Section):
+    """Algorithm 1 of Yan et al., who give the first two values and leave the others open."""
+
+    batch_size: int = Field(default=50, ge=1)
+    """S: the fewest candidates that are worth switching to browsing for."""
+    rho: float = Field(default=1, gt=0, le=1000)
+    """The kernel is exp(-rho * squared distance); that distance is 2 on average."""
+    penalty: float = Field(default=1, ge=1e-4, le=1e4)
+    """Lambda: the weight of the squared norm in the risk."""
+    negatives_per_positive: float = Field(default=0.5, ge=0)
+    """How many tagged photos without a keyword its model learns from, for each one with it."""
+    min_examples: int = Field(default=3, ge=0)
+    """The positives, and the negatives, that a keyword needs first; 0 is the literal start."""
+    newton_steps: int = Field(default=30, ge=1, le=1000)
+    """The most steps that fitting one weight may take."""
+    refit: bool = False
+    """Whether all of a keyword's weights are fitted again each time that its examples double."""
+    frequency_from: Literal["judged", "tagged"] = "judged"
+    """The photos from which a keyword's frequency is estimated."""
+
+
 class SimulationSettings(Section):
     """How complete labelling is simulated."""
+
+    max_photos: int = Field(default=20_000, ge=1, le=200_000)
+    """A larger collection is simulated on a random sample of this size."""
+    sweep: bool = False
+    """Whether to simulate again with each of the paper's six parameters at 0.5 to 2 times."""
+    hybrid_paper: AlgorithmSettings = Field(default_factory=AlgorithmSettings)
+    """The settings of the method hybrid_paper."""
