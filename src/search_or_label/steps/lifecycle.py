@@ -1,5 +1,6 @@
 """What the Snakefile does before and after the jobs of a run."""
 
+import errno
 import fcntl
 import os
 import sys
@@ -11,8 +12,8 @@ import yaml
 
 from search_or_label.errors import StudyError
 from search_or_label.study import layout
-from search_or_label.study.config.loading import load_config
 from search_or_label.study.plan import Summary
+from search_or_label.terminal import explain, warn
 
 _INPUT_SETTINGS = {"photos", "web", "tags", "labels"}
 
@@ -23,19 +24,22 @@ def start(
     """Plan the user's study, or the demo if they name none. Exit with a message on bad input."""
     # Cluster jobs parse the Snakefile too, and should not pay for the planner's imports.
     from search_or_label.steps.planning.study import plan_study
+    from search_or_label.study.config.loading import load_config, read_settings
 
     if not config_files and _INPUT_SETTINGS.isdisjoint(settings):
         config_files = [demo_config]
         settings = yaml.safe_load(demo_config.read_bytes()) | dict(settings)
     origin = ", ".join(Path(file).name for file in config_files) or "--config"
     try:
+        # Snakemake has read the files already, but without a word about a key that is set twice.
+        for file in config_files:
+            read_settings(Path(file))
         config = load_config(settings, origin)
         _lock_plan()
         summary = plan_study(config, dry_run=dry_run)
-    except StudyError as error:
-        sys.exit(f"Error: {error}")
-    for notice in summary.notices:
-        print(f"Warning: {notice}", file=sys.stderr)
+    except (StudyError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")
+    warn(summary.notices)
 
 
 def finish(study: Summary) -> None:
@@ -43,6 +47,14 @@ def finish(study: Summary) -> None:
     current = {layout.scores(key) for key in study.concept_keys}
     for path in set(Path().glob(str(layout.scores("*")))) - current:
         path.unlink()
+
+
+def conclude(config_files: Sequence[Path], started_in: Path) -> None:
+    """Tell the verdict, where the report is, and what to type next."""
+    from search_or_label.steps.closing import closing_words
+
+    config = Path(config_files[0]) if len(config_files) == 1 else None
+    print(closing_words(config, started_in), file=sys.stderr)
 
 
 def _lock_plan() -> None:
@@ -53,3 +65,7 @@ def _lock_plan() -> None:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise StudyError("Another run is at work in this folder. Wait for it to end.") from None
+    except OSError as error:
+        # Some network file systems have no locks.
+        if error.errno not in {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}:
+            raise

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -132,7 +132,9 @@ def _states_or_nan(cells: "pd.Series[str]") -> "pd.Series[float]":
     return cells.map({cell: state(cell) for cell in cells.unique()}).astype(float)
 
 
-def _answer_columns(table: pd.DataFrame, known: Collection[str] = ()) -> dict[str, "pd.Series[str]"]:
+def _answer_columns(
+    table: pd.DataFrame, known: Collection[str] = ()
+) -> dict[str, "pd.Series[str]"]:
     """The filled cells of each column that is a known concept's, or holds mostly answers."""
     others = table.drop(columns=["image", "concept"], errors="ignore")
     filled = {str(name): cells[~cells.str.lower().isin(_BLANKS)] for name, cells in others.items()}

@@ -34,7 +34,7 @@ def keywords_in(packet: bytes) -> list[str]:
     ]
 
 
-def sidecar(tags: Iterable[tuple[str, float, str]]) -> bytes:
+def sidecar(tags: Iterable[tuple[str, float | None, str]]) -> bytes:
     """Return a sidecar for one photo's (concept, score, source) tags."""
     declared = {
         f"xmlns:{prefix}": uri for prefix, uri in _NAMESPACES.items() if prefix != "digiKam"
@@ -48,8 +48,10 @@ def sidecar(tags: Iterable[tuple[str, float, str]]) -> bytes:
     for concept, score, source in tags:
         name = _NOT_IN_XML.sub(" ", concept)
         SubElement(subjects, "rdf:li").text = name
-        fields = {"sol:concept": name, "sol:score": f"{score:.4g}", "sol:source": source}
-        SubElement(details, "rdf:li", fields)
+        fields = {"concept": name, "score": score, "source": source}
+        SubElement(
+            details, "rdf:li", {f"sol:{k}": str(v) for k, v in fields.items() if v is not None}
+        )
     indent(root, " ")
     body = tostring(root, encoding="unicode").encode() + b"\n"
     return body + _seal(body)

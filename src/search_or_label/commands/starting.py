@@ -1,0 +1,180 @@
+"""The work of `init`."""
+
+import argparse
+import re
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from search_or_label.arrays import PRESENT
+from search_or_label.commands.forecast import CLASSIC, Forecast
+from search_or_label.errors import StudyError
+from search_or_label.features.keywords import read_keywords
+from search_or_label.files import write_text
+from search_or_label.steps.planning.collection import find_photos
+from search_or_label.steps.planning.spaces import fingerprint
+from search_or_label.steps.planning.study import study_concepts
+from search_or_label.steps.planning.tags import files_with_keywords
+from search_or_label.study import tags
+from search_or_label.study.concepts import Concept, split_at_commas
+from search_or_label.study.config.loading import load_config
+from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.labels import read_label_table
+from search_or_label.study.matching import PhotoMatcher
+from search_or_label.study.photos import Scan, raw_files_notice
+from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
+
+_SERVICES = ("commons", "openverse", "flickr")
+_WEB_IMAGES = 200
+"""A concept's share of downloading and embedding in the first run."""
+_FILES_SAMPLED = 200
+
+_COMMENTS = {
+    "photos": "Searched recursively, and never written to.",
+    "concepts": "In full: {name: dog, description: not toys, query: pet dog, tags: [puppy]}",
+    "web": "Where example images come from. Delete this to call no service.",
+    "tags": "Rough tags: a table of image,tag or image,caption; folder names; photos' keywords.",
+    "labels": "Labels that you have already: image,concept,present.",
+    "labels_complete": "true if a photo that `labels` does not list for a concept lacks it.",
+    "spaces": "siglip can tag by a name alone; dinov2 is faster; [color, texture, edge] is weak.",
+    "budget_hours": "The hours that you can spend on labelling.",
+}
+_UNSET = {
+    "web": "{source: commons, contact: you@example.org}",
+    "tags": "{file: tags.csv, folders: true, keywords: true}",
+    "labels": "labels.csv",
+}
+
+
+def start_study(arguments: argparse.Namespace) -> None:
+    name = shown(arguments.config, arguments.started_in)
+    if arguments.config.exists():
+        raise StudyError(f"{name}: is there already. Edit it, or give another --config.")
+    settings = _settings(arguments)
+    config = load_config(settings, "init")
+    for space in config.spaces:
+        fingerprint(space)
+    table = read_label_table(config.labels, config.concepts) if config.labels else None
+    if not (config.concepts or config.labels or (config.web and config.web.folder)):
+        raise StudyError('Name what to tag, as in: --concepts dog beach "stop sign"')
+    concepts = study_concepts(config, table)
+    folder = Path(settings["photos"])
+    images, scan = find_photos(config, folder)
+    notices = raw_files_notice(scan)
+    if config.tags and config.tags.file:
+        notices += tags.read_tagged(config.tags.file, concepts, PhotoMatcher(images, folder))[1]
+    if table is not None and (table["state"] == PRESENT).all():
+        settings["labels_complete"] = None
+        notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
+    if found := _tags_at_hand(scan, concepts):
+        settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
+    settings["concepts"] = settings["concepts"] or [concept.name for concept in concepts]
+    write_text(arguments.config, _as_yaml(settings))
+
+    print(f"Wrote {name}: {len(images):,} photos, and {', '.join(settings['concepts'])}.")
+    if found:
+        print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
+    print(*_durations(config, Forecast(config, scan, concepts)), sep="\n", flush=True)
+    warn(notices)
+    step = command_line("run", arguments.config, arguments.started_in)
+    if config.web and "commons" in config.web.source and not config.web.contact:
+        first = f"put your e-mail address in {name} as `contact`, for Wikimedia Commons; then"
+        step = f"{first}\n      {step}"
+    print(f"Next: {step}")
+
+
+def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    has_deep = find_spec("torch") and find_spec("transformers")
+    spaces = arguments.spaces or (["siglip"] if has_deep else CLASSIC)
+    settings = {
+        "photos": _from_study(arguments.photos),
+        "concepts": split_at_commas(",".join(arguments.concepts)),
+        "web": _web(arguments),
+        "tags": arguments.tags and _from_study(arguments.tags),
+        "labels": arguments.labels and _from_study(arguments.labels),
+        "spaces": split_at_commas(",".join(spaces)),
+        "budget_hours": StudyConfig.model_fields["budget_hours"].default,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    source, contact = arguments.web.lower(), arguments.contact
+    if source == "none":
+        return None
+    if source not in _SERVICES:
+        folder = typed_path(str(arguments.started_in / Path(arguments.web).expanduser()))
+        if not folder.is_dir():
+            raise StudyError(
+                f"--web: '{arguments.web}' is no folder, nor {', '.join(_SERVICES)} or none."
+            )
+        return {"source": "folder", "folder": _from_study(folder)}
+    if source == "commons" and not contact and sys.stdin.isatty():
+        with suppress(EOFError):
+            contact = input(
+                "Your e-mail address, which Wikimedia Commons asks of callers: "
+            ).strip()
+    return {"source": source, "contact": contact or None, "max_results": _WEB_IMAGES}
+
+
+def _from_study(path: Path) -> str:
+    """Relative for what lies in the study's folder, so that the folder can be moved."""
+    return shown(path, Path.cwd())
+
+
+def _tags_at_hand(scan: Scan, concepts: list[Concept]) -> dict[str, bool]:
+    """Which sources of rough tags name a concept. Keywords are looked for in a sample."""
+    files = files_with_keywords(scan)
+    sample = files[:: max(1, len(files) // _FILES_SAMPLED)]
+    keywords = [word for _, file in sample for word in read_keywords(Path(file.path))]
+    found = {
+        "folders": tags.tagged_by_folders(scan.photos, concepts),
+        "keywords": tags.tagged_by_keywords(pd.Series(keywords, dtype="str"), concepts),
+    }
+    return {source: True for source, tagged in found.items() if any(tagged.values())}
+
+
+def _as_yaml(settings: dict[str, Any]) -> str:
+    blocks = []
+    for name, comment in _COMMENTS.items():
+        if name in settings:
+            is_flat = name == "spaces"
+            text = yaml.safe_dump(
+                {name: settings[name]},
+                allow_unicode=True,
+                sort_keys=False,
+                default_flow_style=None if is_flat else False,
+                width=1000,
+            )
+            blocks.append(f"# {comment}\n{re.sub(r': null$', ':', text, flags=re.MULTILINE)}")
+        elif name in _UNSET:
+            blocks.append(f"# {comment}\n# {name}: {_UNSET[name]}\n")
+    return "\n".join(blocks)
+
+
+def _durations(config: StudyConfig, forecast: Forecast) -> list[str]:
+    chosen = [space.name for space in config.spaces]
+    seconds = forecast.seconds(chosen)
+    lines = [f"The first run should take {roughly(seconds)} on this machine."]
+    if any(space.model for space in config.spaces):
+        lines[0] += " It also fetches the model, once."
+        choices = {
+            "dinov2": "needs web images, tags or labels",
+            ", ".join(CLASSIC): "far less accurate",
+        }
+        for spaces, cost in choices.items():
+            if (
+                roughly(other := forecast.seconds(split_at_commas(spaces))) != roughly(seconds)
+                and other < seconds
+            ):
+                lines.append(f"  With `spaces: [{spaces}]`, {roughly(other)} ({cost}).")
+    elif not (find_spec("torch") and find_spec("transformers")):
+        lines.append(
+            "With the `deep` extra and `spaces: [siglip]`, it is slower and far more accurate."
+        )
+    return lines

@@ -1,0 +1,1 @@
+"""Writing the final tags as other tools read them."""

@@ -1,0 +1,22 @@
+"""The metadata file of a Hugging Face imagefolder data set."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from search_or_label.exporters.photo_tags import PhotoTags
+from search_or_label.files import write_text
+
+
+def write_metadata(path: Path, photos: Iterable[PhotoTags]) -> None:
+    # A reader takes the columns' types from the first rows, and an empty list has none.
+    records = (
+        {
+            "file_name": photo.path,
+            "labels": [tag.concept for tag in photo.tags],
+            "scores": [tag.score for tag in photo.tags],
+            "sources": [tag.source for tag in photo.tags],
+        }
+        for photo in sorted(photos, key=lambda photo: not photo.tags)
+    )
+    write_text(path, "".join(f"{json.dumps(record)}\n" for record in records))

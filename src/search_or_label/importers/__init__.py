@@ -1,0 +1,1 @@
+"""Reading the labels that other tools export: one module a format."""

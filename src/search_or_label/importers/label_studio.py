@@ -1,0 +1,122 @@
+"""Label Studio's JSON, JSON-MIN, CSV and TSV. A submitted task is judged; no other is."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from search_or_label.errors import StudyError
+from search_or_label.importers.reviews import Review
+from search_or_label.study.photos import PICTURE_SUFFIXES
+from search_or_label.study.tables import read_table
+
+_ANSWERS = {
+    "yes": True,
+    "true": True,
+    "present": True,
+    "no": False,
+    "false": False,
+    "absent": False,
+}
+_UNSURE = {"unsure", "not sure", "unknown"}
+_BOOKKEEPING = {
+    *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
+    *("agreement", "history", "was_cancelled"),
+}
+
+_Annotation = tuple[str, dict[str, list[str]]]
+"""A photo, and what was chosen in each control."""
+
+
+def read_tasks(tasks: list[dict[str, Any]]) -> list[Review]:
+    if any(isinstance(task.get("data"), dict) for task in tasks):
+        return _reviews([annotation for task in tasks for annotation in _submitted(task)])
+    return _reviews([_flat(record) for record in tasks if record.get("annotation_id")])
+
+
+def read_rows(path: Path) -> list[Review]:
+    rows = read_table(path, ["annotation_id"], others=True).to_dict("records")
+    return read_tasks([{str(name): _cell(text) for name, text in row.items()} for row in rows])
+
+
+def _reviews(annotations: list[_Annotation]) -> list[Review]:
+    """An export does not list a control's choices, so those that anyone chose stand for them."""
+    choices = defaultdict(set)
+    for _, controls in annotations:
+        for control, chosen in controls.items():
+            choices[control].update(chosen)
+    # A control that offers yes and no asks about the concept that it is named after.
+    questions = {
+        control
+        for control, names in choices.items()
+        if {name.lower() for name in names} <= {*_ANSWERS, *_UNSURE}
+    }
+    offered = {name for control in choices.keys() - questions for name in choices[control]}
+    reviews = []
+    for image, controls in annotations:
+        present, absent = set(), set()
+        for control, chosen in controls.items():
+            if control not in questions:
+                present.update(chosen)
+            elif chosen and chosen[0].lower() in _ANSWERS:
+                (present if _ANSWERS[chosen[0].lower()] else absent).add(control)
+        reviews.append(Review(image, present, absent, offered, exhaustive=True))
+    return reviews
+
+
+def _submitted(task: dict[str, Any]) -> Iterator[_Annotation]:
+    for annotation in task.get("annotations") or task.get("completions") or ():
+        if not (annotation.get("was_cancelled") or annotation.get("skipped")):
+            controls = defaultdict(list)
+            for result in annotation.get("result") or ():
+                controls[result.get("from_name")] += _chosen(result.get("value"))
+            yield _photo(task["data"]), controls
+
+
+def _flat(record: dict[str, Any]) -> _Annotation:
+    controls = {
+        name: _chosen(value)
+        for name, value in record.items()
+        if name not in _BOOKKEEPING and not name.startswith("_data_") and not _is_photo(value)
+    }
+    return _photo(record), controls
+
+
+def _cell(text: str) -> Any:
+    """A cell is plain text for one choice, and JSON for anything more."""
+    try:
+        return json.loads(text) if text.startswith(("{", "[")) else text
+    except json.JSONDecodeError:
+        return text
+
+
+def _chosen(value: Any) -> list[str]:
+    """The names in a result: choices, every level of a taxonomy, and the labels of regions."""
+    if isinstance(value, dict):
+        value = [
+            v for k, v in value.items() if k in {"choices", "taxonomy"} or k.endswith("labels")
+        ]
+    if isinstance(value, list):
+        return [name for item in value for name in _chosen(item)]
+    return [value] if isinstance(value, str) and value else []
+
+
+def _photo(data: dict[str, Any]) -> str:
+    """The key that holds the photo is the project's own choice."""
+    for value in (data.get("image"), *data.values()):
+        if _is_photo(value):
+            return _path_in(value)
+    raise StudyError(f"A task names no picture file: {json.dumps(data, ensure_ascii=False):.200}")
+
+
+def _is_photo(value: Any) -> bool:
+    return isinstance(value, str) and _path_in(value).lower().endswith(PICTURE_SUFFIXES)
+
+
+def _path_in(reference: str) -> str:
+    if not reference.startswith(("/data/", "http://", "https://")):
+        return reference
+    address = urlsplit(reference)
+    return parse_qs(address.query.replace("+", "%2B")).get("d", [unquote(address.path)])[0]

@@ -1,0 +1,56 @@
+"""Scoring photos from outside the collection with a finished run's models."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Pixels
+from search_or_label.errors import StudyError
+from search_or_label.features.decoding import UnreadablePhotoError, decode, from_jpeg, to_jpeg
+from search_or_label.features.spaces import classic_space
+from search_or_label.models.learners import LEARNERS
+from search_or_label.steps.inputs import Catalogue
+from search_or_label.steps.score_files import read_space_scores
+from search_or_label.steps.tagging import trained_on
+from search_or_label.study.concepts import Concept
+from search_or_label.study.config.spaces import Space
+
+
+def describe(paths: Sequence[Path], spaces: Sequence[Space]) -> list[Floats]:
+    """Return the photos' features (m, d) in each space, as a run would compute them."""
+    if from_file := [space.name for space in spaces if space.file]:
+        raise StudyError(f"The space '{from_file[0]}' is a file, which has no new photos in it.")
+    copies = [_working_copy(path) for path in paths]
+    return [_features(space, map(from_jpeg, copies)) for space in spaces]
+
+
+def score(concept: Concept, catalogue: Catalogue, learner: str, features: list[Floats]) -> Floats:
+    """Return `best` for each photo, or NaN if the concept has no model."""
+    evidence = catalogue.evidence(concept.key)
+    planned = {
+        "photos": len(catalogue),
+        "judged": (evidence.labels != NOT_JUDGED).sum(),
+        "positives": (evidence.labels == PRESENT).sum(),
+        "tagged": evidence.tagged.sum(),
+    }
+    if planned != trained_on(concept):
+        raise StudyError("The last run did not finish. Do `search-or-label run` first.")
+    scores = LEARNERS[learner].score_new(read_space_scores(concept.key), evidence, features)
+    return scores.get("best", np.full(len(features[0]), np.nan))
+
+
+def _working_copy(path: Path) -> bytes:
+    try:
+        return to_jpeg(decode(path))
+    except UnreadablePhotoError as error:
+        raise StudyError(f"{path}: {error}.") from error
+
+
+def _features(space: Space, photos: Iterable[Pixels]) -> Floats:
+    if space.model:
+        # PyTorch is an optional extra.
+        from search_or_label.steps.embed_photos import load_embedder
+
+        return load_embedder(space.name).embed_photos(photos)
+    return np.array(list(map(classic_space(space.name).extract, photos)), dtype=np.float32)

@@ -1,0 +1,64 @@
+"""Paths, commands and warnings as the user types and reads them."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def typed_path(text: str) -> Path:
+    """A path on the command line starts where it was typed, not in the study's folder."""
+    return Path(os.path.abspath(Path(text).expanduser()))  # noqa: PTH100 (keeps links, drops ..)
+
+
+def shown(path: Path, started_in: Path) -> str:
+    """The path as the user could type it."""
+    whole = path.absolute()
+    return str(whole.relative_to(started_in) if whole.is_relative_to(started_in) else whole)
+
+
+def command_line(subcommand: str, config: Path, started_in: Path) -> str:
+    name = shown(config, started_in)
+    option = "" if name == "study.yaml" else f" --config {shlex.quote(name)}"
+    return f"search-or-label {subcommand}{option}"
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
+
+def explain(error: Exception) -> str:
+    """A full disk or a missing permission is the user's to cure, like a `StudyError`."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)
+
+
+def roughly(seconds: float) -> str:
+    """A duration with no more digits than an estimate deserves."""
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * length:
+            return f"about {float(f'{round(seconds / length):.2g}'):.0f} {unit}"
+    return "about a minute"
+
+
+def text_table(table: "pd.DataFrame") -> str:
+    """Text to the left and numbers to the right, with `?` for what is unknown."""
+    from tabulate import tabulate
+
+    rows = table.astype(object).where(table.notna(), None).itertuples(index=False)
+    names = [place for place, kind in enumerate(table.dtypes) if kind == "str"]
+    return tabulate(
+        rows,
+        list(table.columns),
+        floatfmt=".2f",
+        intfmt=",",
+        missingval="?",
+        disable_numparse=names or False,
+    )

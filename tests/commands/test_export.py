@@ -1,0 +1,160 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from defusedxml import ElementTree
+
+from search_or_label import Study, StudyError
+from search_or_label.arrays import PRESENT
+from search_or_label.study import xmp
+from search_or_label.study.store import Judgement, LabelStore, Photo
+from search_or_label.study.tables import read_csv
+
+pytestmark = [
+    pytest.mark.usefixtures("finished"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
+]
+
+EVERY_KITE = ("--threshold", "Kite=-99")
+ON_DISK = "cafe\u0301 #1.jpg"
+
+
+def pairs(table):
+    return set(zip(table["image"], table["concept"], strict=True))
+
+
+@pytest.fixture
+def exported(command):
+    def export(*options):
+        command("export", *options)
+        return read_csv(Path("exports/tags.csv"))
+
+    return export
+
+
+def test_people_overrule_the_model_and_the_model_tags_above_its_threshold(exported):
+    tags = exported()
+    labels = pd.read_csv("labels.csv").melt("image", var_name="concept")
+    labels = labels[labels["image"] != "0000.jpg"]
+    assert pairs(tags[tags["source"] == "person"]) == pairs(labels[labels["value"] == 1])
+    thresholds = read_csv(Path("exports/tags.thresholds.csv")).set_index("concept")["threshold"]
+    scores = Study().scores()
+    passing = (scores >= thresholds[scores.columns] - 1e-9).stack()
+    assert pairs(tags[tags["source"] == "model"]) == set(passing.index[passing]) - pairs(labels)
+    assert "\"'=hot" in Path("exports/tags.csv").read_text()
+
+
+def test_estimates_are_stated_only_where_labels_calibrate_them(command, finished):
+    said = command("export")
+    table = read_csv(Path("exports/tags.thresholds.csv")).set_index("concept")
+    assert table.loc[finished, ["precision", "recall"]].stack().between(0, 1).all()
+    assert table.loc[["kite", "unicorn"], "precision"].isna().all()
+    warnings = {line.split(": ")[-1]: line for line in said.splitlines() if "Warning" in line}
+    assert "No label has calibrated" in warnings["kite."]
+    assert "no model" in warnings["unicorn."]
+
+
+def test_a_threshold_can_be_set_in_the_config_and_overruled_by_a_flag(exported):
+    with Path("study.yaml").open("a") as config:
+        config.write("export: {thresholds: {kite: 99}}")
+    assert (exported()["concept"] == "kite").sum() == 0
+    assert (exported(*EVERY_KITE)["concept"] == "kite").sum() == 240
+
+
+def test_a_higher_precision_tags_fewer_photos(exported):
+    assert pairs(exported("--precision", "0.95")) < pairs(exported("--precision", "0.2"))
+
+
+def test_labels_since_the_run_count_at_once(command):
+    with LabelStore() as store:
+        store.add("someone", [Judgement(Photo("0001.jpg", ""), "kite", PRESENT)])
+    assert "latest labels (`search-or-label run`): kite" in command("export")
+    tags = read_csv(Path("exports/tags.csv")).set_index(["image", "concept"])
+    assert tags.loc[("0001.jpg", "kite"), "source"] == "person"
+
+
+def test_every_format_holds_the_same_tags(command, exported):
+    expected = pairs(exported(*EVERY_KITE).replace("café #1.jpg", ON_DISK))
+    command("export", "--out", "t.parquet", *EVERY_KITE)
+    assert pairs(pd.read_parquet("t.parquet").replace("café #1.jpg", ON_DISK)) == expected
+
+    command("export", "--format", "imagefolder", "--out", "photos", *EVERY_KITE)
+    rows = pd.read_json("photos/metadata.jsonl", lines=True)
+    assert {(r.file_name, name) for r in rows.itertuples() for name in r.labels} == expected
+
+    command("export", "--format", "xmp", *EVERY_KITE)
+    files = Path("exports/xmp").iterdir()
+    assert {(f.stem, name) for f in files for name in xmp.keywords_in(f.read_bytes())} == expected
+
+
+def test_label_studio_tasks_come_back_as_the_same_labels_once_accepted(command, exported):
+    expected = pairs(exported(*EVERY_KITE))
+    command("export", "--format", "label-studio", *EVERY_KITE)
+    choices = ElementTree.parse("exports/tasks.interface.xml").iterfind(".//Choice")
+    assert {choice.get("value") for choice in choices} >= {concept for _, concept in expected}
+    tasks = json.loads(Path("exports/tasks.json").read_text())
+    Path("done.json").write_text(json.dumps([t | {"annotations": t["predictions"]} for t in tasks]))
+    command("import", "done.json")
+    command("export", "--format", "labels")
+    assert pairs(read_csv(Path("exports/labels.csv")).query("present == 1")) == expected
+
+
+def test_sidecars_replace_ours_and_never_the_users(command):
+    def export(threshold):
+        options = ("--format", "xmp-lightroom", "--out", "photos")
+        return command("export", *options, "--threshold", f"kite={threshold}")
+
+    photos = {path: path.read_bytes() for path in Path("photos").iterdir()}
+    theirs, edited = Path("photos/0001.xmp"), Path("photos/0002.xmp")
+    theirs.write_text("mine")
+    assert "1 sidecars of your own" in export(-99)
+    edited.write_bytes(edited.read_bytes().replace(b">kite<", b">my kite<"))
+    export(99)
+    keywords = {p: xmp.keywords_in(p.read_bytes()) for p in Path("photos").glob("*.xmp")}
+    assert not any("kite" in found for found in keywords.values())
+    assert "my kite" in keywords[edited]
+    assert theirs.read_text() == "mine"
+    assert all(path.read_bytes() == content for path, content in photos.items())
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--out labels.csv", "is an input of the study"),
+        ("--format labels --out study.yaml", "is an input of the study"),
+        ("--out photos/0001.jpg", "no export is a .jpg file"),
+        ("--out labels.csv/x.csv", "Error: .*labels.csv"),
+        ("--precision 90", "between 0 and 1"),
+        ("--threshold kyte=1", "did you mean 'kite'"),
+    ],
+)
+def test_a_slip_is_refused(command, words, cause):
+    with pytest.raises(SystemExit, match=cause):
+        command("export", *words.split())
+
+
+def test_a_new_concept_needs_a_run(command):
+    config = Path("study.yaml")
+    config.write_text(config.read_text().replace("unicorn", "tent"))
+    with pytest.raises(SystemExit, match="'tent' has no scores yet"):
+        command("export")
+
+
+def test_the_api_scores_a_new_photo_as_it_did_its_copy_in_the_collection(monkeypatch, folder):
+    monkeypatch.chdir("photos")
+    study, names = Study("../study.yaml"), ["0001.jpg", "0002.jpg", "0003.jpg"]
+    new = study.score_photos(names)
+    np.testing.assert_allclose(new["kite"], study.scores().loc[names, "kite"], atol=1e-3)
+    assert new["unicorn"].isna().all()
+    assert set(study.recommendations()["concept"]) == set(study.thresholds().index) == set(new)
+    assert Path.cwd() == folder / "photos"
+    with pytest.raises(StudyError, match=r"gone\.jpg: cannot be read"):
+        study.score_photos("gone.jpg")
+
+
+def test_the_api_gives_the_tags_and_warnings_of_export(exported):
+    with pytest.warns(UserWarning, match="calibrated|no model"):
+        tags = Study().tags(precision=0.5)
+    assert pairs(tags) == pairs(exported("--precision", "0.5"))

@@ -1,0 +1,213 @@
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def study(add_photos):
+    add_photos("trip/my pier.jpg", "000012.jpg", "000013.jpg", "000014.jpg")
+    Path("study.yaml").write_text("photos: photos\nconcepts: [boat, open water]")
+
+
+@pytest.fixture
+def imported(command):
+    """Imports files, and returns the study's labels as {(photo's stem, concept): 1 or 0}."""
+
+    def run(files, *options, source=None):
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(content if isinstance(content, str) else json.dumps(content))
+        run.said = command("import", source or next(iter(files)), *options)
+        command("export", "--format", "labels", "--out", "labels-out.csv")
+        rows = pd.read_csv("labels-out.csv").itertuples(index=False)
+        return {(Path(image).stem, concept): present for image, concept, present in rows}
+
+    return run
+
+
+BOAT, WATER = "boat", "open water"
+PIER_HAS_BOTH = {("my pier", BOAT): 1, ("my pier", WATER): 1}
+TWELVE_HAS_A_BOAT = {("000012", BOAT): 1, ("000012", WATER): 0}
+THIRTEEN_HAS_NONE = {("000013", BOAT): 0, ("000013", WATER): 0}
+ALL_THREE = PIER_HAS_BOTH | TWELVE_HAS_A_BOAT | THIRTEEN_HAS_NONE
+UPLOADED = "/data/upload/3/1a2b3c4d-my_pier.jpg"
+
+
+def chose(*names, control="scene", kind="choices", **more):
+    return {"result": [{"from_name": control, "value": {kind: list(names)}}], **more}
+
+
+def task(image, *annotations, **more):
+    return {"id": 1, "data": {"img": image}, "annotations": list(annotations), **more}
+
+
+def test_label_studio_json(imported):
+    tasks = [
+        task(UPLOADED, chose("Boat", "Open-Water")),
+        task("/data/local-files/?d=pictures%2F000012.jpg", chose("boat", kind="rectanglelabels")),
+        task("https://example.org/x/000013.jpg?signed=1", {"result": None}),
+        task("s3://b/000014.jpg", chose("boat", was_cancelled=True), predictions=[chose("boat")]),
+    ]
+    assert imported({"export.json": tasks}) == ALL_THREE
+
+
+def test_label_studio_questions_and_disagreement(imported):
+    yes, no = chose("Yes", control="boat"), chose("No", control="boat")
+    tasks = [
+        task(UPLOADED, yes, yes, no),
+        task("000012.jpg", yes, no),
+        {"data": {"image": "000013.jpg"}, "completions": [no, yes | {"skipped": True}]},
+        task("000014.jpg", {"result": []}),
+    ]
+    assert imported({"export.json": tasks}) == {("my pier", BOAT): 1, ("000013", BOAT): 0}
+
+
+@pytest.mark.parametrize("name", ["min.json", "export.csv", "export.tsv"])
+def test_label_studio_flat_forms(imported, name):
+    records = [
+        {"id": 1, "annotation_id": 1, "image": UPLOADED, "scene": {"choices": [BOAT, WATER]}},
+        {"id": 2, "annotation_id": 2, "image": "000012.jpg", "scene": BOAT},
+        {"id": 3, "annotation_id": 3, "image": "000013.jpg"},
+        {"id": 4, "image": "000014.jpg"},
+    ]
+    table = pd.DataFrame(records).map(lambda c: json.dumps(c) if isinstance(c, dict) else c)
+    text = table.to_csv(index=False, sep="\t" if name.endswith("tsv") else ",")
+    assert imported({name: records if name.endswith("json") else text}) == ALL_THREE
+
+
+CVAT = """<?xml version="1.0" encoding="utf-8"?><annotations><version>1.1</version>
+<meta><job><labels><label><name>boat</name></label><label><name>open water</name></label></labels>
+</job></meta>
+<image id="0" name="trip/my pier.jpg">
+<tag label="open water" source="manual"/><box label="boat"/></image>
+<image id="1" name="000012.jpg"><polygon label="boat" source="manual"/></image>
+<image id="2" name="000013.jpg"/></annotations>"""
+
+
+def test_cvat_leaves_a_bare_frame_unjudged_unless_told(imported):
+    with ZipFile("task.zip", "w") as archive:
+        archive.writestr("annotations.xml", CVAT)
+        archive.writestr("__MACOSX/._annotations.xml", "clutter")
+    assert imported({}, source="task.zip") == PIER_HAS_BOTH | TWELVE_HAS_A_BOAT
+    assert "--unmarked absent" in imported.said
+    assert imported({"annotations.xml": CVAT}, "--unmarked", "absent") == ALL_THREE
+
+
+def test_cvat_does_not_take_a_detector_for_a_person(imported):
+    labels = imported({"a.xml": CVAT.replace('water" source="manual"', 'water" source="auto"')})
+    assert labels == {("my pier", BOAT): 1} | TWELVE_HAS_A_BOAT
+
+
+COCO = {
+    "images": [
+        {"id": 0, "file_name": "images/trip/my pier.jpg"},
+        {"id": "7", "file_name": "000012.jpg"},
+        {"id": 9, "file_name": "000013.jpg"},
+        {"id": 10, "file_name": "gone.jpg"},
+    ],
+    "categories": [{"id": 0, "name": BOAT}, {"id": 5, "name": WATER}, {"id": 6, "name": "gull"}],
+    "annotations": [
+        {"image_id": 0, "segments_info": [{"category_id": 0}, {"category_id": 5}]},
+        {"image_id": 7, "category_id": 0, "iscrowd": 1},
+        {"image_id": 7, "category_id": 6},
+    ],
+}
+
+
+def test_coco(imported):
+    assert imported({"instances.json": COCO}) == ALL_THREE
+    assert all(name in imported.said for name in ("'gone.jpg'", "'gull'"))
+
+
+def test_coco_that_is_not_exhaustive(imported):
+    positives = PIER_HAS_BOTH | {("000012", BOAT): 1}
+    assert imported({"instances.json": COCO}, "--unmarked", "not-judged") == positives
+    lvis = COCO | {"images": [image | {"neg_category_ids": [0]} for image in COCO["images"]]}
+    assert imported({"lvis.json": lvis}) == positives | {("000013", BOAT): 0}
+
+
+def test_voc_lists(imported):
+    files = {
+        "VOC/ImageSets/Main/boat_train.txt": "000012  1\r\n000013 -1\r\n000014  0\r\n\r\n",
+        "VOC/ImageSets/Main/boat_trainval.txt": "000012  1\nmy pier 1\n",
+        "VOC/ImageSets/Main/open_water_val.txt": "000012 -1\n000013 -1\nmy pier  1\n",
+        "VOC/ImageSets/Main/train.txt": "000014\n",
+        "VOC/ImageSets/Action/boat_val.txt": "000014  1  1\n",
+    }
+    assert imported(files, source="VOC") == ALL_THREE
+
+
+def test_voc_objects(imported):
+    def xml(*things):
+        objects = (
+            f"<object><name>{n}</name><difficult>{d}</difficult></object>" for n, d in things
+        )
+        return f"<annotation>{''.join(objects)}</annotation>"
+
+    files = {
+        "Annotations/my pier.xml": xml((BOAT, 0), (BOAT, 1), (WATER, 0)),
+        "Annotations/000012.xml": xml((BOAT, 0)),
+        "Annotations/000013.xml": xml(),
+        "Annotations/000014.xml": xml((BOAT, 1)),
+    }
+    assert imported(files, source="Annotations") == ALL_THREE | {("000014", WATER): 0}
+
+
+OPEN_IMAGES = """ImageID,Source,LabelName,Confidence
+000012,verification,/m/01,1
+000012,crowdsource-verification,/m/02,0.0
+000013,verification,/m/01,0
+000014,machine,/m/01,0.9
+"""
+
+
+@pytest.mark.parametrize("header", ["", "LabelName,DisplayName\n"])
+def test_open_images(imported, header):
+    files = {"human.csv": OPEN_IMAGES, "names.csv": f"{header}/m/01,Boat\n/m/02,Open water\n"}
+    assert imported(files, "--classes", "names.csv") == TWELVE_HAS_A_BOAT | {("000013", BOAT): 0}
+
+
+def test_a_later_import_replaces_an_earlier_one_but_not_another_persons(imported):
+    imported({"a/boat_val.txt": "000012 1"})
+    assert imported({"b/boat_val.txt": "000012 -1"}) == {("000012", BOAT): 0}
+    assert imported({"c/boat_val.txt": "000012 1"}, "--annotator", "second") == {}
+
+
+def test_two_folders_with_one_file_name_match_nothing(imported):
+    tasks = [task(f"{year}/000012.jpg", chose(BOAT)) for year in (2023, 2024)]
+    assert imported({"e.json": [*tasks, task(UPLOADED, chose(BOAT))]}) == {("my pier", BOAT): 1}
+
+
+def test_a_table_needs_no_study_and_overwrites_nothing(command):
+    Path("study.yaml").unlink()
+    Path("boat_val.txt").write_text("000012 1\n000013 -1")
+    command("import", "boat_val.txt", "--out", "l.csv")
+    assert Path("l.csv").read_text() == "image,concept,present\n000012,boat,1\n000013,boat,0\n"
+    with pytest.raises(SystemExit, match="is there already"):
+        command("import", "boat_val.txt", "--out", "l.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", '{"images": [', "damaged or cut short"),
+        ("a.json", [{"image_id": 1, "score": 0.5}], "is no export of"),
+        ("a.json", COCO | {"categories": []}, "Captions are tags"),
+        ("a.json", COCO | {"annotations": [{"image_id": 0}]}, "category_id"),
+        ("a.json", [task("other.jpg", chose(BOAT))], "none of its photos is in the study"),
+        ("a.json", [task(UPLOADED, chose("gull"))], "but for 'gull'"),
+        ("a.json", [task(UPLOADED)], "no label that a person gave"),
+        ("a.xml", "<annotations><track/></annotations>", "video format"),
+        ("a.zip", "text", "damaged or cut short"),
+        ("boat_val.txt", "000012 yes", "line 1"),
+        ("a.csv", OPEN_IMAGES, "--classes"),
+        ("a.csv", "image,concept\n", "as `labels` in the config"),
+    ],
+)
+def test_a_bad_export_is_explained_and_stores_nothing(imported, name, content, cause):
+    with pytest.raises(SystemExit, match=f"{name}.*{cause}"):
+        imported({name: content})
+    assert not Path("labels.sqlite").exists()

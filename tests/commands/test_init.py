@@ -1,0 +1,86 @@
+from pathlib import Path
+
+import pytest
+
+from search_or_label.commands import starting
+from search_or_label.study import xmp
+from search_or_label.study.config.loading import read_config
+
+
+@pytest.fixture(autouse=True)
+def without_deep(monkeypatch, add_photos):
+    monkeypatch.setattr(starting, "find_spec", lambda name: None)
+    add_photos("a.jpg", "b.jpg")
+
+
+def written(path="study.yaml"):
+    return read_config(Path(path))
+
+
+def test_a_new_study_searches_commons_once_it_has_a_contact(command):
+    said = command("init", "photos", "--concepts", "dog")
+    assert (written().web.source, written().web.contact) == (("commons",), None)
+    assert [space.name for space in written().spaces] == ["color", "texture", "edge"]
+    assert all(part in said for part in ("2 photos", "should take about", "`contact`"))
+    said = command(
+        "init", "photos", "--concepts", "dog", "--contact", "me@example.org", "--config", "b.yaml"
+    )
+    assert said.endswith("Next: search-or-label run --config b.yaml\n")
+
+
+def test_with_the_deep_extra_it_takes_siglip_and_names_faster_choices(command, monkeypatch):
+    monkeypatch.setattr(starting, "find_spec", lambda name: True)
+    monkeypatch.setattr("search_or_label.steps.planning.spaces.find_spec", lambda name: True)
+    seconds = {"siglip": 3600, "dinov2": 900}
+    monkeypatch.setattr("search_or_label.commands.forecast._embedding_seconds", seconds.get)
+    said = command("init", "photos", "--concepts", "dog", "--web", "none")
+    assert [space.name for space in written().spaces] == ["siglip"]
+    assert "should take about 2 hours" in said
+    assert "With `spaces: [dinov2]`, about 3" in said
+
+
+def test_any_name_survives_the_settings_file(command):
+    names = ["no", "007", "a: b #c", '"{x}"/y', "=1+1", "犬", "null"]
+    command("init", "photos", "--concepts", *names, "cat, dog", "--concepts=-x", "--web", "none")
+    assert [concept.name for concept in written().concepts] == [*names, "cat", "dog", "-x"]
+    assert written().web is None
+
+
+def test_paths_are_taken_from_where_the_command_is_typed(command, folder):
+    Path("web/dog").mkdir(parents=True)
+    command("init", "photos", "--web", "web", "--config", "new/study.yaml")
+    config = written("new/study.yaml")
+    assert (config.photos, config.web.folder) == (folder / "photos", folder / "web")
+    assert [concept.name for concept in config.concepts] == ["dog"]
+
+
+def test_folder_names_and_keywords_are_used_where_they_name_a_concept(command, add_photos):
+    add_photos("Dogs/c.jpg", xmp=xmp.sidecar([("cat", None, "person")]))
+    command("init", "photos", "--concepts", "dog")
+    assert (written().tags.folders, written().tags.keywords) == (True, False)
+    command("init", "photos", "--concepts", "cat", "--config", "cat.yaml")
+    assert (written("cat.yaml").tags.folders, written("cat.yaml").tags.keywords) == (False, True)
+
+
+def test_a_study_is_never_overwritten(command):
+    Path("study.yaml").write_text("mine")
+    with pytest.raises(SystemExit, match="is there already"):
+        command("init", "photos", "--concepts", "dog")
+    assert Path("study.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("nowhere --concepts dog", "no such folder"),
+        ("photos", "--concepts dog"),
+        ("photos --concepts dog Dog", "more than once"),
+        ("photos --concepts dog --web bing", "'bing' is no folder"),
+        ("photos --concepts dog --tags gone.csv", "no such file"),
+        ("photos --concepts dog --contact me", "e-mail address"),
+    ],
+)
+def test_a_slip_writes_nothing(command, words, cause):
+    with pytest.raises(SystemExit, match=cause):
+        command("init", *words.split())
+    assert not Path("study.yaml").exists()

@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import pytest
+
+from search_or_label.errors import StudyError
+from search_or_label.study.config.loading import read_config
+
+CLEAN = "photos: p\nconcepts: [dog, stop sign]\nspaces: [color, edge]\n"
+
+
+def read(text):
+    Path("study.yaml").write_bytes(text.encode())
+    return read_config(Path("study.yaml"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("[", "").replace("]", ""),
+        CLEAN + "tags:\nweb:\n",
+        "photos: p/\nconcepts:\n- dog\n- name: stop sign\n  query:\n-\nspaces: [Color, EDGE]\n",
+    ],
+)
+def test_settings_as_people_type_them(text):
+    assert read(text) == read(CLEAN)
+
+
+def test_the_home_folder_can_be_a_tilde():
+    assert read("photos: ~/Pictures").photos == Path.home() / "Pictures"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "needs one setting a line"),
+        ("photos:p", "needs one setting a line"),
+        (CLEAN + "lables: x.csv", "unknown setting 'lables'; did you mean 'labels'"),
+        (CLEAN + "web: {sorce: commons}", "web: unknown setting 'sorce'; did you mean 'source'"),
+        (CLEAN + "concepts: [cat]", "line 4: `concepts` is set twice"),
+        (CLEAN + "web:\n\tsource: commons", "line 5: is not valid YAML"),
+        (CLEAN + 'labels: "C:\\Users\\l.csv"', "line 4: is not valid YAML"),
+        (CLEAN + "budget_hours: 1:30", "YAML reads 1:30 as 90"),
+        (CLEAN + "budget_hours: 1,5", "budget_hours: .*got '1,5'"),
+        ("photos: p\nconcepts: [010]", "YAML reads 010 as 8"),
+        ("photos: p\nconcepts: [no]", "put them in quotes"),
+        ("photos: p\nconcepts: [Dog, dog]", "has 'dog' more than once"),
+        ("photos: 2024", "photos: must be one path, in quotes"),
+    ],
+)
+def test_a_slip_is_named(text, cause):
+    with pytest.raises(StudyError, match=f"^study.yaml.*{cause}"):
+        read(text)

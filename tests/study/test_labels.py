@@ -1,0 +1,150 @@
+import re
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+
+from search_or_label.errors import StudyError
+from search_or_label.files import read_json
+from search_or_label.study import layout
+
+CLEAN = """image,concept,present
+000123.jpg,dog,1
+a.jpg,dog,0
+trip/b.JPG,stop sign,1
+trip/same.jpg,stop sign,0
+café 犬.png,dog,1
+"""
+WIDE = """File name,Dog,Notes,stop_sign
+000123.jpg,yes,blurred,
+a.jpg,no,,
+trip/b.JPG,,,yes
+trip/same.jpg,,1,no
+café 犬.png,yes,by the door,
+"""
+FORMS = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces after commas": CLEAN.replace(",", " , "),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "a title": "Labels, spring 2024\n\n" + CLEAN,
+    "upper case": CLEAN.upper(),
+    "yes and no": CLEAN.replace(",1", ",Yes").replace(",0", ",no"),
+    "true and false": CLEAN.replace(",1", ",TRUE").replace(",0", ",False"),
+    "backslashes": CLEAN.replace("/", "\\"),
+    "file names": CLEAN.replace("trip/b", "b"),
+    "stems": re.sub(r"\.(jpg|JPG|png)", "", CLEAN),
+    "paths from the study": re.sub(r"\n(?=.)", "\n./photos/", CLEAN),
+    "paths from another machine": re.sub(r"\n(?=.)", r"\nD:\\Pictures\\", CLEAN),
+    "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "other headings": CLEAN.replace("image,concept", "file_name,Label"),
+    "decimal commas": CLEAN.replace(",", ";").replace(";1", ";1,00").replace(";0", ";0,00"),
+    "NA for a gap": WIDE.replace(",\n", ",NA\n"),
+    "joined twice": CLEAN + CLEAN,
+    "one column a concept": WIDE,
+}
+
+
+@pytest.fixture
+def plan_labels(plan):
+    def run(text, **settings):
+        Path("labels.csv").write_bytes(text.encode())
+        return plan(labels="labels.csv", **settings)
+
+    return run
+
+
+def test_the_three_states_are_kept_apart(plan_labels, planned):
+    dog = planned(plan_labels(CLEAN + "trip/b.JPG,dog,unsure\n"))["dog"]
+    assert dog["present"] == ["000123.jpg", "café 犬.png"]
+    assert (dog["absent"], dog["unsure"]) == (["a.jpg"], ["trip/b.JPG"])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_labels_of_the_clean_one(plan_labels, planned, form):
+    clean = planned(plan_labels(CLEAN))
+    summary = plan_labels(FORMS[form])
+    assert planned(summary) == clean
+    assert summary.notices == []
+
+
+@pytest.mark.parametrize("kind", [bool, int, float])
+def test_parquet_and_xlsx_give_the_labels_of_the_clean_one(plan, plan_labels, planned, kind):
+    clean = planned(plan_labels(CLEAN))
+    table = pd.read_csv("labels.csv").astype({"present": kind})
+    table.to_parquet("long.parquet")
+    wide = table.pivot(index="image", columns="concept", values="present")
+    wide.to_parquet("wide.parquet")
+    wide.to_excel("wide.xlsx")
+    book = Workbook()
+    for row in [["My labels"], [], [None, *table.columns], *([None, *r] for r in table.values)]:
+        book.active.append(row)
+    book.save("long.xlsx")
+    for name in ("long.parquet", "wide.parquet", "long.xlsx", "wide.xlsx"):
+        assert planned(plan(labels=name)) == clean
+
+
+def test_a_cell_can_list_concepts_unless_it_is_a_name(plan_labels, planned):
+    text = 'image,labels\na.jpg,"dog; stop sign"\nb,"salt, coarse"\n'
+    labels = planned(
+        plan_labels(text, concepts=["dog", "stop sign", "salt, coarse"], labels_complete=True)
+    )
+    assert labels["dog"]["present"] == labels["stop sign"]["present"] == ["a.jpg"]
+    assert labels["salt, coarse"]["present"] == ["trip/b.JPG"]
+
+
+def test_concepts_default_to_those_of_the_table(plan_labels):
+    assert [c.name for c in plan_labels(WIDE, concepts=[]).concepts] == ["Dog", "stop_sign"]
+
+
+def test_a_renamed_concept_keeps_its_labels(plan_labels, planned):
+    summary = plan_labels(CLEAN, concepts=[{"name": "hound", "former_names": "dog"}])
+    assert planned(summary)["hound"]["absent"] == ["a.jpg"]
+
+
+def test_other_concepts_are_ignored_but_a_near_miss_is_named(plan_labels):
+    (notice,) = plan_labels(CLEAN + "b,dogs,1\nb,fog,1\n").notices
+    assert "'dogs' are ignored. If it means 'dog'" in notice
+
+
+def test_rows_that_match_no_photo_are_counted_and_shown(plan_labels):
+    (notice,) = plan_labels(CLEAN + "2023/a.jpg,dog,1\n123,dog,1\nx.jpg,cat,1\n").notices
+    assert "2 of 7 rows match no photo: '2023/a.jpg', '123'" in notice
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN + "A,Dog,yes\n", "rows 3 and 7: 'dog' is both present and absent in 'a.jpg'"),
+        (CLEAN + "same.jpg,dog,1\n", "'same.jpg' could mean 'home/same.jpg' or 'trip/same.jpg'"),
+        (CLEAN + "b,dog,maybe\n", "row 7: 'present' is 'maybe'"),
+        (WIDE + "home/same.jpg,2,,\n", "row 7: 'Dog' is '2'"),
+        ("image,dog\na.jpg,often\n", "row 2: 'dog' is 'often'"),
+        (CLEAN + ",dog,1\n", "row 7: 'image' is empty"),
+        (CLEAN.replace("present", "value"), "the column 'value' looks like answers"),
+        ("image,concept\na.jpg,dog\n", "lists only positives"),
+        ("image,dog\na.jpg,x\nb,\n", "lists only positives"),
+    ],
+)
+def test_what_is_ambiguous_is_named(plan_labels, text, cause):
+    with pytest.raises(StudyError, match=f"^labels.csv.*{cause}"):
+        plan_labels(text)
+
+
+@pytest.mark.parametrize("claim", ["trip", "photos/trip/", ["b", "trip/same.jpg"], "seen.txt"])
+def test_completeness_can_be_limited(plan_labels, claim):
+    Path("seen.txt").write_text("trip\\b.JPG\n\ntrip/same.jpg\n")
+    assert plan_labels(CLEAN, labels_complete=claim).notices == []
+    assert read_json(layout.COVERED) == ["trip/b.JPG", "trip/same.jpg"]
+
+
+def test_a_folder_or_batch_with_no_label_is_doubted(plan_labels, add_photo):
+    (notice,) = plan_labels(CLEAN, labels_complete=True).notices
+    assert "in the folder 'home'" in notice
+    add_photo("trip/new.jpg")
+    assert (
+        "added together with 'trip/new.jpg'" in plan_labels(CLEAN, labels_complete=True).notices[1]
+    )
