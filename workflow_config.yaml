@@ -21,10 +21,23 @@ concepts:
   - tree
 # Where training images come from. Without it there is no search model.
 web:
-  source: folder
-  folder: demo/web
-# A table of rough tags: image,tag.
-tags: demo/tags.csv
+  source: folder            # or one or more of commons (the default), openverse, flickr, searxng, urls
+  folder: demo/web          # for `folder`: holds <concept>/* and, optionally, _background/*
+  file:                     # for `urls`: a table of concept,url
+  contact:                  # your e-mail address or page, sent in the User-Agent
+  base_url: {}              # a source's address, if not the usual one
+  max_results: 1000         # the most links tried for a concept
+  licences: []              # such as [cc0, by]; empty means any
+  allow_private: false      # follow image links to private addresses
+  requests_per_second: 20   # the most that one host is sent
+  connections_per_host: 4   # the most requests open to one host
+  timeout_seconds: 20       # the deadline for one whole download
+  max_megabytes: 20         # the size at which a download is abandoned
+# Rough tags. `tags: tags.csv` is short for the file alone.
+tags:
+  file: demo/tags.csv  # a table of image,tag or image,caption
+  folders: false       # take the words in folder names as tags
+  keywords: false      # take XMP and IPTC keywords as tags
 # A table of labels: image,concept[,present].
 labels: demo/labels.csv
 # Whether an unlisted photo is absent: true, or the folders or photos for which it is (default false).
@@ -46,6 +59,31 @@ timings:
   t_s: 5.6  # take in a photo before tagging it
   t_p: 1.4  # mark a photo that shows the concept being browsed
   t_n: 0.2  # pass over a photo that does not
+# How complete labelling is simulated.
+simulation:
+  max_photos: 20000  # a larger collection is sampled
+  sweep: false       # also vary each of Yan et al.'s parameters from 0.5 to 2 times
+  hybrid_paper:      # their Algorithm 1
+    batch_size: 50               # the fewest candidates that are worth browsing
+    rho: 1                       # the kernel is exp(-rho * squared distance)
+    penalty: 1                   # the weight of the squared norm in the risk
+    negatives_per_positive: 0.5  # tagged photos without a keyword that its model learns from
+    min_examples: 3              # of each class, before a keyword is browsed; 0 is the literal start
+    newton_steps: 30             # the most steps for one weight
+    refit: false                 # fit all weights again each time that the examples double
+    frequency_from: judged       # or tagged: the photos that a keyword's frequency comes from
+# How `snakemake budget` simulates spending hours.
+budget:
+  max_photos: 12000  # a larger collection is sampled
+# How the labelling page behaves.
+labelling:
+  page_size: 24       # the most photos in one grid
+  idle_seconds: 30    # the clock stops after this long without input
+  abandon_minutes: 5  # a person's tasks then go to someone else
+# How `search-or-label export` chooses each concept's threshold.
+export:
+  precision:      # the share of a model's tags that should be right; by default, the best F1
+  thresholds: {}  # your own, by concept
 # How many top-ranked photos the overlap and dynamic recall predictors compare.
 agreement_depth: 100
 # The photos that one job decodes or embeds. A change applies to photos added after it.

@@ -1,0 +1,67 @@
+"""The cost of describing a photo, against the baseline script and against bare JPEG decoding.
+
+Usage: python -m benchmarks.feature_speed
+"""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+from PIL import Image, ImageOps
+from threadpoolctl import threadpool_limits
+
+from benchmarks import baseline
+from benchmarks.coco_study import data_folder
+from search_or_label.features.spaces import classic_space
+from search_or_label.features.working_copies import read_pixels, write_working_copies
+
+SIZES = {"500 px": ((500, 375), 100), "12 megapixels": ((4000, 3000), 12)}
+
+
+def write_photos(folder, size, count):
+    """Crop real photos to the size. One that is too small for it is enlarged first."""
+    originals = sorted(data_folder("full-size").glob("*.jpg"), key=os.path.getsize, reverse=True)
+    paths = [folder / f"{number}.jpg" for number in range(len(originals[:count]))]
+    for original, path in zip(originals, paths, strict=False):
+        with Image.open(original) as picture:
+            ImageOps.fit(picture.convert("RGB"), size).save(path, quality=90)
+    return paths
+
+
+def product(paths):
+    """All that the rules do: the working copy with its hashes, and each space from that copy."""
+    shard = paths[0].with_name("shard.h5")
+    write_working_copies(shard, [(path.name, path) for path in paths])
+    for space in map(classic_space, ("color", "texture", "edge")):
+        for pixels in read_pixels(shard):
+            space.extract(pixels)
+
+
+def milliseconds(work, paths):
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work(paths)
+        times.append(time.process_time() - start)
+    return 1000 * min(times) / len(paths)
+
+
+def main():
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    for name, (size, count) in SIZES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            paths = write_photos(Path(folder), size, count)
+            decoding = milliseconds(lambda ps: [cv2.imread(str(p)).shape for p in ps], paths)
+            plain = milliseconds(lambda ps: [baseline.describe(p) for p in ps], paths)
+            ours = milliseconds(product, paths)
+        print(
+            f"{name}: {ours:.1f} ms a photo, {plain / ours:.1f} times the baseline's speed "
+            f"({plain:.1f} ms), {ours / decoding:.2f} times bare decoding ({decoding:.1f} ms)"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""Change this, and exactly these jobs run."""
+
+import os
+import random
+import shutil
+from itertools import product
+
+import numpy as np
+import pytest
+
+from search_or_label.demo.scenes import draw_scene
+from search_or_label.files import read_json
+from search_or_label.study.sharding import MOST_SMALL_SHARDS
+from tests.workflow.studies import ROOT, SETTINGS, Study, assert_same_results
+
+CONCEPTS, SPACES = SETTINGS["concepts"], SETTINGS["spaces"]
+SHARDS = ["00000", "00001", "web-sun", "web-tower", "web-_background"]
+FANNED_OUT = ("prepare", "extract_features", "screen_web", "train_models")
+FANNED_OUT += ("fuse_models", "compute_predictors")
+
+
+def jobs(rule, *wildcards):
+    return {"/".join([rule, *values]) for values in product(*wildcards)}
+
+
+def features(*shards):
+    return jobs("prepare", shards) | jobs("extract_features", SPACES, shards)
+
+
+def fusion(concepts=CONCEPTS):
+    return jobs("fuse_models", concepts) | jobs("compute_predictors", concepts)
+
+
+def models(concepts=CONCEPTS, spaces=SPACES):
+    return jobs("train_models", concepts, spaces) | fusion(concepts)
+
+
+def web_images(concept):
+    return features(f"web-{concept}") | {f"screen_web/{concept}"} | models([concept])
+
+
+def space(name):
+    return jobs("extract_features", [name], SHARDS) | models(spaces=[name])
+
+
+# Every photo has a score for every concept, and a web image may be a copy of a new photo.
+RESCORING = jobs("screen_web", [*CONCEPTS, "_background"]) | models()
+
+
+def draw(study, path, seed=0):
+    draw_scene([], np.random.default_rng(seed)).save(study / path)
+
+
+def configure(**changes):
+    return lambda study: study.configure(**changes)
+
+
+def reorder_labels(study):
+    header, *rows = (study / "labels.csv").read_text().splitlines()
+    (study / "labels.csv").write_text("\n".join([header, *reversed(rows)]))
+
+
+def first_without(study, table, concept):
+    rows = (study / table).read_text()
+    return next(f"{n:04}.jpg,{concept}" for n in range(99) if f"{n:04}.jpg,{concept}" not in rows)
+
+
+def add_row(table, concept):
+    return lambda study: study.append(table, first_without(study, table, concept))
+
+
+def rename(study, old, new):
+    (study / "photos" / old).rename(study / "photos" / new)
+
+
+CHANGES = {
+    "add a concept": (configure(concepts=[*CONCEPTS, "tent"]), web_images("tent")),
+    "remove a concept": (configure(concepts=["sun"]), set()),
+    "add a web image": (lambda study: draw(study, "web/sun/999.jpg"), web_images("sun")),
+    "add photos": (lambda study: draw(study, "photos/0000a.jpg"), features("00002") | RESCORING),
+    "replace a photo": (lambda s: draw(s, "photos/0100.jpg"), features("00001") | RESCORING),
+    "rename a photo": (
+        lambda study: rename(study, "0001.jpg", "moved.jpg"),
+        features("00000", "00002") | RESCORING,
+    ),
+    "delete a photo": (lambda s: (s / "photos/0001.jpg").unlink(), features("00000") | RESCORING),
+    "add a label": (add_row("labels.csv", "sun"), models(["sun"])),
+    "add a tag": (add_row("tags.csv", "tower"), models(["tower"])),
+    "add a space": (configure(spaces=[*SPACES, "texture"]), space("texture")),
+    "remove a space": (configure(spaces=["color"]), fusion()),
+    "change the learner": (configure(learner="paper"), models()),
+    "change the seed": (configure(seed=1), RESCORING),
+    "change the depth": (configure(agreement_depth=5), jobs("compute_predictors", CONCEPTS)),
+    "change the budget": (configure(budget_hours=0), set()),
+    "change the timings": (configure(timings={"t_n": 0.4}), set()),
+    "change the free models": (configure(free_models=["search"]), set()),
+}
+
+NO_CHANGES = {
+    "nothing": lambda study: None,
+    "reorder the labels": reorder_labels,
+    "label a concept outside the study": add_row("labels.csv", "kite"),
+    "lose .snakemake": lambda study: shutil.rmtree(study / ".snakemake"),
+}
+
+
+def fanned_out(ran):
+    return {job for job in ran if job.startswith(FANNED_OUT)}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_reruns_its_own_jobs_and_the_fan_in(study, change):
+    make_change, expected = CHANGES[change]
+    make_change(study)
+    ran = study.run("--dry-run")
+    assert fanned_out(ran) == expected
+    assert {"recommend", "write_report"} <= ran
+
+
+@pytest.mark.parametrize("change", NO_CHANGES)
+def test_what_changes_no_input_reruns_nothing(study, change):
+    NO_CHANGES[change](study)
+    assert study.run() == set()
+
+
+def test_a_change_is_not_missed_when_snakemakes_records_are_lost(study):
+    shutil.rmtree(study / ".snakemake")
+    add_row("tags.csv", "sun")(study)
+    assert fanned_out(study.run("--dry-run")) == models(["sun"])
+
+
+def test_new_code_behind_a_feature_extracts_that_space_again(study, tmp_path):
+    source = shutil.copytree(ROOT / "src", tmp_path / "src")
+    with (source / "search_or_label/features/edge.py").open("a") as module:
+        module.write("VERSION += 1\n")
+    ran = study.run("--dry-run", env=os.environ | {"PYTHONPATH": str(source)})
+    assert fanned_out(ran) == space("edge")
+
+
+def fresh_run_of(study, folder):
+    shutil.copytree(study.folder, folder, ignore=shutil.ignore_patterns("results", ".snakemake"))
+    Study(folder).run()
+    return Study(folder)
+
+
+@pytest.mark.parametrize("learner", ["paper", "tuned"])
+def test_after_a_random_sequence_of_changes_the_results_are_a_fresh_runs(study, tmp_path, learner):
+    study.configure(learner=learner)
+    sequence = sorted(set(CHANGES) - {"change the learner", "rename a photo"})
+    random.Random(learner).shuffle(sequence)
+    rename(study, "0002.jpg", "z.jpg")
+    for third in range(3):
+        for change in sequence[third::3]:
+            CHANGES[change][0](study)
+        study.run()
+    assert_same_results(study, fresh_run_of(study, tmp_path / "fresh"))
+
+
+def test_small_shards_are_merged_without_extracting_again(study, tmp_path):
+    study.configure(shard_size=1)
+    for seed in range(MOST_SMALL_SHARDS):
+        draw(study, f"photos/new-{seed}.jpg", seed)
+    (study / "photos/new-3.jpg").write_text("not a picture")
+    study.run("features")
+    study.configure(shard_size=80)
+    draw(study, "photos/last.jpg", seed=99)
+
+    assert fanned_out(study.run()) == features(f"{2 + MOST_SMALL_SHARDS:05}") | RESCORING
+    assert len(read_json(study / "results/plan/collection.json")) == 4
+    assert study.run() == set()
+    assert_same_results(study, fresh_run_of(study, tmp_path / "fresh"))
