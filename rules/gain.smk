@@ -1,4 +1,6 @@
-"""From scores to the verdict on each concept."""
+# From scores to the verdict on each concept.
+
+from search_or_label.study import verdict_layout
 
 
 def all_views(wildcards):
@@ -22,6 +24,10 @@ rule compute_predictors:
         layout.log("compute_predictors/{concept}"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1500, 1000),
+        runtime=scaled(10, 30),
     shell:
         step("{wildcards.concept} {input.web_listing}")
 
@@ -35,10 +41,15 @@ rule collect_tables:
         layout.FACTS,
         layout.EVALUATION,
         layout.PREDICTORS,
+        verdict_layout.SIGNS,
     log:
         layout.log("collect_tables"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(5),
     shell:
         step()
 
@@ -53,6 +64,10 @@ rule fit_gain:
         layout.log("fit_gain"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(30),
     shell:
         step()
 
@@ -61,14 +76,19 @@ rule recommend:
     input:
         rules.collect_tables.output,
         layout.PAPER_GAINS,
-        settings("budget_hours", "timings"),
+        settings("budget_hours", "timings", "free_models", "learner"),
     output:
         layout.RECOMMENDATIONS,
         layout.GAIN_LOO,
         layout.GAIN_CURVE,
+        verdict_layout.VERDICTS,
     log:
         layout.log("recommend"),
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(500),
+        runtime=scaled(10),
     shell:
         step()

@@ -14,7 +14,7 @@ from search_or_label.study.tables import read_csv, write_csv
 def run() -> None:
     table = read_concept_table()
     predictors = read_csv(layout.PREDICTORS).set_index("concept").astype(float)
-    gains = (table["annotation"] - table["search"]).where(table["labelled"])
+    gains = table["annotation"] - table["search"]
     predictions = pd.DataFrame(columns=["concept", "method", "actual", "predicted"])
     selection = pd.DataFrame(columns=["step", "category", "predictor", "mse", "delta_mse"])
     if gains.count() >= FEWEST_CONCEPTS:

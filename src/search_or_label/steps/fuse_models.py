@@ -1,16 +1,22 @@
 """Fuse one concept's models across the spaces, and measure them against its labels."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
 from search_or_label.files import read_json, write_json
-from search_or_label.models.evidence import Evidence, Scores
+from search_or_label.gain.presence import estimate_precision
+from search_or_label.gain.signs import read_signs
+from search_or_label.models.evidence import MODELS, Evidence, Scores
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.metrics import average_precision
 from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.steps.inputs import Catalogue, kept_web_rows
 from search_or_label.steps.score_files import read_space_scores, write_scores
 from search_or_label.study import layout
+
+_NEARLY_ALL = 0.9
 
 
 def run(concept: str) -> None:
@@ -24,24 +30,56 @@ def run(concept: str) -> None:
 
     web_images = len(kept_web_rows(concept)) if read_json(layout.HAS_WEB) else 0
     judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
+    labelled = _is_fully_labelled(catalogue, concept, judged)
     tags_judged = evidence.tagged & judged
     facts = {
         "concept": name,
         "photos": len(catalogue),
         "judged": int(judged.sum()),
         "positives": int(present.sum()),
+        "labelled": labelled,
         "tagged": int(evidence.tagged.sum()),
-        "tag_precision": present[tags_judged].mean() if tags_judged.any() else None,
+        "tag_precision": present[tags_judged].mean() if labelled and tags_judged.any() else None,
         "web_images": web_images,
+        "models": " ".join(model for model in MODELS if model in scores),
         "notes": "; ".join(_missing_models(scores, evidence, web_images)),
     }
-    measurable = present.any() and (evidence.labels == ABSENT).any()
-    ap = {
-        model: average_precision(present[judged], values[judged])
-        for model, values in scores.items()
-        if measurable
+    # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
+    unlabelled = replace(evidence, labels=np.full_like(evidence.labels, NOT_JUDGED))
+    kind, signs = read_signs(scores, unlabelled if labelled else evidence)
+    measured = {
+        "facts": facts,
+        "evaluation": _evaluation(scores, evidence, labelled=labelled),
+        "signs": {"evidence": kind} | signs,
     }
-    write_json(layout.concept_facts(concept), {"facts": facts, "ap": ap})
+    write_json(layout.concept_facts(concept), measured)
+
+
+def _is_fully_labelled(catalogue: Catalogue, concept: str, judged: Bools) -> bool:
+    """Whether nearly every photo is judged, or most are and `labels_complete` is the reason."""
+    covered = catalogue.covered
+    if covered.mean() >= 0.5 and not catalogue.chosen_by_policy(concept):
+        judged = judged[covered]
+    return bool(judged.mean() >= _NEARLY_ALL)
+
+
+def _evaluation(scores: Scores, evidence: Evidence, *, labelled: bool) -> list[dict[str, object]]:
+    """Each model's AP on the judged photos and, where those are only some, its estimate for all."""
+    judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
+    if not (present.any() and (evidence.labels == ABSENT).any()):
+        return []
+    estimates = {} if labelled else estimate_precision(scores, evidence)
+    rows: list[dict[str, object]] = []
+    for model, values in scores.items():
+        ap = average_precision(present[judged], values[judged])
+        rows.append({"model": model, "ap": ap})
+        if found := estimates.get(model):
+            rows[-1] |= {
+                "estimate": found.value,
+                "estimate_low": found.low,
+                "estimate_high": found.high,
+            }
+    return rows
 
 
 def _missing_models(scores: Scores, evidence: Evidence, web_images: int) -> list[str]:

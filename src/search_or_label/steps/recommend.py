@@ -1,42 +1,95 @@
-"""Decide, for each concept, whether to keep its free model or to label it."""
+"""Decide, for each concept, whether to keep its free model, to label it, or to probe it first."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 from search_or_label.gain.curves import labelling_curves
-from search_or_label.gain.decision import choose_within_budget
-from search_or_label.steps.concept_table import browsing_hours, read_concept_table
-from search_or_label.study import layout
+from search_or_label.gain.decision import decide
+from search_or_label.gain.forecast import read_coefficients
+from search_or_label.gain.probe import PROBE_SIZE
+from search_or_label.gain.verdict import predict_gains
+from search_or_label.models.evidence import FREE_MODELS, MODELS
+from search_or_label.steps.concept_table import read_concept_table
+from search_or_label.study import layout, verdict_layout
 from search_or_label.study.plan import read_setting
 from search_or_label.study.tables import read_csv, write_csv
+
+_ASSUMED_PREVALENCE = 0.05
+_PROBED_FROM = 0.8 * PROBE_SIZE
+"""Some of a probe's answers may have been "unsure"."""
+
+_PUBLIC_NAMES = {
+    "model": "free_model",
+    "gain": "predicted_gain",
+    "low": "gain_low",
+    "high": "gain_high",
+}
+_RECOMMENDATIONS = ["decision", *_PUBLIC_NAMES.values(), "basis", "hours"]
 
 
 def run() -> None:
     table = read_concept_table()
-    paper = read_csv(layout.PAPER_GAINS)
-    nested = paper[paper["method"] == "paper_nested"].set_index("concept")
-    tested = nested.dropna(subset="actual")
-    gain = nested["predicted"].reindex(table.index).astype(float)
-    hours = browsing_hours(table)
-    errors = (tested["actual"] - tested["predicted"]).abs()
-    margin = errors.quantile(0.8) if len(errors) else np.nan
-    chosen = choose_within_budget(gain.to_numpy(), hours.to_numpy(), read_setting("budget_hours"))
-    recommendations = pd.DataFrame(
+    signs = read_csv(verdict_layout.SIGNS).set_index("concept")
+    allowed = set(read_setting("free_models"))
+    gains = predict_gains(
+        signs,
+        {str(name): allowed.intersection(has.split()) for name, has in table["models"].items()},
+        read_csv(layout.PREDICTORS).set_index("concept"),
+        table[list(MODELS)],
+        read_coefficients(read_setting("learner")),
+    )
+    hours = _hours_left(table, signs)
+    probed = ~table["labelled"] & (table["judged"] >= _PROBED_FROM)
+    decisions = decide(gains, hours.to_numpy(), probed.to_numpy(), read_setting("budget_hours"))
+    is_named = [gains["model"] == model for model in FREE_MODELS]
+    true_free_ap = np.select(is_named, [table[model] for model in FREE_MODELS], np.nan)
+    verdicts = gains.rename(columns=_PUBLIC_NAMES).assign(
+        decision=decisions,
+        hours=hours,
+        actual_free_ap=true_free_ap,
+        actual_gain=table["annotation"] - true_free_ap,
+        actual_hours=_browsing_hours(table["judged"], table["positives"]).where(table["labelled"]),
+    )
+    write_csv(verdict_layout.VERDICTS, verdicts.reset_index())
+    write_csv(layout.RECOMMENDATIONS, verdicts[_RECOMMENDATIONS].reset_index())
+    _write_tests(verdicts.dropna(subset=["actual_gain", "predicted_gain"]))
+
+
+def _hours_left(table: pd.DataFrame, signs: pd.DataFrame) -> "pd.Series[float]":
+    """The time to browse the photos that are not yet judged.
+
+    Where every concept is fully labelled, the decision is replayed as if none were.
+    """
+    labelled = table["labelled"]
+    prevalence = expit(signs.reindex(columns=["prevalence"])["prevalence"].astype(float))
+    expected = prevalence.fillna(_ASSUMED_PREVALENCE) * table["photos"]
+    if labelled.all():
+        return _browsing_hours(table["photos"], expected)
+    unjudged = (table["photos"] - table["judged"]).mask(labelled, 0)
+    return _browsing_hours(unjudged, (expected - table["positives"]).clip(0, unjudged))
+
+
+def _browsing_hours(photos: "pd.Series[int]", positives: "pd.Series[float]") -> "pd.Series[float]":
+    timings = Timings(**read_setting("timings").model_dump())
+    seconds = [browsing_seconds(*counts, timings) for counts in zip(photos, positives, strict=True)]
+    return pd.Series(seconds, photos.index) / SECONDS_PER_HOUR
+
+
+def _write_tests(tested: pd.DataFrame) -> None:
+    """Set the predictions beside the truth, and beside those of the paper's methods."""
+    default = pd.DataFrame(
         {
-            "decision": np.select([gain.isna(), chosen], ["probe", "label"], "search"),
-            "free_model": "search",
-            "predicted_gain": gain,
-            "gain_low": gain - margin,
-            "gain_high": gain + margin,
-            "basis": np.where(gain.isna(), "no basis for a verdict yet", "labelled concepts"),
-            "hours": hours,
+            "method": "default",
+            "actual": tested["actual_gain"],
+            "predicted": tested["predicted_gain"],
         }
     )
-    write_csv(layout.RECOMMENDATIONS, recommendations.reset_index())
-    default = tested.reset_index().assign(method="default")
-    write_csv(layout.GAIN_LOO, pd.concat([paper.dropna(subset="actual"), default]))
+    paper = read_csv(layout.PAPER_GAINS).dropna(subset="actual")
+    write_csv(layout.GAIN_LOO, pd.concat([paper, default.reset_index()]))
     curve = pd.DataFrame(columns=["order", "concepts_labelled", "hours", "map"])
     if len(tested):
-        columns = table["search"], tested["actual"], gain, hours
-        curve = labelling_curves(*(column[tested.index].to_numpy() for column in columns))
+        columns = ["actual_free_ap", "actual_gain", "predicted_gain", "actual_hours"]
+        curve = labelling_curves(*tested[columns].to_numpy().T)
     write_csv(layout.GAIN_CURVE, curve)

@@ -1,11 +1,64 @@
-"""What to label, for what gain, in how many hours."""
+"""What to label, for what gain, how sure that is, and in how many hours."""
 
+import pandas as pd
+
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
+from search_or_label.gain.decision import SMALLEST_WORTHWHILE_GAIN
+from search_or_label.gain.probe import PROBE_SIZE
+from search_or_label.gain.regression import FEWEST_CONCEPTS
+from search_or_label.report.gain_bars import GainScale
 from search_or_label.report.page import Section, render_section
-from search_or_label.study import layout
+from search_or_label.steps.concept_table import read_concept_table
+from search_or_label.study import verdict_layout
 from search_or_label.study.plan import Summary
 from search_or_label.study.tables import read_csv
 
+_ADVICE = ("label", "probe", "later", "keep", "done")
+_PROBE_HIT_RATE = 0.25
+
 
 def section(study: Summary) -> Section:
-    rows = read_csv(layout.RECOMMENDATIONS).to_dict("records")
-    return render_section("answer", "The answer", rows=rows)
+    table = read_concept_table()
+    verdicts = read_csv(verdict_layout.VERDICTS).set_index("concept")
+    verdicts = verdicts.join(table[["labelled"]])
+    replay = bool(table["labelled"].all())
+    verdicts["advice"] = _advice(verdicts, replay=replay)
+    verdicts["lacks"] = _own_notes(table["notes"])
+    rows = verdicts.sort_values("predicted_gain", ascending=False).reset_index()
+    rows = rows.astype(object).where(rows.notna(), None)
+    groups = {advice: rows[rows["advice"] == advice].to_dict("records") for advice in _ADVICE}
+    tested = verdicts.dropna(subset=["actual_gain", "predicted_gain"])
+    timings = Timings(**study.config.timings.model_dump())
+    asked = min(PROBE_SIZE, table["photos"].max())
+    return render_section(
+        "answer",
+        "The answer",
+        groups=groups,
+        concepts=len(verdicts),
+        replay=replay,
+        no_basis=verdicts["predicted_gain"].isna().all(),
+        paper_lacks=study.config.learner == "paper" and table["labelled"].sum() < FEWEST_CONCEPTS,
+        fewest_concepts=FEWEST_CONCEPTS,
+        budget_hours=study.config.budget_hours,
+        smallest_gain=SMALLEST_WORTHWHILE_GAIN,
+        probe_size=asked,
+        probe_hours=browsing_seconds(asked, _PROBE_HIT_RATE * asked, timings) / SECONDS_PER_HOUR,
+        scale=GainScale.around(verdicts[["gain_low", "gain_high", "actual_gain"]].to_numpy(float)),
+        tested=len(tested),
+        held=int(tested["actual_gain"].between(tested["gain_low"], tested["gain_high"]).sum()),
+    )
+
+
+def _advice(verdicts: pd.DataFrame, *, replay: bool) -> "pd.Series[str]":
+    """Split `search` by its reason, and set apart the concepts whose labelling is done."""
+    worthwhile = verdicts["predicted_gain"] >= SMALLEST_WORTHWHILE_GAIN
+    is_search = verdicts["decision"] == "search"
+    advice = verdicts["decision"].mask(is_search, "keep").mask(is_search & worthwhile, "later")
+    return advice.mask(verdicts["labelled"] & (not replay), "done")
+
+
+def _own_notes(notes: "pd.Series[str]") -> list[list[str]]:
+    """What each concept lacks, less what all of them lack and the labels that most do."""
+    lists = [[note for note in text.split("; ") if note] for text in notes]
+    usual = {"no labels"} | {"no tags", "no web images"}.intersection(*lists)
+    return [[note for note in listed if note not in usual] for listed in lists]

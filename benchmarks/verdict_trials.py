@@ -1,0 +1,121 @@
+"""Train a learner on made-up concepts, and put each concept's signs beside its true APs."""
+
+import pickle
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.coco_study import WORK
+from benchmarks.verdict_concepts import keyword_source, made_up_study
+from search_or_label.arrays import NOT_JUDGED
+from search_or_label.gain.probe import PROBE_SIZE, probe_order
+from search_or_label.gain.signs import read_signs
+from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.evidence import Evidence, SpaceView
+from search_or_label.models.learners import LEARNERS
+from search_or_label.models.metrics import average_precision
+
+CACHE = WORK / "verdict"
+"""Trained scores. Delete it after a change to a learner or to the made-up concepts."""
+
+LANDMARKS = 256
+"""Fewer than the tuned learner's own, which makes a thousand concepts affordable."""
+
+SITUATIONS = ("tags", "name", "probe", "tags and probe", "probe alone")
+"""What a user has besides web images. For `probe alone`, there are not even those."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One concept's scores from complete labels, and (labels, student's scores) by situation."""
+
+    evidence: Evidence
+    scores: dict
+    probes: dict
+
+    def seen(self, situation):
+        """The scores and evidence that a user in this situation has."""
+        scores = free_scores(self.scores, situation)
+        evidence = Evidence.blank(self.evidence.keys)
+        if situation in self.probes:
+            labels, student = self.probes[situation]
+            scores, evidence = scores | student, replace(evidence, labels=labels)
+        if "tags" in situation:
+            evidence = replace(evidence, tagged=self.evidence.tagged)
+        return scores, evidence
+
+
+def free_scores(scores, situation):
+    models = [] if situation == "probe alone" else ["search", "zero_shot"]
+    models += ["tag"] if "tags" in situation else []
+    return {model: scores[model] for model in models if model in scores}
+
+
+def keyword_studies(half, learner, count):
+    """Yield the trials of each study made from the `fit` or the `check` half of the keywords."""
+    sources = {name: keyword_source(name, half) for name in ("corel16k", "mediamill2k")}
+    for number in range(count):
+        source = sources["mediamill2k" if number % 4 == 3 else "corel16k"]
+        seed = number if half == "fit" else 10_000 + number
+        concepts = made_up_study(source, seed)
+        yield cached_trials(f"{half}-{number}", concepts, learner, any_probe=half == "fit")
+
+
+def cached_trials(name, concepts, learner, *, any_probe=False, landmarks=LANDMARKS):
+    """With `any_probe`, probes vary in size and in how they are chosen, as users' own do."""
+    path = CACHE / f"{learner}-{name}.pickle"
+    if not path.exists():
+        rng, mapped, trials = np.random.default_rng(list(name.encode())), None, []
+        for concept in concepts:
+            views = concept.views
+            if learner == "tuned":
+                mapped = mapped or [MappedPhotos(v.photos, concept.keys, landmarks) for v in views]
+                views = [replace(v, photos=m) for v, m in zip(views, mapped, strict=True)]
+            evidence = Evidence(concept.keys, concept.present.astype(np.int8), concept.tagged)
+            trials.append(_trial(LEARNERS[learner], views, evidence, rng, any_probe))
+        CACHE.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(trials))
+    return pickle.loads(path.read_bytes())
+
+
+def study_tables(trials, situation):
+    """Return the signs, and the true AP of each model, with a row a concept."""
+    signs, truth = {}, {}
+    for concept, trial in enumerate(trials):
+        if "probe" in situation and situation not in trial.probes:
+            continue
+        scores, evidence = trial.seen(situation)
+        kind, found = read_signs(scores, evidence)
+        signs[concept] = {"evidence": kind} | found
+        present = trial.evidence.labels == 1
+        known = free_scores(trial.scores, situation) | {"annotation": trial.scores["annotation"]}
+        truth[concept] = {"chance": present.mean()} | {
+            model: average_precision(present, values) for model, values in known.items()
+        }
+    return pd.DataFrame.from_dict(signs, orient="index"), pd.DataFrame.from_dict(
+        truth, orient="index"
+    )
+
+
+def _trial(learner, views, evidence, rng, any_probe):
+    scores = learner.fuse([learner.train(view, evidence) for view in views], evidence)
+    probes = {}
+    for situation in ["probe", "tags and probe"] + ["probe alone"] * (rng.random() < 0.2):
+        rows = _ask(free_scores(scores, situation), evidence.keys, rng, any_probe)
+        labels = np.full_like(evidence.labels, NOT_JUDGED)
+        labels[rows] = evidence.labels[rows]
+        probed = replace(Evidence.blank(evidence.keys), labels=labels)
+        student = learner.fuse([learner.train(SpaceView(v.photos), probed) for v in views], probed)
+        probes[situation] = labels, {m: s for m, s in student.items() if m == "annotation"}
+    return Trial(evidence, scores, probes)
+
+
+def _ask(free, keys, rng, any_probe):
+    order, size = probe_order(free, keys), PROBE_SIZE
+    if any_probe:
+        if rng.random() < 0.25:
+            size = int(np.exp(rng.uniform(np.log(60), np.log(len(keys) / 2))))
+        if free and (draw := rng.random()) < 0.35:
+            order = np.argsort(-sum(free.values())) if draw < 0.2 else rng.permutation(len(keys))
+    return order[:size]
