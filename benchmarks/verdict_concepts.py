@@ -31,7 +31,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class MadeUpConcept:
+class Concept:
     keys: np.ndarray
     present: np.ndarray
     tagged: np.ndarray
@@ -55,7 +55,7 @@ def made_up_study(source, seed):
     """Yield the concepts of one study."""
     rng = np.random.default_rng(seed)
     spaces, visible = source.spaces, source.shown.astype(np.float32)
-    strengthened = source.strengthen and rng.random() < 0.65
+    strengthened = source.strengthen and rng.random() < 0.62
     if strengthened:
         embedding, visible = _synthetic_embedding(source.shown, rng)
         spaces = [embedding, *spaces] if rng.random() < 0.3 else [embedding]
@@ -92,7 +92,7 @@ def made_up_study(source, seed):
             for s, (space, own_look) in enumerate(zip(spaces, _look(spaces, rng), strict=True))
         ]
         tagged = _tags(salience[inside], lookalike[inside], tag_habits, rng)
-        yield MadeUpConcept(keys, present[inside], tagged, views)
+        yield Concept(keys, present[inside], tagged, views)
 
 
 def _synthetic_embedding(shown, rng):
@@ -107,8 +107,10 @@ def _synthetic_embedding(shown, rng):
         0.6 * families[rng.integers(len(families), size=keywords)]
         + rng.normal(size=(keywords, COMPONENTS))
     )
-    strengths = rng.uniform(1.5, 10) * rng.lognormal(0, 0.3, keywords)
-    faint = rng.random(shown.shape) < rng.uniform(0, 0.55, keywords)
+    strengths = rng.uniform(1.5, 12) * rng.lognormal(0, 0.3, keywords)
+    # However good the features, they are nearly blind to some keywords.
+    strengths *= np.where(rng.random(keywords) < 0.15, rng.uniform(0, 0.5, keywords), 1)
+    faint = rng.random(shown.shape) < rng.uniform(0, 0.8) * rng.random(keywords)
     visible = shown * np.where(faint, rng.uniform(0.01, 0.5, shown.shape), 1)
     visible *= rng.uniform(0.7, 1.3, shown.shape)
     features = rng.normal(size=(rows, COMPONENTS))

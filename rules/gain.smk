@@ -16,7 +16,7 @@ rule compute_predictors:
         space_scores(),
         all_views,
         layout.concept_tags(),
-        settings("learner", "agreement_depth"),
+        settings("agreement_depth"),
         web_listing=web_listing,
     output:
         layout.concept_predictors(),

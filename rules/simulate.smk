@@ -1,4 +1,4 @@
-"""What complete labels cost: a forecast for every study, and simulations where labels allow."""
+# What complete labels cost: a forecast for every study, and simulations where labels allow.
 
 from search_or_label.study import simulation_layout
 

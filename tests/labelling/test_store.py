@@ -26,7 +26,7 @@ def path(tmp_path):
 @pytest.fixture
 def store(path):
     with LabelStore(path) as opened:
-        opened.ask(Question("t", "ann", "model", "browse", ["dog"], [A, B]))
+        opened.ask(Question("t", "ann", "model", "budget", "browse", ["dog"], [A, B]))
         yield opened
 
 
@@ -46,14 +46,14 @@ def test_a_repeated_answer_counts_once(store):
     assert store.answer("t", dogs(1, 0), Effort(3, 1, 1))
     assert not store.answer("t", dogs(1, 0)[::-1], Effort(4, 1, 1))
     assert store.votes({"dog"}).states == [1, 0]
-    assert store.timed_tasks() == {"t": TimedTask("ann", "model", "browse", 3, 1, 1, 1)}
+    assert store.timed_tasks() == {"t": TimedTask("ann", "model", "budget", "browse", 3, 1, 1, 1)}
 
 
 def test_a_correction_replaces_the_answer_and_adds_its_time(store):
     store.answer("t", dogs(1, 0), Effort(3, 1, 1))
     store.answer("t", dogs(0, 0), Effort(2, 0, 2))
     assert store.votes({"dog"}).states == [0, 0]
-    assert store.timed_tasks() == {"t": TimedTask("ann", "model", "browse", 5, 0, 2, 2)}
+    assert store.timed_tasks() == {"t": TimedTask("ann", "model", "budget", "browse", 5, 0, 2, 2)}
 
 
 def test_an_answer_that_is_taken_back_leaves_the_task_open(store):

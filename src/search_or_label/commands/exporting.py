@@ -36,7 +36,9 @@ def export(arguments: argparse.Namespace, kind: str, default_name: str) -> None:
         return
     tagging = tag_collection(inputs, settings)
     warnings = _write_tags(kind, out, tagging, inputs)
-    record = out.with_name(f"{out.stem}.thresholds.csv")
+    # Sidecars and a metadata file go among the photos, where a stray table is not wanted.
+    beside = out if kind in {"csv", "parquet", "label-studio"} else _EXPORTS / default_name
+    record = beside.with_name(f"{beside.stem}.thresholds.csv")
     write_csv(record, tagging.thresholds)
     stated = tagging.thresholds.drop(columns=["calibrated", "model_precision", "model_recall"])
     print(text_table(stated.rename(columns=lambda name: name.replace("_", " "))), end="\n\n")
@@ -78,8 +80,8 @@ def _write_table(path: Path, table: pd.DataFrame, *, parquet: bool) -> None:
 
 
 def _refuse_to_harm(out: Path, config: StudyConfig, config_file: Path) -> None:
-    files = [config_file, STORE, config.labels, config.tags and config.tags.file]
-    files += [config.web and config.web.file, *(space.file for space in config.spaces)]
+    files = [config_file, STORE, config.labels]
+    files += [section.file for section in (config.tags, config.web, *config.spaces) if section]
     if not isinstance(config.labels_complete, bool):
         files += map(Path, config.labels_complete)
     if out.is_file() and any(file and file.exists() and out.samefile(file) for file in files):

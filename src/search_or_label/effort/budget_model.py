@@ -8,7 +8,8 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints, Key
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, Scores
-from search_or_label.models.tuned_fusion import PRIOR_LOG_ODDS, Fusion
+from search_or_label.models.from_photos import PRIOR_LOG_ODDS
+from search_or_label.models.tuned_fusion import Fusion
 
 _RETRAIN_AFTER = 0.2
 """The share by which the labels, or the positives, must change. It keeps the total cost linear."""
@@ -55,7 +56,7 @@ class LiveModel:
         return np.hstack([s[photos] * scale for s, scale in zip(self._spaces, scales, strict=True)])
 
     def _train(self) -> Floats:
-        labelled = [tuned.train_labelled(space, self._evidence) for space in self._spaces]
+        labelled = [tuned.train_informed(space, self._evidence, self._free) for space in self._spaces]
         fusion = Fusion([self._free, *labelled], self._evidence)
         if labelled[0]:
             self._shares = fusion.space_shares()

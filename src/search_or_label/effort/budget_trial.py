@@ -80,7 +80,7 @@ class Trial:
         labels = np.where(asked, self.truth[:, concept], NOT_JUDGED).astype(np.int8)
         evidence = Evidence(self.keys, labels, self.tagged[concept])
         trained: list[Scores] = [
-            free | tuned.train_labelled(space, evidence)
+            free | tuned.train_informed(space, evidence, free)
             for free, space in zip(self._free[concept], self._spaces, strict=True)
         ]
         parts = zip(trained, self._kernels, self._zero_shot[concept], strict=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.models.blending import sigmoid
+from search_or_label.models.linear import sigmoid
 
 _CANDIDATES = 500
 _WITNESSES = 500

@@ -90,9 +90,9 @@ class Hybrid(ScriptedPolicy):
             self._changed.clear()
             gains[:, rows] = self._savings(images[rows]).clip(min=0).T
             concept = int(gains.sum(axis=1).argmax())
-            worthwhile = np.flatnonzero(gains[concept])
-            if not len(worthwhile):
+            if gains[concept].sum() <= self._job.switch_seconds:
                 return
+            worthwhile = np.flatnonzero(gains[concept])
             ranked = worthwhile[np.argsort(-gains[concept, worthwhile], kind="stable")]
             page = ranked[: self._job.page_size]
             gains[concept, page] = 0

@@ -38,14 +38,15 @@ def correct(forecasts: Floats, predictors: Floats, actual: Floats) -> Corrected:
     """
     intervals, counts = forecasts.copy(), np.zeros(len(actual), dtype=np.int64)
     has_forecast, known = ~np.isnan(forecasts[:, 0]), ~np.isnan(actual)
+    reach, widths = forecasts[:, 1:] - forecasts[:, :1], forecasts[:, 2] - forecasts[:, 1]
     for pupils, teachers in _splits(has_forecast, known & has_forecast):
-        errors = actual[teachers] - forecasts[teachers, 0]
+        # In units of each interval's width, so that a miss on a doubtful concept counts for less.
+        errors = (actual - forecasts[:, 0])[teachers] / widths[teachers]
         shift = _cautious_svr(predictors[teachers], errors, predictors[pupils])
         left = errors - leave_one_out(_cautious_svr, predictors[teachers], errors)
-        reach = forecasts[:, 1:] - forecasts[:, :1]
-        needed = _margin(left / np.where(left < 0, *reach[teachers].T))
+        needed = _margin(left * widths[teachers] / np.where(left < 0, *reach[teachers].T))
         widening = needed ** (len(errors) / (len(errors) + _HALF_WIDTH))
-        intervals[pupils, 0] += shift
+        intervals[pupils, 0] += shift * widths[pupils]
         intervals[pupils, 1:] = intervals[pupils, :1] + widening * reach[pupils]
         counts[pupils] = len(errors)
     for pupils, teachers in _splits(~has_forecast, known):

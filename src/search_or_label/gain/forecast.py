@@ -92,11 +92,12 @@ def precision_terms(signs: pd.DataFrame, centres: Mapping[str, Weights]) -> pd.D
 
 
 def spread_terms(terms: pd.DataFrame, model: str, labelled: Floats, free: Floats) -> pd.DataFrame:
-    """An AP near 0 or 1 has little room for error, and a large gain has much."""
+    """An AP near 0 or 1 has little room for error, unlike a large gain or an odd concept."""
     return terms.reindex(columns=["constant", "examples"], fill_value=0).assign(
         labelled=np.log(labelled * (1 - labelled)),
         free=np.log(free * (1 - free)),
         gain=np.log(np.abs(labelled - free) + 0.02),
+        unusual=np.abs(terms["combined"] - terms["study"]),
         tag=float(model == "tag"),
         zero_shot=float(model == "zero_shot"),
     )

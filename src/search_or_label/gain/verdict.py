@@ -16,7 +16,7 @@ _PREFERENCE = ("zero_shot", "tag", "search", CHANCE)
 
 _NAME_HEAD_START = 0.15
 """When two models disagree, that does not say which is wrong. Without tags or labels to settle it,
-the search model must seem this much better than the zero-shot one, which is usually the stronger."""
+the search model must seem this much better than the zero-shot one, as a rule the stronger."""
 
 _INTERVAL = ["gain", "low", "high"]
 

@@ -56,7 +56,7 @@ def _reviews(annotations: list[_Annotation]) -> list[Review]:
     offered = {name for control in choices.keys() - questions for name in choices[control]}
     reviews = []
     for image, controls in annotations:
-        present, absent = set(), set()
+        present, absent = set[str](), set[str]()
         for control, chosen in controls.items():
             if control not in questions:
                 present.update(chosen)
@@ -69,7 +69,7 @@ def _reviews(annotations: list[_Annotation]) -> list[Review]:
 def _submitted(task: dict[str, Any]) -> Iterator[_Annotation]:
     for annotation in task.get("annotations") or task.get("completions") or ():
         if not (annotation.get("was_cancelled") or annotation.get("skipped")):
-            controls = defaultdict(list)
+            controls: dict[str, list[str]] = defaultdict(list)
             for result in annotation.get("result") or ():
                 controls[result.get("from_name")] += _chosen(result.get("value"))
             yield _photo(task["data"]), controls
@@ -105,7 +105,7 @@ def _chosen(value: Any) -> list[str]:
 
 def _photo(data: dict[str, Any]) -> str:
     """The key that holds the photo is the project's own choice."""
-    for value in (data.get("image"), *data.values()):
+    for value in (data.get("image", ""), *data.values()):
         if _is_photo(value):
             return _path_in(value)
     raise StudyError(f"A task names no picture file: {json.dumps(data, ensure_ascii=False):.200}")

@@ -99,16 +99,18 @@ class Desk:
         """Put an answer on the disk, even one to an abandoned task. Return False for a repeat."""
         question = self._question(task_id)
         judgements, effort = interpret(question, present, unsure, seconds)
-        annotator, purpose = question.annotator, question.purpose
+        timed = TimedTask(
+            question.annotator, question.purpose, question.method, question.mode, *effort, 1
+        )
         tasks = tasks_of(question, self.collection)
         with self._lock:
             if not self.store.answer(task_id, judgements, effort):
                 return False
-            self.timesheet.add(task_id, TimedTask(annotator, purpose, question.mode, *effort, 1))
+            self.timesheet.add(task_id, timed)
             self.ledger.note(judgements)
             if not self._leases.end(question):
                 for task in tasks:
-                    self._planner.cancel(Assignment(task, purpose))
+                    self._planner.cancel(Assignment(task, question.purpose))
             self._planner.send(partial(self._learn, question, self._leases.people))
         return True
 
@@ -144,7 +146,7 @@ class Desk:
     def _lend(
         self, annotator: str, assignment: Assignment, notes: dict[str, str] | None = None
     ) -> Lease:
-        question = pose(assignment, annotator, self.collection, self.ledger)
+        question = pose(assignment, annotator, self.goal.method, self.collection, self.ledger)
         lease = Lease(question, assignment, notes or {})
         try:
             self.store.ask(question)

@@ -43,6 +43,7 @@ class Goal(ABC):
     """Only the planner's thread touches the policy, so only it may call what is not marked safe."""
 
     name: str
+    method: str
     purposes: tuple[Purpose, ...]
     policy: Policy
 

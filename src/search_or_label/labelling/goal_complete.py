@@ -25,7 +25,7 @@ class CompleteGoal(Goal):
     purposes = ("complete",)
 
     def __init__(self, method: str, job: Job, ledger: Ledger) -> None:
-        self._method, self._job, self._ledger = method, job, ledger
+        self.method, self._job, self._ledger = method, job, ledger
         self._order = job.order()
         self._sample_size = 0
         self._efficiency = 1.0
@@ -46,7 +46,7 @@ class CompleteGoal(Goal):
         sample = self._sample()
         self._frequencies = self._count_keywords(sample)
         sample = sample[:_LARGEST_SAMPLE]
-        learns = self._method not in ("tag", "browse")
+        learns = self.method not in ("tag", "browse")
         if learns and len(sample) >= max(FEWEST_PHOTOS, 2 * self._sample_size):
             self._sample_size = len(sample)
             # A forecast simulates for seconds, in which the planner must be free to plan.
@@ -66,12 +66,12 @@ class CompleteGoal(Goal):
         return Standing(
             share_done=float(ledger.seen.mean() / self._job.images),
             seconds_left=left * self._efficiency,
-            seconds_saved=None if self._method == "tag" else by_tagging - spent.seconds,
+            seconds_saved=None if self.method == "tag" else by_tagging - spent.seconds,
         )
 
     def _simple(self, tagging: float, browsing: float) -> float:
         """Of two costs, that of the simple method which this one is or falls back on."""
-        return {"browse": browsing, "hybrid": min(tagging, browsing)}.get(self._method, tagging)
+        return {"browse": browsing, "hybrid": min(tagging, browsing)}.get(self.method, tagging)
 
     def _sample(self) -> Ints:
         """The finished photos, in the random order in which the methods take them up."""
@@ -90,4 +90,4 @@ class CompleteGoal(Goal):
         labels = self._ledger.labels[:, sample].T == PRESENT
         forecasts = forecast_from_sample(job, labels, self._job.images)
         simple = self._simple(forecasts["tag"].hours, forecasts["browse"].hours)
-        self._efficiency = forecasts[self._method].hours / simple
+        self._efficiency = forecasts[self.method].hours / simple

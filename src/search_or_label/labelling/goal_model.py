@@ -33,6 +33,7 @@ class ModelGoal(Goal):
     """
 
     name = "model"
+    method = "budget"
     purposes = ("probe", "model")
     policy: BudgetPolicy
 

@@ -1,6 +1,6 @@
 """How fast people really work, from the timed tasks in the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from search_or_label.effort.timing import Timings
 from search_or_label.effort.timing_fit import Work, fit_timings
@@ -24,9 +24,20 @@ def regular(tasks: Iterable[TimedTask]) -> list[TimedTask]:
 def fit_pace(tasks: Iterable[TimedTask], prior: Timings) -> Timings:
     """Fit t_f, t_s, t_p and t_n. Those that the tasks say little about stay near `prior`."""
     recent = regular(tasks)[-_RECENT_TASKS:]
-    if not recent:
-        return prior
-    return fit_timings([work_of(task) for task in recent], [task.seconds for task in recent], prior)
+    # One mode after the other: steady browsing must not lend its precision to a few tagged photos.
+    for mode in ("tag", "browse"):
+        if own := [task for task in recent if task.mode == mode]:
+            prior = fit_timings([work_of(t) for t in own], [t.seconds for t in own], prior)
+    return prior
+
+
+def forecast_seconds(tasks: Sequence[TimedTask], prior: Timings) -> list[float]:
+    """Return each of one person's tasks' time as it was to be expected from their earlier tasks."""
+    seconds: list[float] = []
+    while (done := len(seconds)) < len(tasks):
+        pace = fit_pace(tasks[:done], prior)
+        seconds += [work_of(task).seconds(pace) for task in tasks[done : done + 1 + done // 10]]
+    return seconds
 
 
 def by_annotator(tasks: Iterable[TimedTask]) -> dict[str, list[TimedTask]]:

@@ -25,25 +25,25 @@ class BadAnswerError(StudyError):
 
 
 def pose(
-    assignment: Assignment, annotator: str, collection: Collection, ledger: Ledger
+    assignment: Assignment, annotator: str, method: str, collection: Collection, ledger: Ledger
 ) -> Question:
     """Word a task, with what is known of it filled in."""
     task, purpose = assignment
     known = ledger.answer_to(task)
-    task_id = secrets.token_hex(8)
+    head = secrets.token_hex(8), annotator, purpose, "review" if purpose == "review" else method
     if isinstance(task, TagTask):
         names = [concept.name for concept in collection.concepts]
         present = [names[concept] for concept in task.known]
         unsure = [names[c] for c in known.unsure if ledger.answered[c, task.image]]
         photos = [collection.photos[task.image]]
-        return Question(task_id, annotator, purpose, "tag", names, photos, present, unsure)
+        return Question(*head, "tag", names, photos, present, unsure)
     names = [collection.concepts[task.concept].name]
     photos = [collection.photos[image] for image in task.images]
     present, unsure = (
         [collection.photos[image].image for image in images if purpose == "review"]
         for images in (known.present, known.unsure)
     )
-    return Question(task_id, annotator, purpose, "browse", names, photos, present, unsure)
+    return Question(*head, "browse", names, photos, present, unsure)
 
 
 def tasks_of(question: Question, collection: Collection) -> list[Task]:

@@ -14,15 +14,14 @@ LANDMARKS = 1024
 REFERENCE_PHOTOS = 8192
 """The sample that stands for the whole collection."""
 
-_LEAST_EIGENVALUE = 1e-3
-"""Directions that the landmarks span more thinly than this are rounding error."""
+_JITTER = 1e-2
 
 
 @dataclass(frozen=True)
 class Basis:
     """Nyström's approximation of an RBF kernel. It is made without any label.
 
-    Over the collection, coordinates have mean 0, a mean squared length of 1, and are nearly
+    Over the collection, coordinates have mean 0, a mean squared length of 1, and are
     uncorrelated. So one penalty suits every feature space, and fitting converges in few steps.
     """
 
@@ -60,7 +59,7 @@ class MappedPhotos:
     photos stay in memory; the others are computed when needed.
 
     Attributes:
-        reference: The rows that are kept, in the order of their keys.
+        reference: The rows to which the basis was fitted, in the order of their keys.
         sample: (len(reference), dimensions) Their coordinates.
         variances: (dimensions,) The variance of each coordinate.
     """
@@ -69,28 +68,38 @@ class MappedPhotos:
         self, photos: Rows, keys: Keys, landmarks: int = LANDMARKS, keep: int = REFERENCE_PHOTOS
     ) -> None:
         self.photos = photos
-        self.reference = sample(np.ones(len(keys), dtype=bool), keys, max(keep, REFERENCE_PHOTOS))
-        self.basis, fitted = _fit_basis(photos[self.reference[:REFERENCE_PHOTOS]], landmarks)
+        kept = sample(np.ones(len(keys), dtype=bool), keys, max(keep, REFERENCE_PHOTOS))
+        self.reference = kept[:REFERENCE_PHOTOS]
+        self.basis, fitted = _fit_basis(photos[self.reference], landmarks)
         self.variances: Floats = np.square(fitted).mean(axis=0)
-        self.sample = np.empty((len(self.reference), fitted.shape[1]), dtype=np.float32)
-        self.sample[: len(fitted)] = fitted
+        self._coordinates = np.empty((len(kept), fitted.shape[1]), dtype=np.float32)
+        self._coordinates[: len(fitted)] = fitted
+        self.sample = self._coordinates[: len(fitted)]
         self._places = np.full(len(keys), -1, dtype=np.int32)
-        self._places[self.reference] = np.arange(len(self.reference))
-        further = np.sort(self.reference[len(fitted) :])
-        self._map_into(self.sample, self._places[further], further, self.basis)
+        self._places[kept] = np.arange(len(kept))
+        further = np.sort(kept[len(fitted) :])
+        self._map_into(self._coordinates, self._places[further], further, self.basis)
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, rows: Ints, /) -> Floats:
         places = self._places[rows]
-        coordinates = self.sample[places]
+        coordinates = self._coordinates[places]
         self._map_into(coordinates, np.flatnonzero(places < 0), rows[places < 0], self.basis)
         return coordinates
 
+    def spreads(self, coefficients: Floats) -> Floats:
+        """Return (k,): the standard deviation of the scores of linear models (dimensions, k)."""
+        return np.sqrt(self.variances @ np.square(coefficients))
+
+    def project(self, values: Floats) -> Floats:
+        """Return (dimensions, k): how values (photos, k) on `reference` covary with the coordinates."""
+        return self.sample.T @ (values - values.mean(axis=0)) / len(values)
+
     def scores(self, coefficients: Floats) -> Floats:
         """Return (photos, k): every photo's score under the linear models (dimensions, k)."""
-        scores = (self.sample @ coefficients)[self._places]
+        scores = (self._coordinates @ coefficients)[self._places]
         others = np.flatnonzero(self._places < 0)
         self._map_into(scores, others, others, self.basis.composed(coefficients))
         return scores
@@ -109,13 +118,11 @@ def _fit_basis(features: Floats, most_landmarks: int) -> tuple[Basis, Floats]:
     gamma = 0.5 / max(float(standardised.var(axis=0).sum()), 1.0)
     kernel = rbf_kernel(standardised, landmarks, gamma)
 
-    among = kernel[: len(landmarks)].astype(np.float64)
-    among = among - among.mean(axis=0) - among.mean(axis=1, keepdims=True) + among.mean()
-    eigenvalues, eigenvectors = np.linalg.eigh(among)
-    spanned = eigenvalues > _LEAST_EIGENVALUE
-    axes = (eigenvectors[:, spanned] / np.sqrt(eigenvalues[spanned])).astype(np.float32)
-
+    # Whitening the landmarks makes lengths those of the kernel; the jitter allows for duplicates.
+    among = kernel[: len(landmarks)].astype(np.float64) + _JITTER * np.eye(len(landmarks))
+    whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype(np.float32)
     centre = kernel.mean(axis=0, dtype=np.float64).astype(np.float32)
-    coordinates = (kernel - centre) @ axes
-    length = np.float32(np.sqrt(np.square(coordinates).sum(axis=1).mean()) or 1)
-    return Basis(standardise, landmarks, gamma, centre, axes / length), coordinates / length
+    whitened = (kernel - centre) @ whitening
+    scatter, rotation = np.linalg.eigh(whitened.T @ whitened)
+    rotation /= np.sqrt(max(scatter.sum() / len(features), _JITTER))
+    return Basis(standardise, landmarks, gamma, centre, whitening @ rotation), whitened @ rotation

@@ -3,15 +3,10 @@
 import numpy as np
 
 from search_or_label.arrays import Floats
+from search_or_label.models.linear import sigmoid
 
 _MOST_STEPS = 50
 _SMALLEST_STEP = 1e-6
-_SMALLEST_SHARE = 0.02
-"""Each score's claim to a share before any evidence. It decides only when all are useless."""
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
 def fit_blend(
@@ -55,18 +50,21 @@ def fit_blend(
     return blend
 
 
-def shares(scores: Floats, targets: Floats, prior: Floats | None = None) -> Floats:
-    """Return weights (k,) that sum to 1, for averaging held-out `scores` (n, k) of unit spread.
+def shares(scores: Floats, targets: Floats, trust: Floats | float = 1.0) -> Floats:
+    """Return weights (k,) that sum to 1, for averaging held-out `scores` (n, k).
 
-    The classes count equally, as the smaller one does. Few examples give shares in proportion
-    to how far each score separates them; many give none to a score that adds nothing.
+    Over the collection, the scores must have mean 0 and spread 1. The first guess goes by how far
+    each lifts the positives above that mean, which holds however the negatives were chosen, times
+    any `trust`. With more examples, a score that adds nothing to the others gets no share.
     """
     count = scores.shape[1]
-    prior = np.zeros(count) if prior is None else prior
     if count == 1:
         return np.ones(1)
     sizes = np.array([(1 - targets).sum(), targets.sum()])
-    weights = (max(sizes.min(), 1) / np.maximum(sizes, 1))[targets.astype(int)]
-    blend = fit_blend(scores, targets, weights, np.append(prior, 0), np.append([4.0] * count, 0.1))
-    claims = blend[:-1] + _SMALLEST_SHARE / count
+    lifts = np.maximum(targets @ scores / (sizes[1] + 1), 0) + 1 / np.sqrt(sizes[1] + 1)
+    guess = trust * lifts**2 / np.sum(trust * lifts**2)
+    # The classes count equally, each as much as the smaller one.
+    weights = (sizes.min() / np.maximum(sizes, 1))[targets.astype(int)]
+    blend = fit_blend(scores, targets, weights, np.append(guess, 0), np.append([16.0] * count, 0.1))
+    claims = blend[:-1] + 0.01 * guess
     return claims / claims.sum()

@@ -5,7 +5,6 @@ examples in it. Version `WHOLE` knows every example, and scores all other photos
 version tunes, it tunes on scores from models that leave out one further fold.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -14,7 +13,6 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.blending import shares
-from search_or_label.models.linear import fit_linear
 from search_or_label.models.sampling import sample
 
 FOLDS = 4
@@ -29,7 +27,6 @@ _LEFT_OUT = [
     for first, second in combinations_with_replacement(range(VERSIONS), 2)
     if first != second or first == WHOLE
 ]
-_PHOTOS_FOR_SPREAD = 2048
 
 
 @dataclass(frozen=True)
@@ -60,47 +57,26 @@ def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints,
     return rows, stands_for[rows]
 
 
-def class_weights(targets: Floats, balance: float) -> Floats:
-    """Weights with a mean of 1. At `balance` 1 the classes count equally, at 0 the examples."""
-    positives = (targets.sum() + 0.5) / (len(targets) + 1)
-    weights = np.where(targets > 0, positives, 1 - positives) ** -balance
-    return weights / weights.mean() if len(weights) else weights
-
-
 def training_sets(folds: Ints) -> Bools:
     """Return (examples, sets): every training set that the versions need."""
     return np.column_stack([(folds != first) & (folds != second) for first, second in _LEFT_OUT])
 
 
-def cross_fit(
-    space: MappedPhotos,
-    coordinates: Floats,
-    targets: Floats,
-    folds: Ints,
-    weights: Floats,
-    penalties: Sequence[float],
+def into_versions(
+    space: MappedPhotos, fits: Floats, coordinates: Floats, targets: Floats, folds: Ints
 ) -> CrossFit:
-    """Fit with each of `penalties`, and average the fits by how well they do when held out.
+    """Average several candidate models within each version, by how well they do when held out.
 
     Args:
         space: Gives scores their scale.
+        fits: (dimensions, sets, candidates) The coefficients for each of `training_sets`.
         coordinates: (n, dimensions) The examples.
         targets: (n,) 1 for a positive and 0 for a negative.
         folds: (n,) The fold of each example.
-        weights: (n, sets) The weight of each example in each of `training_sets`.
-        penalties: Light ones suit features that show the concept clearly, and clean labels.
     """
-    sets = len(_LEFT_OUT)
-    fits, _ = fit_linear(
-        coordinates,
-        targets[:, None],
-        np.repeat(weights, len(penalties), axis=1),
-        np.tile(penalties, sets),
-        space.variances,
-    )
-    fits = _with_unit_spread(space, fits)
-    scores = (coordinates @ fits).reshape(len(targets), sets, len(penalties))
-    fits = fits.reshape(len(fits), sets, len(penalties))
+    flat = with_unit_spread(space, fits.reshape(len(fits), -1))
+    scores = (coordinates @ flat).reshape(len(targets), *fits.shape[1:])
+    fits = flat.reshape(fits.shape)
 
     coefficients, held_out = [], []
     for version in range(VERSIONS):
@@ -110,15 +86,14 @@ def cross_fit(
         mix = shares(candidates[known], targets[known]).astype(np.float32)
         coefficients.append(fits[:, _set_without(version, WHOLE)] @ mix)
         held_out.append(candidates @ mix)
-    return CrossFit(
-        _with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out)
-    )
+    return CrossFit(with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out))
 
 
 def _set_without(first: int, second: int) -> int:
     return _LEFT_OUT.index((first, WHOLE) if first == second else tuple(sorted((first, second))))
 
 
-def _with_unit_spread(space: MappedPhotos, coefficients: Floats) -> Floats:
-    spread = (space.sample[:_PHOTOS_FOR_SPREAD] @ coefficients).std(axis=0)
-    return coefficients / np.where(spread > 1e-9, spread, np.inf)
+def with_unit_spread(space: MappedPhotos, coefficients: Floats) -> Floats:
+    """Rescale linear models (dimensions, k). One that ranks nothing becomes zero."""
+    spreads = space.spreads(coefficients)
+    return coefficients / np.where(spreads > 1e-6, spreads, np.inf)

@@ -1,57 +1,76 @@
-"""Many linear support vector machines on the same examples, fitted side by side."""
+"""Many penalised linear models on the same examples, fitted side by side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from search_or_label.arrays import Floats
 
-_MOST_STEPS = 40
-_TOLERANCE = 1e-5
-"""A fit ends when a step promises less than this share of what the first one did."""
+_CONVERGED = 1e-9
+"""A fit ends early when a step promises less than this share of what the first one did."""
 
-_BIAS_PENALTY = 0.25
-"""Relative to the penalty on weights. With a free bias, one class alone would teach nothing."""
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
+@dataclass(frozen=True)
+class Loss:
+    predict: Callable[[Floats], Floats]
+    """From a score to the expected target. The loss has the slope `predict(score) - target`."""
+    curvature: Callable[[Floats], Floats]
+    """Of the loss, given that prediction."""
+    steps: int
+    """A fixed number, so that rounding can never decide when a fit ends while it still matters."""
+
+
+SQUARED = Loss(lambda scores: scores, np.ones_like, steps=10)
+LOGISTIC = Loss(sigmoid, lambda chances: np.maximum(chances * (1 - chances), 0.02), steps=15)
 
 
 def fit_linear(
-    coordinates: Floats, targets: Floats, weights: Floats, penalties: Floats, variances: Floats
-) -> tuple[Floats, Floats]:
-    """Minimise k penalised squared hinge losses by preconditioned conjugate gradients.
+    loss: Loss,
+    design: Floats,
+    targets: Floats,
+    weights: Floats,
+    penalties: Floats,
+    offsets: Floats | float = 0.0,
+) -> Floats:
+    """Fit k models by preconditioned conjugate gradients, and return their coefficients (d, k).
 
-    A step costs two passes over the coordinates, whatever k is. The fits share nothing else, so
-    an example with no weight in a fit has no effect on it.
+    A step costs two passes over the examples, whatever k is. The fits share nothing else, so the
+    target of an example with no weight in a fit has no effect on it. They converge fast if the
+    columns of the design are nearly uncorrelated.
 
     Args:
-        coordinates: (n, d) The examples.
-        targets: (n, 1) or (n, k) 1 for a positive, 0 for a negative, or a chance between.
+        loss: `SQUARED` or `LOGISTIC`.
+        design: (n, d) The examples.
+        targets: (n,) 1 for a positive and 0 for a negative.
         weights: (n, k) How much each example counts in each fit.
-        penalties: (k,) The weight of the squared norm in each fit.
-        variances: (d,) Of each coordinate over the collection. They only affect the speed.
-
-    Returns:
-        The coefficients (d, k) and the biases (k,).
+        penalties: (d, k) or (d, 1) The weight of half of each squared coefficient.
+        offsets: (n, k) Added to the scores.
     """
-    as_positive = (weights * targets).astype(np.float32)
-    as_negative = (weights * (1 - targets)).astype(np.float32)
+    weights, penalties = weights.astype(np.float32), penalties.astype(np.float32)
+    wanted = targets.astype(np.float32)[:, None]
+    scores = (np.zeros_like(weights) + offsets).astype(np.float32)
+    mean_squares = np.einsum("ij,ij->j", design, design)[:, None] / max(len(design), 1)
 
-    def slopes_and_curvatures(scores: Floats) -> tuple[Floats, Floats]:
-        below, above = as_positive * (scores < 1), as_negative * (scores > -1)
-        return below * (scores - 1) + above * (scores + 1), below + above
+    def derivatives(scores: Floats) -> tuple[Floats, Floats]:
+        predicted = loss.predict(scores)
+        return weights * (predicted - wanted), weights * loss.curvature(predicted)
 
-    # The bias is the last coefficient.
-    penalty = np.outer(np.append(np.ones_like(variances), _BIAS_PENALTY), penalties)
-    penalty = penalty.astype(np.float32)
-    spreads = np.append(variances, 1).astype(np.float32)[:, None]
-    solution, direction, last_gradient = (np.zeros_like(penalty) for _ in range(3))
-    scores = np.zeros_like(as_positive)
-    last_promise = np.full(len(penalties), np.inf, dtype=np.float32)
-    running = np.ones(len(penalties), dtype=bool)
-    for step in range(_MOST_STEPS):
-        slopes, curvatures = slopes_and_curvatures(scores)
-        gradient = np.vstack([coordinates.T @ slopes, slopes.sum(axis=0)]) + penalty * solution
-        scaled = gradient / (spreads * curvatures.sum(axis=0) + penalty)
-        promise = _dot(scaled, gradient)
+    solution, direction, last_gradient = np.zeros((3, design.shape[1], weights.shape[1]), "f4")
+    last_promise = np.full(weights.shape[1], np.inf, dtype=np.float32)
+    running = np.ones(weights.shape[1], dtype=bool)
+    for step in range(loss.steps):
+        slopes, curvatures = derivatives(scores)
+        gradient = design.T @ slopes + penalties * solution
         if step == 0:
-            negligible = _TOLERANCE * promise
+            diagonal = mean_squares * curvatures.sum(axis=0) + penalties
+            negligible = _CONVERGED * _dot(gradient / diagonal, gradient)
+        scaled = gradient / diagonal
+        promise = _dot(scaled, gradient)
         running &= promise > negligible
         if not running.any():
             break
@@ -59,17 +78,19 @@ def fit_linear(
         direction = (conjugacy * direction - scaled) * running
         last_gradient, last_promise = gradient, np.where(running, promise, np.inf)
 
-        # Two Newton steps find how far to go, with no further pass over the coordinates.
-        change = coordinates @ direction[:-1] + direction[-1]
-        stiffness = _dot(penalty * direction, direction) + ~running
-        length = -_dot(gradient, direction) / (_dot(curvatures * change, change) + stiffness)
-        slopes, curvatures = slopes_and_curvatures(scores + length * change)
-        slope = _dot(slopes, change) + _dot(penalty * (solution + length * direction), direction)
-        correction = slope / (_dot(curvatures * change, change) + stiffness)
-        length -= np.clip(correction, -np.abs(length), np.abs(length) / 2)
+        # Newton's method finds how far to go, with no further pass over the design.
+        change = design @ direction
+        stiffness = _dot(penalties * direction, direction) + ~running
+        length = np.zeros_like(stiffness)
+        for _ in range(1 if loss is SQUARED else 3):
+            slopes, curvatures = derivatives(scores + length * change)
+            pull = _dot(penalties * (solution + length * direction), direction)
+            move = (_dot(slopes, change) + pull) / (_dot(curvatures * change, change) + stiffness)
+            # Going back at most halfway keeps it from swinging between the flat ends of a sigmoid.
+            length = np.maximum(length - move, length / 2)
         solution += length * direction
         scores += length * change
-    return solution[:-1], solution[-1]
+    return solution
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

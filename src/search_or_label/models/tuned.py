@@ -1,33 +1,22 @@
 """The default learner, within one feature space. `tuned_fusion` takes it across the spaces."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys
-from search_or_label.models import cross_fitting, stored
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints
+from search_or_label.models import stored
 from search_or_label.models.basis import MappedPhotos
-from search_or_label.models.cross_fitting import (
-    WHOLE,
-    CrossFit,
-    choose_examples,
-    class_weights,
-    cross_fit,
-    fold_of,
-    training_sets,
-)
-from search_or_label.models.evidence import Evidence, Scores, SpaceView, WebImages
+from search_or_label.models.cross_fitting import WHOLE, fold_of
+from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores, SpaceView
+from search_or_label.models.from_photos import fit_to_photos
+from search_or_label.models.from_web import fit_to_web
 from search_or_label.models.kernel import rbf_kernel
 from search_or_label.models.sampling import FEWEST_EXAMPLES
-from search_or_label.models.tuned_fusion import Fusion
+from search_or_label.models.tuned_fusion import INFORMED, Fusion, free_blend
 from search_or_label.models.zero_shot import apply_zero_shot, train_zero_shot
 
 _KERNEL = "kernel"
-_PENALTIES = (2.0, 30.0)
-_BALANCE = 0.3
-_SEARCH_PENALTY = 0.03
-_MOST_STAND_INS = 1000
-"""The most background images, and the most photos, that a search model takes for negatives."""
 
 
 def train(view: SpaceView, evidence: Evidence) -> Scores:
@@ -38,32 +27,39 @@ def train(view: SpaceView, evidence: Evidence) -> Scores:
     space = view.photos
     if not isinstance(space, MappedPhotos):
         space = MappedPhotos(space, evidence.keys)
-    return train_free(space, view, evidence) | train_labelled(space, evidence)
+    free = train_free(space, view, evidence)
+    arrays = free | train_informed(space, evidence, free)
+    positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
+    if min(positive.sum(), negative.sum()) < FEWEST_EXAMPLES:
+        return arrays
+    if free.keys().isdisjoint(FREE_MODELS) or (positive | negative).all():
+        # Then the informed model has learned from the labels alone.
+        same = {name: values for name, values in arrays.items() if name.startswith(INFORMED)}
+        return arrays | {name.replace(INFORMED, "annotation"): same[name] for name in same}
+    return arrays | _train_on_photos("annotation", space, positive, negative, evidence)
 
 
 def train_free(space: MappedPhotos, view: SpaceView, evidence: Evidence) -> Scores:
     """The part of `train` that no label affects."""
     arrays = stored.machine_arrays(_KERNEL, space.basis.machine(np.zeros_like(space.variances)))
     if view.web is not None and len(view.web.keys) >= FEWEST_EXAMPLES:
-        arrays |= _train_search(space, view.web, view.background, evidence.keys)
+        fit, checks = fit_to_web(space, evidence.keys, view.web, view.background)
+        arrays |= _arrays("search", space, fit[:, None], np.zeros(len(space), dtype=int)) | checks
     tagged = evidence.tagged
     if min(tagged.sum(), (~tagged).sum()) >= FEWEST_EXAMPLES:
-        arrays |= _train_on_photos("tag", space, tagged, ~tagged, evidence.keys)
+        arrays |= _train_on_photos("tag", space, tagged, ~tagged, evidence)
     if view.name_vector is not None:
         arrays |= train_zero_shot(space.photos, view.name_vector)
     return arrays
 
 
-def train_labelled(space: MappedPhotos, evidence: Evidence) -> Scores:
-    """The part of `train` that follows the labels."""
+def train_informed(space: MappedPhotos, evidence: Evidence, free: Mapping[str, Floats]) -> Scores:
+    """The model behind `best`: any number of labels, and the free models where labels are silent."""
     if (evidence.labels == NOT_JUDGED).all():
         return {}
     positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
-    arrays = _train_on_photos("labelled", space, positive, negative, evidence.keys)
-    # Too few labels make no model worth showing, but they still help `best`.
-    if min(positive.sum(), negative.sum()) >= FEWEST_EXAMPLES:
-        arrays["annotation"] = arrays["labelled"]
-    return arrays
+    guide = free_blend(free, evidence)
+    return _train_on_photos(INFORMED, space, positive, negative, evidence, guide)
 
 
 def fuse(spaces: Sequence[Scores], evidence: Evidence) -> Scores:
@@ -90,58 +86,25 @@ def apply_models(arrays: Scores, kernel: Floats) -> Scores:
     """Score new photos, given as their `kernel_values`, with the models fitted in a space."""
     return {
         model: kernel @ arrays[f"{model}.weights"] + arrays[f"{model}.bias"]
-        for model in ("search", "tag", "labelled")
+        for model in ("search", "tag", "annotation", INFORMED)
         if model in arrays
     }
 
 
 def _train_on_photos(
-    model: str, space: MappedPhotos, positive: Bools, negative: Bools, keys: Keys
+    model: str,
+    space: MappedPhotos,
+    positive: Bools,
+    negative: Bools,
+    evidence: Evidence,
+    guide: Floats | None = None,
 ) -> Scores:
-    rows, _ = choose_examples(positive, negative, keys)
-    targets, folds = positive[rows].astype(np.float32), fold_of(keys[rows])
-    weights = training_sets(folds).astype(np.float32)
-    for column in weights.T:
-        column[column > 0] = class_weights(targets[column > 0], _BALANCE)
-    fit = cross_fit(space, space[rows], targets, folds, weights, _PENALTIES)
-    versions = np.where(positive | negative, fold_of(keys), WHOLE)
-    return _arrays(model, space, fit, versions) | {f"{model}_held_out": fit.held_out}
+    fit = fit_to_photos(space, evidence.keys, positive, negative, guide)
+    versions = np.where(positive | negative, fold_of(evidence.keys), WHOLE)
+    return _arrays(model, space, fit.coefficients, versions) | {f"{model}_held_out": fit.held_out}
 
 
-def _train_search(
-    space: MappedPhotos, web: WebImages, background: WebImages | None, keys: Keys
-) -> Scores:
-    """Set the results against the background, and against the collection itself.
-
-    The background cancels what all web images share, and the photos what sets them apart from it.
-    """
-    most = cross_fitting.MOST_PER_CLASS
-    stand_ins = space.reference[:_MOST_STAND_INS]
-    groups = [(space.basis(web.features[:most]), web.keys[:most])]
-    if background is not None:
-        chosen = np.argsort(background.keys)[:_MOST_STAND_INS]
-        groups.append((space.basis(background.features[chosen]), background.keys[chosen]))
-    groups.append((space[stand_ins], keys[stand_ins]))
-    coordinates, example_keys = (np.concatenate(parts) for parts in zip(*groups, strict=True))
-    group = np.repeat(np.arange(len(groups)), [len(part) for part, _ in groups])
-    targets, folds = (group == 0).astype(np.float32), fold_of(example_keys)
-    group_weights = np.append(1, np.full(len(groups) - 1, 1.0)) / np.bincount(group)
-    weights = training_sets(folds) * group_weights[group, None]
-    fit = cross_fit(space, coordinates, targets, folds, weights, [_SEARCH_PENALTY])
-
-    # As many negatives as results, so that the cross-validation has chance at 0.5 for all concepts.
-    size = np.bincount(group)[:2].min()
-    balanced = np.concatenate([np.flatnonzero(group == index)[:size] for index in (0, 1)])
-    return _arrays("search", space, fit, np.full(len(keys), WHOLE)) | {
-        "search_held_out": fit.held_out[:, WHOLE],
-        "search_targets": targets,
-        "web_held_out": fit.held_out[balanced, WHOLE],
-        "web_is_result": targets[balanced],
-    }
-
-
-def _arrays(model: str, space: MappedPhotos, fit: CrossFit, versions: Ints) -> Scores:
-    """Score each photo with its version of a model, and keep the whole version for new photos."""
-    scores = space.scores(fit.coefficients)
-    whole = space.basis.machine(fit.coefficients[:, WHOLE])
-    return {model: scores[np.arange(len(space)), versions]} | stored.weight_arrays(model, whole)
+def _arrays(model: str, space: MappedPhotos, coefficients: Floats, versions: Ints) -> Scores:
+    """Score each photo with its version of a model, and keep the last version for new photos."""
+    scores = space.scores(coefficients)[np.arange(len(space)), versions]
+    return {model: scores} | stored.weight_arrays(model, space.basis.machine(coefficients[:, -1]))

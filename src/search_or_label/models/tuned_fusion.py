@@ -7,15 +7,17 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.models.blending import fit_blend, shares
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples, fold_of
-from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
+from search_or_label.models.evidence import FREE_MODELS, MODELS, Evidence, Scores
+from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
+from search_or_label.models.from_web import search_shares
 
-PRIOR_LOG_ODDS = -3.5
-"""Of an average photo, until labels say otherwise."""
-_PRIOR_SLOPE = 1.5
-"""The log-odds that one standard deviation of a model's score adds."""
+INFORMED = "informed"
+"""The model that learns from the labels with the free models' help. It only serves `best`."""
+
 _PRIOR_TAG_ODDS = 3.0
-"""The log-odds that a photo's own tag adds."""
-_PRIOR_TRUST = {"search": 0.4, "tag": 0.4, "zero_shot": 1.0}
+"""The log-odds that a photo's own tag adds, until labels say otherwise."""
+_TRUST = {"search": 0.5, "tag": 0.5, "zero_shot": 1.0}
+"""Searches can return anything, and a tag model is flattered by a test against the tags."""
 _TOP_SHARE = 0.02
 
 
@@ -29,40 +31,31 @@ class Fusion:
             evidence.labels == PRESENT, evidence.labels == ABSENT, evidence.keys
         )
         self._shares = {
-            model: self._share_out(model)
-            for model in (*FREE_MODELS, "labelled")
-            if any(model in space for space in spaces)
+            model: self._share_out(model) for model in (*MODELS, INFORMED) if _gather(spaces, model)
         }
-        self._free = {
-            model: self._across_spaces(model, spaces, self._folds if model == "tag" else WHOLE)
-            for model in FREE_MODELS
-            if model in self._shares
+        self._versions = np.where(evidence.labels == NOT_JUDGED, WHOLE, self._folds)
+        self._scores = {
+            model: self._average(model, spaces, self._folds if model == "tag" else self._versions)
+            for model in self._shares
         }
-        self._trust = free_shares(self._free, evidence)
+        self._trust = free_shares(self._scores, evidence)
 
     def space_shares(self) -> Floats:
         """Each space's share in the model that learns from the labels."""
-        return self._shares["labelled"][WHOLE]
+        return self._shares[INFORMED][WHOLE]
 
     def of_collection(self) -> Scores:
         """Return each model's scores, and `best`."""
-        judged = self._evidence.labels != NOT_JUDGED
-        versions = np.where(judged, self._folds, WHOLE)
-        return self._with_best(self._free, self._spaces, versions, self._evidence.tagged)
+        return self._with_best(self._scores, self._versions, self._evidence.tagged)
 
     def of_new_photos(self, spaces: Sequence[Scores], tagged: Bools | None = None) -> Scores:
         """The same, from new photos' scores in each space. Without `tagged`, tags are unknown."""
-        free = {model: self._across_spaces(model, spaces, WHOLE) for model in self._free}
-        return self._with_best(free, spaces, np.array([WHOLE]), tagged)
+        whole = np.array([WHOLE])
+        scores = {model: self._average(model, spaces, whole) for model in self._shares}
+        return self._with_best(scores, whole, tagged)
 
-    def _with_best(
-        self, free: Scores, spaces: Sequence[Scores], versions: Ints, tagged: Bools | None
-    ) -> Scores:
-        fused, columns = dict(free), list(free.values())
-        if "labelled" in self._shares:
-            columns.append(self._across_spaces("labelled", spaces, versions))
-            if any("annotation" in space for space in self._spaces):
-                fused["annotation"] = columns[-1]
+    def _with_best(self, scores: Scores, versions: Ints, tagged: Bools | None) -> Scores:
+        columns = [scores[model] for model in (*self._trust, INFORMED) if model in scores]
         if not columns:
             return {}
         if tagged is not None:
@@ -70,10 +63,10 @@ class Fusion:
         blends = np.zeros((VERSIONS, len(columns) + 1), dtype=np.float32)
         for version in np.unique(versions):
             blends[version] = self._blend(version, with_tags=tagged is not None)
-        fused["best"] = blends[versions, -1] + _weighted_sum(columns, blends[versions])
-        return fused
+        best = blends[versions, -1] + _weighted_sum(columns, blends[versions])
+        return {model: scores[model] for model in MODELS if model in scores} | {"best": best}
 
-    def _across_spaces(self, model: str, spaces: Sequence[Scores], versions: Ints | int) -> Floats:
+    def _average(self, model: str, spaces: Sequence[Scores], versions: Ints) -> Floats:
         return _weighted_sum(_gather(spaces, model), self._shares[model][versions])
 
     def _share_out(self, model: str) -> Floats:
@@ -81,15 +74,14 @@ class Fusion:
         count = len(_gather(self._spaces, model))
         if model == "zero_shot" or count == 1:
             return np.full((VERSIONS, count), 1 / count, dtype=np.float32)
-        held_out = np.stack(_gather(self._spaces, f"{model}_held_out"), axis=-1)
         if model == "search":
-            targets = _gather(self._spaces, "search_targets")[0]
-            return np.tile(shares(held_out, targets), (VERSIONS, 1)).astype(np.float32)
-        evidence = self._evidence
-        positive, rows = evidence.labels == PRESENT, self._rows
+            found = search_shares([space for space in self._spaces if model in space])
+            return np.tile(found, (VERSIONS, 1)).astype(np.float32)
+        held_out = np.stack(_gather(self._spaces, f"{model}_held_out"), axis=-1)
+        positive, rows = self._evidence.labels == PRESENT, self._rows
         if model == "tag":
-            positive = evidence.tagged
-            rows, _ = choose_examples(positive, ~positive, evidence.keys)
+            positive = self._evidence.tagged
+            rows, _ = choose_examples(positive, ~positive, self._evidence.keys)
         by_version = []
         for version in range(VERSIONS):
             known = self._folds[rows] != version
@@ -101,14 +93,14 @@ class Fusion:
         known = self._folds[self._rows] != version
         rows = self._rows[known]
         targets = (self._evidence.labels[rows] == PRESENT).astype(np.float64)
-        columns = [scores[rows] for scores in self._free.values()]
-        prior = [_PRIOR_SLOPE * self._trust[model] for model in self._free]
-        if "labelled" in self._shares:
-            held_out = [h[known, version] for h in _gather(self._spaces, "labelled_held_out")]
-            columns.append(_weighted_sum(held_out, self._shares["labelled"][version]))
-            earned = targets.sum() / (targets.sum() + 10) if self._free else 1
-            prior = [weight * (1 - earned) for weight in prior] + [_PRIOR_SLOPE * earned]
-        firmness = [8.0] * len(prior)
+        columns = [self._scores[model][rows] for model in self._trust]
+        prior = [PRIOR_SLOPE * share for share in self._trust.values()]
+        if INFORMED in self._shares:
+            held_out = [h[known, version] for h in _gather(self._spaces, f"{INFORMED}_held_out")]
+            columns.append(_weighted_sum(held_out, self._shares[INFORMED][version]))
+            earned = 1 - 5 / (targets.sum() + 6) if self._trust else 1
+            prior = [weight * (1 - earned) for weight in prior] + [PRIOR_SLOPE * earned]
+        firmness = [16.0] * len(prior)
         if with_tags:
             columns.append(self._evidence.tagged[rows].astype(np.float32))
             prior.append(_PRIOR_TAG_ODDS)
@@ -122,25 +114,32 @@ class Fusion:
         )
 
 
-def free_shares(free: Mapping[str, Floats], evidence: Evidence) -> dict[str, float]:
-    """How far to trust each free model while there are no labels. The shares sum to 1.
+def free_shares(scores: Mapping[str, Floats], evidence: Evidence) -> dict[str, float]:
+    """How far to trust each free model among `scores` while there are no labels. The sum is 1.
 
     Tags serve as rough labels. Without them, the search model has to show that it agrees with
-    the name, since a search can return anything.
+    the name.
     """
+    free = [model for model in FREE_MODELS if model in scores]
     if len(free) < 2:
         return dict.fromkeys(free, 1.0)
-    if "tag" in free or evidence.tagged.any():
+    if "tag" in free:
         rows, _ = choose_examples(evidence.tagged, ~evidence.tagged, evidence.keys)
-        columns = np.column_stack([scores[rows] for scores in free.values()])
-        prior = np.array([_PRIOR_TRUST[model] for model in free])
-        found = shares(columns, evidence.tagged[rows] * 1.0, prior)
+        columns = np.column_stack([scores[model][rows] for model in free])
+        found = shares(columns, evidence.tagged[rows] * 1.0, np.array([_TRUST[m] for m in free]))
         return dict(zip(free, found.tolist(), strict=True))
-    search, name = free["search"], free["zero_shot"]
+    search, name = scores["search"], scores["zero_shot"]
     named = name >= np.quantile(name, 1 - _TOP_SHARE)
     agreement = np.clip(search[named].mean() / max(name[named].mean(), 1e-6), 0, 1)
-    claim = float(_PRIOR_TRUST["search"] * agreement**2)
+    claim = float(_TRUST["search"] * agreement**2)
     return {"search": claim / (1 + claim), "zero_shot": 1 / (1 + claim)}
+
+
+def free_blend(scores: Mapping[str, Floats], evidence: Evidence) -> Floats | None:
+    """The average of the free models among `scores`, by their `free_shares`, if there are any."""
+    trust = free_shares(scores, evidence)
+    weights = np.array(list(trust.values()), dtype=np.float32)
+    return _weighted_sum([scores[model] for model in trust], weights) if trust else None
 
 
 def _gather(spaces: Sequence[Scores], name: str) -> list[Floats]:

@@ -49,6 +49,7 @@ def run() -> None:
         decision=decisions,
         hours=hours,
         actual_free_ap=true_free_ap,
+        actual_best_free_ap=table[sorted(allowed)].max(axis=1),
         actual_gain=table["annotation"] - true_free_ap,
         actual_hours=_browsing_hours(table["judged"], table["positives"]).where(table["labelled"]),
     )

@@ -25,7 +25,8 @@ __all__ = ["STORE", "Judgement", "LabelStore", "Photo"]
 _ROWS_PER_READ = 5000
 """A reader holds up whoever writes, so it lets go this often."""
 
-_QUESTIONS = "SELECT task, annotator, purpose, mode, content FROM tasks"
+_TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
+_QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
     SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
            json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state
@@ -46,10 +47,9 @@ class LabelStore:
 
     def ask(self, question: Question) -> None:
         """Note a task before it is shown, so that its answer is understood after a restart."""
-        content = {
-            name: getattr(question, name) for name in ("concepts", "photos", "present", "unsure")
-        }
-        self._add_task(question.id, question.annotator, question.purpose, question.mode, content)
+        content = vars(question).copy()
+        columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
+        self._add_task(*columns, json.dumps(content))
 
     def answer(self, task: str, judgements: Sequence[Judgement], effort: Effort) -> bool:
         """Record a task's answer in place of any earlier one. Return False for a mere repeat."""
@@ -72,7 +72,7 @@ class LabelStore:
         """Record labels that were made elsewhere, all or none."""
         task = uuid.uuid4().hex
         with self._file.transaction():
-            self._add_task(task, annotator, "import", "import", {})
+            self._add_task(task, annotator, "import", "import", "import", "{}")
             self._add_judgements(self._add_answer(task, task, Effort()), json.dumps(judgements))
 
     def question(self, task: str) -> Question | None:
@@ -103,11 +103,23 @@ class LabelStore:
         # With max() among the aggregates, SQLite takes the bare columns from that row.
         rows = self._file.run(
             """SELECT max(answer), task,
-                annotator, purpose, mode, total(seconds), hits, misses, count()
+                annotator, purpose, method, mode, total(seconds), hits, misses, count()
             FROM answers JOIN tasks USING (task) WHERE mode != 'import' AND digest IS NOT NULL
             GROUP BY task ORDER BY max(answer)"""
         )
         return {task: TimedTask(*columns) for _, task, *columns in rows}
+
+    def finds(self) -> list[tuple[str, str, int]]:
+        """Return (task, concept, positives) wherever a task's standing answer has positives."""
+        return [
+            row
+            for (concept,) in self._file.run("SELECT concept FROM concepts")
+            for row in self._file.run(
+                "SELECT task, name, count() FROM standing_judgements "
+                "WHERE concept = ? AND state = 1 GROUP BY answer",
+                concept,
+            )
+        ]
 
     def _concepts(self, keys: Collection[str]) -> list[int]:
         rows = self._file.run("SELECT concept, name FROM concepts")
@@ -132,11 +144,8 @@ class LabelStore:
         )
         return rows[0][0] if rows else None
 
-    def _add_task(self, task: str, annotator: str, purpose: str, mode: str, content: Any) -> None:
-        self._file.run(
-            "INSERT INTO tasks (task, annotator, purpose, mode, content) VALUES (?, ?, ?, ?, ?)",
-            *(task, annotator, purpose, mode, json.dumps(content)),
-        )
+    def _add_task(self, *columns: str) -> None:
+        self._file.run(f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", *columns)
 
     def _add_answer(self, task: str, digest: str | None, effort: Effort) -> int:
         self._file.run(
@@ -162,7 +171,7 @@ class LabelStore:
         )
 
 
-def _question(task: str, annotator: str, purpose: Any, mode: Any, content: str) -> Question:
-    parts = json.loads(content)
-    parts["photos"] = [Photo(*photo) for photo in parts["photos"]]
-    return Question(task, annotator, purpose, mode, **parts)
+def _question(*row: Any) -> Question:
+    content = json.loads(row[-1])
+    content["photos"] = [Photo(*photo) for photo in content["photos"]]
+    return Question(*row[:-1], **content)

@@ -17,6 +17,7 @@ CREATE TABLE tasks (
     task TEXT PRIMARY KEY,
     annotator TEXT NOT NULL,
     purpose TEXT NOT NULL,  -- probe, model, complete, review or import
+    method TEXT NOT NULL,   -- what chose it: budget, tag, browse, hybrid, ..., review or import
     mode TEXT NOT NULL,     -- browse, tag or import
     content TEXT NOT NULL,  -- JSON: the concept, the photos, and what was filled in
     at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
@@ -43,7 +44,7 @@ CREATE TABLE judgements (
 ) WITHOUT ROWID;
 
 CREATE VIEW standing_judgements AS
-SELECT image, pixels, name, state, annotator, purpose, answers.at, concept, answer, photo
+SELECT image, pixels, name, state, annotator, purpose, answers.at, task, concept, answer, photo
 FROM judgements
 JOIN answers USING (answer)
 JOIN tasks USING (task)

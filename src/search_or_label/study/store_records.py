@@ -25,6 +25,7 @@ class Question:
     """A task as it was put to a person. It holds names, so it outlasts a change of the study.
 
     Attributes:
+        method: The policy that chose it.
         concepts: The one concept of a browse task, or all that a tag task covers.
         present, unsure: What was filled in: image ids when browsing, concepts when tagging.
     """
@@ -32,6 +33,7 @@ class Question:
     id: str
     annotator: str
     purpose: Purpose
+    method: str
     mode: Mode
     concepts: list[str]
     photos: list[Photo]
@@ -54,6 +56,7 @@ class TimedTask(NamedTuple):
 
     annotator: str
     purpose: Purpose
+    method: str
     mode: Mode
     seconds: float
     hits: int

@@ -114,7 +114,11 @@ export class BrowseView {
         role: "checkbox",
         "aria-label": image,
         tabindex: -1,
-        oncontextmenu: at(() => this.#toggle(UNSURE)),
+        oncontextmenu: (event) => {
+          // A finger that rests before a drag is no right click.
+          if (event.pointerType === "touch") event.preventDefault();
+          else at(() => this.#toggle(UNSURE))(event);
+        },
         // Keys act on the photo under the mouse, but only a mouse that moves takes the cursor.
         onpointermove: (event) => {
           if (!event.movementX && !event.movementY) return;

@@ -15,7 +15,7 @@ export function fitGrid(tiles, width, height) {
     const tall = down(Math.ceil(tiles / columns));
     const size = Math.min(across(columns), tall * ASPECT, WIDEST);
     const wide = Math.min(across(columns), size * 1.15);
-    if (size >= best.size) best = { size, columns, width: wide, height: Math.min(tall, wide) };
+    if (size > best.size) best = { size, columns, width: wide, height: Math.min(tall, wide) };
   }
   if (best.size >= NARROWEST) return { ...best, scrolls: false };
   const columns = Math.max(1, Math.floor((width + GAP) / (NARROWEST + GAP)));

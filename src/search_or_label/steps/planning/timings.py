@@ -9,16 +9,16 @@ from search_or_label.study.config.effort import TimingSettings
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.labelling_layout import TIMED_TASKS
 from search_or_label.study.store import STORE, LabelStore
-from search_or_label.study.store_records import TimedTask
 
 FEWEST_TIMED_TASKS = 20
 
 
 def with_measured_timings(config: StudyConfig) -> StudyConfig:
     """Let measured timings stand in for the paper's, unless the user has set their own."""
-    if "timings" in config.model_fields_set:
+    if "timings" in config.model_fields_set or not STORE.exists():
         return config
-    tasks = regular(_timed_tasks())
+    with LabelStore() as store:
+        tasks = regular(store.timed_tasks().values())
     if len(tasks) < FEWEST_TIMED_TASKS:
         return config
     # Rounded, so that a few more tasks seldom make the simulations run again.
@@ -28,11 +28,8 @@ def with_measured_timings(config: StudyConfig) -> StudyConfig:
 
 def write_timed_tasks() -> None:
     """Copy the times out for the report, as jobs never open the store."""
-    write_json_if_changed(TIMED_TASKS, _timed_tasks())
-
-
-def _timed_tasks() -> list[TimedTask]:
-    if not STORE.exists():
-        return []
-    with LabelStore() as store:
-        return list(store.timed_tasks().values())
+    tasks, finds = {}, []
+    if STORE.exists():
+        with LabelStore() as store:
+            tasks, finds = store.timed_tasks(), store.finds()
+    write_json_if_changed(TIMED_TASKS, {"tasks": tasks, "finds": finds})

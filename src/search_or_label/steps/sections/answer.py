@@ -37,6 +37,7 @@ def section(study: Summary) -> Section:
         concepts=len(verdicts),
         replay=replay,
         no_basis=verdicts["predicted_gain"].isna().all(),
+        one_basis=verdicts["basis"].iloc[0] if verdicts["basis"].nunique() == 1 else None,
         paper_lacks=study.config.learner == "paper" and table["labelled"].sum() < FEWEST_CONCEPTS,
         fewest_concepts=FEWEST_CONCEPTS,
         budget_hours=study.config.budget_hours,

@@ -6,7 +6,7 @@ import pandas as pd
 from search_or_label.gain.agreement import spearman
 from search_or_label.report.gain_figures import actual_and_predicted, precision_against_hours
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
-from search_or_label.study import layout
+from search_or_label.study import layout, verdict_layout
 from search_or_label.study.plan import Summary
 from search_or_label.study.tables import read_csv
 
@@ -28,12 +28,23 @@ def section(study: Summary) -> Section | None:
         "prediction",
         "How well the predictions held",
         tested=len(default),
+        outcome=_outcome(),
         methods={method: _quality(method, rows) for method, rows in by_method.items()},
         other_baseline=not same_question,
         gains_figure=actual_and_predicted(ranked.iloc[spread_evenly], predicted),
         curve_figure=precision_against_hours(curve) if len(curve) else None,
         selection=read_csv(layout.GAIN_SELECTION).to_dict("records"),
     )
+
+
+def _outcome() -> dict[str, object]:
+    """What following the verdicts would have brought."""
+    verdicts = read_csv(verdict_layout.VERDICTS).dropna(subset=["actual_gain", "predicted_gain"])
+    by_decision = verdicts.groupby("decision")["actual_gain"].agg(["size", "mean"])
+    return {
+        "decisions": by_decision.to_dict("index"),
+        "lost": (verdicts["actual_best_free_ap"] - verdicts["actual_free_ap"]).mean(),
+    }
 
 
 def _quality(method: str, rows: pd.DataFrame) -> dict[str, float]:

@@ -1,0 +1,140 @@
+"""A new user's walk through the coco study, and how good the exported tags are.
+
+The labels are hidden from the study. After `init` and `run`, a simulated annotator answers the
+labelling server for a tenth of the time that browsing everything would take. Then come `run` and
+`export`, whose tags are compared with those of the best threshold for each concept.
+"""
+
+import argparse
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+import requests
+import yaml
+
+from benchmarks.coco_study import WORK, data_folder, timed
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
+
+COMMAND = [sys.executable, "-m", "search_or_label"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--space", default="dinov2")
+    parser.add_argument("--share", type=float, default=0.1, help="of the full browsing time")
+    parser.add_argument("--photos", type=int, help="use only the first N photos")
+    parser.add_argument("--web-images", type=int, help="use only the first N of each concept")
+    options = parser.parse_args()
+
+    folder = WORK / f"export-{options.space}"
+    truth = set_up(folder, options)
+    full = sum(browsing_seconds(len(truth), count, Timings()) for count in truth.sum())
+    step(folder, "init", "photos", "--concepts", *truth, "--web", "web", "--spaces", options.space)
+    settings = yaml.safe_load((folder / "study.yaml").read_text())
+    settings["budget_hours"] = float(options.share * full / SECONDS_PER_HOUR)
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
+
+    step(folder, "run")
+    print("\nWith no labels:", judge(folder, truth).mean().round(3).to_string(), sep="\n")
+    spent = label(folder, truth)
+    print(f"\nLabelled for {spent / SECONDS_PER_HOUR:.2f} h, {spent / full:.1%} of full browsing.")
+    step(folder, "run")
+    for aim in ([], ["--precision", "0.9"]):
+        table = judge(folder, truth, *aim)
+        table.loc["mean"] = table.mean()
+        print(f"\nexport {' '.join(aim)}", table.round(3).to_string(), sep="\n")
+
+
+def set_up(folder, options):
+    """Link the photos into a study with no settings and no labels. Return the hidden truth."""
+    coco = data_folder("coco")
+    for name in ("photos", "web"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for path in [folder / "study.yaml", *folder.glob("labels.sqlite*")]:
+        path.unlink(missing_ok=True)
+    limits = dict.fromkeys((coco / "web").iterdir(), options.web_images)
+    for source, limit in (limits | {coco / "photos": options.photos}).items():
+        (target := folder / source.relative_to(coco)).mkdir(parents=True)
+        for file in sorted(source.iterdir())[:limit]:
+            (target / file.name).symlink_to(file)
+    labels = pd.read_csv(coco / "labels.csv")
+    images = sorted(path.name for path in (folder / "photos").iterdir())
+    return pd.crosstab(labels["image"], labels["concept"]).reindex(images, fill_value=0) > 0
+
+
+def step(folder, *words):
+    print(f"{words[0]}: {timed([*COMMAND, *words], folder)}", flush=True)
+
+
+def label(folder, truth):
+    """Answer without error, at the paper's speed, until the server is done. Return the seconds."""
+    token, spent = secrets.token_hex(), 0.0
+    command = [*COMMAND, "label", "--no-browser", "--port", "0", "--token", token]
+    with (
+        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server,
+        requests.Session() as session,
+    ):
+        try:
+            link = urlsplit(server.stdout.readline().split()[-1])
+            api = f"http://{link.netloc}/api/task"
+            session.trust_env = False
+            session.headers["Authorization"] = f"Bearer {token}"
+            while (task := session.get(api, params={"annotator": "simulated"}).json())[
+                "mode"
+            ] != "done":
+                present = [image for image in task["images"] if truth.at[image, task["concept"]]]
+                seconds = browsing_seconds(len(task["images"]), len(present), Timings())
+                answer = {"present": present, "seconds": seconds}
+                session.post(f"{api}/{task['id']}", json=answer).raise_for_status()
+                spent += seconds
+        finally:
+            server.send_signal(signal.SIGINT)
+            server.communicate()
+    return spent
+
+
+def judge(folder, truth, *options):
+    """Export, and measure each concept's tags against the truth."""
+    step(folder, "export", *options)
+    step(folder, "export", "--format", "labels")
+    tags, labels, stated = (
+        pd.read_csv(folder / f"exports/{name}.csv")
+        for name in ("tags", "labels", "tags.thresholds")
+    )
+    stated = stated.set_index("concept")
+    scores = pd.read_parquet(folder / "results/scores", columns=["image", "concept", "best"])
+    rows = {}
+    for concept, present in truth.items():
+        own = tags[tags["concept"] == concept]
+        by_model = own["image"][own["source"] == "model"]
+        hits = present[own["image"]].sum()
+        best = scores[scores["concept"] == concept].set_index("image")["best"]
+        rows[concept] = {
+            "f1": 2 * hits / (len(own) + present.sum()),
+            "best_f1": best_f1(best, present, labels["image"][labels["concept"] == concept]),
+            "precision": hits / len(own) if len(own) else np.nan,
+            "stated_precision": stated.at[concept, "precision"],
+            "recall": hits / present.sum(),
+            "stated_recall": stated.at[concept, "recall"],
+            "model_tags": len(by_model),
+            "their_precision": present[by_model].mean(),
+        }
+    return pd.DataFrame(rows).T
+
+
+def best_f1(scores, present, judged):
+    """The F1 of the best threshold, chosen with hindsight. People's labels stand, as in export."""
+    ranked = present[scores.drop(judged).sort_values(ascending=False).index]
+    confirmed = present[judged].sum()
+    hits = confirmed + np.append(0, ranked.cumsum())
+    return (2 * hits / (confirmed + np.arange(len(hits)) + present.sum())).max()
+
+
+if __name__ == "__main__":
+    main()

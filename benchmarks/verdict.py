@@ -1,0 +1,134 @@
+"""Check the verdict on concepts that it was not fitted on.
+
+    STUDY_DATA=... python -m benchmarks.verdict [PART ...] [--learner paper]
+
+keywords   concepts made up from the `check` half of corel16k's and mediamill2k's keywords
+carved     concepts made up from coco's classes, with its real features
+coco       coco's own concepts, tags and web images, with three seeds
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.verdict_coco import SPACES, coco_concepts, coco_source, read_coco
+from benchmarks.verdict_concepts import made_up_study
+from benchmarks.verdict_trials import cached_trials, keyword_studies, study_tables
+from search_or_label.gain.agreement import spearman
+from search_or_label.gain.forecast import read_coefficients
+from search_or_label.gain.presence import estimate_precision
+from search_or_label.gain.verdict import predict_gains
+from search_or_label.models.basis import LANDMARKS
+from search_or_label.models.evidence import FREE_MODELS
+from search_or_label.models.learners import LEARNERS
+from search_or_label.models.metrics import average_precision
+
+KEYWORD_STUDIES = 24
+CARVED_STUDIES = 13
+SEEDS = 3
+
+QUESTIONS = [
+    ("tags", ["search"], False),
+    ("probe", ["search"], False),
+    ("tags and probe", ["search"], False),
+    ("tags", ["search"], True),
+    ("name", ["search"], False),
+    ("tags", FREE_MODELS, False),
+    ("probe", FREE_MODELS, False),
+    ("name", FREE_MODELS, False),
+]
+"""What the user has, the `free_models`, and whether the other concepts are fully labelled."""
+
+
+def verdicts(tables, free_models, others_labelled, learner):
+    """One study's predictions, beside the `actual` gain and the AP `lost` by the model's choice."""
+    signs, truth = tables
+    free = truth.reindex(columns=list(free_models))
+    predicted = predict_gains(
+        signs,
+        {concept: list(row.dropna().index) for concept, row in free.iterrows()},
+        pd.DataFrame(index=signs.index),
+        truth.drop(columns="chance") if others_labelled else pd.DataFrame(),
+        read_coefficients(learner),
+    ).dropna(subset=["gain", "model"])
+    named = pd.Series({c: truth.loc[c, m] for c, m in predicted["model"].items()}, dtype=float)
+    return predicted.assign(actual=truth["annotation"] - named, lost=free.max(axis=1) - named)
+
+
+def quality(rows):
+    actual, predicted = rows["actual"].to_numpy(), rows["gain"].to_numpy()
+    quarter = round(len(rows) / 4)
+    chosen, best = (actual[np.argsort(-by)[:quarter]].mean() for by in (predicted, actual))
+    within = [spearman(s["actual"].to_numpy(), s["gain"].to_numpy()) for _, s in rows.groupby(level=0)]
+    return {
+        "concepts": len(rows),
+        "spearman": spearman(actual, predicted),
+        "within a study": np.mean(within),
+        "top quarter": (chosen - actual.mean()) / (best - actual.mean()),
+        "in interval": rows["actual"].between(rows["low"], rows["high"]).mean(),
+        "mean error": np.mean(predicted - actual),
+        "MAP lost": rows["lost"].mean(),
+    }
+
+
+def report(title, studies, learner):
+    tables = {
+        situation: [study_tables(trials, situation) for trials in studies]
+        for situation in {question[0] for question in QUESTIONS}
+    }
+    results = {}
+    for situation, *question in QUESTIONS:
+        rows = pd.concat(dict(enumerate(verdicts(t, *question, learner) for t in tables[situation])))
+        evidence = situation + ", others labelled" * question[1]
+        if len(rows):
+            results["search" if len(question[0]) == 1 else "all", evidence] = quality(rows)
+    table = pd.DataFrame.from_dict(results, orient="index").rename_axis(["free", "evidence"])
+    print(f"\n{title}, learner {learner}\n{table.to_string(float_format='{:.3f}'.format)}")
+    print(probe_estimates(studies), flush=True)
+
+
+def probe_estimates(studies):
+    """How near a probe's estimate of the search model's AP comes, against AP on the judged."""
+    rows = []
+    for trial in (trial for trials in studies for trial in trials):
+        scores, evidence = trial.seen("probe")
+        if found := estimate_precision(scores, evidence).get("search"):
+            present, judged = trial.evidence.labels == 1, evidence.labels >= 0
+            true = average_precision(present, scores["search"])
+            naive = average_precision(present[judged], scores["search"][judged])
+            rows.append([abs(found.value - true), abs(naive - true), found.low <= true <= found.high])
+    error, naive, held = np.mean(rows, axis=0)
+    return (
+        f"AP from a probe: off by {error:.3f} on average (on the judged photos alone, {naive:.3f}); "
+        f"{held:.0%} of {len(rows)} in their interval"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["keywords", "carved", "coco"])
+    parser.add_argument("--learner", choices=LEARNERS, default="tuned")
+    parser.add_argument("--features", choices=SPACES, nargs="+", default=list(SPACES))
+    options = parser.parse_args()
+    learner = options.learner
+    if "keywords" in options.parts:
+        report("Held-out keywords", list(keyword_studies("check", learner, KEYWORD_STUDIES)), learner)
+    for features in options.features if {"carved", "coco"} & set(options.parts) else ():
+        coco = read_coco(features)
+        if "carved" in options.parts and features != "siglip":
+            studies = [
+                cached_trials(f"carved-{features}-{n}", made_up_study(coco_source(coco), n), learner)
+                for n in range(CARVED_STUDIES)
+            ]
+            report(f"Carved from coco, {features}", studies, learner)
+        if "coco" in options.parts:
+            studies = [
+                cached_trials(f"coco-{features}-{n}", coco_concepts(coco, n), learner, landmarks=LANDMARKS)
+                for n in range(SEEDS)
+            ]
+            report(f"coco, {features} (a study is a seed)", studies, learner)
+
+
+if __name__ == "__main__":
+    main()

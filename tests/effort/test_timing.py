@@ -1,0 +1,117 @@
+import math
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from search_or_label.effort.policy import Answer, BrowseTask, TagTask
+from search_or_label.effort.timing import (
+    Timings,
+    browsing_seconds,
+    hybrid_seconds,
+    least_browsing_precision,
+    least_browsing_recall,
+    tagging_seconds,
+)
+from search_or_label.effort.timing_fit import Work, fit_timings
+
+PAPER = Timings()
+LIVE = Timings(t_f=4.01, t_s=2.02, t_p=1.16, t_n=0.17)
+
+
+def test_break_even_precision():
+    assert PAPER.break_even_precision == pytest.approx(1 / 28)
+    assert LIVE.break_even_precision == pytest.approx(0.0562914)
+    assert Timings(t_f=1, t_p=2).break_even_precision == 1
+
+
+def test_browsing_always_wins_up_to_28_concepts():
+    assert PAPER.browsing_always_wins(28)
+    assert not PAPER.browsing_always_wins(29)
+    assert not Timings(t_f=1, t_p=9).browsing_always_wins(1)
+
+
+@pytest.mark.parametrize(
+    ("work", "seconds"),
+    [
+        (Work(tagged=405, typed=706), 3649.16),
+        (Work(hits=1393, misses=11693), 3603.69),
+        (Work(tagged=194, typed=321, hits=1009, misses=3527), 3449.12),
+    ],
+)
+def test_table_1(work, seconds):
+    assert work.seconds(LIVE) == pytest.approx(seconds)
+
+
+def test_equation_3_gives_the_hybrid_row_of_table_1():
+    seconds = hybrid_seconds(194, [1009 + 321], [0.758647], [0.222443], LIVE)
+    assert seconds == pytest.approx(3449.12, abs=0.01)
+
+
+def test_equations_1_to_3():
+    assert tagging_seconds(1000, 110, PAPER) == pytest.approx(6348)
+    assert browsing_seconds(2 * 1000, 110, PAPER) == pytest.approx(532)
+    assert hybrid_seconds(1000, [100, 10], [0.8, 0], [0.5, 0], PAPER) == pytest.approx(5932)
+
+
+@pytest.mark.parametrize(
+    ("positives", "recall", "least_recall", "least_precision", "cost"),
+    [(100, 0.8, 2 / 3, 2 / 11, 320), (100, 1, 2 / 3, 0.1, 320), (10, 0.8, 0, 1 / 28, 68)],
+)
+def test_equation_4(positives, recall, least_recall, least_precision, cost):
+    assert least_browsing_recall(1000, positives, PAPER) == pytest.approx(least_recall)
+    assert least_browsing_precision(1000, positives, recall, PAPER) == pytest.approx(
+        least_precision
+    )
+    assert hybrid_seconds(0, [positives], [recall], [least_precision], PAPER) == pytest.approx(cost)
+
+
+@given(st.integers(1, 1000), st.floats(0.01, 1))
+def test_at_the_bound_a_hybrid_ties_with_the_better_simple_method(positives, recall):
+    precision = least_browsing_precision(1000, positives, recall, PAPER)
+    if recall < least_browsing_recall(1000, positives, PAPER) - 1e-9:
+        assert precision > 1
+    else:
+        simple = min(tagging_seconds(0, positives, PAPER), browsing_seconds(1000, positives, PAPER))
+        assert hybrid_seconds(0, [positives], [recall], [precision], PAPER) == pytest.approx(simple)
+
+
+def test_the_bounds_hold_at_their_edges():
+    assert least_browsing_recall(1000, 0, PAPER) == 0
+    assert least_browsing_precision(1000, 0, 0, PAPER) == pytest.approx(1 / 28)
+    assert least_browsing_precision(1000, 500, 0.1, PAPER) == math.inf
+    assert least_browsing_recall(10, 10, Timings(t_f=1, t_p=2)) == 0
+
+
+def test_work_does_not_count_keywords_that_were_filled_in():
+    assert Work.of(Answer(TagTask(0, known=(1,)), [1, 2, 3])) == Work(typed=2, tagged=1)
+    assert Work.of(Answer(BrowseTask(0, (4, 5, 6)), [5])) == Work(hits=1, misses=2)
+
+
+def timed_tasks(count, noise):
+    rng = np.random.default_rng(0)
+    work = [Work(typed=rng.integers(6), tagged=1) for _ in range(count)]
+    work += [Work(hits=hits, misses=50 - hits) for hits in rng.integers(30, size=count)]
+    return work, [task.seconds(LIVE) + rng.normal(0, noise) for task in work]
+
+
+def test_with_many_tasks_the_fit_is_least_squares():
+    work, seconds = timed_tasks(300, noise=2)
+    fitted = astuple(fit_timings(work, seconds))
+    assert fitted == pytest.approx(np.linalg.lstsq(work, seconds)[0], rel=0.02)
+    assert fitted == pytest.approx(astuple(LIVE), rel=0.15)
+
+
+def test_timings_that_no_task_shows_keep_their_prior():
+    work, seconds = timed_tasks(40, noise=0)
+    fitted = fit_timings(work[40:], seconds[40:], prior=Timings(t_f=9))
+    assert astuple(fitted) == pytest.approx((9, 5.6, 1.16, 0.17), rel=0.01)
+    assert astuple(fit_timings([], [])) == pytest.approx(astuple(PAPER))
+
+
+@given(st.lists(st.tuples(st.tuples(*[st.integers(0, 50)] * 4), st.floats(0, 500)), max_size=8))
+def test_fitted_timings_are_always_positive(tasks):
+    fitted = fit_timings([Work(*counts) for counts, _ in tasks], [time for _, time in tasks])
+    assert all(0 < timing < math.inf for timing in astuple(fitted))

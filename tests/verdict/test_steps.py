@@ -1,0 +1,139 @@
+"""The steps from scores to the report's answer, run in this process on a tiny study."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from search_or_label.steps import (
+    build_catalogue,
+    collect_tables,
+    compute_predictors,
+    fit_gain,
+    fuse_models,
+    import_features,
+    recommend,
+    train_models,
+)
+from search_or_label.steps.planning.study import plan_study
+from search_or_label.steps.sections import accuracy, answer, prediction
+from search_or_label.study.config.loading import load_config
+
+PHOTOS = 300
+CONCEPTS = ["ant", "bee", "cow", "dog", "eel", "<i>fox"]
+IMAGES = np.array([f"{number}.jpg" for number in range(PHOTOS)])
+SHOWN = pd.DataFrame(np.random.default_rng(0).random((PHOTOS, 6)) < 0.2, IMAGES, CONCEPTS)
+
+
+def label_rows(concepts, images=IMAGES, shown=SHOWN):
+    return [(image, name, int(shown.loc[image, name])) for name in concepts for image in images]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a study with the given labels, and returns its recommendations and the report's text."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(1)
+    features = SHOWN.to_numpy() * np.linspace(1, 4, 6) + rng.normal(size=SHOWN.shape)
+    pd.DataFrame({"image": IMAGES, "features": list(features)}).to_parquet("features.parquet")
+    tags = (SHOWN & (rng.random(SHOWN.shape) < 0.5)).stack()
+    tags[tags].index.to_frame(name=["image", "tag"]).to_csv("tags.csv", index=False)
+
+    def run(labels=(), **changes):
+        settings = {"concepts": CONCEPTS, "tags": "tags.csv", "learner": "paper"}
+        settings["spaces"] = [{"name": "given", "file": "features.parquet"}]
+        if labels:
+            table = pd.DataFrame(labels, columns=["image", "concept", "present"])
+            table.to_csv("labels.csv", index=False)
+            settings["labels"] = "labels.csv"
+        study = plan_study(load_config(settings | changes))
+        for shard in study.shards:
+            import_features.run("given", shard)
+        build_catalogue.run()
+        for key in study.concept_keys:
+            train_models.run(key, "given")
+            fuse_models.run(key)
+            compute_predictors.run(key)
+        for step in (collect_tables, fit_gain, recommend):
+            step.run()
+        sections = [module.section(study) for module in (answer, accuracy, prediction)]
+        page = " ".join(section.body for section in sections if section)
+        assert "<i>fox" not in page
+        return result("recommendations.csv"), " ".join(re.sub("<[^>]*>", "", page).split())
+
+    return run
+
+
+def result(name):
+    return pd.read_csv(Path("results", name), index_col="concept")
+
+
+def test_with_no_evidence_every_concept_is_to_be_probed(run):
+    verdicts, text = run(tags=None)
+    assert list(verdicts) == "decision free_model predicted_gain gain_low gain_high basis hours".split()
+    assert set(verdicts["decision"]) == {"probe"}
+    assert verdicts["predicted_gain"].isna().all()
+    assert "There is no basis for a verdict yet" in text
+
+
+@pytest.mark.parametrize("learner", ["paper", "tuned"])
+def test_tags_alone_give_a_verdict(run, learner):
+    verdicts, text = run(learner=learner, concepts=[*CONCEPTS, "yak"])
+    tagged = verdicts.drop("yak")
+    assert set(zip(tagged["free_model"], tagged["basis"], strict=True)) == {("tag", "tags")}
+    assert tagged["predicted_gain"].between(tagged["gain_low"], tagged["gain_high"]).all()
+    assert verdicts.loc["yak", "decision"] == "probe"
+    assert "yak no tags" in text
+    assert ("needs 5 fully labelled concepts" in text) == (learner == "paper")
+    assert result("gain/loo.csv").empty
+
+
+@pytest.mark.parametrize("learner", ["paper", "tuned"])
+def test_a_labelled_concepts_row_is_made_without_its_labels(run, learner):
+    verdicts, text = run(label_rows(CONCEPTS), learner=learner)
+    tested = result("gain/loo.csv").query("method == 'default'")
+    assert "this is a replay" in text
+    assert "mean true gain" in text
+    assert set(verdicts["basis"]) == {"tags and 5 labelled concepts"}
+    assert (verdicts["hours"] > 0).all()
+    assert list(tested["predicted"]) == list(verdicts["predicted_gain"])
+
+    changed, _ = run(label_rows(CONCEPTS, shown=SHOWN.assign(dog=SHOWN["ant"])), learner=learner)
+    pd.testing.assert_series_equal(changed.loc["dog"][1:], verdicts.loc["dog"][1:])
+    assert changed.loc["eel", "predicted_gain"] != verdicts.loc["eel", "predicted_gain"]
+
+
+def test_labelled_concepts_take_none_of_the_budget(run):
+    verdicts, text = run(label_rows(CONCEPTS[:2]))
+    assert list(verdicts.index[verdicts["hours"] == 0]) == CONCEPTS[:2]
+    assert "replay" not in text
+    assert "Done already" in text
+
+
+def test_judgements_in_the_labels_file_serve_as_a_probe(run):
+    verdicts, _ = run(label_rows(["eel"], IMAGES[:150]), tags=None)
+    assert verdicts.loc["eel", ["decision", "basis"]].tolist() == ["label", "probe"]
+    assert verdicts.loc["eel", "hours"] < verdicts.loc["dog", "hours"]
+    assert set(verdicts.drop("eel")["decision"]) == {"probe"}
+
+
+def test_ap_on_chosen_photos_is_not_shown_as_the_collections(run):
+    run()
+    ranked = pd.read_parquet("results/scores/ant.parquet").nlargest(120, "tag")["image"]
+    _, text = run(label_rows(["ant"], ranked) + label_rows(["bee"], IMAGES[:30]))
+    evaluation = result("evaluation.csv")
+    assert set(evaluation["measured_on"]) == {"judged photos only"}
+    assert evaluation.loc["ant", "estimate"].notna().all()
+    assert "Estimated from partial labels" in text
+    assert "too few labels to estimate AP for bee" in text
+    assert "mean AP over" not in text
+    assert result("gain/loo.csv").empty
+
+
+def test_a_concept_with_too_few_positives_is_named(run):
+    rare = SHOWN.assign(cow=np.arange(PHOTOS) < 2)
+    verdicts, text = run(label_rows(CONCEPTS, shown=rare))
+    assert "cow too few positives in the labels (2)" in text
+    assert verdicts["predicted_gain"].notna().all()
