@@ -60,7 +60,9 @@ def quality(rows):
     actual, predicted = rows["actual"].to_numpy(), rows["gain"].to_numpy()
     quarter = round(len(rows) / 4)
     chosen, best = (actual[np.argsort(-by)[:quarter]].mean() for by in (predicted, actual))
-    within = [spearman(s["actual"].to_numpy(), s["gain"].to_numpy()) for _, s in rows.groupby(level=0)]
+    within = [
+        spearman(s["actual"].to_numpy(), s["gain"].to_numpy()) for _, s in rows.groupby(level=0)
+    ]
     return {
         "concepts": len(rows),
         "spearman": spearman(actual, predicted),
@@ -79,7 +81,9 @@ def report(title, studies, learner):
     }
     results = {}
     for situation, *question in QUESTIONS:
-        rows = pd.concat(dict(enumerate(verdicts(t, *question, learner) for t in tables[situation])))
+        rows = pd.concat(
+            dict(enumerate(verdicts(t, *question, learner) for t in tables[situation]))
+        )
         evidence = situation + ", others labelled" * question[1]
         if len(rows):
             results["search" if len(question[0]) == 1 else "all", evidence] = quality(rows)
@@ -97,7 +101,9 @@ def probe_estimates(studies):
             present, judged = trial.evidence.labels == 1, evidence.labels >= 0
             true = average_precision(present, scores["search"])
             naive = average_precision(present[judged], scores["search"][judged])
-            rows.append([abs(found.value - true), abs(naive - true), found.low <= true <= found.high])
+            rows.append(
+                [abs(found.value - true), abs(naive - true), found.low <= true <= found.high]
+            )
     error, naive, held = np.mean(rows, axis=0)
     return (
         f"AP from a probe: off by {error:.3f} on average (on the judged photos alone, {naive:.3f}); "
@@ -106,25 +112,33 @@ def probe_estimates(studies):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("parts", nargs="*", default=["keywords", "carved", "coco"])
     parser.add_argument("--learner", choices=LEARNERS, default="tuned")
     parser.add_argument("--features", choices=SPACES, nargs="+", default=list(SPACES))
     options = parser.parse_args()
     learner = options.learner
     if "keywords" in options.parts:
-        report("Held-out keywords", list(keyword_studies("check", learner, KEYWORD_STUDIES)), learner)
+        report(
+            "Held-out keywords", list(keyword_studies("check", learner, KEYWORD_STUDIES)), learner
+        )
     for features in options.features if {"carved", "coco"} & set(options.parts) else ():
         coco = read_coco(features)
         if "carved" in options.parts and features != "siglip":
             studies = [
-                cached_trials(f"carved-{features}-{n}", made_up_study(coco_source(coco), n), learner)
+                cached_trials(
+                    f"carved-{features}-{n}", made_up_study(coco_source(coco), n), learner
+                )
                 for n in range(CARVED_STUDIES)
             ]
             report(f"Carved from coco, {features}", studies, learner)
         if "coco" in options.parts:
             studies = [
-                cached_trials(f"coco-{features}-{n}", coco_concepts(coco, n), learner, landmarks=LANDMARKS)
+                cached_trials(
+                    f"coco-{features}-{n}", coco_concepts(coco, n), learner, landmarks=LANDMARKS
+                )
                 for n in range(SEEDS)
             ]
             report(f"coco, {features} (a study is a seed)", studies, learner)

@@ -28,7 +28,9 @@ class Ranked:
     def evidence(self, judged=(), tagged=None):
         labels = np.full(len(self.keys), NOT_JUDGED, dtype=np.int8)
         labels[list(judged)] = self.present[list(judged)]
-        return Evidence(self.keys, labels, np.zeros_like(self.present) if tagged is None else tagged)
+        return Evidence(
+            self.keys, labels, np.zeros_like(self.present) if tagged is None else tagged
+        )
 
     def tags(self, recall, precision):
         rng = np.random.default_rng(0)

@@ -29,7 +29,9 @@ def test_the_estimate_is_free_of_the_bias_of_the_judged_photos(chosen):
     for seed in range(30):
         ranked = Ranked.draw(seed, photos=3000, search=1.5)
         scores = ranked.scores["search"]
-        order = probe_order(ranked.scores, ranked.keys) if chosen == "probe" else (-scores).argsort()
+        order = (
+            probe_order(ranked.scores, ranked.keys) if chosen == "probe" else (-scores).argsort()
+        )
         judged = order[:PROBE_SIZE]
         found = estimate_precision(ranked.scores, ranked.evidence(judged))["search"]
         truth = ranked.ap("search")

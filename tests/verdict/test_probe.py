@@ -35,7 +35,9 @@ def test_the_order_ignores_row_order_and_the_models_that_learn_from_labels(seed,
     tied = ranked.scores["search"].round(1)
     shuffle = np.random.default_rng(seed).permutation(photos)
     order = probe_order(ranked.scores | {"search": tied}, ranked.keys)
-    assert list(shuffle[probe_order({"search": tied[shuffle]}, ranked.keys[shuffle])]) == list(order)
+    assert list(shuffle[probe_order({"search": tied[shuffle]}, ranked.keys[shuffle])]) == list(
+        order
+    )
 
 
 def test_the_sample_is_recognised_among_other_labels_and_despite_gaps():

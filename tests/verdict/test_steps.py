@@ -72,7 +72,15 @@ def result(name):
 
 def test_with_no_evidence_every_concept_is_to_be_probed(run):
     verdicts, text = run(tags=None)
-    assert list(verdicts) == "decision free_model predicted_gain gain_low gain_high basis hours".split()
+    assert list(verdicts) == [
+        "decision",
+        "free_model",
+        "predicted_gain",
+        "gain_low",
+        "gain_high",
+        "basis",
+        "hours",
+    ]
     assert set(verdicts["decision"]) == {"probe"}
     assert verdicts["predicted_gain"].isna().all()
     assert "There is no basis for a verdict yet" in text

@@ -83,7 +83,11 @@ def test_a_thousand_concepts_get_verdicts():
     true_ap = pd.DataFrame(rng.random((600, 2)), columns=["annotation", "search"])
     found = gains([kinds[n % 3] for n in range(1000)], ["search"], true_ap=true_ap)
     assert found["gain"].notna().all()
-    assert list(found["basis"][-3:]) == ["400 labelled concepts", "probe", "tags and 200 labelled concepts"]
+    assert list(found["basis"][-3:]) == [
+        "400 labelled concepts",
+        "probe",
+        "tags and 200 labelled concepts",
+    ]
 
 
 def labelled_study(seed, concepts, with_forecast):

@@ -56,7 +56,9 @@ class LiveModel:
         return np.hstack([s[photos] * scale for s, scale in zip(self._spaces, scales, strict=True)])
 
     def _train(self) -> Floats:
-        labelled = [tuned.train_informed(space, self._evidence, self._free) for space in self._spaces]
+        labelled = [
+            tuned.train_informed(space, self._evidence, self._free) for space in self._spaces
+        ]
         fusion = Fusion([self._free, *labelled], self._evidence)
         if labelled[0]:
             self._shares = fusion.space_shares()

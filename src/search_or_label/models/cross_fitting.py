@@ -86,7 +86,9 @@ def into_versions(
         mix = shares(candidates[known], targets[known]).astype(np.float32)
         coefficients.append(fits[:, _set_without(version, WHOLE)] @ mix)
         held_out.append(candidates @ mix)
-    return CrossFit(with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out))
+    return CrossFit(
+        with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out)
+    )
 
 
 def _set_without(first: int, second: int) -> int:

@@ -63,7 +63,12 @@ def fit_to_photos(
 
 
 def _chances(
-    space: MappedPhotos, design: Floats, targets: Floats, sets: Bools, rows: Ints, guide: Floats | None
+    space: MappedPhotos,
+    design: Floats,
+    targets: Floats,
+    sets: Bools,
+    rows: Ints,
+    guide: Floats | None,
 ) -> Floats:
     """Return (reference photos, sets): the chance of being a positive, by each training set."""
     guide = np.zeros(len(space), dtype=np.float32) if guide is None else guide
@@ -80,5 +85,7 @@ def _class_weights(targets: Floats, sets: Bools, balances: Floats) -> Floats:
     """Weights with a mean of 1 in each set. At a balance of 1, both classes count equally."""
     sizes = sets.sum(axis=0)
     positives = (targets @ sets + 0.5) / (sizes + 1)
-    weights = sets * np.where(targets[:, None] > 0, positives**-balances, (1 - positives) ** -balances)
+    weights = sets * np.where(
+        targets[:, None] > 0, positives**-balances, (1 - positives) ** -balances
+    )
     return weights * sizes / np.maximum(weights.sum(axis=0), 1)

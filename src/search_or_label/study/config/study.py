@@ -10,8 +10,8 @@ from search_or_label.study.concepts import Concept
 from search_or_label.study.config.base import Section
 from search_or_label.study.config.budget import BudgetSettings
 from search_or_label.study.config.effort import SimulationSettings, TimingSettings
-from search_or_label.study.config.labelling import LabellingSettings
 from search_or_label.study.config.export import ExportSettings
+from search_or_label.study.config.labelling import LabellingSettings
 from search_or_label.study.config.spaces import Space
 from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
