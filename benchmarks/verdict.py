@@ -106,7 +106,7 @@ def probe_estimates(studies):
             )
     error, naive, held = np.mean(rows, axis=0)
     return (
-        f"AP from a probe: off by {error:.3f} on average (on the judged photos alone, {naive:.3f}); "
+        f"AP from a probe: mean error {error:.3f} (on the judged photos alone, {naive:.3f}); "
         f"{held:.0%} of {len(rows)} in their interval"
     )
 

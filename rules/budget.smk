@@ -1,4 +1,4 @@
-"""What a budget of hours buys, simulated from complete labels."""
+# What a budget of hours buys, simulated from complete labels.
 
 from search_or_label.study import budget_layout
 

@@ -21,6 +21,7 @@ rule prepare:
 
 rule build_catalogue:
     input:
+        layout.RELEASE,
         layout.COLLECTION,
         expand(layout.listing(), shard=study.shards),
         working_copies(study.shards),

@@ -1,4 +1,4 @@
-"""From features to each concept's scores."""
+# From features to each concept's scores.
 
 
 rule train_models:

@@ -1,11 +1,14 @@
 # The one page that tells the result.
 
+from search_or_label.study import labelling_layout
+
 
 rule write_report:
     input:
         layout.SUMMARY,
         layout.CATALOGUE,
         layout.SKIPPED,
+        labelling_layout.TIMED_TASKS,
         per_concept(layout.scores()),
         rules.collect_tables.output,
         rules.fit_gain.output,

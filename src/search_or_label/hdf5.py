@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label.errors import StudyError
@@ -24,7 +23,7 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | list[str]]) -> 
         file.attrs["format_version"] = FORMAT_VERSION
         for name, values in arrays.items():
             is_text = isinstance(values, list) or values.dtype == object
-            file[name] = np.array(values, dtype=h5py.string_dtype()) if is_text else values
+            file.create_dataset(name, data=values, dtype=h5py.string_dtype() if is_text else None)
     with written_whole(path) as partial:
         partial.write_bytes(content.getbuffer())
 

@@ -129,12 +129,18 @@ def test_a_change_is_not_missed_when_snakemakes_records_are_lost(study):
     assert fanned_out(study.run("--dry-run")) == models(["sun"])
 
 
-def test_new_code_behind_a_feature_extracts_that_space_again(study, tmp_path):
+@pytest.mark.parametrize(
+    ("module", "line", "expected"),
+    [("features/edge.py", "VERSION += 1", space("edge")), ("models/svm.py", "pass", RESCORING)],
+)
+def test_an_upgrade_extracts_again_only_what_has_a_new_version(
+    study, tmp_path, module, line, expected
+):
     source = shutil.copytree(ROOT / "src", tmp_path / "src")
-    with (source / "search_or_label/features/edge.py").open("a") as module:
-        module.write("VERSION += 1\n")
+    with (source / "search_or_label" / module).open("a") as file:
+        print(line, file=file)
     ran = study.run("--dry-run", env=os.environ | {"PYTHONPATH": str(source)})
-    assert fanned_out(ran) == space("edge")
+    assert fanned_out(ran) == expected
 
 
 def fresh_run_of(study, folder):

@@ -103,7 +103,7 @@ def _simulated_seconds(method: str, sample: Job, labels: Bools, photos: int) -> 
     batch_size = math.ceil(sample.paper.batch_size * min(sample.images / photos, 1))
     job = replace(sample, paper=replace(sample.paper, batch_size=batch_size))
     log = simulate(METHODS[method](job), labels)
-    return np.bincount(log.image, log.seconds(job.timings), job.images)[job.order()]
+    return np.bincount(log.image, log.seconds(job.timings), job.images).astype(float)[job.order()]
 
 
 def _extrapolate(

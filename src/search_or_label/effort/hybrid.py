@@ -43,7 +43,7 @@ class Hybrid(ScriptedPolicy):
     def _script(self) -> Iterator[Task | None]:
         unlearned = self._job.order()
         while self.cells.open.any():
-            finished = self.cells.answered.all(axis=1)[unlearned]
+            finished = self.cells.answered[unlearned].all(axis=1)
             self._train(unlearned[finished])
             unlearned = unlearned[~finished]
             free = self.cells.open.any(axis=1) & ~self._held(slice(None))
@@ -56,7 +56,7 @@ class Hybrid(ScriptedPolicy):
 
     def _held(self, images: Ints | slice) -> Bools:
         """Say for each image whether an outstanding task has one of its cells."""
-        return ~(self.cells.open[images] | self.cells.answered[images]).all(axis=1)
+        return ~np.all(self.cells.open[images] | self.cells.answered[images], axis=1)
 
     def _round_size(self) -> int:
         """Risk few images on a model that knows little; large rounds make for full pages."""

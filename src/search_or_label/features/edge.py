@@ -21,7 +21,7 @@ def find_edges(pixels: Pixels) -> tuple[Ints, Ints, Ints]:
     """Return the flat positions of the edge pixels, and the Sobel gradients of all pixels."""
     smooth = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (3, 3), 0)
     dx, dy = (
-        np.asarray(cv2.Sobel(smooth, cv2.CV_16S, *order, borderType=cv2.BORDER_REPLICATE))
+        np.asarray(cv2.Sobel(smooth, cv2.CV_16S, *order, borderType=cv2.BORDER_REPLICATE), np.int16)
         for order in ((1, 0), (0, 1))
     )
     edges = cv2.Canny(dx, dy, *CANNY_THRESHOLDS, L2gradient=True)

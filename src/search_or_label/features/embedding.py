@@ -63,7 +63,7 @@ class Embedder:
         return _unit(output.pooler_output)[0].cpu().numpy()
 
     def _square(self, pixels: Pixels) -> Pixels:
-        """Squash the whole picture: the usual centre crop would cut off what stands at its sides."""
+        """Squash the whole picture: the usual centre crop would cut off what is at its sides."""
         size = (self._side, self._side)
         return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC))
 

@@ -33,7 +33,7 @@ def read_ids(path: Path) -> list[str]:
 
 
 def read_vectors(path: Path, rows: Sequence[int]) -> Floats:
-    """Return the vectors at these row numbers, reading only the parts of the file that hold them."""
+    """Return the vectors at these row numbers, reading only the row groups that hold them."""
     file, (_, features) = _open(path)
     wanted = np.asarray(rows, dtype=np.int64)
     first = next(file.iter_batches(1, columns=[features]))[0][0]

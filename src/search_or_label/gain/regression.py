@@ -50,7 +50,7 @@ def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
 
 
 def _svr(train: Floats, targets: Floats, test: Floats) -> Floats:
-    """`SVR(gamma="auto")` without its checks, which cost selection's 10,000 tiny fits 20 seconds."""
+    """`SVR(gamma="auto")` without its checks, which take longer than a tiny fit does."""
     gamma = 1 / train.shape[1]
     libsvm.set_verbosity_wrap(0)
     _, vectors, _, weights, bias, *_ = libsvm.fit(

@@ -82,7 +82,7 @@ def _option(
         )
         option.loc[unprobed, _INTERVAL] = corrected.intervals
         teachers[unprobed] = corrected.teachers
-    basis = [_basis(*each) for each in zip(evidence.fillna(""), teachers, strict=True)]
+    basis = [_basis(*each) for each in zip(evidence.fillna(""), teachers.tolist(), strict=True)]
     return option.assign(model=model, evidence=evidence, teachers=teachers, basis=basis)
 
 

@@ -94,7 +94,7 @@ class MappedPhotos:
         return np.sqrt(self.variances @ np.square(coefficients))
 
     def project(self, values: Floats) -> Floats:
-        """Return (dimensions, k): how values (photos, k) on `reference` covary with the coordinates."""
+        """Return (dimensions, k): how values (reference, k) covary with the coordinates."""
         return self.sample.T @ (values - values.mean(axis=0)) / len(values)
 
     def scores(self, coefficients: Floats) -> Floats:

@@ -92,7 +92,7 @@ def into_versions(
 
 
 def _set_without(first: int, second: int) -> int:
-    return _LEFT_OUT.index((first, WHOLE) if first == second else tuple(sorted((first, second))))
+    return _LEFT_OUT.index((min(first, second), WHOLE if first == second else max(first, second)))
 
 
 def with_unit_spread(space: MappedPhotos, coefficients: Floats) -> Floats:

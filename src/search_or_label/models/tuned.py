@@ -54,7 +54,7 @@ def train_free(space: MappedPhotos, view: SpaceView, evidence: Evidence) -> Scor
 
 
 def train_informed(space: MappedPhotos, evidence: Evidence, free: Mapping[str, Floats]) -> Scores:
-    """The model behind `best`: any number of labels, and the free models where labels are silent."""
+    """The model behind `best`: any number of labels, and the free models where there are none."""
     if (evidence.labels == NOT_JUDGED).all():
         return {}
     positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT

@@ -23,7 +23,7 @@ _CLOSE_UP = 0.26
 @contextmanager
 def accuracy_against_hours(curve: pd.DataFrame, stop_share: float | None) -> Iterator[Figure]:
     """Yield the plot of the rows of budget/curve.csv: whole, and its first quarter enlarged."""
-    end = curve.loc[curve["hours_share"].idxmax()]
+    end = curve.nlargest(1, "hours_share").iloc[0]
     with new_figure(4.6) as figure:
         close_up, whole = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
         for axes, share in ((close_up, _CLOSE_UP), (whole, 1.02)):

@@ -33,11 +33,13 @@ def run(*concepts: str) -> None:
             simulation_layout.FORECAST,
         )
     names = {concept.key: concept.name for concept in read_concepts()}
-    arrays = {
-        "images": catalogue.images[rows],
-        "concepts": [names[concept] for concept in concepts],
-        "features": read_joined_features(catalogue, rows),
-        "truth": read_truth(catalogue, concepts, rows),
-        "labelled_photos": np.array(finished.sum()),
-    }
-    hdf5.write_arrays(simulation_layout.SAMPLE, arrays)
+    hdf5.write_arrays(
+        simulation_layout.SAMPLE,
+        {
+            "images": catalogue.images[rows],
+            "concepts": [names[concept] for concept in concepts],
+            "features": read_joined_features(catalogue, rows),
+            "truth": read_truth(catalogue, concepts, rows),
+            "labelled_photos": np.array(finished.sum()),
+        },
+    )

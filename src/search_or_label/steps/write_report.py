@@ -12,6 +12,7 @@ from search_or_label.steps.sections import (
     downloads,
     gallery,
     inputs,
+    labelling,
     prediction,
     simulation,
 )
@@ -19,7 +20,7 @@ from search_or_label.study import layout
 from search_or_label.study.plan import Summary
 from search_or_label.study.tables import read_csv
 
-SECTIONS = (answer, accuracy, gallery, prediction, budget, simulation, inputs, downloads)
+SECTIONS = (answer, accuracy, gallery, prediction, budget, simulation, labelling, inputs, downloads)
 
 
 def run() -> None:

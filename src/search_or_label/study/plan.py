@@ -86,8 +86,8 @@ def write_settings(config: StudyConfig) -> None:
 
 def read_setting(name: str) -> Any:
     """Return one setting, typed as in `StudyConfig`. The rule must list its file as an input."""
-    adapter: TypeAdapter[Any] = TypeAdapter(StudyConfig.model_fields[name].annotation)
-    return adapter.validate_python(read_json(layout.setting(name)))
+    annotation: Any = StudyConfig.model_fields[name].annotation
+    return TypeAdapter(annotation).validate_python(read_json(layout.setting(name)))
 
 
 def read_concepts() -> list[Concept]:

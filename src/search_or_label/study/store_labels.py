@@ -37,7 +37,8 @@ class HumanLabels:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        return cls(**content | {"votes": Votes(**content.get("votes", {}))})
+        fields: dict[str, Any] = content | {"votes": Votes(**content.get("votes", {}))}
+        return cls(**fields)
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"votes": vars(self.votes)}

@@ -87,10 +87,11 @@ class _SecurePool(HTTPSConnectionPool):
 
 
 def _use_guarded_pools(manager: PoolManager, permitted: AddressRule) -> None:
-    pools: Any = {"http": _Pool, "https": _SecurePool}
-    manager.pool_classes_by_scheme = {
-        scheme: partial(pool, permitted=permitted) for scheme, pool in pools.items()
+    pools: dict[str, Any] = {
+        "http": partial(_Pool, permitted=permitted),
+        "https": partial(_SecurePool, permitted=permitted),
     }
+    manager.pool_classes_by_scheme = pools
 
 
 class GuardedAdapter(HTTPAdapter):
@@ -101,7 +102,7 @@ class GuardedAdapter(HTTPAdapter):
         _use_guarded_pools(self.poolmanager, permitted)
 
     def proxy_manager_for(self, proxy: str, **proxy_kwargs: Any) -> Any:
-        manager = super().proxy_manager_for(proxy, **proxy_kwargs)  # type: ignore[no-untyped-call]
+        manager = super().proxy_manager_for(proxy, **proxy_kwargs)
         if isinstance(manager, ProxyManager):
             _use_guarded_pools(manager, any_address)
         return manager

@@ -21,9 +21,9 @@ def judge_failures(manifest: pd.DataFrame, folder: Path) -> None:
     A model of the few images that came would say more about the network than about the concept.
     """
     tried = manifest[manifest["outcome"] != Outcome.LICENCE]
-    nothing_came = (tried["sha256"] == "").all()
+    nothing_came = bool((tried["sha256"] == "").all())
     # A login or maintenance page stands in for every image, and with status 200.
-    may_pass = tried["outcome"].isin(PASSING) | (nothing_came & (tried["detail"] == A_WEB_PAGE))
+    may_pass = tried["outcome"].isin(PASSING) | ((tried["detail"] == A_WEB_PAGE) & nothing_came)
     failed, busy = int(may_pass.sum()), (tried["outcome"] == Outcome.BUSY).sum()
     most = max(len(tried) // 2 + 1, _FEWEST_IN_AN_OUTAGE)
 

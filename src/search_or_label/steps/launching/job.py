@@ -19,7 +19,7 @@ def run_job(rule: str, log: str, *arguments: str) -> int:
     """
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.WARNING)
-    handlers = [logging.FileHandler(log, "w", encoding="utf-8"), terminal]
+    handlers: list[logging.Handler] = [logging.FileHandler(log, "w", encoding="utf-8"), terminal]
     logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=handlers, force=True)
     try:
         step_module(rule).run(*arguments)

@@ -11,6 +11,7 @@ from search_or_label.files import write_json_if_changed
 from search_or_label.steps.planning import collection, web_folder
 from search_or_label.steps.planning.downloads import fetch_collection, plan_downloads
 from search_or_label.steps.planning.evidence import gather_evidence
+from search_or_label.steps.planning.release import release_digest
 from search_or_label.steps.planning.spaces import fingerprint
 from search_or_label.steps.planning.tags import gather_tags, write_tags
 from search_or_label.steps.planning.timings import with_measured_timings, write_timed_tasks
@@ -50,6 +51,7 @@ def plan_study(config: StudyConfig, *, dry_run: bool = False) -> Summary:
         plan_downloads(web, concepts)
 
     write_settings(config)
+    write_json_if_changed(layout.RELEASE, release_digest())
     write_json_if_changed(layout.DECODER, {"version": decoding.VERSION})
     write_json_if_changed(layout.HAS_WEB, web is not None)
     for name, content in fingerprints.items():

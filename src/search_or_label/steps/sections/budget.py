@@ -16,7 +16,7 @@ def section(study: Summary) -> Section | None:
     if not (study.complete and budget_layout.CURVE.exists()):
         return None
     curve, facts = read_csv(budget_layout.CURVE), read_json(budget_layout.FACTS)
-    end = curve.loc[curve["hours_share"].idxmax()]
+    end = curve.nlargest(1, "hours_share").iloc[0]
     reached = {
         policy: np.interp([0, *KEPT_SHARES], points["hours_share"], points["map_share"])
         for policy, points in curve.groupby("policy")

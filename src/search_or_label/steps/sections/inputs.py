@@ -12,13 +12,13 @@ _COUNTS = ["web_hits", "web_images", "tagged", "judged", "positives"]
 def section(study: Summary) -> Section:
     hits = read_csv(layout.PREDICTORS).set_index("concept")["web_hits"]
     table = read_concept_table().join(hits)
-    skipped = read_csv(layout.SKIPPED).groupby("reason")["image"]
-    reasons = skipped.agg(files="size", example="first").sort_values("files", ascending=False)
+    skipped = read_csv(layout.SKIPPED).groupby("reason")
+    reasons = skipped.agg(files=("image", "size"), example=("image", "first"))
     return render_section(
         "inputs",
         "What went in",
         notices=study.notices,
         rows=table.reset_index().to_dict("records"),
         totals=table[_COUNTS].sum(min_count=1).to_dict(),
-        reasons=reasons.reset_index().to_dict("records"),
+        reasons=reasons.sort_values("files", ascending=False).reset_index().to_dict("records"),
     )
