@@ -5,16 +5,19 @@ which can take an hour to embed, serve the next benchmark too.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
 ROOT = Path(__file__).parents[1]
 WORK = Path(os.environ.get("BENCHMARK_DIR", ROOT / ".benchmarks")).resolve()
+SEEDS = (0, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,25 @@ def coco_settings(**changes):
         "labels_complete": True,
     } | changes
     return {name: value for name, value in settings.items() if value is not None}
+
+
+def link_coco(folder, photos=None, web_images=None):
+    """Link the first photos, and each concept's first web images, into `photos/` and `web/`."""
+    coco = data_folder("coco")
+    for name in ("photos", "web"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    limits = dict.fromkeys((coco / "web").iterdir(), web_images) | {coco / "photos": photos}
+    for source, limit in limits.items():
+        (target := folder / source.relative_to(coco)).mkdir(parents=True)
+        for file in sorted(source.iterdir())[:limit]:
+            (target / file.name).symlink_to(file)
+
+
+def coco_truth():
+    """Return whether each photo (a row) shows each concept (a column)."""
+    labels = pd.read_csv(data_folder("coco") / "labels.csv")
+    images = sorted(path.name for path in (data_folder("coco") / "photos").iterdir())
+    return pd.crosstab(labels["image"], labels["concept"]).reindex(images, fill_value=0) > 0
 
 
 def run_study(folder, settings, *arguments, cores=2):

@@ -12,7 +12,9 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from benchmarks.verdict_coco import SPACES, coco_concepts, coco_source, read_coco
+from benchmarks import coco_arrays
+from benchmarks.coco_arrays import coco_source, read_coco
+from benchmarks.coco_study import SEEDS
 from benchmarks.verdict_concepts import made_up_study
 from benchmarks.verdict_trials import cached_trials, keyword_studies, study_tables
 from search_or_label.gain.agreement import spearman
@@ -26,7 +28,6 @@ from search_or_label.models.metrics import average_precision
 
 KEYWORD_STUDIES = 24
 CARVED_STUDIES = 13
-SEEDS = 3
 
 QUESTIONS = [
     ("tags", ["search"], False),
@@ -117,7 +118,7 @@ def main():
     )
     parser.add_argument("parts", nargs="*", default=["keywords", "carved", "coco"])
     parser.add_argument("--learner", choices=LEARNERS, default="tuned")
-    parser.add_argument("--features", choices=SPACES, nargs="+", default=list(SPACES))
+    coco_arrays.add_arguments(parser)
     options = parser.parse_args()
     learner = options.learner
     if "keywords" in options.parts:
@@ -125,21 +126,22 @@ def main():
             "Held-out keywords", list(keyword_studies("check", learner, KEYWORD_STUDIES)), learner
         )
     for features in options.features if {"carved", "coco"} & set(options.parts) else ():
-        coco = read_coco(features)
         if "carved" in options.parts and features != "siglip":
+            source = coco_source(*read_coco(features, options))
             studies = [
-                cached_trials(
-                    f"carved-{features}-{n}", made_up_study(coco_source(coco), n), learner
-                )
+                cached_trials(f"carved-{features}-{n}", made_up_study(source, n), learner)
                 for n in range(CARVED_STUDIES)
             ]
             report(f"Carved from coco, {features}", studies, learner)
         if "coco" in options.parts:
             studies = [
                 cached_trials(
-                    f"coco-{features}-{n}", coco_concepts(coco, n), learner, landmarks=LANDMARKS
+                    f"coco-{features}-{n}",
+                    read_coco(features, options, n)[1],
+                    learner,
+                    landmarks=LANDMARKS,
                 )
-                for n in range(SEEDS)
+                for n in SEEDS
             ]
             report(f"coco, {features} (a study is a seed)", studies, learner)
 

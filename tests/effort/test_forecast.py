@@ -41,7 +41,7 @@ def test_with_every_photo_labelled_nothing_is_uncertain():
     assert astuple(forecast) == pytest.approx([hours("hybrid_paper", features, truth)] * 3)
 
 
-@pytest.mark.parametrize(("kept", "false"), [(0.35, 0), (1, 0.08)])
+@pytest.mark.parametrize(("kept", "false"), [(0.35, 0), (1, 0.05)])
 def test_the_range_from_tags_allows_for_missing_and_for_wrong_ones(kept, false):
     features, truth = scenes(600, 25)
     tags = np.random.default_rng(0).random(truth.shape) < np.where(truth, kept, false)

@@ -54,12 +54,6 @@ def test_it_follows_new_timings_while_it_runs():
     assert np.count_nonzero(simulate(policy, truth).tagged) < 60
 
 
-def test_a_cost_for_switching_makes_for_fewer_pages():
-    features, truth = scenes(300, 60)
-    free, costly = (simulate(Hybrid(Job(features, 60, switch_seconds=s)), truth) for s in (0, 2))
-    assert len(set(costly.task[~costly.tagged])) < 0.8 * len(set(free.task[~free.tagged]))
-
-
 def test_frequencies_are_pooled_only_where_keywords_look_alike():
     judged = np.full(40, 100)
     alike = keyword_frequencies(np.tile([1, 2, 3, 2], 10), judged)

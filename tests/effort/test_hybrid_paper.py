@@ -41,10 +41,15 @@ def test_it_tags_every_image_yet_beats_tagging_where_features_help(changes):
     log = simulate(PaperHybrid(job), truth)
     assert set(log.image[log.tagged]) == set(range(400))
     assert log.hours(job.timings) < 0.7 * hours("tag", features, truth)
-    if changes:
-        assert log.hours(job.timings) != hours(
-            "hybrid_paper", features, truth, paper=PaperSettings(batch_size=10)
-        )
+
+
+@pytest.mark.parametrize("changes", [{"refit": True}, {"frequency_from": "tagged"}])
+def test_each_option_changes_what_is_browsed(changes):
+    collection = patternless(300, [0.3] * 4)
+    plain, changed = (PaperSettings(batch_size=10, **own) for own in ({}, changes))
+    assert hours("hybrid_paper", *collection, paper=plain) != hours(
+        "hybrid_paper", *collection, paper=changed
+    )
 
 
 def test_it_stops_browsing_for_a_keyword_once_precision_is_too_low():

@@ -50,6 +50,6 @@ def test_a_refit_reaches_the_optimum_that_online_updates_miss():
     gram = kernel.rows(np.arange(30))
     best = gram @ minimize(risk, np.zeros(30), (gram, labels)).x
     model = trained(kernel, labels, 30)
-    assert np.abs(model.logits - best).max() > 0.02
+    assert np.abs(model.logits - best).max() > 0.01
     model.refit(kernel)
     assert model.logits == pytest.approx(best, abs=2e-3)

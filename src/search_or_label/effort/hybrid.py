@@ -90,7 +90,7 @@ class Hybrid(ScriptedPolicy):
             self._changed.clear()
             gains[:, rows] = self._savings(images[rows]).clip(min=0).T
             concept = int(gains.sum(axis=1).argmax())
-            if gains[concept].sum() <= self._job.switch_seconds:
+            if not gains[concept].any():
                 return
             worthwhile = np.flatnonzero(gains[concept])
             ranked = worthwhile[np.argsort(-gains[concept, worthwhile], kind="stable")]

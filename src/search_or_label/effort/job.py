@@ -46,8 +46,6 @@ class Job:
         seed: Decides the order of the images and all else that is random.
         page_size: The most images in one browse task.
         paper: Read by Algorithm 1 only.
-        switch_seconds: What turning to another concept costs; `hybrid` offers no page that
-            saves less. The time models charge nothing, but people tire of many tiny pages.
     """
 
     features: Floats
@@ -56,7 +54,6 @@ class Job:
     seed: int = 0
     page_size: int = 50
     paper: PaperSettings = field(default_factory=PaperSettings)
-    switch_seconds: float = 0.0
 
     @property
     def images(self) -> int:

@@ -10,15 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.models.linear import sigmoid
 
 ROWS_AT_ONCE = 64
 _MAX_PASSES = 20
 _TOLERANCE = 1e-4
-
-
-def sigmoid(logits: Floats) -> Floats:
-    """Return the logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
 class RbfKernel:

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.special import betaln
 
 from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.effort.kernel_logistic import sigmoid
 from search_or_label.effort.keyword_network import KeywordNetwork
 from search_or_label.effort.policy import Cells
+from search_or_label.models.linear import sigmoid
 
 _FIRST_GUESS_OF_KEYWORDS = 2.0
 _STEPS_PER_ROUND = 40

@@ -3,7 +3,7 @@
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats
-from search_or_label.effort.kernel_logistic import sigmoid
+from search_or_label.models.linear import sigmoid
 
 _HIDDEN_UNITS = 128
 _LEARNING_RATE = 4e-3

@@ -12,6 +12,7 @@ _CONVERGED = 1e-9
 
 
 def sigmoid(log_odds: Floats) -> Floats:
+    """As `scipy.special.expit`, but several times faster on float32."""
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 

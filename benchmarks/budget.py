@@ -1,0 +1,65 @@
+"""What the budget policy buys on the coco study with no tags, as the mean of three seeds.
+
+Usage: python -m benchmarks.budget [--features classic dinov2 siglip] [--baselines]
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import coco_arrays
+from benchmarks.coco_study import SEEDS
+from search_or_label.effort.budget_simulation import KEPT_SHARES, BudgetSimulation
+from search_or_label.effort.budget_trial import Trial
+from search_or_label.effort.timing import Timings
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.metrics import average_precision
+
+
+def measure(concepts, baselines):
+    """Return `map` and `map_share` by policy and share of the hours, and some single figures."""
+    no_tags = np.zeros_like(concepts[0].tagged)
+    evidence = [Evidence(c.keys, c.present.astype(np.int8), no_tags) for c in concepts]
+    trial = Trial([c.views for c in concepts], evidence, np.arange(len(no_tags)))
+    simulation = BudgetSimulation(trial, Timings())
+    asked, stop = simulation.ask_by_policy(max(KEPT_SHARES))
+    questions = {"default": asked}
+    if baselines:
+        questions["top_ranked"] = simulation.ask_evenly(top_ranked=True)
+        questions["random_photos"] = simulation.ask_evenly(top_ranked=False)
+    curves = {
+        policy: simulation.curve(own, KEPT_SHARES)[0].set_axis([0, *KEPT_SHARES])
+        for policy, own in questions.items()
+    }
+    facts = {
+        "full hours": simulation.full_hours,
+        "full MAP": np.nanmean(trial.average_precisions(simulation.full_scores)),
+        "stops at": stop,
+        "zero-shot MAP": zero_shot_map(concepts, trial.held_out),
+    }
+    return pd.concat(curves)[["map", "map_share"]], facts
+
+
+def zero_shot_map(concepts, rows):
+    if concepts[0].views[0].name_vector is None:
+        return None
+    scores = [c.views[0].photos[rows] @ c.views[0].name_vector for c in concepts]
+    pairs = zip(concepts, scores, strict=True)
+    return np.nanmean([average_precision(concept.present[rows], own) for concept, own in pairs])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    coco_arrays.add_arguments(parser)
+    parser.add_argument("--baselines", action="store_true")
+    options = parser.parse_args()
+    for features in options.features:
+        studies = (coco_arrays.read_coco(features, options, seed)[1] for seed in SEEDS)
+        curves, facts = zip(*(measure(study, options.baselines) for study in studies), strict=True)
+        print(f"\n{features}\n{(sum(curves) / len(curves)).round(4).to_string()}")
+        print(pd.DataFrame(facts).astype(float).mean().dropna().round(3).to_string(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""The MAP of the tuned learner's models on the coco study, as the mean of three seeds.
+
+Usage: python -m benchmarks.learner [--features classic dinov2 siglip]
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import coco_arrays
+from benchmarks.coco_study import SEEDS
+from search_or_label.models import tuned
+from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.metrics import average_precision
+
+
+def precisions(concept, mapped):
+    """Each model's AP, and that of `best` with less and less evidence."""
+    blank = Evidence.blank(concept.keys)
+    situations = {
+        "best": Evidence(concept.keys, concept.present.astype(np.int8), concept.tagged),
+        "best, no labels": replace(blank, tagged=concept.tagged),
+        "best, no labels or tags": blank,
+    }
+    views = [replace(view, photos=own) for view, own in zip(concept.views, mapped, strict=True)]
+    scores = {}
+    for name, evidence in situations.items():
+        fused = tuned.fuse([tuned.train(view, evidence) for view in views], evidence)
+        scores = fused | scores | {name: fused["best"]}
+    return {name: average_precision(concept.present, values) for name, values in scores.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    coco_arrays.add_arguments(parser)
+    options = parser.parse_args()
+    for features in options.features:
+        rows = []
+        for seed in SEEDS:
+            _, concepts = coco_arrays.read_coco(features, options, seed)
+            mapped = [MappedPhotos(view.photos, concepts[0].keys) for view in concepts[0].views]
+            rows += [precisions(concept, mapped) for concept in concepts]
+        print(f"\n{features}\n{pd.DataFrame(rows).mean().round(3).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
