@@ -17,11 +17,15 @@ from search_or_label.models.evidence import Evidence
 from search_or_label.models.metrics import average_precision
 
 
-def measure(concepts, baselines):
-    """Return `map` and `map_share` by policy and share of the hours, and some single figures."""
+def trial_without_tags(concepts):
     no_tags = np.zeros_like(concepts[0].tagged)
     evidence = [Evidence(c.keys, c.present.astype(np.int8), no_tags) for c in concepts]
-    trial = Trial([c.views for c in concepts], evidence, np.arange(len(no_tags)))
+    return Trial([c.views for c in concepts], evidence, np.arange(len(no_tags)))
+
+
+def measure(concepts, baselines):
+    """Return `map` and `map_share` by policy and share of the hours, and some single figures."""
+    trial = trial_without_tags(concepts)
     simulation = BudgetSimulation(trial, Timings())
     asked, stop = simulation.ask_by_policy(max(KEPT_SHARES))
     questions = {"default": asked}

@@ -6,19 +6,14 @@ labelling server for a tenth of the time that browsing everything would take. Th
 """
 
 import argparse
-import secrets
-import shutil
-import signal
-import subprocess
 import sys
-from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
-import requests
 import yaml
 
-from benchmarks.coco_study import WORK, data_folder, timed
+from benchmarks.annotator import browse_until_done, forget_labels
+from benchmarks.coco_study import WORK, coco_truth, link_coco, timed
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 
 COMMAND = [sys.executable, "-m", "search_or_label"]
@@ -33,7 +28,9 @@ def main():
     options = parser.parse_args()
 
     folder = WORK / f"export-{options.space}"
-    truth = set_up(folder, options)
+    truth = coco_truth()[: options.photos]
+    link_coco(folder, options.photos, options.web_images)
+    forget_labels(folder)
     full = sum(browsing_seconds(len(truth), count, Timings()) for count in truth.sum())
     step(folder, "init", "photos", "--concepts", *truth, "--web", "web", "--spaces", options.space)
     settings = yaml.safe_load((folder / "study.yaml").read_text())
@@ -42,7 +39,7 @@ def main():
 
     step(folder, "run")
     print("\nWith no labels:", judge(folder, truth).mean().round(3).to_string(), sep="\n")
-    spent = label(folder, truth)
+    spent = browse_until_done(folder, truth)
     print(f"\nLabelled for {spent / SECONDS_PER_HOUR:.2f} h, {spent / full:.1%} of full browsing.")
     step(folder, "run")
     for aim in ([], ["--precision", "0.9"]):
@@ -51,52 +48,8 @@ def main():
         print(f"\nexport {' '.join(aim)}", table.round(3).to_string(), sep="\n")
 
 
-def set_up(folder, options):
-    """Link the photos into a study with no settings and no labels. Return the hidden truth."""
-    coco = data_folder("coco")
-    for name in ("photos", "web"):
-        shutil.rmtree(folder / name, ignore_errors=True)
-    for path in [folder / "study.yaml", *folder.glob("labels.sqlite*")]:
-        path.unlink(missing_ok=True)
-    limits = dict.fromkeys((coco / "web").iterdir(), options.web_images)
-    for source, limit in (limits | {coco / "photos": options.photos}).items():
-        (target := folder / source.relative_to(coco)).mkdir(parents=True)
-        for file in sorted(source.iterdir())[:limit]:
-            (target / file.name).symlink_to(file)
-    labels = pd.read_csv(coco / "labels.csv")
-    images = sorted(path.name for path in (folder / "photos").iterdir())
-    return pd.crosstab(labels["image"], labels["concept"]).reindex(images, fill_value=0) > 0
-
-
 def step(folder, *words):
     print(f"{words[0]}: {timed([*COMMAND, *words], folder)}", flush=True)
-
-
-def label(folder, truth):
-    """Answer without error, at the paper's speed, until the server is done. Return the seconds."""
-    token, spent = secrets.token_hex(), 0.0
-    command = [*COMMAND, "label", "--no-browser", "--port", "0", "--token", token]
-    with (
-        subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server,
-        requests.Session() as session,
-    ):
-        try:
-            link = urlsplit(server.stdout.readline().split()[-1])
-            api = f"http://{link.netloc}/api/task"
-            session.trust_env = False
-            session.headers["Authorization"] = f"Bearer {token}"
-            while (task := session.get(api, params={"annotator": "simulated"}).json())[
-                "mode"
-            ] != "done":
-                present = [image for image in task["images"] if truth.at[image, task["concept"]]]
-                seconds = browsing_seconds(len(task["images"]), len(present), Timings())
-                answer = {"present": present, "seconds": seconds}
-                session.post(f"{api}/{task['id']}", json=answer).raise_for_status()
-                spent += seconds
-        finally:
-            server.send_signal(signal.SIGINT)
-            server.communicate()
-    return spent
 
 
 def judge(folder, truth, *options):

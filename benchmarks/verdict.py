@@ -134,14 +134,11 @@ def main():
             ]
             report(f"Carved from coco, {features}", studies, learner)
         if "coco" in options.parts:
+            name = f"coco-{features}-{options.photos}-{options.web_images}"
+            by_seed = {seed: read_coco(features, options, seed)[1] for seed in SEEDS}
             studies = [
-                cached_trials(
-                    f"coco-{features}-{n}",
-                    read_coco(features, options, n)[1],
-                    learner,
-                    landmarks=LANDMARKS,
-                )
-                for n in SEEDS
+                cached_trials(f"{name}-{seed}", concepts, learner, landmarks=LANDMARKS)
+                for seed, concepts in by_seed.items()
             ]
             report(f"coco, {features} (a study is a seed)", studies, learner)
 

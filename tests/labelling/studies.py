@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 import threading
-from contextlib import chdir, contextmanager
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,8 +41,8 @@ class Study:
     folder: Path
 
     @classmethod
-    def draw(cls, folder):
-        draw_study(folder, photos=PHOTOS, web_images=0)
+    def draw(cls, folder, photos=PHOTOS):
+        draw_study(folder, photos=photos, web_images=0)
         (folder / "study.yaml").write_text(yaml.safe_dump(SETTINGS))
         study = cls(folder)
         study.catalogue_photos()
@@ -103,18 +105,44 @@ class Study:
                 server.should_exit = True
                 thread.join()
 
-    @contextmanager
     def command(self, *arguments):
-        """Serve by the real command. Yields the process and a client."""
-        command = [sys.executable, "-m", "search_or_label", "label", "--no-browser", "--port", "0"]
-        command += ["--config", self.folder / "study.yaml", *arguments]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                address = re.search(r"http://\S+", process.stdout.readline())[0]
-                with Client(address, self.truth) as client:
-                    yield process, client
-            finally:
-                process.kill()
+        return served(self.folder, self.truth, *arguments)
+
+
+@contextmanager
+def served(folder, truth, *arguments):
+    """Serve by the real command. Yields the process and a client."""
+    command = [sys.executable, "-m", "search_or_label", "label", "--no-browser", "--port", "0"]
+    command += ["--config", folder / "study.yaml", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.search(r"http://\S+", process.stdout.readline())[0]
+            with Client(address, truth) as client:
+                yield process, client
+        finally:
+            process.kill()
+
+
+def answers_until_killed(study, answers, pause=0):
+    """Have four people tag at once, and kill the server. Return {image: 1 or 0} for `sun`."""
+    acknowledged, answered = {}, threading.Semaphore(0)
+
+    def work(client, annotator):
+        with suppress(httpx.TransportError):
+            while (task := client.task(annotator))["mode"] != "done":
+                client.answer(task)
+                acknowledged[task["images"][0]] = int("sun" in client.true_answer(task))
+                answered.release()
+
+    arguments = ("--goal", "complete", "--method", "tag")
+    with study.command(*arguments) as (process, client), ThreadPoolExecutor() as pool:
+        workers = [pool.submit(work, client, annotator) for annotator in "wxyz"]
+        for _ in range(answers):
+            assert answered.acquire(timeout=60)
+        time.sleep(pause)
+        process.kill()
+    assert [worker.exception() for worker in workers] == [None] * 4
+    return acknowledged
 
 
 class Client(httpx.Client):

@@ -1,12 +1,8 @@
 """From the page back into the workflow."""
 
-import random
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir, suppress
+from contextlib import chdir
 
-import httpx
 import pytest
 
 from search_or_label.effort.timing import Timings
@@ -14,6 +10,7 @@ from search_or_label.labelling.pace import forecast_seconds
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.sections import labelling
 from search_or_label.study.store_records import TimedTask
+from tests.labelling.studies import answers_until_killed
 from tests.workflow.studies import Study as Workflow
 
 
@@ -79,23 +76,9 @@ def test_a_task_has_no_part_in_its_own_forecast():
 
 def test_kills_under_load_lose_no_acknowledged_answer(study):
     """benchmarks/labelling_kills.py does this twenty times."""
-    acknowledged, answered = {}, threading.Semaphore(0)
-
-    def work(client, annotator):
-        with suppress(httpx.TransportError):
-            while (task := client.task(annotator))["mode"] != "done":
-                client.answer(task)
-                acknowledged[task["images"][0]] = int("sun" in client.true_answer(task))
-                answered.release()
-
-    for seed in range(2):
-        arguments = ("--goal", "complete", "--method", "tag")
-        with study.command(*arguments) as (process, client), ThreadPoolExecutor() as pool:
-            workers = [pool.submit(work, client, annotator) for annotator in "wxyz"]
-            for _ in range(random.Random(seed).randint(10, 30)):
-                assert answered.acquire(timeout=60)
-            process.kill()
-        assert [worker.exception() for worker in workers] == [None] * 4
+    for answers in (13, 27):
+        acknowledged = answers_until_killed(study, answers)
+        assert len(acknowledged) >= answers
         assert acknowledged.items() <= study.labels("sun").items()
 
 

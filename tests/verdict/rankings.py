@@ -33,7 +33,7 @@ class Ranked:
         )
 
     def tags(self, recall, precision):
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(self.keys[0])
         odds = self.present.mean() / (1 - self.present.mean())
         wrong = recall * odds * (1 - precision) / precision
         return rng.random(len(self.keys)) < np.where(self.present, recall, wrong)

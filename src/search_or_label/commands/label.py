@@ -5,6 +5,7 @@ import re
 import secrets
 import threading
 import webbrowser
+from contextlib import suppress
 
 from search_or_label.errors import StudyError
 
@@ -52,10 +53,9 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.no_browser:
             # A browser that runs in the terminal would keep the server from starting.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        try:
+        with suppress(KeyboardInterrupt):
             create_server(app).run([listener])
-        except KeyboardInterrupt:
-            print("\nStopped. `search-or-label run` now learns from the new labels.")
+    print("\nStopped. `search-or-label run` now learns from the new labels.")
 
 
 def _method(arguments: argparse.Namespace) -> str | None:

@@ -1,0 +1,85 @@
+"""How long four simulated annotators wait for their next task, on a large synthetic study.
+
+Usage: python -m benchmarks.labelling_latency [--photos 100000] [--concepts 100] [--goal model]
+
+Each answers a task every two seconds, several times as fast as a person does. The free models'
+scores are synthetic too: training a hundred of them would take longer than the benchmark.
+"""
+
+import argparse
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.coco_study import WORK, run_study
+from benchmarks.scale import FROM_FEATURES, write_features_study
+from search_or_label.steps.inputs import Catalogue
+from search_or_label.steps.score_files import write_scores
+from search_or_label.study import layout
+from search_or_label.study.plan import Summary
+from tests.labelling.studies import served
+
+SECONDS_A_TASK = 2
+
+
+def set_up(folder, photos, concepts):
+    """Return the true (image, concept) pairs, which the study is not given."""
+    shutil.rmtree(folder, ignore_errors=True)
+    write_features_study(folder, photos, concepts)
+    labels = pd.read_csv(folder / "labels.csv", dtype=str)
+    settings = {"spaces": FROM_FEATURES["spaces"], "concepts": sorted(set(labels["concept"]))}
+    run_study(folder, settings | {"budget_hours": 100}, "features", layout.CATALOGUE)
+    rng = np.random.default_rng(0)
+    with chdir(folder):
+        catalogue = Catalogue.read()
+        for concept in Summary.read().concepts:
+            shown = catalogue.mask(labels["image"][labels["concept"] == concept.name])
+            scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
+            write_scores(layout.scores(concept.key), catalogue, concept.name, scores)
+        # With a verdict on every concept none is probed, so each task comes from the policy.
+        pd.DataFrame(columns=["concept", "decision"]).to_csv(layout.RECOMMENDATIONS, index=False)
+    return set(labels.itertuples(index=False, name=None))
+
+
+def waits(client, annotator, tasks):
+    """Return the seconds from submitting each answer to having the next task."""
+    found, task = [], client.task(annotator)
+    for _ in range(tasks):
+        present = client.true_answer(task) if task["mode"] == "browse" else []
+        time.sleep(SECONDS_A_TASK)
+        start = time.perf_counter()
+        client.answer(task, present)
+        task = client.task(annotator)
+        found.append(time.perf_counter() - start)
+    return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photos", type=int, default=100_000)
+    parser.add_argument("--concepts", type=int, default=100)
+    parser.add_argument("--goal", nargs="+", default=["model", "complete"])
+    parser.add_argument("--tasks", type=int, default=50, help="for each annotator")
+    options = parser.parse_args()
+    folder = WORK / "labelling-latency"
+    truth = set_up(folder, options.photos, options.concepts)
+    for goal in options.goal:
+        start = time.perf_counter()
+        with served(folder, truth, "--goal", goal) as (_, client), ThreadPoolExecutor() as pool:
+            client.task("a")
+            ready = time.perf_counter() - start
+            timed = [pool.submit(waits, client, name, options.tasks) for name in "abcd"]
+            middle, high, most = 1000 * np.quantile([t.result() for t in timed], [0.5, 0.95, 1])
+        print(
+            f"--goal {goal}: first task after {ready:.0f} s; then median {middle:.0f} ms, "
+            f"95th percentile {high:.0f} ms, longest {most:.0f} ms",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
