@@ -33,15 +33,19 @@ include: "rules/budget.smk"
 include: "rules/report.smk"
 
 
+rule features:
+    input:
+        working_copies(study.shards),
+        expand(layout.features(), space=study.space_names, shard=study.shards),
+
+
 rule all:
     default_target: True
     input:
         layout.REPORT,
-
-
-rule features:
-    input:
-        expand(layout.features(), space=study.space_names, shard=study.shards),
+        # Labelling and export read these too, so one that goes missing must be made again.
+        rules.features.input,
+        expand(layout.space_scores(), concept=study.concept_keys, space=study.space_names),
 
 
 onstart:

@@ -141,6 +141,8 @@ def test_idle_time_is_left_out(browser, study):
 def test_a_spent_budget_ends_the_work_until_one_carries_on(browser, study):
     study.configure(budget_hours=0.00001)
     with study.serve() as client, opened(browser, client) as tab:
+        # The page has fetched its second task ahead of time.
+        tab.submit()
         tab.submit()
         expect(tab.get_by_text("The time is spent")).to_be_visible()
         with tab.turning():

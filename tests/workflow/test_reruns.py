@@ -166,6 +166,7 @@ def test_small_shards_are_merged_without_extracting_again(study, tmp_path):
     study.configure(shard_size=1)
     for seed in range(MOST_SMALL_SHARDS):
         draw(study, f"photos/new-{seed}.jpg", seed)
+        study.append("labels.csv", f"new-{seed}.jpg,sun")
     (study / "photos/new-3.jpg").write_text("not a picture")
     study.run("features")
     study.configure(shard_size=80)
