@@ -1,7 +1,7 @@
 # The demo study, which runs when no --configfile is given. A study of your own replaces this file
 # entirely, and needs only the settings that it changes. Paths are relative to the study's folder.
 
-# --- Inputs. These point at the demo; by default they are not set. ---
+# --- The demo's inputs and its question. By default, no input is set. ---
 
 # A folder, searched recursively, such as `photos: photos/`. The demo's is drawn into demo/.
 photos: {source: synthetic}
@@ -42,6 +42,8 @@ tags:
 labels: demo/labels.csv
 # Whether an unlisted photo is absent: true, or the folders or photos for which it is (default false).
 labels_complete: true
+# What labelling is compared with (default [search, tag, zero_shot]). [search] is the paper's question.
+free_models: [search]
 
 # --- Everything else, at its default. ---
 
@@ -49,8 +51,6 @@ labels_complete: true
 spaces: [color, texture, edge]
 # tuned learns from all the evidence; paper is the method of Kennedy et al.
 learner: tuned
-# What labelling is compared with; [search] is the paper's question.
-free_models: [search, tag, zero_shot]
 # The hours of labelling that you can spend.
 budget_hours: 2
 # The seconds that each labelling action takes.

@@ -54,7 +54,8 @@ def verdicts(tables, free_models, others_labelled, learner):
         read_coefficients(learner),
     ).dropna(subset=["gain", "model"])
     named = pd.Series({c: truth.loc[c, m] for c, m in predicted["model"].items()}, dtype=float)
-    return predicted.assign(actual=truth["annotation"] - named, lost=free.max(axis=1) - named)
+    truths = {"actual": truth["annotation"] - named, "lost": free.max(axis=1) - named}
+    return predicted.join(pd.DataFrame(truths))
 
 
 def quality(rows):

@@ -19,6 +19,7 @@ DEMO_INPUTS = {
     "tags": "demo/tags.csv",
     "labels": "demo/labels.csv",
     "labels_complete": True,
+    "free_models": ["search"],
 }
 
 
