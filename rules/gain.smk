@@ -1,6 +1,6 @@
 # From scores to the verdict on each concept.
 
-from search_or_label.study import verdict_layout
+from search_or_label.study import labelling_layout, verdict_layout
 
 
 def all_views(wildcards):
@@ -76,6 +76,7 @@ rule recommend:
     input:
         rules.collect_tables.output,
         layout.PAPER_GAINS,
+        labelling_layout.TIMED_TASKS,
         settings("budget_hours", "timings", "free_models", "learner"),
     output:
         layout.RECOMMENDATIONS,

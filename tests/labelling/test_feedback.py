@@ -9,6 +9,7 @@ from search_or_label.effort.timing import Timings
 from search_or_label.labelling.pace import forecast_seconds
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.sections import labelling
+from search_or_label.steps.time_spent import budget_hours_left
 from search_or_label.study.store_records import TimedTask
 from tests.labelling.studies import answers_until_killed
 from tests.workflow.studies import Study as Workflow
@@ -24,6 +25,16 @@ def test_a_run_beside_the_server_redoes_only_the_labelled_concept(study):
     assert {job.split("/")[1] for job in jobs if "/" in job} == {"balloon"}
     assert workflow.table("concepts.csv").set_index("concept")["judged"]["balloon"] == 96
     assert "The labelling so far" in (workflow / "results/report.html").read_text()
+
+
+def test_time_on_the_page_comes_off_the_budget(study):
+    with study.serve("browse") as client:
+        client.answer(client.task(), seconds=900)
+    with study.serve() as client:
+        client.answer(client.task(), seconds=1800)
+    study.plan()
+    with chdir(study.folder):
+        assert budget_hours_left() == 1.5
 
 
 def test_labels_follow_photos_into_another_folder(study):

@@ -127,6 +127,13 @@ def test_judgements_in_the_labels_file_serve_as_a_probe(run):
     assert set(verdicts.drop("eel")["decision"]) == {"probe"}
 
 
+def test_what_labels_have_already_gained_is_not_promised_again(run):
+    verdicts, text = run(label_rows(["<i>fox"], IMAGES[:250]), tags=None, concepts=["<i>fox"])
+    assert verdicts.loc["<i>fox", "predicted_gain"] > 0.5
+    assert result("gain/verdicts.csv").loc["<i>fox", "gain_left"] < 0.1
+    assert "to go" in text
+
+
 def test_ap_on_chosen_photos_is_not_shown_as_the_collections(run):
     run()
     ranked = pd.read_parquet("results/scores/ant.parquet").nlargest(120, "tag")["image"]

@@ -68,7 +68,7 @@ def _option(
 ) -> pd.DataFrame:
     """The gain over one model, for the concepts in `signs`."""
     option = forecasts.reindex(signs.index)[["free_ap", *_INTERVAL]].astype(float)
-    evidence = signs["evidence"].where(option["gain"].notna())
+    evidence = signs["evidence"].astype("str").where(option["gain"].notna())
     teachers = np.zeros(len(signs), dtype=np.int64)
     if model in true_ap:
         # Labelled concepts show how forecasts from tags err, which is not how a probe's do.

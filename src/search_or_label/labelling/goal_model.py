@@ -16,6 +16,7 @@ from search_or_label.labelling.goal import Accuracy, Goal, Spent, Standing
 from search_or_label.labelling.ledger import Ledger
 from search_or_label.labelling.questions import Assignment
 from search_or_label.models.evidence import FREE_MODELS, Evidence
+from search_or_label.study.store_records import BUDGETED
 
 _PROBE_SHARE = 0.3
 """The most of the budget that goes on probes before the policy has its turn."""
@@ -34,7 +35,7 @@ class ModelGoal(Goal):
 
     name = "model"
     method = "budget"
-    purposes = ("probe", "model")
+    purposes = BUDGETED
     policy: BudgetPolicy
 
     def __init__(

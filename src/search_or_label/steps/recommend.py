@@ -6,12 +6,13 @@ from scipy.special import expit
 
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 from search_or_label.gain.curves import labelling_curves
-from search_or_label.gain.decision import decide
+from search_or_label.gain.decision import SMALLEST_WORTHWHILE_GAIN, decide
 from search_or_label.gain.forecast import read_coefficients
 from search_or_label.gain.probe import PROBE_SIZE
 from search_or_label.gain.verdict import predict_gains
 from search_or_label.models.evidence import FREE_MODELS, MODELS
 from search_or_label.steps.concept_table import read_concept_table
+from search_or_label.steps.time_spent import budget_hours_left
 from search_or_label.study import layout, verdict_layout
 from search_or_label.study.plan import read_setting
 from search_or_label.study.tables import read_csv, write_csv
@@ -42,12 +43,18 @@ def run() -> None:
     )
     hours = _hours_left(table, signs)
     probed = ~table["labelled"] & (table["judged"] >= _PROBED_FROM)
-    decisions = decide(gains, hours.to_numpy(), probed.to_numpy(), read_setting("budget_hours"))
+    reached = _reached_by_labels(table)
+    left = gains["gain"].clip(upper=(gains["free_ap"] + gains["gain"] - reached).clip(lower=0))
+    decisions = decide(
+        gains.assign(gain=left), hours.to_numpy(), probed.to_numpy(), budget_hours_left()
+    )
     is_named = [gains["model"] == model for model in FREE_MODELS]
     true_free_ap = np.select(is_named, [table[model] for model in FREE_MODELS], np.nan)
     verdicts = gains.rename(columns=_PUBLIC_NAMES).assign(
         decision=decisions,
+        advice=_advice(pd.Series(decisions, table.index), left, reached, table["labelled"]),
         hours=hours,
+        gain_left=left,
         actual_free_ap=true_free_ap,
         actual_best_free_ap=table[sorted(allowed)].max(axis=1),
         actual_gain=table["annotation"] - true_free_ap,
@@ -56,6 +63,29 @@ def run() -> None:
     write_csv(verdict_layout.VERDICTS, verdicts.reset_index())
     write_csv(layout.RECOMMENDATIONS, verdicts[_RECOMMENDATIONS].reset_index())
     _write_tests(verdicts.dropna(subset=["actual_gain", "predicted_gain"]))
+
+
+def _reached_by_labels(table: pd.DataFrame) -> "pd.Series[float]":
+    """The estimated AP of `best` for the concepts that have more labels than a probe, else NaN."""
+    best = read_csv(layout.EVALUATION).query("model == 'best'").set_index("concept")
+    return best["estimate"].astype(float).reindex(table.index).where(table["judged"] > PROBE_SIZE)
+
+
+def _advice(
+    decisions: "pd.Series[str]",
+    gain_left: "pd.Series[float]",
+    reached: "pd.Series[float]",
+    labelled: "pd.Series[bool]",
+) -> "pd.Series[str]":
+    """Split `search` by its reason, and set apart the concepts whose labelling is done."""
+    reasons = {
+        "done": labelled & (not labelled.all()),
+        "label": decisions == "label",
+        "probe": decisions == "probe",
+        "later": gain_left >= SMALLEST_WORTHWHILE_GAIN,
+        "enough": reached.notna(),
+    }
+    return pd.Series(np.select(list(reasons.values()), list(reasons), "keep"), decisions.index)
 
 
 def _hours_left(table: pd.DataFrame, signs: pd.DataFrame) -> "pd.Series[float]":

@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 Mode = Literal["browse", "tag"]
 Purpose = Literal["probe", "model", "complete", "review"]
 
+BUDGETED: tuple[Purpose, ...] = ("probe", "model")
+"""The tasks whose time counts against `budget_hours`."""
+
 
 class Photo(NamedTuple):
     image: str

@@ -9,20 +9,18 @@ from search_or_label.gain.regression import FEWEST_CONCEPTS
 from search_or_label.report.gain_bars import GainScale
 from search_or_label.report.page import Section, render_section
 from search_or_label.steps.concept_table import read_concept_table
+from search_or_label.steps.time_spent import budget_hours_left
 from search_or_label.study import verdict_layout
 from search_or_label.study.plan import Summary
 from search_or_label.study.tables import read_csv
 
-_ADVICE = ("label", "probe", "later", "keep", "done")
+_ADVICE = ("label", "probe", "later", "enough", "keep", "done")
 _PROBE_HIT_RATE = 0.25
 
 
 def section(study: Summary) -> Section:
     table = read_concept_table()
     verdicts = read_csv(verdict_layout.VERDICTS).set_index("concept")
-    verdicts = verdicts.join(table[["labelled"]])
-    replay = bool(table["labelled"].all())
-    verdicts["advice"] = _advice(verdicts, replay=replay)
     verdicts["lacks"] = _own_notes(table["notes"])
     rows = verdicts.sort_values("predicted_gain", ascending=False).reset_index()
     rows = rows.astype(object).where(rows.notna(), None)
@@ -35,12 +33,12 @@ def section(study: Summary) -> Section:
         "The answer",
         groups=groups,
         concepts=len(verdicts),
-        replay=replay,
+        replay=table["labelled"].all(),
         no_basis=verdicts["predicted_gain"].isna().all(),
         one_basis=verdicts["basis"].iloc[0] if verdicts["basis"].nunique() == 1 else None,
         paper_lacks=study.config.learner == "paper" and table["labelled"].sum() < FEWEST_CONCEPTS,
         fewest_concepts=FEWEST_CONCEPTS,
-        budget_hours=study.config.budget_hours,
+        budget_hours=budget_hours_left(),
         smallest_gain=SMALLEST_WORTHWHILE_GAIN,
         probe_size=asked,
         probe_hours=browsing_seconds(asked, _PROBE_HIT_RATE * asked, timings) / SECONDS_PER_HOUR,
@@ -48,14 +46,6 @@ def section(study: Summary) -> Section:
         tested=len(tested),
         held=int(tested["actual_gain"].between(tested["gain_low"], tested["gain_high"]).sum()),
     )
-
-
-def _advice(verdicts: pd.DataFrame, *, replay: bool) -> "pd.Series[str]":
-    """Split `search` by its reason, and set apart the concepts whose labelling is done."""
-    worthwhile = verdicts["predicted_gain"] >= SMALLEST_WORTHWHILE_GAIN
-    is_search = verdicts["decision"] == "search"
-    advice = verdicts["decision"].mask(is_search, "keep").mask(is_search & worthwhile, "later")
-    return advice.mask(verdicts["labelled"] & (not replay), "done")
 
 
 def _own_notes(notes: "pd.Series[str]") -> list[list[str]]:

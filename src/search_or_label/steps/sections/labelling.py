@@ -19,6 +19,7 @@ from search_or_label.labelling.pace import (
 from search_or_label.report.labelling_figures import COLOURS, recall_against_time, time_fits
 from search_or_label.report.page import Section, render_section
 from search_or_label.steps.inputs import Catalogue
+from search_or_label.steps.time_spent import read_timed_tasks
 from search_or_label.study.concepts import name_key
 from search_or_label.study.labelling_layout import TIMED_TASKS
 from search_or_label.study.plan import Summary
@@ -28,14 +29,13 @@ _MOMENTS = 200
 
 
 def section(study: Summary) -> Section | None:
-    planned = read_json(TIMED_TASKS)
-    tasks = {task: TimedTask(*columns) for task, columns in planned["tasks"].items()}
+    tasks = read_timed_tasks()
     people = by_annotator(regular(tasks.values()))
     if not people:
         return None
     people = dict(sorted(people.items(), key=lambda person: -len(person[1])))
     paces = {annotator: fit_pace(own, Timings()) for annotator, own in people.items()}
-    curves = _recall_curves(study, tasks, planned["finds"])
+    curves = _recall_curves(study, tasks, read_json(TIMED_TASKS)["finds"])
     return render_section(
         "labelling",
         "The labelling so far",
