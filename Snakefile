@@ -24,6 +24,7 @@ study = Summary.read()
 
 
 include: "rules/common.smk"
+include: "rules/inputs.smk"
 include: "rules/download.smk"
 include: "rules/features.smk"
 include: "rules/models.smk"

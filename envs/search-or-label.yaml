@@ -19,3 +19,4 @@ dependencies:
   - pip:
       - opencv-python-headless>=4.11
       - pi-heif>=1.0
+      - python-calamine>=0.3

@@ -3,16 +3,6 @@
 from search_or_label.study import download_layout
 
 
-def downloaded_concepts():
-    web = study.config.web
-    return [*study.concept_keys, BACKGROUND] if web and web.downloads else []
-
-
-def download_results():
-    """The files that the report reads from this stage."""
-    return rules.account_for_downloads.output if downloaded_concepts() else []
-
-
 rule download:
     input:
         download_layout.order(),
@@ -31,7 +21,7 @@ rule download:
         mem_mb=scaled(1000),
         runtime=scaled(120),
     shell:
-        step("{wildcards.concept}")
+        step("download", "{wildcards.concept}")
 
 
 rule account_for_downloads:
@@ -51,7 +41,7 @@ rule account_for_downloads:
         mem_mb=scaled(1000),
         runtime=scaled(10),
     shell:
-        step()
+        step("account_for_downloads")
 
 
 rule downloads:

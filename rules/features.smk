@@ -16,7 +16,7 @@ rule prepare:
         mem_mb=per_shard(2000, 100),
         runtime=per_shard(5, 15),
     shell:
-        step("{wildcards.shard} {input.listing}")
+        step("prepare", "{wildcards.shard} {input.listing}")
 
 
 rule build_catalogue:
@@ -37,7 +37,7 @@ rule build_catalogue:
         mem_mb=scaled(500, 1500),
         runtime=scaled(5, 10),
     shell:
-        step()
+        step("build_catalogue")
 
 
 rule screen_web:
@@ -55,7 +55,7 @@ rule screen_web:
         mem_mb=scaled(500, 500),
         runtime=scaled(2, 3),
     shell:
-        step("{wildcards.concept}")
+        step("screen_web", "{wildcards.concept}")
 
 
 rule extract_features:
@@ -75,7 +75,7 @@ rule extract_features:
         mem_mb=per_shard(500, 10),
         runtime=per_shard(2, 2),
     shell:
-        step("{wildcards.space} {wildcards.shard}")
+        step("extract_features", "{wildcards.space} {wildcards.shard}")
 
 
 rule import_features:
@@ -97,7 +97,7 @@ rule import_features:
         mem_mb=scaled(1000, 1000),
         runtime=scaled(3, 5),
     shell:
-        step("{wildcards.space} {wildcards.shard}")
+        step("import_features", "{wildcards.space} {wildcards.shard}")
 
 
 rule fetch_weights:
@@ -115,7 +115,7 @@ rule fetch_weights:
         mem_mb=scaled(500),
         runtime=scaled(30),
     shell:
-        step("{wildcards.space}")
+        step("fetch_weights", "{wildcards.space}")
 
 
 rule embed_photos:
@@ -137,7 +137,7 @@ rule embed_photos:
         mem_mb=per_shard(3000, 20),
         runtime=per_shard(5, 15),
     shell:
-        step("{wildcards.space} {wildcards.shard}")
+        step("embed_photos", "{wildcards.space} {wildcards.shard}")
 
 
 rule embed_name:
@@ -156,7 +156,7 @@ rule embed_name:
         mem_mb=scaled(3000),
         runtime=scaled(5),
     shell:
-        step("{wildcards.space} {wildcards.concept}")
+        step("embed_name", "{wildcards.space} {wildcards.concept}")
 
 
 rule list_skipped:
@@ -178,4 +178,4 @@ rule list_skipped:
         mem_mb=scaled(500),
         runtime=scaled(3, 5),
     shell:
-        step()
+        step("list_skipped")

@@ -3,14 +3,6 @@
 from search_or_label.study import labelling_layout, verdict_layout
 
 
-def all_views(wildcards):
-    return [file for space in study.space_names for file in view_files(wildcards.concept, space)]
-
-
-def web_listing(wildcards):
-    return shard_listing(layout.web_shard(wildcards.concept)) if study.config.web else []
-
-
 rule compute_predictors:
     input:
         space_scores(),
@@ -29,7 +21,7 @@ rule compute_predictors:
         mem_mb=scaled(1500, 1000),
         runtime=scaled(10, 30),
     shell:
-        step("{wildcards.concept} {input.web_listing}")
+        step("compute_predictors", "{wildcards.concept} {input.web_listing}")
 
 
 rule collect_tables:
@@ -51,7 +43,7 @@ rule collect_tables:
         mem_mb=scaled(500),
         runtime=scaled(5),
     shell:
-        step()
+        step("collect_tables")
 
 
 rule fit_gain:
@@ -69,7 +61,7 @@ rule fit_gain:
         mem_mb=scaled(500),
         runtime=scaled(30),
     shell:
-        step()
+        step("fit_gain")
 
 
 rule recommend:
@@ -92,4 +84,4 @@ rule recommend:
         mem_mb=scaled(500),
         runtime=scaled(10),
     shell:
-        step()
+        step("recommend")

@@ -17,7 +17,7 @@ rule train_models:
         mem_mb=scaled(1000, 1000),
         runtime=scaled(10, 20),
     shell:
-        step("{wildcards.concept} {wildcards.space}")
+        step("train_models", "{wildcards.concept} {wildcards.space}")
 
 
 rule fuse_models:
@@ -40,4 +40,4 @@ rule fuse_models:
         mem_mb=scaled(500, 1000),
         runtime=scaled(5, 5),
     shell:
-        step("{wildcards.concept}")
+        step("fuse_models", "{wildcards.concept}")

@@ -27,4 +27,4 @@ rule write_report:
         mem_mb=scaled(1000, 1000),
         runtime=scaled(10, 20),
     shell:
-        step()
+        step("write_report")

@@ -3,34 +3,6 @@
 from search_or_label.study import simulation_layout
 
 
-def simulation_results():
-    """The files that the report reads from this stage."""
-    files = [simulation_layout.FORECAST]
-    if study.complete:
-        files += [simulation_layout.SAMPLE, simulation_layout.TOTALS, simulation_layout.RECALL]
-        files += expand(simulation_layout.outcome(), method=simulation_layout.METHODS)
-    if study.complete and study.config.simulation.sweep:
-        files.append(simulation_layout.SWEEP)
-    return files
-
-
-def labelled_collection(concepts):
-    """What the readers of labels and features in steps/simulation_inputs.py need."""
-    return [
-        layout.CATALOGUE,
-        layout.COVERED,
-        layout.CONCEPTS,
-        *expand(layout.concept_labels(), concept=concepts),
-        *expand(layout.features(), space=study.space_names, shard=study.shards),
-        *settings("spaces", "simulation"),
-    ]
-
-
-def job_settings():
-    """What `job_for` reads."""
-    return settings("timings", "simulation", "seed")
-
-
 rule simulate:
     input:
         simulation_layout.REPORT,
@@ -52,7 +24,7 @@ rule forecast_hours:
         mem_mb=scaled(1000, 1000),
         runtime=scaled(10, 20),
     shell:
-        step()
+        step("forecast_hours")
 
 
 rule draw_sample:
@@ -71,7 +43,7 @@ rule draw_sample:
     params:
         concepts=study.complete,
     shell:
-        step("{params.concepts}")
+        step("draw_sample", "{params.concepts}")
 
 
 rule simulate_method:
@@ -90,7 +62,7 @@ rule simulate_method:
         mem_mb=scaled(2000),
         runtime=scaled(30),
     shell:
-        step("{wildcards.method}")
+        step("simulate_method", "{wildcards.method}")
 
 
 rule collect_simulations:
@@ -110,7 +82,7 @@ rule collect_simulations:
         mem_mb=scaled(500),
         runtime=scaled(5),
     shell:
-        step()
+        step("collect_simulations")
 
 
 rule vary_parameter:
@@ -128,7 +100,7 @@ rule vary_parameter:
         mem_mb=scaled(2000),
         runtime=scaled(30),
     shell:
-        step("{wildcards.parameter} {wildcards.factor}")
+        step("vary_parameter", "{wildcards.parameter} {wildcards.factor}")
 
 
 rule collect_sweep:
@@ -150,7 +122,7 @@ rule collect_sweep:
         mem_mb=scaled(500),
         runtime=scaled(5),
     shell:
-        step()
+        step("collect_sweep")
 
 
 rule write_simulation_report:
@@ -170,4 +142,4 @@ rule write_simulation_report:
         mem_mb=scaled(1000),
         runtime=scaled(5),
     shell:
-        step()
+        step("write_simulation_report")

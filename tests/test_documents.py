@@ -59,4 +59,5 @@ def test_every_rule_with_a_step_declares_what_it_needs():
     for rule in rules:
         name = rule.partition(":")[0]
         assert (ROOT / f"src/search_or_label/steps/{name}.py").exists()
+        assert f'step("{name}"' in rule
         assert all(need in rule for need in ("threads:", "mem_mb=", "runtime=")), name
