@@ -50,7 +50,9 @@ rule all:
 
 
 onstart:
-    if workflow.local_exec and not USES_CONDA:
+    if USES_CONDA:
+        lifecycle.link_package()
+    elif workflow.local_exec:
         server.start()
 
 

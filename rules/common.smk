@@ -1,4 +1,4 @@
-# How a rule runs: its command, environment and resources.
+# How jobs run: their command, environment and resources.
 
 import math
 import os
@@ -11,11 +11,11 @@ ENVIRONMENT = "../envs/search-or-label.yaml"
 DEEP_ENVIRONMENT = "../envs/deep.yaml"
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
-# The interpreter is named by a variable because a changed command would rerun every job.
+# Variables name the interpreter and its path, because a changed command would rerun every job.
 if USES_CONDA:
-    os.environ.update(STEP_PYTHON="python", PYTHONPATH=str(Path(layout.__file__).parents[2]))
+    os.environ.update(STEP_PYTHON="python", STEP_PATH=str(layout.PACKAGE_LINK.parent))
 else:
-    os.environ.update(STEP_PYTHON=sys.executable)
+    os.environ.update(STEP_PYTHON=sys.executable, STEP_PATH=os.getenv("PYTHONPATH", ""))
 
 
 wildcard_constraints:
@@ -26,7 +26,8 @@ wildcard_constraints:
 
 def step(name, arguments=""):
     """The command that runs a module of search_or_label.steps."""
-    return f'"$STEP_PYTHON" -m search_or_label.steps {name} {{log:q}} {arguments}'
+    python = 'PYTHONPATH="$STEP_PATH" "$STEP_PYTHON" -P'
+    return f"{python} -m search_or_label.steps {name} {{log:q}} {arguments}"
 
 
 def scaled(base, per_million_photos=0):

@@ -42,6 +42,13 @@ def start(
     warn(summary.notices)
 
 
+def link_package() -> None:
+    """Offer this package to jobs under conda, without the libraries that lie beside it."""
+    layout.PACKAGE_LINK.parent.mkdir(exist_ok=True)
+    layout.PACKAGE_LINK.unlink(missing_ok=True)
+    layout.PACKAGE_LINK.symlink_to(Path(__file__).parents[1])
+
+
 def finish(study: Summary) -> None:
     """Remove the scores of concepts that have left the study, which no job would do."""
     current = {layout.scores(key) for key in study.concept_keys}

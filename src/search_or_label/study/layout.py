@@ -18,6 +18,7 @@ COVERED = PLAN / "covered.json"
 RELEASE = PLAN / "release.json"
 DECODER = PLAN / "decoder.json"
 HAS_WEB = PLAN / "has_web.json"
+PACKAGE_LINK = PLAN / "package/search_or_label"
 LEFT_OUT = PLAN / "left_out.json"
 
 CATALOGUE = RESULTS / "catalogue.h5"
