@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from search_or_label.errors import StudyError
-from search_or_label.study.config.loading import read_config
+from search_or_label.study.config.loading import load_config, read_config
 
 CLEAN = "photos: p\nconcepts: [dog, stop sign]\nspaces: [color, edge]\n"
 
@@ -51,3 +51,8 @@ def test_the_home_folder_can_be_a_tilde():
 def test_a_slip_is_named(text, cause):
     with pytest.raises(StudyError, match=f"^study.yaml.*{cause}"):
         read(text)
+
+
+def test_a_choice_may_be_typed_in_any_case():
+    typed = load_config({"photos": "p", "learner": "Paper", "free_models": ["SEARCH"]})
+    assert (typed.learner, typed.free_models) == ("paper", ("search",))

@@ -1,10 +1,10 @@
 """Settings for annotation time and its simulations."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from search_or_label.study.config.base import Section
+from search_or_label.study.config.base import ANY_CASE, Section
 
 
 class TimingSettings(Section):
@@ -37,7 +37,7 @@ class AlgorithmSettings(Section):
     """The most steps that fitting one weight may take."""
     refit: bool = False
     """Whether all of a keyword's weights are fitted again each time that its examples double."""
-    frequency_from: Literal["judged", "tagged"] = "judged"
+    frequency_from: Annotated[Literal["judged", "tagged"], ANY_CASE] = "judged"
     """The photos from which a keyword's frequency is estimated."""
 
 

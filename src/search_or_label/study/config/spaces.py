@@ -1,11 +1,11 @@
 """Settings of a feature space."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from search_or_label.study.config.base import Section
+from search_or_label.study.config.base import ANY_CASE, Section
 
 DEFAULT_MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
 
@@ -19,7 +19,7 @@ class Space(Section):
     """A Parquet file of ready features, with the columns image and features."""
     model: str | None = None
     """A Hugging Face name or a local folder, in place of the default of dinov2 or siglip."""
-    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    precision: Annotated[Literal["auto", "bfloat16", "float32"], ANY_CASE] = "auto"
     """An embedding's arithmetic; auto is the fastest on the machine that starts the run."""
 
     @property

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.base import Section
+from search_or_label.study.config.base import ANY_CASE, Section
 from search_or_label.study.config.budget import BudgetSettings
 from search_or_label.study.config.effort import SimulationSettings, TimingSettings
 from search_or_label.study.config.export import ExportSettings
@@ -16,7 +16,7 @@ from search_or_label.study.config.spaces import Space
 from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
 
-FreeModel = Literal["search", "tag", "zero_shot"]
+FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
 
 
 class SyntheticCollection(Section):
@@ -62,7 +62,7 @@ class StudyConfig(Section):
         min_length=1,
     )
     """The feature spaces that models are trained in."""
-    learner: Literal["paper", "tuned"] = "tuned"
+    learner: Annotated[Literal["paper", "tuned"], ANY_CASE] = "tuned"
     """tuned learns from all the evidence; paper is the method of Kennedy et al."""
     free_models: tuple[FreeModel, ...] = Field(default=("search", "tag", "zero_shot"), min_length=1)
     """What labelling is compared with; [search] is the paper's question."""
