@@ -59,4 +59,4 @@ onstart:
 onsuccess:
     lifecycle.finish(study)
     if rules.write_report.rule in {job.rule for job in workflow.dag.jobs}:
-        lifecycle.conclude(workflow.overwrite_configfiles, Path(workflow.workdir_init))
+        lifecycle.conclude(workflow.overwrite_configfiles, Path(workflow.rundir))

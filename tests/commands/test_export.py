@@ -119,6 +119,22 @@ def test_sidecars_replace_ours_and_never_the_users(command):
     assert all(path.read_bytes() == content for path, content in photos.items())
 
 
+def test_a_sidecar_that_moved_with_its_photo_stays_until_the_next_run(command):
+    command("export", "--format", "xmp", "--out", "photos", *EVERY_KITE)
+    for ending in ("jpg", "jpg.xmp"):
+        Path(f"photos/0001.{ending}").rename(f"photos/moved.{ending}")
+    command("export", "--format", "xmp", "--out", "photos", *EVERY_KITE)
+    assert "kite" in xmp.keywords_in(Path("photos/moved.jpg.xmp").read_bytes())
+
+
+def test_a_metadata_file_is_replaced_only_if_it_is_ours(command):
+    for _ in range(2):
+        command("export", "--format", "imagefolder", "--out", "new-folder/")
+    Path("new-folder/metadata.jsonl").write_text('{"file_name": "0001.jpg", "text": "a pier"}')
+    with pytest.raises(SystemExit, match="did not write it"):
+        command("export", "--format", "imagefolder", "--out", "new-folder")
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

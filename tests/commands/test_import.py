@@ -4,6 +4,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +53,14 @@ def test_label_studio_json(imported):
         task("s3://b/000014.jpg", chose("boat", was_cancelled=True), predictions=[chose("boat")]),
     ]
     assert imported({"export.json": tasks}) == ALL_THREE
+
+
+def test_labels_follow_a_photo_that_moves_before_any_run(imported, command):
+    Image.new("RGB", (64, 48), "red").save("photos/000012.jpg")
+    imported({"export.json": [task("000012.jpg", chose("boat"))]})
+    Path("photos/000012.jpg").rename("photos/trip/moved.jpg")
+    command("export", "--format", "labels")
+    assert Path("exports/labels.csv").read_text().splitlines()[1:] == ["trip/moved.jpg,boat,1"]
 
 
 def test_label_studio_questions_and_disagreement(imported):

@@ -58,3 +58,9 @@ def test_with_complete_labels_no_threshold_is_better(rows):
     assert f1(scores >= threshold, truth) == pytest.approx(
         max(f1(scores >= t, truth) for t in scores)
     )
+
+
+def test_a_concept_that_people_looked_for_in_vain_is_not_tagged():
+    scores = np.random.default_rng(0).normal(size=300)
+    labels = np.where(np.arange(300) < 150, 0, NOT_JUDGED).astype(np.int8)
+    assert choose_threshold(scores, labels, chances(scores, labels)) == np.inf

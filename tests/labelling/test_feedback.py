@@ -4,6 +4,7 @@ import signal
 from contextlib import chdir
 
 import pytest
+from PIL import Image
 
 from search_or_label.effort.timing import Timings
 from search_or_label.labelling.pace import forecast_seconds
@@ -49,6 +50,17 @@ def test_labels_follow_photos_into_another_folder(study):
     with study.serve("browse") as client:
         asked = [i for task in client.work(most=7) for i in task["images"]]
     assert not any(image.startswith("moved/") for image in asked)
+
+
+def test_judged_photos_that_are_gone_or_replaced_are_counted(study):
+    with study.serve("browse") as client:
+        gone, also_gone, replaced, *_ = client.work(most=1)[0]["images"]
+    for image in (gone, also_gone):
+        (study.folder / "photos" / image).unlink()
+    Image.new("RGB", (64, 48), "red").save(study.folder / "photos" / replaced)
+    study.catalogue_photos()
+    with chdir(study.folder):
+        assert Catalogue.read().count_strays("balloon") == (2, 1)
 
 
 def test_labels_that_a_policy_chose_are_known_as_such(study):

@@ -125,6 +125,12 @@ def test_rows_that_match_no_photo_are_counted_and_shown(plan_labels):
         ("image,dog\na.jpg,often\n", "row 2: 'dog' is 'often'"),
         (CLEAN + ",dog,1\n", "row 7: 'image' is empty"),
         (CLEAN.replace("present", "value"), "the column 'value' looks like answers"),
+        (CLEAN.replace("present", "answer") + "b,dog,maybe\n", "'answer' looks like answers"),
+        (
+            "image,label,jest\na,dog,tak\na,cat,nie\nb,dog,nie\nb,cat,nie\n",
+            "the column 'jest' says",
+        ),
+        ("image,label,Label 2\na.jpg,dog,cat\n", "'Label 2' would be ignored"),
         ("image,concept\na.jpg,dog\n", "lists only positives"),
         ("image,dog\na.jpg,x\nb,\n", "lists only positives"),
     ],

@@ -127,6 +127,19 @@ def test_judgements_in_the_labels_file_serve_as_a_probe(run):
     assert set(verdicts.drop("eel")["decision"]) == {"probe"}
 
 
+def test_labelling_is_never_said_to_be_worse_than_a_random_order(run):
+    common = SHOWN.assign(ant=np.arange(PHOTOS) % 6 > 0)
+    verdicts, text = run(label_rows(["ant"], IMAGES[:130], common), tags=None)
+    assert verdicts.loc["ant", "gain_low"] >= 0
+    assert "keep free" not in text
+
+
+def test_fully_labelled_concepts_are_not_sent_to_be_probed(run):
+    _, text = run(label_rows(["ant"]), tags=None, concepts=["ant"])
+    assert list(result("gain/verdicts.csv")["advice"]) == ["done"]
+    assert "To get one, judge" not in text
+
+
 def test_what_labels_have_already_gained_is_not_promised_again(run):
     verdicts, text = run(label_rows(["<i>fox"], IMAGES[:250]), tags=None, concepts=["<i>fox"])
     assert verdicts.loc["<i>fox", "predicted_gain"] > 0.5

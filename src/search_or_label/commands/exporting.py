@@ -26,7 +26,7 @@ def export(arguments: argparse.Namespace, kind: str, default_name: str) -> None:
     config = read_config(arguments.config)
     settings = config.export.overruled(arguments.precision, dict(arguments.threshold))
     out: Path = arguments.out or _EXPORTS / default_name
-    if not kind.startswith("xmp") and out.is_dir():
+    if not kind.startswith("xmp") and (out.is_dir() or not (out.suffix or out.exists())):
         out /= default_name
     _refuse_to_harm(out, config, arguments.config)
     inputs, name = CurrentInputs(config), shown(out, arguments.started_in)
@@ -63,7 +63,9 @@ def _write_tags(kind: str, out: Path, tagging: Tagging, inputs: CurrentInputs) -
         label_studio.write_tasks(out, photos, inputs.folder.resolve().name if inputs.folder else "")
         names = [concept.name for concept in inputs.concepts]
         label_studio.write_interface(out.with_name(f"{out.stem}.interface.xml"), names)
-    elif kept := sidecars.write_sidecars(out, photos, by_stem=kind == "xmp-lightroom"):
+    elif kept := sidecars.write_sidecars(
+        out, photos, set(map(inputs.path_on_disk, tagging.unscored)), by_stem=kind != "xmp"
+    ):
         return [
             f"{len(kept):,} sidecars of your own, such as {kept[0]}, were left as they are, "
             "so they lack the new tags. Export to another folder to get those."

@@ -58,9 +58,10 @@ def to_store(arguments: argparse.Namespace) -> None:
             f"{arguments.export}: has no label for the study's concepts, but for {_some(others)}. "
             "Add these to `concepts`, or to a concept's `former_names`."
         )
-    hashes = inputs.hashes()
+    images = sorted(set(table["image"]))
+    hashes = dict(zip(images, inputs.hashes(images), strict=True))
     judgements = [
-        Judgement(Photo(image, hashes.get(image, "")), concept, state)
+        Judgement(Photo(image, hashes[image]), concept, state)
         for image, concept, state in table.itertuples(index=False)
     ]
     with LabelStore() as store:

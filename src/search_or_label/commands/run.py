@@ -28,7 +28,9 @@ def run(arguments: argparse.Namespace) -> None:
     words = ["--configfile", str(config), "--cores", "all", "--snakefile", str(_snakefile())]
     words += ["--directory", str(config.parent)]
     with chdir(arguments.started_in):
-        asked = cli.get_argument_parser().parse_args([*words, *arguments.further])
+        parser = cli.get_argument_parser()
+        parser.usage = "search-or-label run [--config FILE] [SNAKEMAKE ARGUMENT ...]"
+        asked = parser.parse_args([*words, *arguments.further])
         if asked.quiet is not None or any(getattr(asked, n) for n in _ASKS_FOR_SNAKEMAKES_OUTPUT):
             cli.main([*words, *arguments.further])
         with Progress(logger) as progress:

@@ -54,7 +54,9 @@ _UNSET = {
 def start_study(arguments: argparse.Namespace) -> None:
     name = shown(arguments.config, arguments.started_in)
     if arguments.config.exists():
-        raise StudyError(f"{name}: is there already. Edit it, or give another --config.")
+        raise StudyError(
+            f"{name}: is there already. Edit it, or start the new study in another folder."
+        )
     settings = _settings(arguments)
     config = load_config(settings, "init")
     for space in config.spaces:

@@ -1,7 +1,7 @@
 """XMP sidecars, in a tree like that of the photos."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from posixpath import splitext
 
@@ -11,17 +11,21 @@ from search_or_label.files import written_whole
 from search_or_label.study import xmp
 
 
-def write_sidecars(folder: Path, photos: Iterable[PhotoTags], *, by_stem: bool) -> list[Path]:
+def write_sidecars(
+    folder: Path, photos: Iterable[PhotoTags], unscored: Collection[str], *, by_stem: bool
+) -> list[Path]:
     """Write pier.jpg.xmp, or `by_stem` pier.xmp. Return the user's own files that are in the way.
 
-    An earlier export's sidecar is replaced, or removed if its photo has no tag any more.
+    An earlier export's sidecar is replaced, or removed if its photo has no tag any more. That
+    of an `unscored` photo stays, as it may hold the models' tags from before the photo was moved.
     """
     sidecars: dict[Path, dict[str, Tag]] = defaultdict(dict)
     for photo in photos:
         name = Path(f"{splitext(photo.path)[0] if by_stem else photo.path}.xmp")
         if name.is_absolute() or ".." in name.parts:
             raise StudyError(f"The photo '{photo.path}' would get a sidecar outside {folder}.")
-        sidecars[folder / name] |= {tag.concept: tag for tag in photo.tags}
+        if photo.path not in unscored or not (folder / name).exists():
+            sidecars[folder / name] |= {tag.concept: tag for tag in photo.tags}
     kept = []
     for path, tags in sidecars.items():
         if theirs := [p for p in (path, path.with_suffix(".XMP")) if _is_the_users(p)]:

@@ -66,12 +66,12 @@ def forecast(signs: pd.DataFrame, coefficients: Mapping[str, Coefficients]) -> p
             own = terms.loc[concepts]
             labelled = expit(weigh(own, fitted.precision["annotation"]))
             if model == CHANCE:
-                free = expit(rows.loc[concepts, "prevalence"].to_numpy(float))
+                free, least = expit(rows.loc[concepts, "prevalence"].to_numpy(float)), 0
             else:
-                free = expit(weigh(own, fitted.precision[model]))
-            gain = labelled - free
+                free, least = expit(weigh(own, fitted.precision[model])), -1
+            gain = np.maximum(labelled - free, least)
             spread = np.exp(weigh(spread_terms(own, model, labelled, free), fitted.spread))
-            low, high = (np.clip(gain + spread * end, -1, 1) for end in fitted.interval)
+            low, high = (np.clip(gain + spread * end, least, 1) for end in fitted.interval)
             columns = {"free_ap": free, "gain": gain, "low": low, "high": high}
             parts.append(pd.DataFrame({"concept": concepts, "model": model} | columns))
     return pd.concat(parts[1:] or parts, ignore_index=True)

@@ -18,6 +18,8 @@ from search_or_label.models.sampling import FEWEST_EXAMPLES
 # Until there are labels, pretend to have seen these shares of positives at these z-scores.
 _ASSUMED_SHARES = {0.0: 0.01, 2.2: 0.5}
 _ASSUMED_PHOTOS = 4
+_SEARCHED_IN_VAIN = 100
+"""After this many judgements without a find, the best F1 would only pick the least unlikely."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def choose_threshold(
     It gives the best expected F1 of the final tags, in which a label overrules the model. With
     `precision`, it tags all that it can while that share of the model's own tags is right.
     """
+    if (labels == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any():
+        return np.inf
     order = np.argsort(-scores, kind="stable")
     ranked, chance, is_open = scores[order], chance[order], labels[order] == NOT_JUDGED
     # Tied photos pass together. Candidate 0 passes none.

@@ -1,11 +1,15 @@
 """The study's inputs as they are now, for commands that must not wait for a run."""
 
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import NOT_JUDGED, Labels
+from search_or_label.features.decoding import UnreadablePhotoError, decode
+from search_or_label.features.signatures import pixel_hash
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.planning.collection import find_photos
 from search_or_label.steps.planning.evidence import gather_evidence
@@ -25,12 +29,22 @@ class CurrentInputs:
         self.folder = photos_folder(config)
         self.images, self._scan = find_photos(config, self.folder)
 
-    def hashes(self) -> dict[str, str]:
-        """The hash of each photo's pixels, as far as a run has decoded it."""
-        catalogue = Catalogue.read() if layout.CATALOGUE.exists() else None
-        if catalogue is None or catalogue.hashes is None:
-            return {}
-        return dict(zip(catalogue.images, catalogue.hashes, strict=True))
+    def hashes(self, images: Sequence[str], *, decode_new: bool = True) -> list[str]:
+        """The hash of each photo's pixels, or "" if there is none. A run has made most of them."""
+        catalogue, known = Catalogue.read() if layout.CATALOGUE.exists() else None, {}
+        if catalogue is not None and catalogue.hashes is not None:
+            known = dict(zip(catalogue.images, catalogue.hashes, strict=True))
+        if decode_new and self._scan.photos:
+            new = [image for image in images if image not in known]
+            with ThreadPoolExecutor() as pool:
+                known.update(zip(new, pool.map(self._decoded_hash, new), strict=True))
+        return [known.get(image, "") for image in images]
+
+    def _decoded_hash(self, image: str) -> str:
+        try:
+            return pixel_hash(decode(Path(self._scan.photos[image].path)))
+        except UnreadablePhotoError:
+            return ""
 
     def path_on_disk(self, image: str) -> str:
         """The path below the photos folder, which differs from the id in how accents are stored."""
@@ -44,8 +58,10 @@ class CurrentInputs:
         evidence = gather_evidence(
             self._config, self.concepts, {"": self.images}, self.folder, self._table
         )
-        hashes = self.hashes()
-        found = evidence.current_labels(images, [hashes.get(image, "") for image in images])
+        judged = {image for votes in evidence.votes.values() for image in votes.images}
+        # A judged photo that is not where it was may be among those that no run has seen.
+        hashes = self.hashes(images, decode_new=not judged.issubset(self.images))
+        found = evidence.current_labels(images, hashes)
         blank = np.full(len(images), NOT_JUDGED, dtype=np.int8)
         return {concept.key: found.get(concept.key, blank) for concept in self.concepts}
 

@@ -32,6 +32,7 @@ def run(concept: str) -> None:
     judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
     labelled = _is_fully_labelled(catalogue, concept, judged)
     tags_judged = evidence.tagged & judged
+    notes = _missing_models(scores, evidence, web_images) + _stray_labels(catalogue, concept)
     facts = {
         "concept": name,
         "photos": len(catalogue),
@@ -42,7 +43,7 @@ def run(concept: str) -> None:
         "tag_precision": present[tags_judged].mean() if labelled and tags_judged.any() else None,
         "web_images": web_images,
         "models": " ".join(model for model in MODELS if model in scores),
-        "notes": "; ".join(_missing_models(scores, evidence, web_images)),
+        "notes": "; ".join(notes),
     }
     # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
     unlabelled = replace(evidence, labels=np.full_like(evidence.labels, NOT_JUDGED))
@@ -101,3 +102,9 @@ def _missing_models(scores: Scores, evidence: Evidence, web_images: int) -> list
             kind = source if model == "search" else f"positives in the {source}"
             notes.append(f"too few {kind} ({positives})")
     return notes
+
+
+def _stray_labels(catalogue: Catalogue, concept: str) -> list[str]:
+    fates = ("gone", "changed since, and keeping their labels")
+    counts = zip(fates, catalogue.count_strays(concept), strict=True)
+    return [f"judged photos {fate} ({count:,})" for fate, count in counts if count]

@@ -62,6 +62,9 @@ class Catalogue:
         """The human labels, from the labels file and the store."""
         return _planned_labels(concept).settle(self.finder, self.covered).labels
 
+    def count_strays(self, concept: str) -> tuple[int, int]:
+        return self.finder.count_strays(_planned_labels(concept).votes)
+
     def chosen_by_policy(self, concept: str) -> bool:
         """Whether the judged photos are a biased sample, because the labelling page chose them."""
         planned = _planned_labels(concept)

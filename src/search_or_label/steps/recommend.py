@@ -44,17 +44,16 @@ def run() -> None:
     hours = _hours_left(table, signs)
     probed = ~table["labelled"] & (table["judged"] >= _PROBED_FROM)
     reached = _reached_by_labels(table)
-    left = gains["gain"].clip(upper=(gains["free_ap"] + gains["gain"] - reached).clip(lower=0))
-    decisions = decide(
-        gains.assign(gain=left), hours.to_numpy(), probed.to_numpy(), budget_hours_left()
-    )
+    headroom = (gains["free_ap"] + gains["gain"] - reached).clip(lower=0)
+    left = gains.assign(gain=gains["gain"].clip(upper=headroom))
+    decisions = decide(left, hours.to_numpy(), probed.to_numpy(), budget_hours_left())
     is_named = [gains["model"] == model for model in FREE_MODELS]
     true_free_ap = np.select(is_named, [table[model] for model in FREE_MODELS], np.nan)
     verdicts = gains.rename(columns=_PUBLIC_NAMES).assign(
         decision=decisions,
-        advice=_advice(pd.Series(decisions, table.index), left, reached, table["labelled"]),
+        advice=_advice(pd.Series(decisions, table.index), left, reached, table),
         hours=hours,
-        gain_left=left,
+        gain_left=left["gain"],
         actual_free_ap=true_free_ap,
         actual_best_free_ap=table[sorted(allowed)].max(axis=1),
         actual_gain=table["annotation"] - true_free_ap,
@@ -73,17 +72,18 @@ def _reached_by_labels(table: pd.DataFrame) -> "pd.Series[float]":
 
 def _advice(
     decisions: "pd.Series[str]",
-    gain_left: "pd.Series[float]",
+    gains: pd.DataFrame,
     reached: "pd.Series[float]",
-    labelled: "pd.Series[bool]",
+    table: pd.DataFrame,
 ) -> "pd.Series[str]":
     """Split `search` by its reason, and set apart the concepts whose labelling is done."""
+    is_replayed = gains["gain"].notna() & bool(table["labelled"].all())
     reasons = {
-        "done": labelled & (not labelled.all()),
+        "done": table["labelled"] & ~is_replayed,
         "label": decisions == "label",
         "probe": decisions == "probe",
-        "later": gain_left >= SMALLEST_WORTHWHILE_GAIN,
-        "enough": reached.notna(),
+        "later": gains["gain"] >= SMALLEST_WORTHWHILE_GAIN,
+        "enough": reached.notna() | (gains["model"].isna() & (table["judged"] > 0)),
     }
     return pd.Series(np.select(list(reasons.values()), list(reasons), "keep"), decisions.index)
 

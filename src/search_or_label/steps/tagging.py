@@ -28,6 +28,8 @@ class Tagging:
 
     images: list[str]
     """Every photo that was considered, with or without tags."""
+    unscored: list[str]
+    """Those that the last run did not see, though it scored the others."""
     tags: pd.DataFrame
     """`image, concept, score, source`: a row for each tag. The source is `person` or `model`."""
     thresholds: pd.DataFrame
@@ -54,8 +56,8 @@ def tag_collection(inputs: CurrentInputs, settings: ExportSettings) -> Tagging:
         ["concept", "threshold", "aim", "calibrated", "by_person", "by_model", *_ESTIMATES]
     ]
     final = pd.concat(tags).sort_values(["image", "concept"], ignore_index=True)
-    unseen = int((~scored).sum()) if scored.any() else 0
-    return Tagging(inputs.images, final, table, _warnings(table, behind, unseen))
+    unscored = images[~scored].tolist() if scored.any() else []
+    return Tagging(inputs.images, unscored, final, table, _warnings(table, behind, len(unscored)))
 
 
 def best_scores(concept: Concept) -> "pd.Series[float]":

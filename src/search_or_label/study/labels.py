@@ -25,6 +25,11 @@ _BLANKS = ("", "na", "n/a", "nan")
 _STATES = {
     **dict.fromkeys(["1", "yes", "y", "true", "present", "x", "✓"], PRESENT),
     **dict.fromkeys(["0", "no", "n", "false", "absent"], ABSENT),
+    # As people type them, and as spreadsheets save true and false, in other languages.
+    **dict.fromkeys(
+        ["ja", "oui", "si", "sí", "wahr", "vrai", "verdadero", "vero", "waar"], PRESENT
+    ),
+    **dict.fromkeys(["nein", "nee", "non", "falsch", "faux", "falso", "onwaar"], ABSENT),
     **dict.fromkeys([*_BLANKS, "unsure", "?"], NOT_JUDGED),
 }
 
@@ -46,6 +51,7 @@ def read_label_table(path: Path, concepts: Sequence[Concept] = ()) -> pd.DataFra
     if "concept" not in table:
         return _from_columns(table, path, concepts)
     refuse_line_breaks(table, "concept", path)
+    _refuse_further_concept_columns(table, path)
     if "present" not in table:
         _refuse_unnamed_answers(table, path)
         # An export may list a photo that shows nothing, with no concept beside it.
@@ -162,11 +168,28 @@ def _from_columns(table: pd.DataFrame, path: Path, concepts: Sequence[Concept]) 
 def _refuse_unnamed_answers(table: pd.DataFrame, path: Path) -> None:
     """Ignoring a column of answers would turn every no into a yes."""
     for name, cells in _answer_columns(table).items():
-        states = _states_or_nan(cells)
-        if states.notna().all() and (states == ABSENT).any():
+        if (_states_or_nan(cells) == ABSENT).any():
             raise StudyError(
                 f"{path}: the column '{name}' looks like answers. If it says whether the concept "
-                "is in the photo, call it 'present'. If not, add a column 'present' of ones."
+                "is in the photo, call it 'present'. If it is itself a concept, remove the column "
+                "of concepts, labels or categories. Otherwise add a column 'present' of ones."
+            )
+    photos, concepts = table["image"].nunique(), table["concept"].nunique()
+    is_a_grid = min(photos, concepts) > 1 and len(table) == photos * concepts
+    others = table.drop(columns=["image", "concept"]).nunique()
+    if is_a_grid and len(choices := others.index[others.between(2, 4)]):
+        raise StudyError(
+            f"{path}: lists every concept for every photo. If the column '{choices[0]}' says which "
+            "are there, call it 'present' and fill it with 1 or 0. If all are, remove that column."
+        )
+
+
+def _refuse_further_concept_columns(table: pd.DataFrame, path: Path) -> None:
+    for name in table.columns:
+        if re.fullmatch(r"(concept|label|class|category)[\s_.-]*\d+", name, re.IGNORECASE):
+            raise StudyError(
+                f"{path}: the column '{name}' would be ignored. Give each concept its own row, "
+                "or list them in one cell: dog; beach"
             )
 
 

@@ -39,6 +39,15 @@ class PhotoFinder:
             return named
         return self._copies.get(pixels, named)
 
+    def count_strays(self, votes: Votes) -> tuple[int, int]:
+        """Return how many judged photos are gone, and how many now have other pixels."""
+        gone = changed = 0
+        for image, pixels in set(zip(votes.images, votes.pixels, strict=True)):
+            places = self.find(image, pixels)
+            gone += not places
+            changed += bool(places and pixels and self._hashes[places[0]] != pixels)
+        return gone, changed
+
     @cached_property
     def _copies(self) -> dict[str, list[int]]:
         copies = defaultdict(list)

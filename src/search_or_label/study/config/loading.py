@@ -52,6 +52,8 @@ def load_config(settings: Mapping[str, Any], origin: str = "the config") -> Stud
     for name in ("concepts", "spaces", "free_models"):
         if isinstance(tidy.get(name), str):
             tidy[name] = split_at_commas(tidy[name])
+    if str(tidy.get("web")).lower() == "none":
+        tidy["web"] = None
     try:
         return StudyConfig.model_validate(tidy)
     except ValidationError as error:
