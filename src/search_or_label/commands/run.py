@@ -7,18 +7,15 @@ from io import StringIO
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
+_ARGUMENTS = "[-h] [--config FILE] [SNAKEMAKE ARGUMENT ...]"
 _ASKS_FOR_SNAKEMAKES_OUTPUT = ("dryrun", "verbose", "printshellcmds", "lint", "unlock", "report")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--config FILE] [SNAKEMAKE ARGUMENT ...]"
+    parser.usage = f"%(prog)s {_ARGUMENTS}"
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from snakemake import cli
-    from snakemake.logging import logger
-
-    from search_or_label.commands.progress import Progress
     from search_or_label.steps.closing import closing_words
     from search_or_label.study.config.loading import read_config
 
@@ -26,15 +23,21 @@ def run(arguments: argparse.Namespace) -> None:
     config = arguments.config.absolute()
     # The user's words come last to overrule ours, and after a flag that takes one value only.
     words = ["--configfile", str(config), "--cores", "all", "--snakefile", str(_snakefile())]
-    words += ["--directory", str(config.parent)]
+    words += ["--directory", str(config.parent), *arguments.further]
     with chdir(arguments.started_in):
+        # Snakemake notes where it was started as it is imported.
+        from snakemake import cli
+        from snakemake.logging import logger
+
+        from search_or_label.commands.progress import Progress
+
         parser = cli.get_argument_parser()
-        parser.usage = "search-or-label run [--config FILE] [SNAKEMAKE ARGUMENT ...]"
-        asked = parser.parse_args([*words, *arguments.further])
+        parser.usage = f"search-or-label run {_ARGUMENTS}"
+        asked = parser.parse_args(words)
         if asked.quiet is not None or any(getattr(asked, n) for n in _ASKS_FOR_SNAKEMAKES_OUTPUT):
-            cli.main([*words, *arguments.further])
+            cli.main(words)
         with Progress(logger) as progress:
-            succeeded = _run_quietly([*words, *arguments.further])
+            succeeded = _run_quietly(words)
     if not succeeded:
         sys.exit("The run stopped. What is finished is kept, and the next run resumes from there.")
     if progress.found_nothing_to_do:
