@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import baseline
 from benchmarks.coco_study import data_folder
-from search_or_label.features.spaces import classic_space
-from search_or_label.features.working_copies import read_pixels, write_working_copies
+from search_or_label.features.spaces import describe_copies
+from search_or_label.features.working_copies import read_jpegs, write_working_copies
 
 SIZES = {"500 px": ((500, 375), 100), "12 megapixels": ((4000, 3000), 12)}
 
@@ -34,9 +34,8 @@ def product(paths):
     """All that the rules do: the working copy with its hashes, and each space from that copy."""
     shard = paths[0].with_name("shard.h5")
     write_working_copies(shard, [(path.name, path) for path in paths])
-    for space in map(classic_space, ("color", "texture", "edge")):
-        for pixels in read_pixels(shard):
-            space.extract(pixels)
+    for space in ("color", "texture", "edge"):
+        describe_copies(space, read_jpegs(shard))
 
 
 def milliseconds(work, paths):

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from search_or_label.features import color, edge, edge_position, histogram, texture
-from search_or_label.features.decoding import decode
-from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
+from search_or_label.features.decoding import decode, from_jpeg, to_jpeg
+from search_or_label.features.spaces import CLASSIC_SPACES, classic_space, describe_copies
 from tests.features import reference
 from tests.features.pictures import flat, textured
 
@@ -27,13 +27,20 @@ def test_every_space_tells_pictures_apart(name):
     assert not np.allclose(extract(textured(0)), extract(textured(1)))
 
 
+@pytest.mark.parametrize("name", CLASSIC_SPACES)
+def test_decoding_only_what_a_space_needs_hardly_changes_its_vector(name):
+    jpeg = to_jpeg(textured(0))
+    in_colour = classic_space(name).extract(from_jpeg(jpeg))
+    assert describe_copies(name, [jpeg])[0] == pytest.approx(in_colour, rel=0.03, abs=2e-3)
+
+
 def test_dimensions_are_the_papers():
     dimensions = [space.DIMENSIONS for space in (color, texture, edge, histogram)]
     assert dimensions == [225, 48, 73, 150]
 
 
 def test_moments_of_a_known_cell():
-    moments = color.grid_moments(np.array([[[0, 0], [0, 4]]], dtype=np.float32), grid=1)
+    moments = color.grid_moments(np.array([[[0], [0]], [[0], [4]]], dtype=np.float32), grid=1)
     assert moments.ravel() == pytest.approx([1, 1.732051, 1.817121], abs=1e-6)
 
 

@@ -70,8 +70,10 @@ def shrink(pixels: Pixels, size: int) -> Pixels:
     height, width = pixels.shape[:2]
     if max(height, width) <= size:
         return pixels
-    fitted = _fitted((width, height), size)
-    return np.asarray(cv2.resize(pixels, fitted, interpolation=cv2.INTER_AREA))
+    # Up to a halving, which is all that a reduced JPEG has left, the far faster bilinear
+    # interpolation skips no pixel.
+    method = cv2.INTER_LINEAR if max(height, width) <= 2 * size else cv2.INTER_AREA
+    return np.asarray(cv2.resize(pixels, _fitted((width, height), size), interpolation=method))
 
 
 def to_jpeg(pixels: Pixels, quality: int = _JPEG_QUALITY) -> bytes:
@@ -79,8 +81,14 @@ def to_jpeg(pixels: Pixels, quality: int = _JPEG_QUALITY) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
-def from_jpeg(jpeg: bytes) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB))
+def from_jpeg(jpeg: bytes, *, grey: bool = False) -> Pixels:
+    """With `grey`, only the brightness is decoded, and has the shape (height, width)."""
+    mode = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR_RGB
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), mode))
+
+
+def to_grey(pixels: Pixels) -> Pixels:
+    return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
 
 
 def _fitted(shape: tuple[int, int], size: int) -> tuple[int, int]:

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Pixels
+from search_or_label.features.decoding import to_grey
 
 VERSION = 1
+GREY = True
 BINS = 72
 DIMENSIONS = BINS + 1
 CANNY_THRESHOLDS = (50, 150)
@@ -19,7 +21,7 @@ def extract(pixels: Pixels) -> Floats:
 
 def find_edges(pixels: Pixels) -> tuple[Ints, Ints, Ints]:
     """Return the flat positions of the edge pixels, and the Sobel gradients of all pixels."""
-    smooth = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (3, 3), 0)
+    smooth = cv2.GaussianBlur(to_grey(pixels), (3, 3), 0)
     dx, dy = (
         np.asarray(cv2.Sobel(smooth, cv2.CV_16S, *order, borderType=cv2.BORDER_REPLICATE), np.int16)
         for order in ((1, 0), (0, 1))

@@ -6,6 +6,7 @@ from search_or_label.arrays import Floats, Pixels
 from search_or_label.features import edge
 
 VERSION = 1
+GREY = True
 DIMENSIONS = edge.DIMENSIONS
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from search_or_label.arrays import Floats, Pixels
 
 VERSION = 1
+GREY = False
 _BINS = [6, 5, 5]
 DIMENSIONS = math.prod(_BINS)
 

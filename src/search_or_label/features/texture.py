@@ -13,8 +13,10 @@ import numpy as np
 from scipy import fft
 
 from search_or_label.arrays import Floats, Ints, Pixels
+from search_or_label.features.decoding import to_grey
 
 VERSION = 1
+GREY = True
 SIDE = 128
 FREQUENCIES = (0.32, 0.16, 0.08, 0.04)
 """In cycles a pixel, an octave apart."""
@@ -31,9 +33,8 @@ _WINDOWS = (64, 32, 24, 16)
 
 def grey_square(pixels: Pixels) -> Floats:
     """The picture as the filters see it: grey, 128 x 128, with mean zero."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    square = cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
-    return square - square.mean()
+    square = cv2.resize(to_grey(pixels), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return square - square.mean(dtype=np.float32)
 
 
 def extract(pixels: Pixels) -> Floats:

@@ -1,14 +1,14 @@
 """Scoring photos from outside the collection with a finished run's models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Pixels
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError, decode, from_jpeg, to_jpeg
-from search_or_label.features.spaces import classic_space
+from search_or_label.features.spaces import describe_copies
 from search_or_label.models.learners import LEARNERS
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.score_files import read_space_scores
@@ -22,7 +22,7 @@ def describe(paths: Sequence[Path], spaces: Sequence[Space]) -> list[Floats]:
     if from_file := [space.name for space in spaces if space.file]:
         raise StudyError(f"The space '{from_file[0]}' is a file, which has no new photos in it.")
     copies = [_working_copy(path) for path in paths]
-    return [_features(space, map(from_jpeg, copies)) for space in spaces]
+    return [_features(space, copies) for space in spaces]
 
 
 def score(concept: Concept, catalogue: Catalogue, learner: str, features: list[Floats]) -> Floats:
@@ -47,10 +47,10 @@ def _working_copy(path: Path) -> bytes:
         raise StudyError(f"{path}: {error}.") from error
 
 
-def _features(space: Space, photos: Iterable[Pixels]) -> Floats:
+def _features(space: Space, copies: Sequence[bytes]) -> Floats:
     if space.model:
         # PyTorch is an optional extra.
         from search_or_label.steps.embed_photos import load_embedder
 
-        return load_embedder(space.name).embed_photos(photos)
-    return np.array(list(map(classic_space(space.name).extract, photos)), dtype=np.float32)
+        return load_embedder(space.name).embed_photos(map(from_jpeg, copies))
+    return describe_copies(space.name, copies)
