@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import cv2
+import numpy as np
 from PIL import Image, ImageOps
 from threadpoolctl import threadpool_limits
 
@@ -39,12 +40,17 @@ def product(paths):
 
 
 def milliseconds(work, paths):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work(paths)
-        times.append(time.process_time() - start)
-    return 1000 * min(times) / len(paths)
+    start = time.process_time()
+    work(paths)
+    return 1000 * (time.process_time() - start) / len(paths)
+
+
+def decode_only(paths):
+    return [cv2.imread(str(path)).shape for path in paths]
+
+
+def script(paths):
+    return [baseline.describe(path) for path in paths]
 
 
 def main():
@@ -53,9 +59,10 @@ def main():
     for name, (size, count) in SIZES.items():
         with tempfile.TemporaryDirectory() as folder:
             paths = write_photos(Path(folder), size, count)
-            decoding = milliseconds(lambda ps: [cv2.imread(str(p)).shape for p in ps], paths)
-            plain = milliseconds(lambda ps: [baseline.describe(p) for p in ps], paths)
-            ours = milliseconds(product, paths)
+            # In turns, so that a busy spell of the machine slows all three alike.
+            works = (decode_only, script, product)
+            rounds = [[milliseconds(work, paths) for work in works] for _ in range(7)]
+        decoding, plain, ours = np.median(rounds, axis=0)
         print(
             f"{name}: {ours:.1f} ms a photo, {plain / ours:.1f} times the baseline's speed "
             f"({plain:.1f} ms), {ours / decoding:.2f} times bare decoding ({decoding:.1f} ms)"
