@@ -83,7 +83,7 @@ def test_with_no_evidence_the_free_scores_come_without_a_verdict(tmp_path):
     ("changes", "message"),
     [
         ({"photos": "fotos"}, "fotos: there is no such folder"),
-        ({"labels": "tags.csv"}, "tags.csv: needs a header with the columns image, concept"),
+        ({"labels": "tags.csv"}, "tags.csv: needs a column 'concept'"),
         ({"budget_hour": 1}, "unknown setting 'budget_hour'; did you mean 'budget_hours'"),
     ],
 )
