@@ -27,6 +27,13 @@ class Cost:
     peak_megabytes: float
     """Of the largest single process."""
 
+    def __add__(self, later):
+        return Cost(
+            self.seconds + later.seconds,
+            self.cpu_seconds + later.cpu_seconds,
+            max(self.peak_megabytes, later.peak_megabytes),
+        )
+
     def __str__(self):
         return (
             f"{self.seconds:.0f} s ({self.cpu_seconds:.0f} s of processor time), "

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from benchmarks.coco_study import data_folder
+from benchmarks.coco_study import WORK, data_folder
 from search_or_label.study.concepts import name_key
 
 SETTINGS = {
@@ -20,10 +20,16 @@ SETTINGS = {
 _TILE = (250, 188)
 
 
-def write_study(folder, photos, web_images):
-    """A mosaic has the labels and the tags of its tiles. A study that is there is kept."""
-    if (folder / "labels.csv").exists():
-        return
+def study(photos, web_images):
+    """Return the folder of a study of this size, which is written once and then kept."""
+    folder = WORK / f"mosaics-{photos}-{web_images}"
+    if not (folder / "labels.csv").exists():
+        _write_study(folder, photos, web_images)
+    return folder
+
+
+def _write_study(folder, photos, web_images):
+    """A mosaic has the labels and the tags of its tiles."""
     coco, rng = data_folder("coco"), np.random.default_rng(0)
     originals = sorted((coco / "photos").iterdir())
     tiles = rng.choice(originals, (photos, 4))

@@ -11,7 +11,7 @@ import sys
 import pandas as pd
 
 from benchmarks import mosaics
-from benchmarks.coco_study import ROOT, WORK, run_study, timed
+from benchmarks.coco_study import ROOT, run_study, timed
 
 
 def main():
@@ -19,8 +19,7 @@ def main():
     parser.add_argument("--photos", type=int, default=38_000)
     parser.add_argument("--web-images", type=int, default=650)
     size = parser.parse_args()
-    folder = WORK / f"mosaics-{size.photos}-{size.web_images}"
-    mosaics.write_study(folder, size.photos, size.web_images)
+    folder = mosaics.study(size.photos, size.web_images)
     shutil.rmtree(folder / "results", ignore_errors=True)
 
     ours = run_study(folder, mosaics.SETTINGS | {"learner": "paper"}, "results/recommendations.csv")

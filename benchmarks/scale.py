@@ -1,11 +1,13 @@
 """How time and memory grow with photos and with concepts.
 
-Usage: python -m benchmarks.scale {photos,features,concepts,idle} [--size N] [--learner L]
+Usage: python -m benchmarks.scale {photos,features,concepts,idle} [--size N] [--learners L ...]
 
 photos    whole runs on mosaics, at a tenth of the size (380,000) and at all of it
-features  the same from a synthetic features file (1,000,000 rows), with 15 concepts
+features  a whole run from a synthetic features file (1,000,000 rows), with 15 concepts
 concepts  a dry run and a whole run with many concepts (1,000), from a synthetic features file
 idle      a run with nothing to do, on many photos (100,000)
+
+`concepts` and `idle` use the first learner only.
 """
 
 import argparse
@@ -19,6 +21,7 @@ from PIL import Image
 
 from benchmarks import mosaics
 from benchmarks.coco_study import WORK, run_study
+from search_or_label.study import layout
 
 FROM_FEATURES = {
     "spaces": [{"name": "given", "file": "features.parquet"}],
@@ -48,42 +51,47 @@ def write_features_study(folder, photos, concepts, dimensions=64):
     tags.to_csv(folder / "tags.csv", index=False)
 
 
-def growth(size, run):
-    costs = []
+def growth(folder_of, settings, size, learners):
+    """The collection's features are made once, and their cost counts for each learner."""
+    costs = {learner: [] for learner in learners}
     for count in (size // 10, size):
-        costs.append(run(count))
-        print(f"{count:,} photos: {costs[-1]}", flush=True)
-    small, large = costs
-    print(
-        f"Time grew {large.seconds / small.seconds:.1f} times; "
-        f"processor time {large.cpu_seconds / small.cpu_seconds:.1f} times"
-    )
+        folder = folder_of(count)
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        described = run_study(folder, settings, "features")
+        print(f"{count:,} photos, features alone: {described}", flush=True)
+        for learner in learners:
+            web_copies = folder.glob(str(layout.working_copies(layout.web_shard("*"))))
+            for made_later in (folder / layout.CATALOGUE, *web_copies):
+                made_later.unlink(missing_ok=True)
+            costs[learner].append(described + run_study(folder, settings | {"learner": learner}))
+            print(f"{count:,} photos, {learner}: {costs[learner][-1]}", flush=True)
+    for learner, (small, large) in costs.items():
+        print(
+            f"{learner}: time grew {large.seconds / small.seconds:.1f} times; "
+            f"processor time {large.cpu_seconds / small.cpu_seconds:.1f} times"
+        )
 
 
-def photos(folder, learner, size=380_000):
-    def run(count):
-        mosaics.write_study(folder / str(count), count, web_images=650)
-        return run_study(folder / str(count), mosaics.SETTINGS | learner)
-
-    growth(size, run)
+def photos(_, learners, size=380_000):
+    growth(lambda count: mosaics.study(count, web_images=650), mosaics.SETTINGS, size, learners)
 
 
-def features(folder, learner, size=1_000_000):
-    def run(count):
-        write_features_study(folder / str(count), count, concepts=15)
-        return run_study(folder / str(count), FROM_FEATURES | learner)
+def features(folder, learners, size=1_000_000):
+    write_features_study(folder, size, concepts=15)
+    for learner in learners:
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        print(f"{learner}: {run_study(folder, FROM_FEATURES | {'learner': learner})}", flush=True)
 
-    growth(size, run)
 
-
-def concepts(folder, learner, size=1000):
+def concepts(folder, learners, size=1000):
     write_features_study(folder, 1000, size, dimensions=16)
-    print(f"Dry run: {run_study(folder, FROM_FEATURES | learner, '--dry-run')}", flush=True)
-    print(f"Whole run: {run_study(folder, FROM_FEATURES | learner)}")
+    settings = FROM_FEATURES | {"learner": learners[0]}
+    print(f"Dry run: {run_study(folder, settings, '--dry-run')}", flush=True)
+    print(f"Whole run: {run_study(folder, settings)}")
     print(f"The report has {(folder / 'results/report.html').stat().st_size / 1e6:.1f} MB")
 
 
-def idle(folder, learner, size=100_000):
+def idle(folder, learners, size=100_000):
     """What the photos show makes no difference here, so they are tiny synthetic ones."""
     rng = np.random.default_rng(0)
     for number in range(size):
@@ -94,7 +102,7 @@ def idle(folder, learner, size=100_000):
     images = [f"{number // 1000}/{number}.bmp" for number in range(size)]
     tags = pd.DataFrame({"image": images, "tag": rng.choice(names, size)})
     tags.to_csv(folder / "tags.csv", index=False)
-    settings = {"photos": "photos", "concepts": names, "tags": "tags.csv"} | learner
+    settings = {"photos": "photos", "concepts": names, "tags": "tags.csv", "learner": learners[0]}
     run_study(folder, settings)
     print(f"Nothing to do on {size:,} photos: {run_study(folder, settings)}")
 
@@ -104,12 +112,12 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("case", choices=cases)
     parser.add_argument("--size", type=int)
-    parser.add_argument("--learner", default="tuned")
+    parser.add_argument("--learners", nargs="+", default=["tuned", "paper"])
     chosen = parser.parse_args()
     folder = WORK / f"scale-{chosen.case}"
     shutil.rmtree(folder, ignore_errors=True)
     size = {"size": chosen.size} if chosen.size else {}
-    cases[chosen.case](folder, {"learner": chosen.learner}, **size)
+    cases[chosen.case](folder, chosen.learners, **size)
 
 
 if __name__ == "__main__":
