@@ -20,17 +20,22 @@ class Scorer(Protocol):
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Squared Euclidean distances between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
-    squared = a @ (-2 * b.T)
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
+    squared = _scaled_distances(a, b, 1)
     return np.maximum(squared, 0, out=squared)
 
 
 def rbf_kernel(a: Floats, b: Floats, gamma: float) -> Floats:
     """exp(-gamma * squared distance) between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
-    exponent = squared_distances(a, b)
-    exponent *= -gamma
+    exponent = _scaled_distances(a, b, -gamma)
     return np.exp(exponent, out=exponent)
+
+
+def _scaled_distances(a: Floats, b: Floats, factor: float) -> Floats:
+    """factor * (-2ab + a² + b²) as one product, since each pass over its result costs as much."""
+    a_squared, b_squared = (np.einsum("ij,ij->i", rows, rows)[:, None] for rows in (a, b))
+    left = np.hstack([a, a_squared, np.ones_like(a_squared)])
+    right = np.hstack([-2 * b, np.ones_like(b_squared), b_squared])
+    return left @ (float(factor) * right.T)
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
