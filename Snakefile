@@ -50,6 +50,7 @@ rule all:
 
 
 onstart:
+    drop_default_rate_limit()
     if USES_CONDA:
         lifecycle.link_package()
     elif workflow.local_exec:

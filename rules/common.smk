@@ -30,6 +30,17 @@ def step(name, arguments=""):
     return f"{python} -m search_or_label.steps {name} {{log:q}} {arguments}"
 
 
+def drop_default_rate_limit():
+    """Keep only a limit stricter than Snakemake's own 100 jobs a second, which no run reaches.
+
+    Under a limit, each job that ends makes the scheduler wake once more every second for the rest
+    of the run, so that a few hundred jobs cost it a whole core. No option turns the limit off.
+    """
+    limit = workflow.scheduler.job_rate_limiter
+    if limit and limit.max_jobs / limit.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def scaled(base, per_million_photos=0):
     """Megabytes or minutes that grow with the collection, and double with each retry."""
     need = base + per_million_photos * study.photos / 10**6

@@ -54,3 +54,8 @@ def test_a_job_ends_with_its_client_and_the_server_with_its_parent(parent, tmp_p
     # The pipes close only when the server and the job, which share them, have both ended.
     parent.communicate(timeout=60)
     assert not Path(parent.address).parent.exists()
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(study):
+    output = study.attempt("--forceall", "--verbose").stdout
+    assert 0 < output.count("Ready jobs:") <= output.count("Finished jobid") + 1
