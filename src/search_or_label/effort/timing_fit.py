@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import lsq_linear
 
 from search_or_label.effort.policy import Answer, BrowseTask
 from search_or_label.effort.timing import Timings
@@ -47,6 +46,9 @@ def fit_timings(work: Sequence[Work], seconds: ArrayLike, prior: Timings | None 
     With many tasks this is the paper's least squares. A timing on which the tasks say little,
     such as t_f for someone who has only browsed, stays near `prior` (by default the paper's).
     """
+    # Planning imports this module on every run, and most runs have nothing to fit.
+    from scipy.optimize import lsq_linear
+
     expected = np.array(astuple(prior or Timings()))
     counts = np.array(work, dtype=float).reshape(-1, len(expected))
     times = np.asarray(seconds, dtype=float)

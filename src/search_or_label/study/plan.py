@@ -4,7 +4,7 @@ Snakemake reruns a job when one of its inputs changes. Jobs read plan files and 
 tables, so a new label for one concept does not touch the others. See docs/architecture.md.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ class Listing:
     """How many matches the search service reported, where that is a real count."""
 
     def write(self, path: Path) -> None:
-        write_json_if_changed(path, asdict(self))
+        write_json_if_changed(path, vars(self))
 
     @classmethod
     def read(cls, path: Path) -> Self:
