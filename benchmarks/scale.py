@@ -51,15 +51,16 @@ def write_features_study(folder, photos, concepts, dimensions=64):
     tags.to_csv(folder / "tags.csv", index=False)
 
 
-def growth(folder_of, settings, size, learners):
+def photos(_, learners, size=380_000):
     """The collection's features are made once, and their cost counts for each learner."""
-    costs = {learner: [] for learner in learners}
+    settings, costs = mosaics.SETTINGS, {learner: [] for learner in learners}
     for count in (size // 10, size):
-        folder = folder_of(count)
+        folder = mosaics.study(count, web_images=650)
         shutil.rmtree(folder / "results", ignore_errors=True)
         described = run_study(folder, settings, "features")
         print(f"{count:,} photos, features alone: {described}", flush=True)
         for learner in learners:
+            # `described` leaves these out, so each learner must pay for them itself.
             web_copies = folder.glob(str(layout.working_copies(layout.web_shard("*"))))
             for made_later in (folder / layout.CATALOGUE, *web_copies):
                 made_later.unlink(missing_ok=True)
@@ -70,10 +71,6 @@ def growth(folder_of, settings, size, learners):
             f"{learner}: time grew {large.seconds / small.seconds:.1f} times; "
             f"processor time {large.cpu_seconds / small.cpu_seconds:.1f} times"
         )
-
-
-def photos(_, learners, size=380_000):
-    growth(lambda count: mosaics.study(count, web_images=650), mosaics.SETTINGS, size, learners)
 
 
 def features(folder, learners, size=1_000_000):
