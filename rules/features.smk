@@ -72,7 +72,7 @@ rule extract_features:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=per_shard(500, 10),
+        mem_mb=per_shard(500, 30),
         runtime=per_shard(2, 2),
     shell:
         step("extract_features", "{wildcards.space} {wildcards.shard}")
@@ -134,7 +134,7 @@ rule embed_photos:
         DEEP_ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=per_shard(3000, 20),
+        mem_mb=per_shard(3000, 50),
         runtime=per_shard(5, 15),
     shell:
         step("embed_photos", "{wildcards.space} {wildcards.shard}")

@@ -1,5 +1,7 @@
 """Grid colour moments: 5 x 5 cells, 3 LUV channels, 3 moments."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -47,6 +49,7 @@ def grid_moments(picture: Floats, grid: int) -> Floats:
     return np.stack([mean, spread, skew]).transpose(0, 3, 1, 2)
 
 
+@cache
 def _membership(length: int, grid: int) -> Floats:
     """A (length, grid) matrix that says which cell each row or column of pixels falls in."""
     return np.eye(grid, dtype=np.float32)[np.arange(length) * grid // length]

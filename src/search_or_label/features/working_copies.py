@@ -53,7 +53,9 @@ def join_working_copies(path: Path, parts: Sequence[Path]) -> None:
 def read_jpegs(path: Path, rows: Iterable[int] | None = None) -> Iterator[bytes]:
     """Yield the working copies at these rows, or all of them, as JPEG files."""
     with hdf5.opened(path) as file:
-        offsets, jpegs = file["offsets"][()], file["jpegs"]
+        offsets = file["offsets"][()]
+        # One read of the whole is far faster in HDF5 than one for each row.
+        jpegs = file["jpegs"][()] if rows is None else file["jpegs"]
         for row in range(len(offsets) - 1) if rows is None else rows:
             yield jpegs[offsets[row] : offsets[row + 1]].tobytes()
 

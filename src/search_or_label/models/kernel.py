@@ -20,22 +20,28 @@ class Scorer(Protocol):
 
 def squared_distances(a: Floats, b: Floats) -> Floats:
     """Squared Euclidean distances between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
-    squared = _scaled_distances(a, b, 1)
+    squared = _left_factor(a) @ _right_factor(b, 1)
     return np.maximum(squared, 0, out=squared)
 
 
 def rbf_kernel(a: Floats, b: Floats, gamma: float) -> Floats:
     """exp(-gamma * squared distance) between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
-    exponent = _scaled_distances(a, b, -gamma)
-    return np.exp(exponent, out=exponent)
+    return _exponential(_left_factor(a) @ _right_factor(b, -gamma))
 
 
-def _scaled_distances(a: Floats, b: Floats, factor: float) -> Floats:
-    """factor * (-2ab + a² + b²) as one product, since each pass over its result costs as much."""
-    a_squared, b_squared = (np.einsum("ij,ij->i", rows, rows)[:, None] for rows in (a, b))
-    left = np.hstack([a, a_squared, np.ones_like(a_squared)])
-    right = np.hstack([-2 * b, np.ones_like(b_squared), b_squared])
-    return left @ (float(factor) * right.T)
+def _left_factor(a: Floats) -> Floats:
+    """With `_right_factor`, -2ab + a² + b² is one product: a pass over it would cost as much."""
+    squared = np.einsum("ij,ij->i", a, a)[:, None]
+    return np.hstack([a, squared, np.ones_like(squared)])
+
+
+def _right_factor(b: Floats, scale: float) -> Floats:
+    squared = np.einsum("ij,ij->i", b, b)[:, None]
+    return float(scale) * np.hstack([-2 * b, np.ones_like(squared), squared]).T
+
+
+def _exponential(exponents: Floats) -> Floats:
+    return np.exp(exponents, out=exponents)
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
@@ -73,8 +79,9 @@ class KernelMachine:
 
     def score(self, features: Floats) -> Floats:
         scores = np.empty(len(features), dtype=np.float32)
+        centres = _right_factor(self.centres, -self.gamma)
         for block in row_blocks(len(features), len(self.centres)):
-            kernel = rbf_kernel(self.standardise(features[block]), self.centres, self.gamma)
+            kernel = _exponential(_left_factor(self.standardise(features[block])) @ centres)
             scores[block] = kernel @ self.weights + self.bias
         return scores
 
