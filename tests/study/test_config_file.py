@@ -43,6 +43,8 @@ def test_the_home_folder_can_be_a_tilde():
         (CLEAN + "budget_hours: 1:30", "YAML reads 1:30 as 90"),
         (CLEAN + "budget_hours: 1,5", "budget_hours: .*got '1,5'"),
         ("photos: p\nconcepts: [010]", "YAML reads 010 as 8"),
+        ("photos: p\nconcepts: [1.10]", "YAML reads 1.10 as 1.1"),
+        ("photos: p\nconcepts: [{name: jet, tags: [7_47]}]", "YAML reads 7_47 as 747"),
         ("photos: p\nconcepts: [no]", "put them in quotes"),
         ("photos: p\nconcepts: [Dog, dog]", "has 'dog' more than once"),
         ("photos: 2024", "photos: must be one path, in quotes"),
@@ -56,3 +58,9 @@ def test_a_slip_is_named(text, cause):
 def test_a_choice_may_be_typed_in_any_case():
     typed = load_config({"photos": "p", "learner": "Paper", "free_models": ["SEARCH"]})
     assert (typed.learner, typed.free_models) == ("paper", ("search",))
+
+
+def test_a_number_that_is_read_as_written_is_accepted():
+    config = read("photos: p\nconcepts: [747, 1.5, '1.10']\nbudget_hours: 1.10")
+    assert [concept.name for concept in config.concepts] == ["747", "1.5", "1.10"]
+    assert config.budget_hours == 1.1

@@ -60,21 +60,28 @@ def load_config(settings: Mapping[str, Any], origin: str = "the config") -> Stud
         raise StudyError(f"{origin}: {_explain(error.errors()[0])}") from None
 
 
-def _refuse_surprises(node: yaml.Node | None, path: Path) -> None:
+def _refuse_surprises(node: yaml.Node | None, path: Path, is_name: bool = False) -> None:
     if isinstance(node, yaml.MappingNode):
         for place, (key, value) in enumerate(node.value):
             if any(key.value == earlier.value for earlier, _ in node.value[:place]):
                 line = key.start_mark.line + 1
                 raise StudyError(f"{path}, line {line}: `{key.value}` is set twice. Keep one.")
-            _refuse_surprises(value, path)
+            _refuse_surprises(value, path, is_name or key.value == "concepts")
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            _refuse_surprises(item, path)
-    elif node and node.tag.endswith(":int") and _MISREAD_NUMBER.fullmatch(node.value):
+            _refuse_surprises(item, path, is_name)
+    elif node and _is_misread_number(node, is_name):
         raise StudyError(
             f"{path}, line {node.start_mark.line + 1}: YAML reads {node.value} as "
             f"{yaml.safe_load(node.value)}. Put a name in quotes, or write a plain number."
         )
+
+
+def _is_misread_number(node: yaml.Node, is_name: bool) -> bool:
+    """A quantity may be written 1.10, but a name must come back letter for letter."""
+    if is_name and node.tag.endswith((":int", ":float")):
+        return bool(str(yaml.safe_load(node.value)) != node.value)
+    return node.tag.endswith(":int") and bool(_MISREAD_NUMBER.fullmatch(node.value))
 
 
 def _tidied(value: Any) -> Any:
