@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Keys, Rows
-from search_or_label.models.kernel import KernelMachine, Standardiser, rbf_kernel, row_blocks
+from search_or_label.models.kernel import KernelMachine, Standardiser, kernel_blocks, rbf_kernel
 from search_or_label.models.sampling import sample
 
 LANDMARKS = 1024
@@ -36,8 +36,7 @@ class Basis:
     def __call__(self, features: Floats) -> Floats:
         """Map features (n, d) to coordinates (n, dimensions)."""
         coordinates = np.empty((len(features), self.axes.shape[1]), dtype=np.float32)
-        for block in row_blocks(len(features), len(self.landmarks)):
-            kernel = rbf_kernel(self.standardise(features[block]), self.landmarks, self.gamma)
+        for block, kernel in kernel_blocks(features, self.standardise, self.landmarks, self.gamma):
             coordinates[block] = (kernel - self.centre) @ self.axes
         return coordinates
 

@@ -1,5 +1,6 @@
 """RBF kernel machines, scored by blocked matrix products."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -26,7 +27,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 
 def rbf_kernel(a: Floats, b: Floats, gamma: float) -> Floats:
     """exp(-gamma * squared distance) between the rows of `a` (n, d) and `b` (m, d), as (n, m)."""
-    return _exponential(_left_factor(a) @ _right_factor(b, -gamma))
+    return _kernel(a, _right_factor(b, -gamma))
 
 
 def _left_factor(a: Floats) -> Floats:
@@ -40,7 +41,8 @@ def _right_factor(b: Floats, scale: float) -> Floats:
     return float(scale) * np.hstack([-2 * b, np.ones_like(squared), squared]).T
 
 
-def _exponential(exponents: Floats) -> Floats:
+def _kernel(a: Floats, right_factor: Floats) -> Floats:
+    exponents = _left_factor(a) @ right_factor
     return np.exp(exponents, out=exponents)
 
 
@@ -67,6 +69,15 @@ class Standardiser:
         return (features.astype(np.float32, copy=False) - self.mean) / self.spread
 
 
+def kernel_blocks(
+    features: Floats, standardise: Standardiser, centres: Floats, gamma: float
+) -> Iterator[tuple[slice, Floats]]:
+    """Yield blocks of rows, each with its `rbf_kernel` against centres in standardised space."""
+    right_factor = _right_factor(centres, -gamma)
+    for block in row_blocks(len(features), len(centres)):
+        yield block, _kernel(standardise(features[block]), right_factor)
+
+
 @dataclass(frozen=True)
 class KernelMachine:
     """A weighted sum of RBF kernels around `centres` (m, d), in standardised space."""
@@ -79,9 +90,7 @@ class KernelMachine:
 
     def score(self, features: Floats) -> Floats:
         scores = np.empty(len(features), dtype=np.float32)
-        centres = _right_factor(self.centres, -self.gamma)
-        for block in row_blocks(len(features), len(self.centres)):
-            kernel = _exponential(_left_factor(self.standardise(features[block])) @ centres)
+        for block, kernel in kernel_blocks(features, self.standardise, self.centres, self.gamma):
             scores[block] = kernel @ self.weights + self.bias
         return scores
 
