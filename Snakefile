@@ -14,8 +14,8 @@ min_version("9.27")
 
 if workflow.is_main_process:
     lifecycle.start(
-        config,
         workflow.overwrite_configfiles,
+        overrides=workflow.config_settings.config,
         demo_config=Path(workflow.basedir) / "workflow_config.yaml",
         dry_run=workflow.output_settings.dryrun,
     )

@@ -40,14 +40,11 @@ def test_the_home_folder_can_be_a_tilde():
         (CLEAN + "concepts: [cat]", "line 4: `concepts` is set twice"),
         (CLEAN + "web:\n\tsource: commons", "line 5: is not valid YAML"),
         (CLEAN + 'labels: "C:\\Users\\l.csv"', "line 4: is not valid YAML"),
-        (CLEAN + "budget_hours: 1:30", "YAML reads 1:30 as 90"),
+        (CLEAN + "budget_hours: 1:30", "budget_hours: .*got '1:30'"),
         (CLEAN + "budget_hours: 1,5", "budget_hours: .*got '1,5'"),
-        ("photos: p\nconcepts: [010]", "YAML reads 010 as 8"),
-        ("photos: p\nconcepts: [1.10]", "YAML reads 1.10 as 1.1"),
-        ("photos: p\nconcepts: [{name: jet, tags: [7_47]}]", "YAML reads 7_47 as 747"),
         ("photos: p\nconcepts: [no]", "put them in quotes"),
         ("photos: p\nconcepts: [Dog, dog]", "has 'dog' more than once"),
-        ("photos: 2024", "photos: must be one path, in quotes"),
+        ("photos: [a, b]", "photos: must be one path"),
     ],
 )
 def test_a_slip_is_named(text, cause):
@@ -60,7 +57,17 @@ def test_a_choice_may_be_typed_in_any_case():
     assert (typed.learner, typed.free_models) == ("paper", ("search",))
 
 
-def test_a_number_that_is_read_as_written_is_accepted():
-    config = read("photos: p\nconcepts: [747, 1.5, '1.10']\nbudget_hours: 1.10")
-    assert [concept.name for concept in config.concepts] == ["747", "1.5", "1.10"]
-    assert config.budget_hours == 1.1
+@pytest.mark.parametrize("name", ["747", "1.10", "010", "7_47", "1:30", "2024-06-01"])
+def test_a_name_that_looks_like_a_number_is_kept_as_typed(name):
+    config = read(
+        f"photos: {name}\nlabels: l.csv\nlabels_complete: {name}\n"
+        f"concepts: [{{name: {name}, tags: [{name}]}}]\nexport: {{thresholds: {{{name}: 1}}}}"
+    )
+    assert (config.photos, config.labels_complete) == (Path(name), (name,))
+    assert [(concept.name, concept.tags) for concept in config.concepts] == [(name, (name,))]
+    assert config.export.thresholds == {name: 1}
+
+
+def test_a_quantity_is_read_in_decimal():
+    config = read("photos: p\nbudget_hours: 1.10\nseed: 010\nshard_size: 1_000")
+    assert (config.budget_hours, config.seed, config.shard_size) == (1.1, 10, 1000)

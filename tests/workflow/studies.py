@@ -72,8 +72,8 @@ class Study:
         assert result.returncode == 0, result.stdout[-5000:]
         return set(re.findall(r"log: results/logs/(\S+)\.log", result.stdout))
 
-    def table(self, name):
-        return pd.read_csv(self / "results" / name)
+    def table(self, name, **options):
+        return pd.read_csv(self / "results" / name, **options)
 
     def scores(self):
         paths = sorted((self / "results/scores").iterdir())

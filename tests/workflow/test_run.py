@@ -94,3 +94,11 @@ def test_bad_input_stops_the_run_before_any_job(tmp_path, changes, message):
     assert result.stdout.count(message) == 1
     assert "Traceback" not in result.stdout
     assert not (study / "results/logs").exists()
+
+
+def test_snakemake_keeps_names_as_typed_and_lets_the_command_line_overrule_the_file(study):
+    (study / "photos").rename(study / "2024-06-01")
+    (study / "study.yaml").write_text("photos: 2024-06-01\nconcepts: [1.10]\nspaces: [color]\n")
+    study.run("--config", "spaces=edge")
+    assert set(study.table("recommendations.csv", dtype=str)["concept"]) == {"1.10"}
+    assert (study / "results/features/edge").is_dir()

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
+from snakemake.utils import update_config
 
 from search_or_label.errors import StudyError
 from search_or_label.study import layout
@@ -19,21 +19,21 @@ _INPUT_SETTINGS = {"photos", "web", "tags", "labels"}
 
 
 def start(
-    settings: Mapping[str, Any], config_files: Sequence[Path], demo_config: Path, *, dry_run: bool
+    config_files: Sequence[Path], overrides: Mapping[str, Any], demo_config: Path, *, dry_run: bool
 ) -> None:
     """Plan the user's study, or the demo if they name none. Exit with a message on bad input."""
     # Cluster jobs parse the Snakefile too, and should not pay for the planner's imports.
     from search_or_label.steps.planning.study import plan_study
     from search_or_label.study.config.loading import load_config, read_settings
 
-    if not config_files and _INPUT_SETTINGS.isdisjoint(settings):
+    if not config_files and _INPUT_SETTINGS.isdisjoint(overrides):
         config_files = [demo_config]
-        settings = yaml.safe_load(demo_config.read_bytes()) | dict(settings)
     origin = ", ".join(Path(file).name for file in config_files) or "--config"
     try:
-        # Snakemake has read the files already, but without a word about a key that is set twice.
-        for file in config_files:
-            read_settings(Path(file))
+        # Snakemake's own reading of the files has lost how numbers were typed, and repeated keys.
+        settings: dict[str, Any] = {}
+        for layer in (*(read_settings(Path(file)) for file in config_files), overrides):
+            update_config(settings, layer)
         config = load_config(settings, origin)
         _lock_plan()
         summary = plan_study(config, dry_run=dry_run)

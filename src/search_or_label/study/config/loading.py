@@ -1,6 +1,5 @@
 """Checking a study's settings, and saying in plain words what is wrong with them."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,16 @@ from search_or_label.study.concepts import split_at_commas
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.sheets import read_text
 
-_MISREAD_NUMBER = re.compile(r"0\d+|[\d:]+:\d+")
+
+class _AsTyped(yaml.SafeLoader):
+    """Leaves numbers and dates as text, for each setting to read as the type that it needs.
+
+    YAML alone would make 1.1 of a concept called 1.10, and 90 of `budget_hours: 1:30`.
+    """
+
+
+for _kind in ("int", "float", "timestamp"):
+    _AsTyped.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
 
 
 def read_config(path: Path) -> StudyConfig:
@@ -28,18 +36,18 @@ def read_config(path: Path) -> StudyConfig:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Parse a YAML file, and refuse what YAML would read otherwise than its writer meant."""
+    """Parse a YAML file into settings for `load_config`."""
     text = read_text(path)
     try:
-        _refuse_surprises(yaml.compose(text, yaml.SafeLoader), path)
-        settings = yaml.safe_load(text)
+        _refuse_repeats(yaml.compose(text, _AsTyped), path)
+        settings = yaml.load(text, _AsTyped)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise StudyError(
             f"{path}, line {line}: is not valid YAML ({error.problem}). Indent with spaces, "
             "and put single quotes around text with a backslash or any of : # , [ ] { }"
         ) from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise StudyError(f"{path}: is not valid YAML ({error}).") from None
     if not isinstance(settings, dict):
         raise StudyError(f"{path}: needs one setting a line, such as `photos: photos/`.")
@@ -60,28 +68,16 @@ def load_config(settings: Mapping[str, Any], origin: str = "the config") -> Stud
         raise StudyError(f"{origin}: {_explain(error.errors()[0])}") from None
 
 
-def _refuse_surprises(node: yaml.Node | None, path: Path, is_name: bool = False) -> None:
+def _refuse_repeats(node: yaml.Node | None, path: Path) -> None:
     if isinstance(node, yaml.MappingNode):
         for place, (key, value) in enumerate(node.value):
             if any(key.value == earlier.value for earlier, _ in node.value[:place]):
                 line = key.start_mark.line + 1
                 raise StudyError(f"{path}, line {line}: `{key.value}` is set twice. Keep one.")
-            _refuse_surprises(value, path, is_name or key.value == "concepts")
+            _refuse_repeats(value, path)
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
-            _refuse_surprises(item, path, is_name)
-    elif node and _is_misread_number(node, is_name):
-        raise StudyError(
-            f"{path}, line {node.start_mark.line + 1}: YAML reads {node.value} as "
-            f"{yaml.safe_load(node.value)}. Put a name in quotes, or write a plain number."
-        )
-
-
-def _is_misread_number(node: yaml.Node, is_name: bool) -> bool:
-    """A quantity may be written 1.10, but a name must come back letter for letter."""
-    if is_name and node.tag.endswith((":int", ":float")):
-        return bool(str(yaml.safe_load(node.value)) != node.value)
-    return node.tag.endswith(":int") and bool(_MISREAD_NUMBER.fullmatch(node.value))
+            _refuse_repeats(item, path)
 
 
 def _tidied(value: Any) -> Any:
@@ -105,8 +101,8 @@ def _explain(problem: ErrorDetails) -> str:
     message = {
         "tuple_type": "must be a list",
         "model_type": "must hold settings, as in {name: value}",
-        "path_type": "must be one path, in quotes if it looks like a number or a date",
-        "string_type": "must be text, in quotes if it looks like a date, yes or no",
+        "path_type": "must be one path",
+        "string_type": "must be text, in quotes if it is yes, no, on or off",
     }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     if problem["type"] not in {"value_error", "missing"}:
         message += f" (got {problem['input']!r:.80})"
