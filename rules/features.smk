@@ -122,8 +122,7 @@ rule embed_photos:
     input:
         layout.working_copies(),
         layout.space_plan(),
-        # Fetching the same weights again must not make hours of embeddings stale.
-        ancient(layout.weights()),
+        layout.weights(),
     output:
         layout.features(),
     log:
@@ -144,7 +143,7 @@ rule embed_name:
     input:
         layout.concept_name(),
         layout.space_plan(),
-        ancient(layout.weights()),
+        layout.weights(),
     output:
         layout.name_vector(),
     log:
