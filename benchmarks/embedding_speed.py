@@ -1,9 +1,10 @@
 """Embedding against the plain transformers pipeline in float32: speed, and what it costs in MAP.
 
-Usage: python -m benchmarks.embedding_speed [--space dinov2] [--photos 2000]
+Usage: python -m benchmarks.embedding_speed [--space dinov2] [--photos 2000] [--sizes 224]
 """
 
 import argparse
+import itertools
 import time
 
 import numpy as np
@@ -12,20 +13,22 @@ import torch
 import transformers
 from PIL import Image
 
-from benchmarks.coco_study import data_folder
+from benchmarks.coco_study import SEEDS, data_folder
 from search_or_label.features.decoding import decode, from_jpeg, to_jpeg
 from search_or_label.features.embedding import Embedder
-from search_or_label.features.precision import fastest_precision
+from search_or_label.features.precision import precision_and_size
 from search_or_label.features.weights import fetch_weights
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.metrics import average_precision
 from search_or_label.models.sampling import keys_of
-from search_or_label.study.config.spaces import DEFAULT_MODELS
+from search_or_label.study.config.spaces import DEFAULT_MODELS, Space
+
+PHOTOS_A_TURN = 40
 
 
-def product(folder):
-    embedder = Embedder(folder, fastest_precision())
+def product(folder, precision, size):
+    embedder = Embedder(folder, precision, size)
     return lambda paths: embedder.embed_photos(from_jpeg(to_jpeg(decode(p))) for p in paths)
 
 
@@ -43,10 +46,12 @@ def plain(folder):
 
 def mean_average_precision(vectors, paths):
     images = pd.Series([path.name for path in paths])
-    keys, precisions = keys_of(images, seed=0), []
-    for _, rows in pd.read_csv(data_folder("coco") / "labels.csv").groupby("concept"):
+    labels, precisions = pd.read_csv(data_folder("coco") / "labels.csv"), []
+    for seed, (_, rows) in itertools.product(SEEDS, labels.groupby("concept")):
         present = images.isin(rows["image"]).to_numpy()
-        evidence = Evidence(keys, present.astype(np.int8), np.zeros_like(present))
+        evidence = Evidence(
+            keys_of(images, seed=seed), present.astype(np.int8), np.zeros_like(present)
+        )
         if "annotation" in (scores := LEARNERS["tuned"].train(SpaceView(vectors), evidence)):
             precisions.append(average_precision(present, scores["annotation"]))
     return np.mean(precisions)
@@ -56,16 +61,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--space", choices=DEFAULT_MODELS, default="dinov2")
     parser.add_argument("--photos", type=int, default=2000)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[], help="also try these")
     chosen = parser.parse_args()
     paths = sorted((data_folder("coco") / "photos").iterdir())[: chosen.photos]
     folder = fetch_weights(DEFAULT_MODELS[chosen.space], needs_text=False)
-    print(f"The product computes in {fastest_precision()} on this machine.")
-    for method in (product, plain):
-        embed, start = method(folder), time.perf_counter()
-        vectors = embed(paths)
-        speed = len(paths) / (time.perf_counter() - start)
-        accuracy = mean_average_precision(vectors, paths)
-        print(f"{method.__name__}: {speed:.1f} photos a second, MAP {accuracy:.3f}")
+    methods = {"plain": plain(folder)}
+    for asked in (None, *chosen.sizes):
+        precision, size = precision_and_size(Space(name=chosen.space, size=asked))
+        methods[f"product, {precision}, size {size or 'own'}"] = product(folder, precision, size)
+
+    seconds, vectors = dict.fromkeys(methods, 0.0), {name: [] for name in methods}
+    # The methods take turns, so that a change in the machine's speed is felt by all.
+    for first in range(0, len(paths), PHOTOS_A_TURN):
+        for name, embed in methods.items():
+            start = time.perf_counter()
+            vectors[name].append(embed(paths[first : first + PHOTOS_A_TURN]))
+            seconds[name] += time.perf_counter() - start
+    for name, spent in seconds.items():
+        accuracy = mean_average_precision(np.concatenate(vectors[name]), paths)
+        speed = f"{len(paths) / spent:.1f} photos a second ({seconds['plain'] / spent:.2f} times)"
+        print(f"{name}: {speed}, MAP {accuracy:.4f}")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from defusedxml import ElementTree
 
 from search_or_label import Study, StudyError
 from search_or_label.arrays import PRESENT
+from search_or_label.features.spaces import classic_space
 from search_or_label.study import xmp
 from search_or_label.study.store import Judgement, LabelStore, Photo
 from search_or_label.study.tables import read_csv
@@ -168,6 +169,13 @@ def test_the_api_scores_a_new_photo_as_it_did_its_copy_in_the_collection(monkeyp
     assert Path.cwd() == folder / "photos"
     with pytest.raises(StudyError, match=r"gone\.jpg: cannot be read"):
         study.score_photos("gone.jpg")
+
+
+def test_the_api_does_not_mix_the_features_of_two_releases(monkeypatch):
+    space = classic_space("color")
+    monkeypatch.setattr(space, "VERSION", space.VERSION + 1)
+    with pytest.raises(StudyError, match="computes 'color' in another way"):
+        Study().score_photos("photos/0001.jpg")
 
 
 def test_the_api_gives_the_tags_and_warnings_of_export(exported):

@@ -7,7 +7,7 @@ import pytest
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
 from search_or_label.features.weights import fetch_weights
-from search_or_label.study.config.spaces import DEFAULT_MODELS
+from tests.features.models import cached_model
 from tests.features.pictures import textured
 
 embedding = pytest.importorskip(
@@ -15,15 +15,9 @@ embedding = pytest.importorskip(
 )
 
 
-def load(space, precision="float32"):
-    """Tests use no network, so the model must be in the cache already."""
-    from huggingface_hub import try_to_load_from_cache
-
-    weights = try_to_load_from_cache(DEFAULT_MODELS[space], "model.safetensors")
-    if not isinstance(weights, str):
-        pytest.skip("needs the pretrained models: run `make models`")
-    folder = weights.removesuffix("model.safetensors")
-    return embedding.Embedder(fetch_weights(folder, needs_text=space == "siglip"), precision)
+def load(space, precision="float32", size=None):
+    folder = fetch_weights(cached_model(space), needs_text=space == "siglip")
+    return embedding.Embedder(folder, precision, size)
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +30,9 @@ def photos(study_data):
     return [decode(study_data / "coco/photos" / image) for image in images]
 
 
-def test_dinov2_places_a_photo_nearest_to_its_own_kind(photos):
-    vectors = load("dinov2").embed_photos(photos)
+@pytest.mark.parametrize(("space", "size"), [("dinov2", None), ("dinov2", 168), ("siglip", 160)])
+def test_a_photo_lies_nearest_to_its_own_kind(photos, space, size):
+    vectors = load(space, size=size).embed_photos(photos)
     similarity = vectors @ vectors.T
     assert np.diag(similarity) == pytest.approx(1, abs=1e-5)
     np.fill_diagonal(similarity, -1)
@@ -48,6 +43,15 @@ def test_siglip_finds_photos_by_a_name_alone(photos):
     siglip = load("siglip")
     scores = siglip.embed_photos(photos) @ siglip.embed_name("Cat")
     assert scores[:3].min() > scores[3:].max()
+
+
+def test_one_rare_patch_counts_nearly_as_much_as_many_common_ones():
+    import torch
+
+    sky, kite = torch.eye(2)
+    [(like_sky, like_kite)] = embedding.pool_patches(torch.stack([*[sky] * 99, kite])[None])
+    # Ridge regression with a penalty of 1 gives n equal patches the weight n / (n + 1) in all.
+    assert float(like_kite / like_sky) == pytest.approx((1 / 2) / (99 / 100), rel=1e-3)
 
 
 def test_a_vector_does_not_depend_on_its_batch():

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from search_or_label.demo.scenes import draw_scene
-from search_or_label.files import read_json
+from search_or_label.features.shards import read_features
+from search_or_label.files import read_json, write_json
 from search_or_label.study.sharding import MOST_SMALL_SHARDS
+from tests.features.models import cached_model
 from tests.workflow.studies import ROOT, SETTINGS, Study, assert_same_results
 
 CONCEPTS, SPACES = SETTINGS["concepts"], SETTINGS["spaces"]
@@ -176,3 +178,21 @@ def test_small_shards_are_merged_without_extracting_again(study, tmp_path):
     assert len(read_json(study / "results/plan/collection.json")) == 4
     assert study.run() == set()
     assert_same_results(study, fresh_run_of(study, tmp_path / "fresh"))
+
+
+def test_photos_are_embedded_again_for_another_size_but_not_for_a_cleared_cache(tmp_path):
+    space, vectors = {"name": "mine", "model": cached_model("dinov2")}, []
+    study = Study.draw(tmp_path, web=None, shard_size=160)
+    for size in (70, 84):
+        study.configure(spaces=[space | {"size": size}])
+        ran = study.run("features")
+        vectors.append(read_features(study / "results/features/mine/00000.h5"))
+    assert ran == {"fetch_weights/mine", "embed_photos/mine/00000"}
+    assert not np.allclose(*vectors, atol=0.01)
+
+    weights = study / "results/weights/mine.json"
+    fetched = weights.stat().st_mtime_ns
+    write_json(weights, read_json(weights) | {"folder": str(tmp_path / "cleared")})
+    os.utime(weights, ns=(fetched, fetched))
+    draw(study, "photos/new.jpg", seed=1)
+    assert study.run("features") == {"prepare/00001", "embed_photos/mine/00001"}

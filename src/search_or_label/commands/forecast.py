@@ -16,10 +16,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from search_or_label.features.decoding import UnreadablePhotoError, decode
-from search_or_label.features.precision import fastest_precision
+from search_or_label.features.precision import precision_and_size
 from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
 from search_or_label.steps.planning.web_folder import scan_web_folder
 from search_or_label.study.concepts import Concept
+from search_or_label.study.config.spaces import Space
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.photos import Scan
 
@@ -27,8 +28,9 @@ CLASSIC = ("color", "texture", "edge")
 
 _PHOTOS_TIMED = 12
 _LAYERS = 12
-# The width and the tokens of each default model's transformer.
-_SHAPES = {"dinov2": (384, 257), "siglip": (768, 196)}
+_OWN_SIZE = 224
+# The width of each default model's transformer, and the side of its patches.
+_SHAPES = {"dinov2": (384, 14), "siglip": (768, 16)}
 _DOWNLOADS_A_SECOND = 8
 # The rest is counted in the time that this machine takes to extract one photo's classic features.
 _START, _LOADING_A_MODEL, _TRAINING_ON_A_PHOTO, _JOBS_OF_A_CONCEPT = 3000, 1200, 0.05, 300
@@ -82,12 +84,13 @@ def _embedding_seconds(space: str) -> float:
     """Time one layer of the model's shape, which needs no weights to be fetched."""
     import torch
 
-    (width, tokens), has_gpu = _SHAPES[space], torch.cuda.is_available()
-    where = {"device": "cuda" if has_gpu else "cpu", "dtype": getattr(torch, fastest_precision())}
+    (width, patch), has_gpu = _SHAPES[space], torch.cuda.is_available()
+    precision, size = precision_and_size(Space.model_validate(space))
+    where = {"device": "cuda" if has_gpu else "cpu", "dtype": getattr(torch, precision)}
     layer = torch.nn.TransformerEncoderLayer(
         width, width // 64, 4 * width, activation="gelu", batch_first=True, **where
     ).eval()
-    batch = torch.randn(8, tokens, width, **where)
+    batch = torch.randn(8, ((size or _OWN_SIZE) // patch) ** 2, width, **where)
     cores = min(torch.get_num_threads(), _cores())
     torch.set_num_threads(1)
     with torch.inference_mode():

@@ -22,17 +22,21 @@ transformers.logging.disable_progress_bar()
 
 
 class Embedder:
-    """A model from a local folder, on the GPU where there is one."""
+    """A model from a local folder, on the GPU where there is one.
 
-    def __init__(self, folder: Path, precision: str) -> None:
+    It sees each photo as a square of `size` pixels, by default the size that it was trained on.
+    """
+
+    def __init__(self, folder: Path, precision: str, size: int | None = None) -> None:
         self._folder = folder
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._dtype = getattr(torch, precision)
         self._model = transformers.AutoModel.from_pretrained(folder, dtype=self._dtype)
         self._model.to(self._device).eval()
         preprocessing = read_json(folder / "preprocessor_config.json")
-        size = preprocessing.get("crop_size") or preprocessing["size"]
-        self._side = size if isinstance(size, int) else size["height"]
+        own = preprocessing.get("crop_size") or preprocessing["size"]
+        self._side = size or (own if isinstance(own, int) else own["height"])
+        self._options = {"interpolate_pos_encoding": True} if size else {}
         self._mean = np.array(preprocessing["image_mean"], dtype=np.float32)
         self._spread = np.array(preprocessing["image_std"], dtype=np.float32)
 
@@ -69,11 +73,26 @@ class Embedder:
 
     def _pooled(self, pixels: torch.Tensor) -> torch.Tensor:
         if hasattr(self._model, "get_image_features"):
-            return self._model.get_image_features(pixel_values=pixels).pooler_output
-        tokens = self._model(pixel_values=pixels).last_hidden_state
+            return self._model.get_image_features(
+                pixel_values=pixels, **self._options
+            ).pooler_output
+        tokens = self._model(pixel_values=pixels, **self._options).last_hidden_state
         # The class token tells the main subject; the patches add small things in the background.
-        return torch.cat([_unit(tokens[:, 0]), _unit(tokens[:, 1:].mean(dim=1))], dim=1)
+        return torch.cat([_unit(tokens[:, 0]), pool_patches(tokens[:, 1:])], dim=1)
+
+
+def pool_patches(patches: torch.Tensor) -> torch.Tensor:
+    """Map patches (photos, n, d) to unit vectors (photos, d), by generalised max pooling.
+
+    In a mean, a wide sky drowns a small kite. This is the ridge regression of Murray and
+    Perronnin (2014), whose result is about as similar to a rare patch as to a common one.
+    """
+    patches = _unit(patches)
+    similarity = patches @ patches.mT + torch.eye(patches.shape[1], device=patches.device)
+    ones = torch.ones_like(patches[..., :1])
+    weights = torch.cholesky_solve(ones, torch.linalg.cholesky(similarity))
+    return _unit((weights * patches).sum(dim=1))
 
 
 def _unit(vectors: torch.Tensor) -> torch.Tensor:
-    return torch.nn.functional.normalize(vectors.float(), dim=1)
+    return torch.nn.functional.normalize(vectors.float(), dim=-1)

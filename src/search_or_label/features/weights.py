@@ -6,7 +6,7 @@ from search_or_label.errors import StudyError
 from search_or_label.files import read_json
 from search_or_label.study.config.spaces import DEFAULT_MODELS
 
-EMBEDDING_VERSION = 1
+EMBEDDING_VERSION = 2
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
 
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]

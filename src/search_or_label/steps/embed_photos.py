@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from search_or_label import hdf5
-from search_or_label.errors import StudyError
 from search_or_label.features.embedding import Embedder
 from search_or_label.features.shards import write_features
+from search_or_label.features.weights import fetch_weights
 from search_or_label.features.working_copies import read_pixels
 from search_or_label.files import read_json
 from search_or_label.study import layout
@@ -23,8 +23,6 @@ def run(space: str, shard: str) -> None:
 def load_embedder(space: str) -> Embedder:
     weights = read_json(layout.weights(space))
     if not (folder := Path(weights["folder"])).is_dir():
-        raise StudyError(
-            f"The model for '{space}' is no longer in {folder}. "
-            f"Delete {layout.weights(space)} and run again to fetch it."
-        )
-    return Embedder(folder, weights["precision"])
+        # The cache was cleared. Running the rule again would make hours of embeddings stale.
+        folder = fetch_weights(weights["model"], needs_text=weights["embeds_text"])
+    return Embedder(folder, weights["precision"], weights.get("size"))

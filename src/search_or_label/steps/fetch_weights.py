@@ -8,4 +8,4 @@ from search_or_label.study import layout
 def run(space: str) -> None:
     plan = read_json(layout.space_plan(space))
     folder = fetch_weights(plan["model"], needs_text=plan["embeds_text"])
-    write_json(layout.weights(space), {"folder": str(folder), "precision": plan["precision"]})
+    write_json(layout.weights(space), plan | {"folder": str(folder)})

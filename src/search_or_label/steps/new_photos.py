@@ -9,10 +9,13 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError, decode, from_jpeg, to_jpeg
 from search_or_label.features.spaces import describe_copies
+from search_or_label.files import read_json
 from search_or_label.models.learners import LEARNERS
 from search_or_label.steps.inputs import Catalogue
+from search_or_label.steps.planning.spaces import fingerprint
 from search_or_label.steps.score_files import read_space_scores
 from search_or_label.steps.tagging import trained_on
+from search_or_label.study import layout
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.spaces import Space
 
@@ -21,6 +24,12 @@ def describe(paths: Sequence[Path], spaces: Sequence[Space]) -> list[Floats]:
     """Return the photos' features (m, d) in each space, as a run would compute them."""
     if from_file := [space.name for space in spaces if space.file]:
         raise StudyError(f"The space '{from_file[0]}' is a file, which has no new photos in it.")
+    for space in spaces:
+        if read_json(layout.space_plan(space.name))["version"] != fingerprint(space)["version"]:
+            raise StudyError(
+                f"This release computes '{space.name}' in another way than the last run did. "
+                "Do `search-or-label run` first."
+            )
     copies = [_working_copy(path) for path in paths]
     return [_features(space, copies) for space in spaces]
 

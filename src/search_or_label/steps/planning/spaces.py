@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from search_or_label.errors import StudyError
-from search_or_label.features.precision import fastest_precision
+from search_or_label.features.precision import precision_and_size
 from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
 from search_or_label.features.weights import EMBEDDING_VERSION
 from search_or_label.study.config.base import nearest
@@ -30,12 +30,14 @@ def _embedding_fingerprint(space: Space, model: str) -> dict[str, object]:
             "In the project's folder, run `make deep`, or `pip install '.[deep]'`."
         )
     local_files = sorted(path for path in Path(model).glob("*") if path.is_file())
+    precision, size = precision_and_size(space)
     return {
         "version": EMBEDDING_VERSION,
         "model": model,
         "files": {
             path.name: [path.stat().st_size, path.stat().st_mtime_ns] for path in local_files
         },
-        "precision": fastest_precision() if space.precision == "auto" else space.precision,
+        "precision": precision,
+        "size": size,
         "embeds_text": space.embeds_text,
     }

@@ -21,6 +21,8 @@ class Space(Section):
     """A Hugging Face name or a local folder, in place of the default of dinov2 or siglip."""
     precision: Annotated[Literal["auto", "bfloat16", "float32"], ANY_CASE] = "auto"
     """An embedding's arithmetic; auto is the fastest on the machine that starts the run."""
+    size: int | None = Field(default=None, ge=64, le=256)
+    """The side, in pixels, of the square that an embedding sees. Smaller is faster and rougher."""
 
     @property
     def embeds_text(self) -> bool:
