@@ -60,6 +60,7 @@ class Study:
         table = pd.DataFrame(index=given, columns=[c.name for c in concepts], dtype=float)
         if files:
             with chdir(self._folder):
+                new_photos.require_current_models(concepts, config.spaces)
                 features, catalogue = new_photos.describe(files, config.spaces), Catalogue.read()
                 for concept in concepts:
                     scores = new_photos.score(concept, catalogue, config.learner, features)

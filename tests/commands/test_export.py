@@ -9,7 +9,9 @@ from defusedxml import ElementTree
 from search_or_label import Study, StudyError
 from search_or_label.arrays import PRESENT
 from search_or_label.features.spaces import classic_space
+from search_or_label.steps.planning.study import plan_study
 from search_or_label.study import xmp
+from search_or_label.study.config.loading import read_config
 from search_or_label.study.store import Judgement, LabelStore, Photo
 from search_or_label.study.tables import read_csv
 
@@ -174,7 +176,10 @@ def test_the_api_scores_a_new_photo_as_it_did_its_copy_in_the_collection(monkeyp
 def test_the_api_does_not_mix_the_features_of_two_releases(monkeypatch):
     space = classic_space("color")
     monkeypatch.setattr(space, "VERSION", space.VERSION + 1)
-    with pytest.raises(StudyError, match="computes 'color' in another way"):
+    with pytest.raises(StudyError, match="'color' has changed since"):
+        Study().score_photos("photos/0001.jpg")
+    plan_study(read_config(Path("study.yaml")), dry_run=True)
+    with pytest.raises(StudyError, match="'color' has changed since"):
         Study().score_photos("photos/0001.jpg")
 
 

@@ -7,6 +7,8 @@ import pytest
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
 from search_or_label.features.weights import fetch_weights
+from search_or_label.files import write_json
+from search_or_label.study import layout
 from tests.features.models import cached_model
 from tests.features.pictures import textured
 
@@ -58,6 +60,29 @@ def test_a_vector_does_not_depend_on_its_batch():
     dinov2, pictures = load("dinov2"), [textured(seed, 30 + seed, 50) for seed in range(9)]
     together = dinov2.embed_photos(pictures)
     np.testing.assert_allclose(dinov2.embed_photos(pictures[3:4])[0], together[3], atol=1e-5)
+
+
+def test_any_size_sees_the_photo_to_its_edge():
+    whole = textured(0, 69, 69)
+    marked = whole.copy()
+    marked[-8:] = 0
+    first, second = load("dinov2", size=69).embed_photos([whole, marked])
+    assert first @ second < 0.99
+
+
+def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch):
+    from search_or_label.steps.embed_photos import load_embedder
+
+    asked, cached = [], cached_model("dinov2")
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download",
+        lambda model, revision, **_: asked.append((model, revision)) or cached,
+    )
+    monkeypatch.chdir(tmp_path)
+    fetched = {"model": "me/mine", "precision": "float32", "folder": "snapshots/abc"}
+    write_json(layout.weights("mine"), fetched)
+    load_embedder("mine")
+    assert asked == [("me/mine", "abc")]
 
 
 def test_bfloat16_gives_nearly_the_same_vector():

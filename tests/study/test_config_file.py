@@ -44,6 +44,7 @@ def test_the_home_folder_can_be_a_tilde():
         (CLEAN + "budget_hours: 1,5", "budget_hours: .*got '1,5'"),
         ("photos: p\nconcepts: [no]", "put them in quotes"),
         ("photos: p\nconcepts: [Dog, dog]", "has 'dog' more than once"),
+        ("photos: p\nspaces: [{name: edge, size: 99}]", "`size` is for pretrained models"),
         ("photos: [a, b]", "photos: must be one path"),
     ],
 )
@@ -71,3 +72,8 @@ def test_a_name_that_looks_like_a_number_is_kept_as_typed(name):
 def test_a_quantity_is_read_in_decimal():
     config = read("photos: p\nbudget_hours: 1.10\nseed: 010\nshard_size: 1_000")
     assert (config.budget_hours, config.seed, config.shard_size) == (1.1, 10, 1000)
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("1", True), ("0", False), ("[1]", ("1",))])
+def test_labels_complete_takes_one_and_zero_for_yes_and_no(typed, meant):
+    assert read(f"photos: p\nlabels: l.csv\nlabels_complete: {typed}").labels_complete == meant

@@ -24,7 +24,8 @@ transformers.logging.disable_progress_bar()
 class Embedder:
     """A model from a local folder, on the GPU where there is one.
 
-    It sees each photo as a square of `size` pixels, by default the size that it was trained on.
+    It sees each photo as a square, by default of the size that it was trained on. Another `size`
+    is rounded down to whole patches.
     """
 
     def __init__(self, folder: Path, precision: str, size: int | None = None) -> None:
@@ -35,8 +36,12 @@ class Embedder:
         self._model.to(self._device).eval()
         preprocessing = read_json(folder / "preprocessor_config.json")
         own = preprocessing.get("crop_size") or preprocessing["size"]
-        self._side = size or (own if isinstance(own, int) else own["height"])
-        self._options = {"interpolate_pos_encoding": True} if size else {}
+        self._side = own if isinstance(own, int) else own["height"]
+        self._options = {}
+        if size:
+            # The model would ignore what lies beyond its last whole patch.
+            patch = getattr(self._model.config, "vision_config", self._model.config).patch_size
+            self._side, self._options = size // patch * patch, {"interpolate_pos_encoding": True}
         self._mean = np.array(preprocessing["image_mean"], dtype=np.float32)
         self._spread = np.array(preprocessing["image_std"], dtype=np.float32)
 

@@ -12,9 +12,9 @@ EMBEDDING_VERSION = 2
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
 
 
-def fetch_weights(model: str, *, needs_text: bool) -> Path:
+def fetch_weights(model: str, *, needs_text: bool, revision: str | None = None) -> Path:
     """Return the folder of a local or hub model, which is downloaded if it is not in the cache."""
-    folder = Path(model) if Path(model).is_dir() else _download(model)
+    folder = Path(model) if Path(model).is_dir() else _download(model, revision)
     for needed in ("config.json", "preprocessor_config.json", "*.safetensors"):
         if not any(folder.glob(needed)):
             raise StudyError(f"The model '{model}' has no {needed}, so it cannot embed photos.")
@@ -23,11 +23,11 @@ def fetch_weights(model: str, *, needs_text: bool) -> Path:
     return folder.resolve()
 
 
-def _download(model: str) -> Path:
+def _download(model: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(model, allow_patterns=_NEEDED_FILES))
+        return Path(snapshot_download(model, revision=revision, allow_patterns=_NEEDED_FILES))
     except (OSError, ValueError) as error:
         raise StudyError(
             f"The model '{model}' is not a folder, and could not be fetched from huggingface.co "

@@ -24,5 +24,6 @@ def load_embedder(space: str) -> Embedder:
     weights = read_json(layout.weights(space))
     if not (folder := Path(weights["folder"])).is_dir():
         # The cache was cleared. Running the rule again would make hours of embeddings stale.
-        folder = fetch_weights(weights["model"], needs_text=weights["embeds_text"])
+        # A cached model's folder is named after its revision, which the hub may have moved past.
+        folder = fetch_weights(weights["model"], needs_text=False, revision=folder.name)
     return Embedder(folder, weights["precision"], weights.get("size"))

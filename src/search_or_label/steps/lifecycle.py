@@ -28,7 +28,7 @@ def start(
 
     if not config_files and _INPUT_SETTINGS.isdisjoint(overrides):
         config_files = [demo_config]
-    origin = ", ".join(Path(file).name for file in config_files) or "--config"
+    origin = ", ".join([Path(file).name for file in config_files] + ["--config"] * bool(overrides))
     try:
         # Snakemake's own reading of the files has lost how numbers were typed, and repeated keys.
         settings: dict[str, Any] = {}

@@ -11,4 +11,6 @@ def run(concept: str, space: str) -> None:
     catalogue = Catalogue.read()
     learner = LEARNERS[read_json(layout.setting("learner"))]
     scores = learner.train(read_view(catalogue, concept, space), catalogue.evidence(concept))
-    hdf5.write_arrays(layout.space_scores(concept, space), scores)
+    # The plan moves on before the models do, and new photos must be described as these were.
+    fingerprint = [layout.space_plan(space).read_text()]
+    hdf5.write_arrays(layout.space_scores(concept, space), {**scores, "fingerprint": fingerprint})

@@ -22,7 +22,8 @@ class Space(Section):
     precision: Annotated[Literal["auto", "bfloat16", "float32"], ANY_CASE] = "auto"
     """An embedding's arithmetic; auto is the fastest on the machine that starts the run."""
     size: int | None = Field(default=None, ge=64, le=256)
-    """The side, in pixels, of the square that an embedding sees. Smaller is faster and rougher."""
+    """The pixels a side that a vision transformer sees, from 64 to the working copy's 256, in
+    whole patches. By default its own; for dinov2 168 where `auto` precision finds no bfloat16."""
 
     @property
     def embeds_text(self) -> bool:
@@ -39,7 +40,9 @@ class Space(Section):
         return settings
 
     @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
+    def _is_coherent(self) -> Self:
         if self.file and self.model:
             raise ValueError("a space takes either `file` or `model`, not both")
+        if self.size and not self.model:
+            raise ValueError(f"`size` is for pretrained models, and '{self.name}' is none")
         return self

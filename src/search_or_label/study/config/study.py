@@ -94,7 +94,7 @@ class StudyConfig(Section):
     @classmethod
     def _allow_one_scope(cls, given: Any) -> Any:
         if isinstance(given, str):
-            return {"true": True, "false": False}.get(given.lower(), [given])
+            return {"true": True, "1": True, "false": False, "0": False}.get(given.lower(), [given])
         return given
 
     @model_validator(mode="after")
