@@ -92,6 +92,24 @@ def test_bfloat16_gives_nearly_the_same_vector():
     assert exact @ rough > 0.99
 
 
+@pytest.mark.parametrize(
+    ("kind", "shape", "size", "cause"),
+    [
+        ("swin", {"embed_dim": 12, "num_heads": [1] * 4}, 128, "swin model takes no `size`"),
+        ("resnet", {"hidden_sizes": [8] * 4}, None, "Name a vision transformer"),
+    ],
+)
+def test_a_model_of_another_build_is_explained(tmp_path, kind, shape, size, cause):
+    from transformers import AutoConfig, AutoModel
+
+    config = AutoConfig.for_model(kind, depths=[1] * 4, **shape)
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    preprocessing = {"size": 224, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    write_json(tmp_path / "preprocessor_config.json", preprocessing)
+    with pytest.raises(StudyError, match=cause):
+        embedding.Embedder(tmp_path, "float32", size).embed_photos([textured(0)])
+
+
 def test_a_folder_that_is_no_image_model_is_explained(tmp_path):
     (tmp_path / "config.json").write_text("{}")
     with pytest.raises(StudyError, match=r"has no preprocessor_config\.json"):

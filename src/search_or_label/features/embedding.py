@@ -10,6 +10,7 @@ import transformers
 from PIL import Image
 
 from search_or_label.arrays import Floats, Pixels
+from search_or_label.errors import StudyError
 from search_or_label.files import read_json
 
 PROMPT = "a photo of a {}."
@@ -32,7 +33,11 @@ class Embedder:
         self._folder = folder
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self._dtype = getattr(torch, precision)
-        self._model = transformers.AutoModel.from_pretrained(folder, dtype=self._dtype)
+        # A processor multiplies bfloat16 matrices faster than it runs PyTorch's fused attention.
+        unfused = (self._device, precision) == ("cpu", "bfloat16")
+        self._model = transformers.AutoModel.from_pretrained(
+            folder, dtype=self._dtype, attn_implementation="eager" if unfused else None
+        )
         self._model.to(self._device).eval()
         preprocessing = read_json(folder / "preprocessor_config.json")
         own = preprocessing.get("crop_size") or preprocessing["size"]
@@ -40,7 +45,7 @@ class Embedder:
         self._options = {}
         if size:
             # The model would ignore what lies beyond its last whole patch.
-            patch = getattr(self._model.config, "vision_config", self._model.config).patch_size
+            patch = self._patch_size()
             self._side, self._options = size // patch * patch, {"interpolate_pos_encoding": True}
         self._mean = np.array(preprocessing["image_mean"], dtype=np.float32)
         self._spread = np.array(preprocessing["image_std"], dtype=np.float32)
@@ -71,6 +76,13 @@ class Embedder:
             output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
         return _unit(output.pooler_output)[0].cpu().numpy()
 
+    def _patch_size(self) -> int:
+        vision = getattr(self._model.config, "vision_config", self._model.config)
+        # A model with stages, such as Swin, needs a picture that it can halve at each of them.
+        if hasattr(vision, "depths") or not hasattr(vision, "patch_size"):
+            raise StudyError(f"A {vision.model_type} model takes no `size`. Remove that setting.")
+        return int(vision.patch_size)
+
     def _square(self, pixels: Pixels) -> Pixels:
         """Squash the whole picture: the usual centre crop would cut off what is at its sides."""
         size = (self._side, self._side)
@@ -82,6 +94,11 @@ class Embedder:
                 pixel_values=pixels, **self._options
             ).pooler_output
         tokens = self._model(pixel_values=pixels, **self._options).last_hidden_state
+        if tokens.ndim != 3:
+            raise StudyError(
+                f"A {self._model.config.model_type} model cannot embed photos here. "
+                "Name a vision transformer, or bring its vectors as a `file`."
+            )
         # The class token tells the main subject; the patches add small things in the background.
         return torch.cat([_unit(tokens[:, 0]), pool_patches(tokens[:, 1:])], dim=1)
 
