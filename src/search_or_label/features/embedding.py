@@ -16,7 +16,7 @@ from search_or_label.files import read_json
 PROMPT = "a photo of a {}."
 
 # On a processor, a small batch keeps the activations in cache and is the fastest.
-_BATCH_SIZES = {"cpu": 8, "cuda": 256}
+_BATCH_SIZES = {"cpu": 4, "cuda": 256}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
