@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from snakemake.utils import min_version
+from snakemake.utils import min_version, update_config
 
 from search_or_label.steps import lifecycle
 from search_or_label.steps.launching import server
@@ -17,6 +17,7 @@ if workflow.is_main_process:
         workflow.overwrite_configfiles,
         overrides=workflow.config_settings.config,
         demo_config=Path(workflow.basedir) / "workflow_config.yaml",
+        merge=update_config,
         dry_run=workflow.output_settings.dryrun,
     )
 

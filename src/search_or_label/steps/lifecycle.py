@@ -4,11 +4,9 @@ import errno
 import fcntl
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-
-from snakemake.utils import update_config
 
 from search_or_label.errors import StudyError
 from search_or_label.study import layout
@@ -19,9 +17,17 @@ _INPUT_SETTINGS = {"photos", "web", "tags", "labels"}
 
 
 def start(
-    config_files: Sequence[Path], overrides: Mapping[str, Any], demo_config: Path, *, dry_run: bool
+    config_files: Sequence[Path],
+    overrides: Mapping[str, Any],
+    demo_config: Path,
+    *,
+    merge: Callable[[dict[str, Any], Mapping[str, Any]], None],
+    dry_run: bool,
 ) -> None:
-    """Plan the user's study, or the demo if they name none. Exit with a message on bad input."""
+    """Plan the user's study, or the demo if they name none. Exit with a message on bad input.
+
+    `merge` lays one file's settings over another's in place, by Snakemake's own rule.
+    """
     # Cluster jobs parse the Snakefile too, and should not pay for the planner's imports.
     from search_or_label.steps.planning.study import plan_study
     from search_or_label.study.config.loading import load_config, read_settings
@@ -33,7 +39,7 @@ def start(
         # Snakemake's own reading of the files has lost how numbers were typed, and repeated keys.
         settings: dict[str, Any] = {}
         for layer in (*(read_settings(Path(file)) for file in config_files), overrides):
-            update_config(settings, layer)
+            merge(settings, layer)
         config = load_config(settings, origin)
         _lock_plan()
         summary = plan_study(config, dry_run=dry_run)
