@@ -75,14 +75,14 @@ def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch)
 
     asked, cached = [], cached_model("dinov2")
     monkeypatch.setattr(
-        "huggingface_hub.snapshot_download",
-        lambda model, revision, **_: asked.append((model, revision)) or cached,
+        "huggingface_hub.hf_hub_download",
+        lambda model, name, revision: asked.append((model, revision)) or cached + name,
     )
     monkeypatch.chdir(tmp_path)
     fetched = {"model": "me/mine", "precision": "float32", "folder": "snapshots/abc"}
     write_json(layout.weights("mine"), fetched)
     load_embedder("mine")
-    assert asked == [("me/mine", "abc")]
+    assert set(asked) == {("me/mine", "abc")}
 
 
 def test_bfloat16_gives_nearly_the_same_vector():

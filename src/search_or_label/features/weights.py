@@ -1,5 +1,6 @@
 """Finding a pretrained model's files, on disk or on the Hugging Face hub."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from search_or_label.errors import StudyError
@@ -9,7 +10,12 @@ from search_or_label.study.config.spaces import DEFAULT_MODELS
 EMBEDDING_VERSION = 2
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
 
-_NEEDED_FILES = ["*.json", "*.safetensors", "*.model", "*.txt"]
+_INDEX = "model.safetensors.index.json"
+_FURTHER_FILES = (
+    *("preprocessor_config.json", "tokenizer.json", "tokenizer_config.json", "added_tokens.json"),
+    *("special_tokens_map.json", "spiece.model", "tokenizer.model", "vocab.json", "vocab.txt"),
+    *("merges.txt", "model.safetensors", _INDEX),
+)
 
 
 def fetch_weights(model: str, *, needs_text: bool, revision: str | None = None) -> Path:
@@ -24,10 +30,18 @@ def fetch_weights(model: str, *, needs_text: bool, revision: str | None = None) 
 
 
 def _download(model: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    """Ask for files by name, as transformers does: a mirror of the hub may not list them."""
+    from huggingface_hub import errors, hf_hub_download
 
     try:
-        return Path(snapshot_download(model, revision=revision, allow_patterns=_NEEDED_FILES))
+        folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+        for name in _FURTHER_FILES:
+            with suppress(errors.EntryNotFoundError):
+                hf_hub_download(model, name, revision=revision)
+        if (folder / _INDEX).exists():
+            for name in set(read_json(folder / _INDEX)["weight_map"].values()):
+                hf_hub_download(model, name, revision=revision)
+        return folder
     except (OSError, ValueError) as error:
         raise StudyError(
             f"The model '{model}' is not a folder, and could not be fetched from huggingface.co "
