@@ -1,0 +1,78 @@
+"""What users stored with a release opens, whole, and is not made again."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from search_or_label import Study
+from search_or_label.commands.main import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+COSTLY = ("download/", "prepare/", "extract_features/", "embed_photos/", "fetch_weights/")
+KEPT = ("downloads", "results/prepared", "results/features")
+
+
+def costly(jobs):
+    return {job for job in jobs if job.startswith(COSTLY)}
+
+
+def kept_files(study):
+    files = (path for folder in KEPT for path in (study / folder).rglob("*") if path.is_file())
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in files}
+
+
+def assert_exports_as_released():
+    for name, words in (("labels.csv", ["--format", "labels"]), ("tags.csv", [])):
+        main(["export", *words])
+        now, then = (pd.read_csv(f"{folder}/{name}") for folder in ("exports", "expected"))
+        pd.testing.assert_frame_equal(now, then, atol=1e-3)
+    now, then = (pd.read_csv(f"{f}/tags.thresholds.csv") for f in ("exports", "expected"))
+    pd.testing.assert_frame_equal(now[then.columns], then, atol=1e-3)
+
+
+def test_it_is_exported_and_scores_new_photos_before_any_run(stored, capsys):
+    assert_exports_as_released()
+    assert "have not learnt" not in capsys.readouterr().err
+    photos = sorted((stored / "photos").iterdir())
+    new, known = Study().score_photos(photos), pd.read_csv("expected/scores.csv", index_col=0)
+    assert all(np.corrcoef(new[name], known[name])[0, 1] > 0.4 for name in known)
+
+
+def test_a_run_fetches_decodes_and_describes_nothing_again(stored):
+    before = kept_files(stored)
+    # The links lead to a server that is gone, so make sure first that none would be followed.
+    assert costly(stored.run("--dry-run")) == set()
+    assert costly(stored.run()) == set()
+    assert kept_files(stored) == before
+    expected = pd.read_csv("expected/scores.csv", index_col=0)
+    np.testing.assert_allclose(Study().scores(), expected, atol=1e-3)
+    assert_exports_as_released()
+
+
+def test_embeddings_are_kept(stored):
+    pytest.importorskip("transformers", reason="needs the deep extra: run `make deep`")
+    stored.configure(spaces=["color", {"name": "tiny", "model": "model", "precision": "float32"}])
+    jobs = stored.run("--dry-run")
+    assert "train_models/sun/tiny" in jobs
+    assert costly(jobs) == set()
+
+
+def test_every_record_of_the_label_store_stays(stored):
+    def records():
+        with closing(sqlite3.connect("labels.sqlite")) as store:
+            columns = "task, annotator, digest, seconds, image, pixels, name, state"
+            return set(
+                store.execute(
+                    f"""SELECT {columns} FROM tasks JOIN answers USING (task)
+                    LEFT JOIN judgements USING (answer) LEFT JOIN photos USING (photo)
+                    LEFT JOIN concepts USING (concept)"""
+                )
+            )
+
+    before = records()
+    main(["import", "tower_val.txt", "--annotator", "third"])
+    assert before < records()
