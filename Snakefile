@@ -6,7 +6,7 @@ from pathlib import Path
 from snakemake.utils import min_version, update_config
 
 from search_or_label.steps import lifecycle
-from search_or_label.steps.launching import server
+from search_or_label.launching import server
 from search_or_label.study import layout
 from search_or_label.study.plan import Summary
 

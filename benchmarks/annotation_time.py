@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.coco_study import SEEDS, WORK, coco_settings, data_folder, run_study
-from search_or_label.effort.experiment import run_method
+from search_or_label.effort.complete.methods import run_method
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.steps.simulation_inputs import read_sample
 

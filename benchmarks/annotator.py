@@ -1,7 +1,7 @@
 """A simulated annotator who knows the labelling server only by its HTTP routes."""
 
 from search_or_label.effort.timing import Timings, browsing_seconds
-from tests.labelling.studies import served
+from tests.workbench.studies import served
 
 
 def forget_labels(folder):

@@ -16,13 +16,12 @@ from PIL import Image
 from benchmarks.coco_study import SEEDS, data_folder
 from search_or_label.features.decoding import decode, from_jpeg, to_jpeg
 from search_or_label.features.embedding import Embedder
-from search_or_label.features.precision import precision_and_size
-from search_or_label.features.weights import fetch_weights
+from search_or_label.features.weights import fetch_weights, precision_and_size
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average_precision
 from search_or_label.models.sampling import keys_of
-from search_or_label.study.config.spaces import DEFAULT_MODELS, Space
+from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
 
 PHOTOS_A_TURN = 40
 

@@ -7,7 +7,7 @@ import random
 import shutil
 
 from benchmarks.coco_study import WORK
-from tests.labelling.studies import Study, answers_until_killed
+from tests.workbench.studies import Study, answers_until_killed
 
 KILLS = 20
 

@@ -21,7 +21,7 @@ from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.score_files import write_scores
 from search_or_label.study import layout
 from search_or_label.study.plan import Summary
-from tests.labelling.studies import served
+from tests.workbench.studies import served
 
 SECONDS_A_TASK = 2
 

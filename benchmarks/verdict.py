@@ -19,12 +19,12 @@ from benchmarks.verdict_concepts import made_up_study
 from benchmarks.verdict_trials import cached_trials, keyword_studies, study_tables
 from search_or_label.gain.agreement import spearman
 from search_or_label.gain.forecast import read_coefficients
-from search_or_label.gain.presence import estimate_precision
 from search_or_label.gain.verdict import predict_gains
 from search_or_label.models.basis import LANDMARKS
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average_precision
+from search_or_label.quality.presence import estimate_precision
 
 KEYWORD_STUDIES = 24
 CARVED_STUDIES = 13
@@ -44,12 +44,12 @@ QUESTIONS = [
 
 def verdicts(tables, free_models, others_labelled, learner):
     """One study's predictions, beside the `actual` gain and the AP `lost` by the model's choice."""
-    signs, truth = tables
+    indicators, truth = tables
     free = truth.reindex(columns=list(free_models))
     predicted = predict_gains(
-        signs,
+        indicators,
         {concept: list(row.dropna().index) for concept, row in free.iterrows()},
-        pd.DataFrame(index=signs.index),
+        pd.DataFrame(index=indicators.index),
         truth.drop(columns="chance") if others_labelled else pd.DataFrame(),
         read_coefficients(learner),
     ).dropna(subset=["gain", "model"])

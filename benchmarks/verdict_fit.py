@@ -29,15 +29,16 @@ PENALTY = 0.1
 
 
 def fit(tables):
-    """Return the coefficients for each kind of evidence, from each study's (signs, truth)."""
-    signs, truth = (pd.concat(part, ignore_index=True) for part in zip(*tables, strict=True))
+    """Return the coefficients for each kind of evidence, from each study's (indicators, truth)."""
+    indicators, truth = (pd.concat(part, ignore_index=True) for part in zip(*tables, strict=True))
     centres = {
-        kind: row.dropna().to_dict() for kind, row in signs.groupby("evidence").mean().iterrows()
+        kind: row.dropna().to_dict()
+        for kind, row in indicators.groupby("evidence").mean().iterrows()
     }
     terms = pd.concat([precision_terms(own, centres) for own, _ in tables], ignore_index=True)
     return {
         kind: _fit_kind(centres[kind], terms.loc[rows.index], truth.loc[rows.index])
-        for kind, rows in signs.groupby("evidence")
+        for kind, rows in indicators.groupby("evidence")
     }
 
 
@@ -108,7 +109,9 @@ def fitting_tables(learner, studies=STUDIES):
         for situation in SITUATIONS
     ]
     return [
-        (signs, truth) for signs, truth in tables if len(signs) and signs["evidence"].notna().any()
+        (indicators, truth)
+        for indicators, truth in tables
+        if len(indicators) and indicators["evidence"].notna().any()
     ]
 
 

@@ -1,4 +1,4 @@
-"""Train a learner on made-up concepts, and put each concept's signs beside its true APs."""
+"""Train a learner on made-up concepts, and put each concept's indicators beside its true APs."""
 
 import pickle
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ import pandas as pd
 from benchmarks.coco_study import WORK
 from benchmarks.verdict_concepts import keyword_source, made_up_study
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.gain.probe import PROBE_SIZE, probe_order
-from search_or_label.gain.signs import read_signs
+from search_or_label.gain.indicators import read_indicators
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average_precision
+from search_or_label.quality.probe import PROBE_SIZE, probe_order
 
 CACHE = WORK / "verdict"
 """Trained scores. Delete it after a change to a learner or to the made-up concepts."""
@@ -80,20 +80,20 @@ def cached_trials(name, concepts, learner, *, any_probe=False, landmarks=LANDMAR
 
 
 def study_tables(trials, situation):
-    """Return the signs, and the true AP of each model, with a row a concept."""
-    signs, truth = {}, {}
+    """Return the indicators, and the true AP of each model, with a row a concept."""
+    indicators, truth = {}, {}
     for concept, trial in enumerate(trials):
         if "probe" in situation and situation not in trial.probes:
             continue
         scores, evidence = trial.seen(situation)
-        kind, found = read_signs(scores, evidence)
-        signs[concept] = {"evidence": kind} | found
+        kind, found = read_indicators(scores, evidence)
+        indicators[concept] = {"evidence": kind} | found
         present = trial.evidence.labels == 1
         known = free_scores(trial.scores, situation) | {"annotation": trial.scores["annotation"]}
         truth[concept] = {"chance": present.mean()} | {
             model: average_precision(present, values) for model, values in known.items()
         }
-    return pd.DataFrame.from_dict(signs, orient="index"), pd.DataFrame.from_dict(
+    return pd.DataFrame.from_dict(indicators, orient="index"), pd.DataFrame.from_dict(
         truth, orient="index"
     )
 

@@ -7,9 +7,8 @@ from pydantic_core import to_jsonable_python
 
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.base import Section
-from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.inputs import Space, TagSources
 from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
 
 PAGE = Path(__file__).with_name("settings.md")

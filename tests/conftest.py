@@ -3,6 +3,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
+
+from search_or_label.commands.main import main
+from search_or_label.files import read_json
+from search_or_label.steps.planning.study import plan_study
+from search_or_label.study import layout
+from search_or_label.study.config.loading import load_config
 
 # Tests run side by side, and a thread pool in each would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -17,3 +24,54 @@ def study_data():
     if "STUDY_DATA" not in os.environ:
         pytest.skip("needs the real data sets: set STUDY_DATA to their folder")
     return Path(os.environ["STUDY_DATA"])
+
+
+PHOTOS = ["000123.jpg", "a.jpg", "trip/b.JPG", "trip/same.jpg", "home/same.jpg", "café 犬.png"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty study folder, which is the current one."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def add_photo(folder):
+    def add(name, **options):
+        path = Path("photos", name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (8, 8)).save(path, **options)
+        return path
+
+    return add
+
+
+@pytest.fixture
+def plan(add_photo):
+    """Plans a study of `PHOTOS` with the given settings."""
+    for name in PHOTOS:
+        add_photo(name)
+    defaults = {"photos": "photos", "concepts": ["dog", "stop sign"]}
+    return lambda **settings: plan_study(load_config(defaults | settings))
+
+
+@pytest.fixture
+def planned():
+    """Reads the planned labels or tags of every concept, by name."""
+
+    def read(summary, pattern=layout.concept_labels):
+        return {concept.name: read_json(pattern(concept.key)) for concept in summary.concepts}
+
+    return read
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a subcommand in this process, and returns all that it printed."""
+
+    def run(*words):
+        main([str(word) for word in words])
+        return "".join(capsys.readouterr())
+
+    return run

@@ -6,8 +6,9 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "src/search_or_label"
 ORDER = [
     *("errors", "arrays", "files", "hdf5", "terminal"),
-    *("study", "web", "features", "models", "gain", "effort", "labelling", "report"),
-    *("demo", "importers", "exporters", "steps", "api", "commands", "__init__", "__main__"),
+    *("study", "web", "features", "models", "quality", "gain", "effort", "formats", "demo"),
+    *("project", "report", "workbench", "launching", "steps", "tagger", "api", "commands"),
+    *("__init__", "__main__"),
 ]
 
 

@@ -8,27 +8,9 @@ import pytest
 import yaml
 from PIL import Image
 
-from search_or_label.commands.main import main
 from search_or_label.demo.study import draw_study
 
 AWKWARD = {"balloon": '=hot "air"/{balloon}', "bird": "-鳥 l'oiseau"}
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs a subcommand in this process, and returns all that it printed."""
-
-    def run(*words):
-        main([str(word) for word in words])
-        return "".join(capsys.readouterr())
-
-    return run
 
 
 @pytest.fixture
@@ -71,3 +53,8 @@ def finished(first_run, folder):
     """A copy of that study in the current folder."""
     shutil.copytree(first_run[0], folder, dirs_exist_ok=True)
     return list(AWKWARD.values())
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(folder):
+    """Commands are typed in the study's folder."""

@@ -12,7 +12,8 @@ from search_or_label.features.spaces import classic_space
 from search_or_label.steps.planning.study import plan_study
 from search_or_label.study import xmp
 from search_or_label.study.config.loading import read_config
-from search_or_label.study.store import Judgement, LabelStore, Photo
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Judgement, Photo
 from search_or_label.study.tables import read_csv
 
 pytestmark = [

@@ -3,10 +3,11 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from search_or_label.effort.job import Job, PaperSettings, join_features
-from search_or_label.effort.methods import METHODS
+from search_or_label.effort.complete.job import Job, join_features
+from search_or_label.effort.complete.methods import METHODS
 from search_or_label.effort.simulation import simulate
 from search_or_label.effort.timing import Timings
+from search_or_label.study.config.effort import AlgorithmSettings
 
 
 def scenes(images, concepts, seed=0):
@@ -38,7 +39,7 @@ def jobs(draw):
     truth = rng.random((images, concepts)) < draw(st.sampled_from([0, 0.05, 0.5, 1]))
     # Few distinct values make identical images, on which the printed algorithm never ends.
     features = rng.integers(draw(st.sampled_from([1, 2, 50])), size=(images, 3)).astype(float)
-    paper = PaperSettings(
+    paper = AlgorithmSettings(
         batch_size=draw(st.integers(1, 10)),
         min_examples=draw(st.integers(0, 2)),
         refit=draw(st.booleans()),

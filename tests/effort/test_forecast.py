@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.effort.forecast import (
+from search_or_label.effort.complete.forecast import (
     forecast_from_sample,
     forecast_from_size,
     forecast_from_tags,
 )
-from search_or_label.effort.job import Job
-from search_or_label.effort.methods import METHODS
+from search_or_label.effort.complete.job import Job
+from search_or_label.effort.complete.methods import METHODS
 from search_or_label.effort.timing import Timings
 from tests.effort.jobs import hours, jobs, patternless, scenes
 

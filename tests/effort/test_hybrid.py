@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.hybrid import Hybrid
-from search_or_label.effort.job import Job
-from search_or_label.effort.keyword_model import keyword_frequencies
+from search_or_label.effort.complete.hybrid import Hybrid
+from search_or_label.effort.complete.job import Job
+from search_or_label.effort.complete.keyword_model import keyword_frequencies
 from search_or_label.effort.simulation import annotate, simulate
 from search_or_label.effort.timing import Timings
 from tests.effort.jobs import hours, patternless, scenes

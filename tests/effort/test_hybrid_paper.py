@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.hybrid_paper import PaperHybrid
-from search_or_label.effort.job import Job, PaperSettings
+from search_or_label.effort.complete.hybrid_paper import PaperHybrid
+from search_or_label.effort.complete.job import Job
 from search_or_label.effort.policy import BrowseTask
 from search_or_label.effort.simulation import annotate, simulate
+from search_or_label.study.config.effort import AlgorithmSettings
 from tests.effort.jobs import hours, patternless, scenes
 
-LITERAL = PaperSettings(min_examples=0)
+LITERAL = AlgorithmSettings(min_examples=0)
 
 
 def identical(images):
@@ -37,7 +38,7 @@ def test_by_default_one_example_does_not_start_browsing():
 @pytest.mark.parametrize("changes", [{}, {"refit": True}, {"frequency_from": "tagged"}])
 def test_it_tags_every_image_yet_beats_tagging_where_features_help(changes):
     features, truth = scenes(400, 20)
-    job = Job(features, 20, paper=PaperSettings(batch_size=10, **changes))
+    job = Job(features, 20, paper=AlgorithmSettings(batch_size=10, **changes))
     log = simulate(PaperHybrid(job), truth)
     assert set(log.image[log.tagged]) == set(range(400))
     assert log.hours(job.timings) < 0.7 * hours("tag", features, truth)
@@ -46,7 +47,7 @@ def test_it_tags_every_image_yet_beats_tagging_where_features_help(changes):
 @pytest.mark.parametrize("changes", [{"refit": True}, {"frequency_from": "tagged"}])
 def test_each_option_changes_what_is_browsed(changes):
     collection = patternless(300, [0.3] * 4)
-    plain, changed = (PaperSettings(batch_size=10, **own) for own in ({}, changes))
+    plain, changed = (AlgorithmSettings(batch_size=10, **own) for own in ({}, changes))
     assert hours("hybrid_paper", *collection, paper=plain) != hours(
         "hybrid_paper", *collection, paper=changed
     )

@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from search_or_label.effort.kernel_logistic import OneWeightRisk, OnlineKernelLogistic, RbfKernel
+from search_or_label.effort.complete.kernel_logistic import (
+    OneWeightRisk,
+    OnlineKernelLogistic,
+    RbfKernel,
+)
 
 LINE = RbfKernel(np.array([[0.0], [1.0]]), rho=1)
 

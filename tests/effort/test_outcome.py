@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.experiment import run_method, varied_hours
-from search_or_label.effort.job import Job, PaperSettings
-from search_or_label.effort.outcome import browsing_record, matrix_filling, recall_curve
+from search_or_label.effort.complete.job import Job
+from search_or_label.effort.complete.methods import run_method, varied_hours
+from search_or_label.effort.complete.outcome import (
+    browsing_record,
+    matrix_filling,
+    recall_curve,
+    recalls_at,
+)
 from search_or_label.effort.policy import BrowseTask, TagTask
-from search_or_label.effort.recall import recalls_at
 from search_or_label.effort.simulation import ActionLog, answer_from
 from search_or_label.effort.timing import Timings, hybrid_seconds
+from search_or_label.study.config.effort import AlgorithmSettings
 from tests.effort.jobs import hours, scenes
 
 
@@ -32,7 +37,7 @@ def test_a_small_log_replayed():
 
 def test_equation_3_gives_the_simulated_time():
     features, truth = scenes(300, 4)
-    job = Job(features, 4, paper=PaperSettings(batch_size=10))
+    job = Job(features, 4, paper=AlgorithmSettings(batch_size=10))
     log = run_method("hybrid_paper", job, truth)
     record = browsing_record(log, truth, job.timings)
     assert (record.recall > 0).all()
@@ -48,8 +53,8 @@ def test_the_browse_baseline_takes_the_commonest_concept_first():
 
 def test_a_varied_parameter_reaches_the_policy():
     features, truth = scenes(150, 35)
-    job = Job(features, 35, paper=PaperSettings(batch_size=10))
+    job = Job(features, 35, paper=AlgorithmSettings(batch_size=10))
     slower = varied_hours(job, truth, "t_n", 2)
     assert slower["hybrid"] == hours("hybrid", features, truth, timings=Timings(t_n=0.4))
-    halved = hours("hybrid_paper", features, truth, paper=PaperSettings(batch_size=5))
+    halved = hours("hybrid_paper", features, truth, paper=AlgorithmSettings(batch_size=5))
     assert varied_hours(job, truth, "batch_size", 0.5) == {"hybrid_paper": halved}

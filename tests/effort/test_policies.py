@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.effort.job import MAX_DIMENSIONS, Job, PaperSettings, join_features
-from search_or_label.effort.methods import METHODS
+from search_or_label.effort.complete.job import MAX_DIMENSIONS, Job, join_features
+from search_or_label.effort.complete.methods import METHODS
+from search_or_label.effort.pace import Work
 from search_or_label.effort.policy import Answer, BrowseTask, Cells, TagTask
 from search_or_label.effort.simulation import ActionLog, annotate, answer_from, simulate
-from search_or_label.effort.timing_fit import Work
+from search_or_label.study.config.effort import AlgorithmSettings
 from tests.effort.jobs import jobs, scenes
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -67,7 +68,7 @@ def test_several_people_who_sometimes_give_up_finish_without_overlap(method, cas
 @pytest.mark.parametrize("earlier", METHODS)
 def test_after_a_restart_it_carries_on_from_the_answers_of_any_method(method, earlier):
     features, truth = scenes(60, 35)
-    job = Job(features, 35, page_size=7, paper=PaperSettings(batch_size=3))
+    job = Job(features, 35, page_size=7, paper=AlgorithmSettings(batch_size=3))
     policy = METHODS[method](job)
     for answer in islice(annotate(METHODS[earlier](job), truth), 40):
         policy.tell(answer)

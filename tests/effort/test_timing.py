@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from search_or_label.effort.pace import Work, fit_timings
 from search_or_label.effort.policy import Answer, BrowseTask, TagTask
 from search_or_label.effort.timing import (
     Timings,
@@ -15,7 +16,6 @@ from search_or_label.effort.timing import (
     least_browsing_recall,
     tagging_seconds,
 )
-from search_or_label.effort.timing_fit import Work, fit_timings
 
 PAPER = Timings()
 LIVE = Timings(t_f=4.01, t_s=2.02, t_p=1.16, t_n=0.17)

@@ -2,7 +2,7 @@ import numpy as np
 
 from search_or_label.features.decoding import from_jpeg, shrink, to_jpeg
 from search_or_label.features.duplicates import Sketches, first_of_group
-from search_or_label.features.signatures import sketch
+from search_or_label.features.working_copies import sketch
 from tests.features.pictures import flat, textured
 
 

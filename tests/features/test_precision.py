@@ -1,7 +1,7 @@
 import pytest
 
-from search_or_label.features import precision
-from search_or_label.study.config.spaces import Space
+from search_or_label.features import weights
+from search_or_label.study.config.inputs import Space
 
 
 @pytest.mark.parametrize(
@@ -19,5 +19,5 @@ from search_or_label.study.config.spaces import Space
 def test_only_the_default_dinov2_on_a_slow_processor_sees_less(
     monkeypatch, fastest, settings, settled
 ):
-    monkeypatch.setattr(precision, "fastest_precision", lambda: fastest)
-    assert precision.precision_and_size(Space(**settings)) == settled
+    monkeypatch.setattr(weights, "fastest_precision", lambda: fastest)
+    assert weights.precision_and_size(Space(**settings)) == settled

@@ -7,9 +7,7 @@ from sklearn.svm import SVR
 
 from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.gain.agreement import spearman
-from search_or_label.gain.curves import labelling_curves
-from search_or_label.gain.decision import choose_within_budget
-from search_or_label.gain.kinds import kind_of_concept
+from search_or_label.gain.decision import choose_within_budget, kind_of_concept, labelling_curves
 from search_or_label.gain.regression import leave_one_out, predict_svr
 from search_or_label.gain.selection import forward_selection, paper_methods, predict_nested
 

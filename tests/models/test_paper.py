@@ -11,10 +11,9 @@ from sklearn.svm import SVC
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models import paper
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView, WebImages
-from search_or_label.models.fusion import normalise
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.paper import fit_svm
+from search_or_label.models.ranking import average_precision, normalise
 from search_or_label.models.sampling import folds_of, keys_of
-from search_or_label.models.svm import fit_svm
 
 PHOTOS = 450
 

@@ -1,6 +1,6 @@
 """Have a release store the synthetic study that test_stored.py opens.
 
-Usage, in a checkout of that release with this file copied in:
+Usage, in a checkout of the release to pin:
     python -m tests.released.store_study ARCHIVE.tar.xz
 """
 
@@ -18,8 +18,8 @@ import yaml
 
 from search_or_label import Study
 from search_or_label.demo.study import draw_study
-from tests.labelling.studies import served
 from tests.web.stand_in import Answer, StandIn
+from tests.workbench.studies import served
 
 EMBEDDING = {"name": "tiny", "model": "model", "precision": "float32"}
 # Archives keep whole seconds exactly, and a file's time is part of its identity.

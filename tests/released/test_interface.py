@@ -9,7 +9,7 @@ import yaml
 
 from search_or_label import Study, StudyError
 from search_or_label.commands.main import main
-from tests.labelling.studies import served
+from tests.workbench.studies import served
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

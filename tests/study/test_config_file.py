@@ -5,6 +5,8 @@ import pytest
 from search_or_label.errors import StudyError
 from search_or_label.study.config.loading import load_config, read_config
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 CLEAN = "photos: p\nconcepts: [dog, stop sign]\nspaces: [color, edge]\n"
 
 

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.photos import scan_folder
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 
 def test_clutter_is_listed_with_a_reason_and_left_out(add_photo):
     for name in ("a/x.JPG", "b/x.JPG", "._x.jpg", ".cache/y.jpg", "a/@eaDir/x.JPG/thumb.jpg"):

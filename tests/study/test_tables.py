@@ -10,6 +10,8 @@ from search_or_label.errors import StudyError
 from search_or_label.study import sheets
 from search_or_label.study.tables import read_csv, read_table, write_csv
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 
 def read(content, name="table.csv"):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())

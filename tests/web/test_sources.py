@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from search_or_label.errors import StudyError
 from search_or_label.web.client import Client
+from search_or_label.web.gather import SOURCES
 from search_or_label.web.licences import licence_code
 from search_or_label.web.sources import commons
 from search_or_label.web.sources.base import Hit, Wanted, interleaved
-from search_or_label.web.sources.registry import SOURCES
 from search_or_label.web.sources.service import plain_words
 from tests.web.services import CONTACT, KEYS, SERVICES
 from tests.web.stand_in import Answer, as_json, busy, cut_off, html_page, redirect, stalled

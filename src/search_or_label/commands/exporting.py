@@ -6,16 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.exporters import imagefolder, label_studio, sidecars
-from search_or_label.exporters.photo_tags import by_photo
 from search_or_label.files import written_whole
+from search_or_label.formats import imagefolder, label_studio, sidecars
+from search_or_label.formats.records import by_photo
 from search_or_label.steps.current import CurrentInputs
 from search_or_label.steps.tagging import Tagging, tag_collection
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.labelling_layout import STORE
 from search_or_label.study.photos import PICTURE_SUFFIXES
 from search_or_label.study.sheets import WORKBOOK_SUFFIXES
-from search_or_label.study.store import STORE
 from search_or_label.study.tables import write_csv
 from search_or_label.terminal import shown, text_table, warn
 

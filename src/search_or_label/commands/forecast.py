@@ -16,11 +16,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from search_or_label.features.decoding import UnreadablePhotoError, decode
-from search_or_label.features.precision import precision_and_size
 from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
+from search_or_label.features.weights import precision_and_size
 from search_or_label.steps.planning.web_folder import scan_web_folder
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.inputs import Space
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.photos import Scan
 

@@ -9,15 +9,16 @@ import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.importers.matching import find_photos
-from search_or_label.importers.reading import read_export
-from search_or_label.importers.reviews import Review, tally
+from search_or_label.formats.reading import read_export
+from search_or_label.formats.records import Review, match_photos, tally
 from search_or_label.steps.current import CurrentInputs
 from search_or_label.study.concepts import name_key
 from search_or_label.study.config.loading import read_config
+from search_or_label.study.labelling_layout import STORE
 from search_or_label.study.labels import near_misses
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.store import STORE, Judgement, LabelStore, Photo
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Judgement, Photo
 from search_or_label.study.tables import write_csv
 from search_or_label.terminal import command_line, shown, text_table, warn
 
@@ -40,7 +41,7 @@ def to_table(arguments: argparse.Namespace) -> None:
 def to_store(arguments: argparse.Namespace) -> None:
     inputs = CurrentInputs(read_config(arguments.config))
     tool, reviews = _read(arguments)
-    ids = find_photos({r.image for r in reviews}, PhotoMatcher(inputs.images, inputs.folder))
+    ids = match_photos({r.image for r in reviews}, PhotoMatcher(inputs.images, inputs.folder))
     if not ids:
         raise StudyError(
             f"{arguments.export}: none of its photos is in the study. It has names such as "

@@ -34,11 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from search_or_label.labelling.access import Access
-    from search_or_label.labelling.server import create_server, link, listen
     from search_or_label.steps.labelling_session import labelling_app
     from search_or_label.study.config.loading import read_config
     from search_or_label.study.labelling_layout import STORE
+    from search_or_label.workbench.access import Access
+    from search_or_label.workbench.server import create_server, link, listen
 
     method = _method(arguments)
     config = read_config(arguments.config)
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _method(arguments: argparse.Namespace) -> str | None:
-    from search_or_label.effort.methods import METHODS
+    from search_or_label.effort.complete.methods import METHODS
 
     if arguments.goal == "model":
         if arguments.method:

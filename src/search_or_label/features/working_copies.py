@@ -1,14 +1,15 @@
 """A shard of working copies: each photo decoded once, and kept small for all that needs pixels."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from search_or_label import hdf5
 from search_or_label.arrays import Pixels
 from search_or_label.features.decoding import UnreadablePhotoError, decode, from_jpeg, to_jpeg
-from search_or_label.features.signatures import pixel_hash, sketch
 
 
 def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> None:
@@ -62,3 +63,19 @@ def read_jpegs(path: Path, rows: Iterable[int] | None = None) -> Iterator[bytes]
 
 def read_pixels(path: Path, rows: Iterable[int] | None = None) -> Iterator[Pixels]:
     return map(from_jpeg, read_jpegs(path, rows))
+
+
+def pixel_hash(pixels: Pixels) -> str:
+    return hashlib.blake2b(
+        repr(pixels.shape).encode() + pixels.tobytes(), digest_size=16
+    ).hexdigest()
+
+
+def sketch(pixels: Pixels) -> tuple[int, Pixels]:
+    """Return a 64-bit perceptual hash of the picture's shapes, and its colours as 6 x 6 x 3."""
+    small = cv2.resize(pixels, (32, 32), interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    coarse = np.asarray(cv2.dct(grey))[:8, :8].ravel()
+    bits = np.packbits(coarse > np.median(coarse))
+    colours = cv2.resize(small, (6, 6), interpolation=cv2.INTER_AREA)
+    return int.from_bytes(bits.tobytes()), np.asarray(colours)

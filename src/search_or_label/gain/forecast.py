@@ -1,6 +1,6 @@
-"""From the signs to a gain with its interval, for a study in which nothing is fully labelled.
+"""From indicators to a gain with its interval, for a study in which nothing is fully labelled.
 
-The signs already estimate each AP, but each in its own biased way: tags flatter the model that
+The indicators already estimate each AP, but each in its own biased way: tags flatter the model that
 learned from them, and no free model shows what complete labels would add. Small logistic
 regressions correct that. They were fitted on made-up concepts by benchmarks/verdict_fit.py.
 """
@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from scipy.special import expit
 
 from search_or_label.arrays import Floats
-from search_or_label.gain.signs import NAME
+from search_or_label.gain.indicators import NAME
 from search_or_label.models.evidence import FREE_MODELS
 
 CHANCE = "chance"
@@ -30,7 +30,7 @@ class Coefficients:
     """What was fitted for one kind of evidence."""
 
     centres: Weights
-    """Each sign's mean. A missing sign is taken to be at its mean."""
+    """Each indicator's mean. A missing indicator is taken to be at its mean."""
     precision: Mapping[str, Weights]
     """For `annotation` and each free model, the weights that give the log-odds of its AP."""
     spread: Weights
@@ -45,23 +45,23 @@ def read_coefficients(learner: str) -> dict[str, Coefficients]:
     return TypeAdapter(dict[str, Coefficients]).validate_python(shipped[learner])
 
 
-def forecast(signs: pd.DataFrame, coefficients: Mapping[str, Coefficients]) -> pd.DataFrame:
-    """Predict the gain over each free model that a concept's signs speak of, and over `CHANCE`.
+def forecast(indicators: pd.DataFrame, coefficients: Mapping[str, Coefficients]) -> pd.DataFrame:
+    """Predict the gain over each free model that a concept has indicators of, and over `CHANCE`.
 
     Args:
-        signs: A row for each of one study's concepts: its `evidence`, and its `Signs`.
+        indicators: A row for each of one study's concepts: its `evidence`, and its `Indicators`.
         coefficients: From `read_coefficients`.
 
     Returns:
         The columns `concept, model, free_ap, gain, low, high`.
     """
-    terms = precision_terms(signs, {kind: c.centres for kind, c in coefficients.items()})
+    terms = precision_terms(indicators, {kind: c.centres for kind, c in coefficients.items()})
     parts = [pd.DataFrame(columns=["concept", "model", "free_ap", "gain", "low", "high"])]
-    for kind, rows in signs.groupby("evidence"):
+    for kind, rows in indicators.groupby("evidence"):
         fitted = coefficients[str(kind)]
         for model in (*FREE_MODELS, CHANCE):
-            sign = "prevalence" if model == CHANCE else model
-            if sign not in rows or (concepts := rows[sign].dropna().index).empty:
+            indicator = "prevalence" if model == CHANCE else model
+            if indicator not in rows or (concepts := rows[indicator].dropna().index).empty:
                 continue
             own = terms.loc[concepts]
             labelled = expit(weigh(own, fitted.precision["annotation"]))
@@ -77,15 +77,15 @@ def forecast(signs: pd.DataFrame, coefficients: Mapping[str, Coefficients]) -> p
     return pd.concat(parts[1:] or parts, ignore_index=True)
 
 
-def precision_terms(signs: pd.DataFrame, centres: Mapping[str, Weights]) -> pd.DataFrame:
-    """Centre the signs, and add a `constant` and the level of the whole `study`.
+def precision_terms(indicators: pd.DataFrame, centres: Mapping[str, Weights]) -> pd.DataFrame:
+    """Centre the indicators, and add a `constant` and the level of the whole `study`.
 
-    One concept's signs cannot tell weak features from a poor source of examples. The other
+    One concept's indicators cannot tell weak features from a poor source of examples. The other
     concepts can, since they share the features.
     """
-    means = pd.DataFrame(centres).T.reindex(signs["evidence"]).set_axis(signs.index)
-    terms = signs.reindex(columns=means.columns).astype(float) - means
-    levels = terms["combined"].groupby(signs["evidence"] == NAME)
+    means = pd.DataFrame(centres).T.reindex(indicators["evidence"]).set_axis(indicators.index)
+    terms = indicators.reindex(columns=means.columns).astype(float) - means
+    levels = terms["combined"].groupby(indicators["evidence"] == NAME)
     # As if there were one more concept, of the usual level: a small study says little of its own.
     study = levels.transform("sum") / (levels.transform("count") + 1)
     return terms.assign(study=study, constant=1.0).fillna(0)

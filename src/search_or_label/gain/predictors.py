@@ -8,9 +8,8 @@ import numpy as np
 from search_or_label.arrays import Floats, Ints, Rows
 from search_or_label.gain.agreement import agreement
 from search_or_label.models.evidence import Evidence, Learner, Scores, SpaceView, WebImages
-from search_or_label.models.fusion import average
 from search_or_label.models.kernel import row_blocks, squared_distances
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average, average_precision
 from search_or_label.models.sampling import sample
 
 FREQUENCY = ("web_hits", "tag_count")

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from search_or_label.arrays import Bools, Floats, Keys
-from search_or_label.gain.probe import places
+from search_or_label.quality.probe import places
 
 # The grid of explanations, each equally likely beforehand.
 _TAG_PRECISIONS = np.array([0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98])[:, None]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from search_or_label.gain.correction import correct
 from search_or_label.gain.forecast import CHANCE, Coefficients, forecast
-from search_or_label.gain.signs import NAME, PROBE, TAGS_AND_PROBE
+from search_or_label.gain.indicators import NAME, PROBE, TAGS_AND_PROBE
 
 NO_BASIS = "no basis for a verdict yet"
 
@@ -22,7 +22,7 @@ _INTERVAL = ["gain", "low", "high"]
 
 
 def predict_gains(
-    signs: pd.DataFrame,
+    indicators: pd.DataFrame,
     models: Mapping[str, Collection[str]],
     predictors: pd.DataFrame,
     true_ap: pd.DataFrame,
@@ -31,18 +31,18 @@ def predict_gains(
     """Return `model, free_ap, gain, low, high, basis` by concept. No row uses its own `true_ap`.
 
     Args:
-        signs: Each concept's kind of `evidence`, and its `Signs`.
+        indicators: Each concept's kind of `evidence`, and its `Indicators`.
         models: The free models that each concept has and that labelling is to be compared with.
             For a concept with none, `model` is missing and the gain is over a random order.
         predictors: The paper's predictors, by concept.
         true_ap: The AP of `annotation` and of each free model, for the fully labelled concepts.
         coefficients: Those of the study's learner.
     """
-    forecasts = forecast(signs, coefficients)
+    forecasts = forecast(indicators, coefficients)
     options = pd.concat(
         _option(
             model,
-            signs[[model in (models[concept] or [CHANCE]) for concept in signs.index]],
+            indicators[[model in (models[concept] or [CHANCE]) for concept in indicators.index]],
             forecasts[forecasts["model"] == model].set_index("concept"),
             predictors,
             true_ap,
@@ -53,7 +53,7 @@ def predict_gains(
     handicap = _NAME_HEAD_START * (unsettled & (options["model"] == "search"))
     # The best free model is the one that leaves labelling the least to add.
     ranked = options.iloc[np.argsort((options["gain"] + handicap).to_numpy(), kind="stable")]
-    chosen = ranked[~ranked.index.duplicated()].reindex(signs.index)
+    chosen = ranked[~ranked.index.duplicated()].reindex(indicators.index)
     return chosen[["model", "free_ap", *_INTERVAL, "basis"]].assign(
         model=chosen["model"].where(chosen["model"] != CHANCE)
     )
@@ -61,20 +61,20 @@ def predict_gains(
 
 def _option(
     model: str,
-    signs: pd.DataFrame,
+    indicators: pd.DataFrame,
     forecasts: pd.DataFrame,
     predictors: pd.DataFrame,
     true_ap: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The gain over one model, for the concepts in `signs`."""
-    option = forecasts.reindex(signs.index)[["free_ap", *_INTERVAL]].astype(float)
-    evidence = signs["evidence"].astype("str").where(option["gain"].notna())
-    teachers = np.zeros(len(signs), dtype=np.int64)
+    """The gain over one model, for the concepts in `indicators`."""
+    option = forecasts.reindex(indicators.index)[["free_ap", *_INTERVAL]].astype(float)
+    evidence = indicators["evidence"].astype("str").where(option["gain"].notna())
+    teachers = np.zeros(len(indicators), dtype=np.int64)
     if model in true_ap:
         # Labelled concepts show how forecasts from tags err, which is not how a probe's do.
         unprobed = ~evidence.isin([PROBE, TAGS_AND_PROBE]).to_numpy()
-        known = [option, signs.drop(columns="evidence"), predictors.reindex(signs.index)]
-        actual = (true_ap["annotation"] - true_ap[model]).reindex(signs.index)
+        known = [option, indicators.drop(columns="evidence"), predictors.reindex(indicators.index)]
+        actual = (true_ap["annotation"] - true_ap[model]).reindex(indicators.index)
         corrected = correct(
             option[_INTERVAL].to_numpy()[unprobed],
             np.column_stack([table.to_numpy(float) for table in known])[unprobed],

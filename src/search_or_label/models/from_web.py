@@ -15,7 +15,7 @@ from search_or_label.models.cross_fitting import (
 )
 from search_or_label.models.evidence import Scores, WebImages
 from search_or_label.models.linear import SQUARED, fit_linear
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average_precision
 
 _PENALTY = 0.05
 """Heavy, since what tells web images apart in detail does not carry over to the collection."""

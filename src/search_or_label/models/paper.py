@@ -8,8 +8,8 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Keys, Rows
 from search_or_label.models.evidence import MODELS, Evidence, Scores, SpaceView, WebImages
-from search_or_label.models.fusion import average, normalisation, normalise
-from search_or_label.models.kernel import KernelMachine, score_rows
+from search_or_label.models.kernel import KernelMachine, Standardiser, rbf_kernel, score_rows
+from search_or_label.models.ranking import average, normalisation, normalise
 from search_or_label.models.sampling import (
     FEWEST_EXAMPLES,
     FOLDS,
@@ -130,9 +130,28 @@ def _search_scores(view: SpaceView, web: WebImages, photo_keys: Keys) -> Scores:
 
 def _fit_balanced(photos: Rows, positive: Bools, negative: Bools, keys: Keys) -> KernelMachine:
     """Fit to all of the smaller class and as many of the larger, which can be the positives."""
-    # scikit-learn takes seconds to import, which the jobs that only fuse should not pay.
-    from search_or_label.models.svm import fit_svm
-
     size = min(int(positive.sum()), int(negative.sum()), MOST_PER_CLASS)
     log.info("SVM on %d each of %d positives, %d negatives", size, positive.sum(), negative.sum())
     return fit_svm(photos[sample(positive, keys, size)], photos[sample(negative, keys, size)])
+
+
+def fit_svm(positives: Floats, negatives: Floats) -> KernelMachine:
+    """Fit to two sets of examples, (n, d) and (m, d), with LIBSVM's defaults: C 1, gamma 1/d."""
+    # scikit-learn takes seconds to import, which the jobs that only fuse should not pay.
+    from sklearn.svm import SVC
+
+    examples = np.concatenate([positives, negatives])
+    present = np.arange(len(examples)) < len(positives)
+    standardise = Standardiser.fit(examples)
+    gamma = 1 / examples.shape[1]
+    standardised = standardise(examples)
+    # One matrix product is several times faster than LIBSVM's kernel, which goes pair by pair.
+    kernel = rbf_kernel(standardised, standardised, gamma)
+    svm = SVC(C=1, kernel="precomputed").fit(kernel, present)
+    return KernelMachine(
+        standardise,
+        centres=standardised[svm.support_],
+        weights=svm.dual_coef_[0].astype(np.float32),
+        gamma=gamma,
+        bias=float(svm.intercept_[0]),
+    )

@@ -6,8 +6,8 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Rows
 from search_or_label.models.evidence import Scores
-from search_or_label.models.fusion import normalisation, normalise
 from search_or_label.models.kernel import score_rows
+from search_or_label.models.ranking import normalisation, normalise
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from search_or_label.arrays import Floats
+from search_or_label.effort.pace import work_of
 from search_or_label.effort.timing import Timings
-from search_or_label.labelling.pace import work_of
 from search_or_label.report.plotting import (
     BLUE,
     GREEN,

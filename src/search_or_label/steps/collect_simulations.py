@@ -3,8 +3,7 @@
 import pandas as pd
 
 from search_or_label import hdf5
-from search_or_label.effort.outcome import BrowsingRecord
-from search_or_label.effort.recall import Recalls
+from search_or_label.effort.complete.outcome import BrowsingRecord, Recalls
 from search_or_label.study import simulation_layout
 from search_or_label.study.tables import write_csv
 

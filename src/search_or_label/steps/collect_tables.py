@@ -1,4 +1,4 @@
-"""Gather the concepts' counts, average precisions, predictors and signs into one table each."""
+"""Gather the concepts' counts, average precisions, predictors and indicators into tables."""
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ _ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
 
 
 def run() -> None:
-    facts, evaluation, predictors, signs = [], [], [], []
+    facts, evaluation, predictors, indicators = [], [], [], []
     for concept in read_concepts():
         measured = read_json(layout.concept_facts(concept.key))
         facts.append(measured["facts"])
@@ -20,8 +20,8 @@ def run() -> None:
         evaluation += [facts[-1] | scope | row for row in measured["evaluation"]]
         named = {"concept": concept.name}
         predictors.append(named | read_json(layout.concept_predictors(concept.key)))
-        signs.append(named | measured["signs"])
+        indicators.append(named | measured["indicators"])
     write_csv(layout.FACTS, pd.DataFrame(facts))
     write_csv(layout.EVALUATION, pd.DataFrame(evaluation, columns=_EVALUATION + _ESTIMATES))
     write_csv(layout.PREDICTORS, pd.DataFrame(predictors))
-    write_csv(verdict_layout.SIGNS, pd.DataFrame(signs))
+    write_csv(verdict_layout.SIGNS, pd.DataFrame(indicators))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from search_or_label.arrays import NOT_JUDGED, Labels
 from search_or_label.features.decoding import UnreadablePhotoError, decode
-from search_or_label.features.signatures import pixel_hash
+from search_or_label.features.working_copies import pixel_hash
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.steps.planning.collection import find_photos
 from search_or_label.steps.planning.evidence import gather_evidence

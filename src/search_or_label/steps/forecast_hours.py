@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from search_or_label.effort.forecast import (
+from search_or_label.effort.complete.forecast import (
     FEWEST_PHOTOS,
     Forecast,
     forecast_from_sample,

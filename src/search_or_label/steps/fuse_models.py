@@ -6,12 +6,12 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
 from search_or_label.files import read_json, write_json
-from search_or_label.gain.presence import estimate_precision
-from search_or_label.gain.signs import read_signs
+from search_or_label.gain.indicators import read_indicators
 from search_or_label.models.evidence import MODELS, Evidence, Scores
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.metrics import average_precision
+from search_or_label.models.ranking import average_precision
 from search_or_label.models.sampling import FEWEST_EXAMPLES
+from search_or_label.quality.presence import estimate_precision
 from search_or_label.steps.inputs import Catalogue, kept_web_rows
 from search_or_label.steps.score_files import read_space_scores, write_scores
 from search_or_label.study import layout
@@ -47,11 +47,11 @@ def run(concept: str) -> None:
     }
     # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
     unlabelled = replace(evidence, labels=np.full_like(evidence.labels, NOT_JUDGED))
-    kind, signs = read_signs(scores, unlabelled if labelled else evidence)
+    kind, indicators = read_indicators(scores, unlabelled if labelled else evidence)
     measured = {
         "facts": facts,
         "evaluation": _evaluation(scores, evidence, labelled=labelled),
-        "signs": {"evidence": kind} | signs,
+        "indicators": {"evidence": kind} | indicators,
     }
     write_json(layout.concept_facts(concept), measured)
 

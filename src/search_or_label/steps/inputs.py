@@ -16,9 +16,8 @@ from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.study import layout
 from search_or_label.study.concepts import BACKGROUND
-from search_or_label.study.store_labels import HumanLabels
 from search_or_label.study.store_records import Photo
-from search_or_label.study.store_votes import PhotoFinder
+from search_or_label.study.votes import HumanLabels, PhotoFinder
 
 KEPT = "kept"
 """The outcome of a web image that is fit to train on. Any other outcome is the reason why not."""

@@ -6,26 +6,26 @@ from pathlib import Path
 import numpy as np
 
 from search_or_label import hdf5
-from search_or_label.effort.budget import BudgetPolicy
-from search_or_label.effort.job import Job, join_features
+from search_or_label.effort.budget.policy import BudgetPolicy
+from search_or_label.effort.complete.job import Job, join_features
 from search_or_label.effort.timing import SECONDS_PER_HOUR
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
-from search_or_label.labelling.collection import Collection
-from search_or_label.labelling.goal import Goal
-from search_or_label.labelling.goal_complete import CompleteGoal
-from search_or_label.labelling.goal_model import ModelGoal
-from search_or_label.labelling.hints import EXAMPLES
-from search_or_label.labelling.ledger import Ledger
-from search_or_label.labelling.pictures import Pictures, Whereabouts
 from search_or_label.steps.inputs import Catalogue, kept_web_rows
 from search_or_label.steps.score_files import read_scores
 from search_or_label.study import layout
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.plan import Listing, Summary
-from search_or_label.study.store_labels import HumanLabels
 from search_or_label.study.store_records import Votes
 from search_or_label.study.tables import read_csv
+from search_or_label.study.votes import HumanLabels
+from search_or_label.workbench.collection import Collection
+from search_or_label.workbench.goal import Goal
+from search_or_label.workbench.goal_complete import CompleteGoal
+from search_or_label.workbench.goal_model import ModelGoal
+from search_or_label.workbench.hints import EXAMPLES
+from search_or_label.workbench.live_labels import LiveLabels
+from search_or_label.workbench.pictures import Pictures, Whereabouts
 
 _RUN_FIRST = "Run `search-or-label run` first, or let it finish."
 
@@ -79,16 +79,16 @@ def read_pictures(study: Summary, catalogue: Catalogue) -> Pictures:
     return Pictures(photos, web)
 
 
-def complete_goal(method: str, study: Summary, catalogue: Catalogue, ledger: Ledger) -> Goal:
+def complete_goal(method: str, study: Summary, catalogue: Catalogue, live: LiveLabels) -> Goal:
     everything = np.arange(len(catalogue))
     features = join_features([catalogue.features(name)[everything] for name in study.space_names])
     config = study.config
     job = Job(features, len(study.concepts), seed=config.seed, page_size=config.labelling.page_size)
-    return CompleteGoal(method, job, ledger)
+    return CompleteGoal(method, job, live)
 
 
 def model_goal(
-    study: Summary, catalogue: Catalogue, collection: Collection, ledger: Ledger
+    study: Summary, catalogue: Catalogue, collection: Collection, live: LiveLabels
 ) -> Goal:
     page_size = study.config.labelling.page_size
     spaces = [catalogue.features(name) for name in study.space_names]
@@ -96,7 +96,7 @@ def model_goal(
         spaces, catalogue.keys, collection.scores, tagged=collection.tagged, page_size=page_size
     )
     budget = study.config.budget_hours * SECONDS_PER_HOUR
-    return ModelGoal(policy, collection, ledger, _to_probe(collection), budget, page_size)
+    return ModelGoal(policy, collection, live, _to_probe(collection), budget, page_size)
 
 
 def _to_probe(collection: Collection) -> list[int]:

@@ -9,14 +9,14 @@ from fastapi import FastAPI
 
 from search_or_label.effort.timing import Timings
 from search_or_label.errors import StudyError
-from search_or_label.labelling.access import Access
-from search_or_label.labelling.desk import Desk
-from search_or_label.labelling.ledger import Ledger
-from search_or_label.labelling.routes import create_app
 from search_or_label.steps import labelling_inputs as inputs
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.labelling_layout import SERVER_LOCK
 from search_or_label.study.store import LabelStore
+from search_or_label.workbench.access import Access
+from search_or_label.workbench.dispatcher import Dispatcher
+from search_or_label.workbench.live_labels import LiveLabels
+from search_or_label.workbench.routes import create_app
 
 
 @contextmanager
@@ -26,14 +26,14 @@ def labelling_app(config: StudyConfig, method: str | None, access: Access) -> It
     with _sole_server(), LabelStore() as store:
         collection = inputs.read_collection(study, catalogue)
         pictures = inputs.read_pictures(study, catalogue)
-        ledger = Ledger(collection, store)
+        live = LiveLabels(collection, store)
         if method is None:
-            goal = inputs.model_goal(study, catalogue, collection, ledger)
+            goal = inputs.model_goal(study, catalogue, collection, live)
         else:
-            goal = inputs.complete_goal(method, study, catalogue, ledger)
+            goal = inputs.complete_goal(method, study, catalogue, live)
         timings = Timings(**config.timings.model_dump())
-        with Desk(collection, store, ledger, goal, config.labelling, timings) as desk:
-            yield create_app(desk, pictures, access, Path.cwd().name)
+        with Dispatcher(collection, store, live, goal, config.labelling, timings) as dispatcher:
+            yield create_app(dispatcher, pictures, access, Path.cwd().name)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from search_or_label.steps.score_files import read_space_scores
 from search_or_label.steps.tagging import trained_on
 from search_or_label.study import layout
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.inputs import Space
 
 
 def describe(paths: Sequence[Path], spaces: Sequence[Space]) -> list[Floats]:

@@ -5,12 +5,11 @@ import pandas as pd
 from scipy.special import expit
 
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
-from search_or_label.gain.curves import labelling_curves
-from search_or_label.gain.decision import SMALLEST_WORTHWHILE_GAIN, decide
+from search_or_label.gain.decision import SMALLEST_WORTHWHILE_GAIN, decide, labelling_curves
 from search_or_label.gain.forecast import read_coefficients
-from search_or_label.gain.probe import PROBE_SIZE
 from search_or_label.gain.verdict import predict_gains
 from search_or_label.models.evidence import FREE_MODELS, MODELS
+from search_or_label.quality.probe import PROBE_SIZE
 from search_or_label.steps.concept_table import read_concept_table
 from search_or_label.steps.time_spent import budget_hours_left
 from search_or_label.study import layout, verdict_layout
@@ -32,16 +31,16 @@ _RECOMMENDATIONS = ["decision", *_PUBLIC_NAMES.values(), "basis", "hours"]
 
 def run() -> None:
     table = read_concept_table()
-    signs = read_csv(verdict_layout.SIGNS).set_index("concept")
+    indicators = read_csv(verdict_layout.SIGNS).set_index("concept")
     allowed = set(read_setting("free_models"))
     gains = predict_gains(
-        signs,
+        indicators,
         {str(name): allowed.intersection(has.split()) for name, has in table["models"].items()},
         read_csv(layout.PREDICTORS).set_index("concept"),
         table[list(MODELS)],
         read_coefficients(read_setting("learner")),
     )
-    hours = _hours_left(table, signs)
+    hours = _hours_left(table, indicators)
     probed = ~table["labelled"] & (table["judged"] >= _PROBED_FROM)
     reached = _reached_by_labels(table)
     headroom = (gains["free_ap"] + gains["gain"] - reached).clip(lower=0)
@@ -88,13 +87,13 @@ def _advice(
     return pd.Series(np.select(list(reasons.values()), list(reasons), "keep"), decisions.index)
 
 
-def _hours_left(table: pd.DataFrame, signs: pd.DataFrame) -> "pd.Series[float]":
+def _hours_left(table: pd.DataFrame, indicators: pd.DataFrame) -> "pd.Series[float]":
     """The time to browse the photos that are not yet judged.
 
     Where every concept is fully labelled, the decision is replayed as if none were.
     """
     labelled = table["labelled"]
-    prevalence = expit(signs.reindex(columns=["prevalence"])["prevalence"].astype(float))
+    prevalence = expit(indicators.reindex(columns=["prevalence"])["prevalence"].astype(float))
     expected = prevalence.fillna(_ASSUMED_PREVALENCE) * table["photos"]
     if labelled.all():
         return _browsing_hours(table["photos"], expected)

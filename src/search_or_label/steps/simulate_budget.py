@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints
-from search_or_label.effort.budget_simulation import Comparison, compare_policies
-from search_or_label.effort.budget_trial import Trial, is_held_out
+from search_or_label.effort.budget.simulation import Comparison, compare_policies
+from search_or_label.effort.budget.trial import Trial, is_held_out
 from search_or_label.effort.timing import Timings
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json, write_json, written_whole

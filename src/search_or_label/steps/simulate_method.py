@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 
 from search_or_label import hdf5
 from search_or_label.arrays import Bools, Ints
-from search_or_label.effort.experiment import run_method
-from search_or_label.effort.outcome import browsing_record, matrix_filling, recall_curve
+from search_or_label.effort.complete.methods import run_method
+from search_or_label.effort.complete.outcome import browsing_record, matrix_filling, recall_curve
 from search_or_label.effort.simulation import NO_CONCEPT, ActionLog
 from search_or_label.files import written_whole
 from search_or_label.steps.simulation_inputs import read_sample

@@ -6,13 +6,14 @@ import numpy as np
 
 from search_or_label import hdf5
 from search_or_label.arrays import PRESENT, Bools, Floats, Ints
-from search_or_label.effort.job import Job, PaperSettings, join_features
+from search_or_label.effort.complete.job import Job, join_features
 from search_or_label.effort.timing import Timings
 from search_or_label.files import read_json
 from search_or_label.steps.inputs import Catalogue
 from search_or_label.study import layout, simulation_layout
+from search_or_label.study.config.effort import AlgorithmSettings
 from search_or_label.study.plan import read_setting
-from search_or_label.study.store_labels import HumanLabels
+from search_or_label.study.votes import HumanLabels
 
 _MOST_CELLS = 5_000_000
 """Browsing logs an action for every photo and concept, so very many concepts mean fewer photos."""
@@ -46,7 +47,7 @@ def read_timings() -> Timings:
 
 
 def job_for(features: Floats, concepts: int) -> Job:
-    paper = PaperSettings(**read_setting("simulation").hybrid_paper.model_dump())
+    paper = AlgorithmSettings(**read_setting("simulation").hybrid_paper.model_dump())
     return Job(features, concepts, read_timings(), read_setting("seed"), paper=paper)
 
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Labels
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
-from search_or_label.models import thresholds as science
 from search_or_label.models.sampling import FEWEST_EXAMPLES
+from search_or_label.quality import thresholds as science
 from search_or_label.steps.current import CurrentInputs
 from search_or_label.study import layout
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.config.base import nearest
-from search_or_label.study.config.export import ExportSettings
+from search_or_label.study.config.study import ExportSettings
 
 _ESTIMATES = ["precision", "recall", "model_precision", "model_recall"]
 

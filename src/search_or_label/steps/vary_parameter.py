@@ -1,6 +1,6 @@
 """Simulate again with one parameter multiplied by a factor."""
 
-from search_or_label.effort.experiment import varied_hours
+from search_or_label.effort.complete.methods import varied_hours
 from search_or_label.files import write_json
 from search_or_label.steps.simulation_inputs import read_sample
 from search_or_label.study import simulation_layout

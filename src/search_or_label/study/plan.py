@@ -13,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from search_or_label.files import read_json, write_json_if_changed
 from search_or_label.study import layout
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.spaces import Space
+from search_or_label.study.config.inputs import Space
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 
 

@@ -13,9 +13,21 @@ from search_or_label.web.client import Client
 from search_or_label.web.downloader import download_all
 from search_or_label.web.manifest import build_manifest, is_allowed
 from search_or_label.web.outages import judge_failures
-from search_or_label.web.sources.base import Hit, Wanted, interleaved
-from search_or_label.web.sources.registry import SOURCES
+from search_or_label.web.sources.base import Hit, Source, Wanted, interleaved
+from search_or_label.web.sources.commons import Commons
+from search_or_label.web.sources.flickr import Flickr
+from search_or_label.web.sources.openverse import Openverse
+from search_or_label.web.sources.searxng import Searxng
+from search_or_label.web.sources.urls import UrlTable
 from search_or_label.web.store import Store
+
+SOURCES: dict[str, type[Source]] = {
+    "commons": Commons,
+    "flickr": Flickr,
+    "openverse": Openverse,
+    "searxng": Searxng,
+    "urls": UrlTable,
+}
 
 # The search model's negatives. The list is fixed, so that no concept's model depends on another.
 BACKGROUND_QUERIES = (

@@ -11,10 +11,9 @@ from search_or_label.study import download_layout, layout
 from search_or_label.study.concepts import BACKGROUND, Concept
 from search_or_label.study.config.web import FlickrCollection, Web
 from search_or_label.web import collection
-from search_or_label.web.gather import BACKGROUND_QUERIES
+from search_or_label.web.gather import BACKGROUND_QUERIES, SOURCES
 from search_or_label.web.outages import unfinished_runs
 from search_or_label.web.sources.base import Hit, distinct
-from search_or_label.web.sources.registry import SOURCES
 from search_or_label.web.sources.urls import read_links
 
 

@@ -12,12 +12,12 @@ from search_or_label.study import layout
 from search_or_label.study.completeness import covered_photos, doubts
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.labelling_layout import STORE
 from search_or_label.study.labels import ConceptLabels, labels_by_concept, refuse_positives_only
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.store import STORE, LabelStore
-from search_or_label.study.store_labels import HumanLabels
+from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Votes
-from search_or_label.study.store_votes import PhotoFinder
+from search_or_label.study.votes import HumanLabels, PhotoFinder
 
 _SHARE_THAT_IS_ALL = 0.99
 """The page cannot show unreadable files, and the plan does not know yet which those are."""

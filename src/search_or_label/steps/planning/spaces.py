@@ -4,11 +4,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from search_or_label.errors import StudyError
-from search_or_label.features.precision import precision_and_size
 from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
-from search_or_label.features.weights import EMBEDDING_VERSION
+from search_or_label.features.weights import EMBEDDING_VERSION, precision_and_size
 from search_or_label.study.config.base import nearest
-from search_or_label.study.config.spaces import DEFAULT_MODELS, Space
+from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
 
 
 def fingerprint(space: Space) -> dict[str, object]:

@@ -17,8 +17,8 @@ from search_or_label.steps.planning.tags import gather_tags, write_tags
 from search_or_label.steps.planning.timings import with_measured_timings, write_timed_tasks
 from search_or_label.study import layout
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
+from search_or_label.study.config.inputs import TagSources
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
-from search_or_label.study.config.tags import TagSources
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.study.download_layout import FLICKR_COLLECTION
 from search_or_label.study.labels import concepts_in, read_label_table

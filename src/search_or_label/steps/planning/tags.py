@@ -11,7 +11,7 @@ from search_or_label.features.keywords import read_keywords
 from search_or_label.files import read_json, write_json_if_changed
 from search_or_label.study import layout, tags
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.tags import TagSources
+from search_or_label.study.config.inputs import TagSources
 from search_or_label.study.matching import PhotoMatcher
 from search_or_label.study.photos import PhotoFile, Scan
 

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
+from search_or_label.effort.pace import fit_pace, regular
 from search_or_label.effort.timing import Timings
 from search_or_label.files import write_json_if_changed
-from search_or_label.labelling.pace import fit_pace, regular
 from search_or_label.study.config.effort import TimingSettings
 from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.labelling_layout import TIMED_TASKS
-from search_or_label.study.store import STORE, LabelStore
+from search_or_label.study.labelling_layout import STORE, TIMED_TASKS
+from search_or_label.study.store import LabelStore
 
 FEWEST_TIMED_TASKS = 20
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pandas as pd
 
-from search_or_label.gain.kinds import LARGE_GAIN, USEFUL_SKILL, kind_of_concept
-from search_or_label.gain.presence import FEWEST_POSITIVES
-from search_or_label.gain.probe import FEWEST_JUDGEMENTS
+from search_or_label.gain.decision import LARGE_GAIN, USEFUL_SKILL, kind_of_concept
+from search_or_label.quality.presence import FEWEST_POSITIVES
+from search_or_label.quality.probe import FEWEST_JUDGEMENTS
 from search_or_label.report.accuracy_figures import precision_by_concept
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import MODEL_NAMES

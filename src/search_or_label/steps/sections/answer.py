@@ -4,8 +4,8 @@ import pandas as pd
 
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 from search_or_label.gain.decision import SMALLEST_WORTHWHILE_GAIN
-from search_or_label.gain.probe import PROBE_SIZE
 from search_or_label.gain.regression import FEWEST_CONCEPTS
+from search_or_label.quality.probe import PROBE_SIZE
 from search_or_label.report.gain_bars import GainScale
 from search_or_label.report.page import Section, render_section
 from search_or_label.steps.concept_table import read_concept_table

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search_or_label.effort.budget_simulation import KEPT_SHARES
+from search_or_label.effort.budget.simulation import KEPT_SHARES
 from search_or_label.files import read_json
 from search_or_label.report.budget_figures import POLICIES, accuracy_against_hours
 from search_or_label.report.page import Section, render_section

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import PRESENT, Floats
-from search_or_label.effort.recall import recalls_at
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.files import read_json
-from search_or_label.labelling.pace import (
+from search_or_label.effort.complete.outcome import recalls_at
+from search_or_label.effort.pace import (
     by_annotator,
     fit_pace,
     forecast_seconds,
     regular,
     work_of,
 )
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.files import read_json
 from search_or_label.report.labelling_figures import COLOURS, recall_against_time, time_fits
 from search_or_label.report.page import Section, render_section
 from search_or_label.steps.inputs import Catalogue

@@ -3,7 +3,7 @@
 from typing import Any
 
 from search_or_label import hdf5
-from search_or_label.effort.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
+from search_or_label.effort.complete.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
 from search_or_label.report import simulation_figures as figures
 from search_or_label.report.page import Section, render_section
 from search_or_label.steps.inputs import Catalogue

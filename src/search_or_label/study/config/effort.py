@@ -1,4 +1,4 @@
-"""Settings for annotation time and its simulations."""
+"""Settings for labelling: its time, its simulations and its page."""
 
 from typing import Annotated, Literal
 
@@ -50,3 +50,21 @@ class SimulationSettings(Section):
     """Whether to simulate again with each of the paper's six parameters at 0.5 to 2 times."""
     hybrid_paper: AlgorithmSettings = Field(default_factory=AlgorithmSettings)
     """The settings of the method hybrid_paper."""
+
+
+class BudgetSettings(Section):
+    """How spending a budget is simulated."""
+
+    max_photos: int = Field(default=12_000, ge=30, le=150_000)
+    """A larger collection is simulated on a random sample of this many photos."""
+
+
+class LabellingSettings(Section):
+    """How the labelling page behaves."""
+
+    page_size: int = Field(default=24, ge=1, le=200)
+    """The most photos in one grid."""
+    idle_seconds: float = Field(default=30, gt=0)
+    """After this long without a key, touch or mouse movement, the clock stops."""
+    abandon_minutes: float = Field(default=5, gt=0)
+    """After this long without a sign of life, a person's tasks go to someone else."""

@@ -1,22 +1,46 @@
 """The settings of a study."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
+from search_or_label.errors import StudyError
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.base import ANY_CASE, Section
-from search_or_label.study.config.budget import BudgetSettings
-from search_or_label.study.config.effort import SimulationSettings, TimingSettings
-from search_or_label.study.config.export import ExportSettings
-from search_or_label.study.config.labelling import LabellingSettings
-from search_or_label.study.config.spaces import Space
-from search_or_label.study.config.tags import TagSources
+from search_or_label.study.config.effort import (
+    BudgetSettings,
+    LabellingSettings,
+    SimulationSettings,
+    TimingSettings,
+)
+from search_or_label.study.config.inputs import Space, TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
 
 FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
+
+
+class ExportSettings(Section):
+    """How each concept's threshold is chosen."""
+
+    precision: float | None = Field(default=None, gt=0, lt=1)
+    """The share of a model's tags that should be right. By default, aim at the best F1."""
+    thresholds: dict[str, float] = Field(default_factory=dict)
+    """Thresholds on `best` of your own, by concept."""
+
+    def overruled(self, precision: float | None, thresholds: Mapping[str, float]) -> Self:
+        """Let what is given for one export take the place of these settings."""
+        if precision is not None and not 0 < precision < 1:
+            raise StudyError(
+                f"The precision must lie between 0 and 1, as in 0.9, not {precision:g}."
+            )
+        if not all(map(math.isfinite, thresholds.values())):
+            raise StudyError("A threshold must be a finite number.")
+        changes = {"precision": precision or self.precision}
+        return self.model_copy(update={**changes, "thresholds": {**self.thresholds, **thresholds}})
 
 
 class SyntheticCollection(Section):

@@ -1,0 +1,1 @@
+"""Spending a budget of time where the next minute pays most."""

@@ -1,1 +1,0 @@
-"""Writing the final tags as other tools read them."""

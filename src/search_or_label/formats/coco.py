@@ -1,0 +1,28 @@
+"""COCO's instances and panoptic JSON, and LVIS, which says itself what is absent."""
+
+from collections import defaultdict
+from typing import Any
+
+from search_or_label.errors import StudyError
+from search_or_label.formats.records import Review
+
+
+def read_instances(content: dict[str, Any]) -> list[Review]:
+    if not content.get("categories") or "annotations" not in content:
+        raise StudyError("It has no categories or no annotations. Captions are tags, not labels.")
+    names = {str(category["id"]): str(category["name"]) for category in content["categories"]}
+    present = defaultdict(set)
+    for annotation in content["annotations"]:
+        for thing in annotation.get("segments_info", [annotation]):
+            present[str(annotation["image_id"])].add(names[str(thing["category_id"])])
+    offered = set(names.values())
+    return [
+        Review(
+            image.get("file_name") or image["coco_url"],
+            present[str(image["id"])],
+            {names[str(category)] for category in image.get("neg_category_ids", ())},
+            offered,
+            exhaustive="neg_category_ids" not in image,
+        )
+        for image in content["images"]
+    ]

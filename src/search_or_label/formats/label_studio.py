@@ -1,0 +1,157 @@
+"""Label Studio: its exports in, and tasks with the tags as predictions out.
+
+In its JSON, JSON-MIN, CSV and TSV, a submitted task is judged; no other is.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, quote, unquote, urlsplit
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from search_or_label.errors import StudyError
+from search_or_label.files import write_json, write_text
+from search_or_label.formats.records import PhotoTags, Review
+from search_or_label.study.photos import PICTURE_SUFFIXES
+from search_or_label.study.tables import read_table
+
+_ANSWERS = {
+    "yes": True,
+    "true": True,
+    "present": True,
+    "no": False,
+    "false": False,
+    "absent": False,
+}
+_UNSURE = {"unsure", "not sure", "unknown"}
+_BOOKKEEPING = {
+    *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
+    *("agreement", "history", "was_cancelled"),
+}
+
+_Annotation = tuple[str, dict[str, list[str]]]
+"""A photo, and what was chosen in each control."""
+
+_CONTROL, _IMAGE = "concepts", "image"
+
+
+def read_tasks(tasks: list[dict[str, Any]]) -> list[Review]:
+    if any(isinstance(task.get("data"), dict) for task in tasks):
+        return _reviews([annotation for task in tasks for annotation in _submitted(task)])
+    return _reviews([_flat(record) for record in tasks if record.get("annotation_id")])
+
+
+def read_rows(path: Path) -> list[Review]:
+    rows = read_table(path, ["annotation_id"], others=True).to_dict("records")
+    return read_tasks([{str(name): _cell(text) for name, text in row.items()} for row in rows])
+
+
+def _reviews(annotations: list[_Annotation]) -> list[Review]:
+    """An export does not list a control's choices, so those that anyone chose stand for them."""
+    choices = defaultdict(set)
+    for _, controls in annotations:
+        for control, chosen in controls.items():
+            choices[control].update(chosen)
+    # A control that offers yes and no asks about the concept that it is named after.
+    questions = {
+        control
+        for control, names in choices.items()
+        if {name.lower() for name in names} <= {*_ANSWERS, *_UNSURE}
+    }
+    offered = {name for control in choices.keys() - questions for name in choices[control]}
+    reviews = []
+    for image, controls in annotations:
+        present, absent = set[str](), set[str]()
+        for control, chosen in controls.items():
+            if control not in questions:
+                present.update(chosen)
+            elif chosen and chosen[0].lower() in _ANSWERS:
+                (present if _ANSWERS[chosen[0].lower()] else absent).add(control)
+        reviews.append(Review(image, present, absent, offered, exhaustive=True))
+    return reviews
+
+
+def _submitted(task: dict[str, Any]) -> Iterator[_Annotation]:
+    for annotation in task.get("annotations") or task.get("completions") or ():
+        if not (annotation.get("was_cancelled") or annotation.get("skipped")):
+            controls: dict[str, list[str]] = defaultdict(list)
+            for result in annotation.get("result") or ():
+                controls[result.get("from_name")] += _chosen(result.get("value"))
+            yield _photo(task["data"]), controls
+
+
+def _flat(record: dict[str, Any]) -> _Annotation:
+    controls = {
+        name: _chosen(value)
+        for name, value in record.items()
+        if name not in _BOOKKEEPING and not name.startswith("_data_") and not _is_photo(value)
+    }
+    return _photo(record), controls
+
+
+def _cell(text: str) -> Any:
+    """A cell is plain text for one choice, and JSON for anything more."""
+    try:
+        return json.loads(text) if text.startswith(("{", "[")) else text
+    except json.JSONDecodeError:
+        return text
+
+
+def _chosen(value: Any) -> list[str]:
+    """The names in a result: choices, every level of a taxonomy, and the labels of regions."""
+    if isinstance(value, dict):
+        value = [
+            v for k, v in value.items() if k in {"choices", "taxonomy"} or k.endswith("labels")
+        ]
+    if isinstance(value, list):
+        return [name for item in value for name in _chosen(item)]
+    return [value] if isinstance(value, str) and value else []
+
+
+def _photo(data: dict[str, Any]) -> str:
+    """The key that holds the photo is the project's own choice."""
+    for value in (data.get("image", ""), *data.values()):
+        if _is_photo(value):
+            return _path_in(value)
+    raise StudyError(f"A task names no picture file: {json.dumps(data, ensure_ascii=False):.200}")
+
+
+def _is_photo(value: Any) -> bool:
+    return isinstance(value, str) and _path_in(value).lower().endswith(PICTURE_SUFFIXES)
+
+
+def _path_in(reference: str) -> str:
+    if not reference.startswith(("/data/", "http://", "https://")):
+        return reference
+    address = urlsplit(reference)
+    return parse_qs(address.query.replace("+", "%2B")).get("d", [unquote(address.path)])[0]
+
+
+def write_tasks(path: Path, photos: Iterable[PhotoTags], folder_name: str) -> None:
+    """Label Studio serves local files from below its document root, the photos folder's parent."""
+    write_json(path, [_task(photo, folder_name) for photo in photos])
+
+
+def write_interface(path: Path, concepts: Iterable[str]) -> None:
+    view = Element("View")
+    SubElement(view, "Image", name=_IMAGE, value=f"${_IMAGE}")
+    choices = SubElement(view, "Choices", name=_CONTROL, toName=_IMAGE, choice="multiple")
+    for concept in concepts:
+        SubElement(choices, "Choice", value=concept)
+    indent(view)
+    write_text(path, tostring(view, encoding="unicode") + "\n")
+
+
+def _task(photo: PhotoTags, folder_name: str) -> dict[str, Any]:
+    address = quote(Path(folder_name, photo.path).as_posix(), errors="surrogateescape")
+    value = {"choices": [tag.concept for tag in photo.tags]}
+    result = {"type": "choices", "from_name": _CONTROL, "to_name": _IMAGE, "value": value}
+    return {
+        "data": {_IMAGE: f"/data/local-files/?d={address}"},
+        "meta": {"tags": [tag._asdict() for tag in photo.tags]},
+        "predictions": [
+            {"model_version": "search-or-label", "result": [result] if photo.tags else []}
+        ],
+    }

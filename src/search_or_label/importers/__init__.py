@@ -1,1 +1,0 @@
-"""Reading the labels that other tools export: one module a format."""

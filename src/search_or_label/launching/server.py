@@ -1,0 +1,108 @@
+"""The warm server: it imports the libraries once, and forks for each job of a local run.
+
+Most jobs compute for less time than Python takes to import what they need. The server shares
+Snakemake's folder, terminal and process group, and ends when Snakemake does, however that ends.
+"""
+
+import atexit
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from search_or_label.launching.client import ADDRESS
+from search_or_label.launching.job import run_job, step_module
+
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+# Otherwise glibc returns every photo's scratch arrays to the kernel, and faults them in again.
+_KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(64 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+# What a step imports only once it knows its space or its learner.
+_LATE_IMPORTS = {"extract_features": ["scipy.fft"], "train_models": ["sklearn.svm"]}
+
+
+def start() -> None:
+    """Start the server for the jobs that this process launches, where forking is safe."""
+    if sys.platform != "linux":
+        return
+    # Only its owner can enter a temporary folder, so nobody else can submit a job.
+    address = str(Path(tempfile.mkdtemp(prefix="steps-")) / "socket")
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            listener.bind(address)
+        except OSError:
+            # A socket's path is limited to about 100 characters.
+            return
+        listener.listen(socket.SOMAXCONN)
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY,
+        )
+    os.environ[ADDRESS] = address
+    atexit.register(server.communicate)
+
+
+def _serve(listener: socket.socket) -> None:
+    # Nothing is ever written to standard input, so it becomes readable only by being closed.
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        with listener.accept()[0] as client, client.makefile("rb") as lines:
+            if not (line := lines.readline()).endswith(b"\n"):
+                continue
+            request = json.loads(line)
+            _warm_up(request["arguments"][0])
+            if os.fork() == 0:
+                listener.close()
+                _become_job(client, **request)
+        _reap(os.WNOHANG)
+
+
+def _warm_up(rule: str) -> None:
+    # The job meets the same error again, and puts it in its log.
+    with suppress(Exception):
+        step_module(rule)
+        for module in _LATE_IMPORTS.get(rule, ()):
+            import_module(module)
+
+
+def _become_job(client: socket.socket, arguments: list[str], environment: dict[str, str]) -> None:
+    def end_with_client() -> None:
+        client.recv(1)
+        os._exit(1)
+
+    try:
+        threading.Thread(target=end_with_client, daemon=True).start()
+        os.environ.update(environment)
+        status = run_job(*arguments)
+        sys.stdout.flush()
+        client.send(bytes([status]))
+    finally:
+        os._exit(0)
+
+
+def _reap(options: int) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0]:
+            pass
+
+
+if __name__ == "__main__":
+    # Snakemake decides what Ctrl-C ends.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    inherited = socket.socket(fileno=int(sys.argv[1]))
+    try:
+        _serve(inherited)
+    finally:
+        shutil.rmtree(Path(inherited.getsockname()).parent)
+    _reap(0)
+    # Tearing down the libraries would keep Snakemake waiting.
+    os._exit(0)

@@ -1,0 +1,37 @@
+"""Scores as rankings: how good one is, and making several comparable."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from search_or_label.arrays import Bools, Floats
+
+
+def average_precision(present: Bools, scores: Floats) -> float:
+    """Non-interpolated average precision at full depth, or NaN without positives.
+
+    Tied scores are retrieved together, as in scikit-learn, so the order of rows has no effect.
+    """
+    if not present.any():
+        return float("nan")
+    ranked, ranked_positives = np.sort(scores), np.sort(scores[present])
+    retrieved = len(ranked) - np.searchsorted(ranked, ranked_positives)
+    found = len(ranked_positives) - np.searchsorted(ranked_positives, ranked_positives)
+    return float(np.mean(found / retrieved))
+
+
+def normalise(scores: Floats) -> Floats:
+    """Z-score, which needs no labels. Constant scores rank nothing and become zeros."""
+    mean, factor = normalisation(scores)
+    return ((scores.astype(np.float64) - mean) * factor).astype(np.float32)
+
+
+def normalisation(scores: Floats) -> tuple[float, float]:
+    """What `normalise` subtracts from these scores, and what it then multiplies them by."""
+    spread = float(scores.std(dtype=np.float64)) if len(scores) else 0.0
+    return (0.0, 0.0) if spread < 1e-6 else (float(scores.mean(dtype=np.float64)), 1 / spread)
+
+
+def average(components: Sequence[Floats]) -> Floats:
+    """The paper's fusion of normalised scores."""
+    return np.mean(components, axis=0)

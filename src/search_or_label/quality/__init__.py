@@ -1,0 +1,1 @@
+"""How good the tags are: the chance of presence, thresholds, estimates and doubtful labels."""

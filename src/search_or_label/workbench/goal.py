@@ -1,0 +1,71 @@
+"""What a labelling session is for: the policy behind it, and how its progress is measured."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from search_or_label.effort.policy import Policy
+from search_or_label.effort.timing import Timings
+from search_or_label.study.store_records import Purpose
+from search_or_label.workbench.questions import Assignment
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """A concept's estimated average precision on the whole collection, and its 80% interval."""
+
+    before: float | None
+    """Of the best free model; None if there are none."""
+    now: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Spent:
+    """The work that has gone into a goal."""
+
+    seconds: float = 0.0
+    hits: int = 0
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far a goal has come."""
+
+    share_done: float
+    seconds_left: float
+    seconds_saved: float | None = None
+    """Against tagging each photo."""
+    accuracy: dict[int, Accuracy] = field(default_factory=dict)
+
+
+class Goal(ABC):
+    """Only the planner's thread touches the policy, so only it may call what is not marked safe."""
+
+    name: str
+    method: str
+    purposes: tuple[Purpose, ...]
+    policy: Policy
+
+    @abstractmethod
+    def propose(self) -> Assignment | None:
+        """Return the next task, or None if there is nothing to ask for now."""
+
+    @abstractmethod
+    def retime(self, timings: Timings) -> None:
+        """Plan for people who work at this speed."""
+
+    @abstractmethod
+    def take_stock(self) -> bool:
+        """Do a little of the slow work behind `standing`. Return whether there is more."""
+
+    @abstractmethod
+    def standing(self, spent: Spent) -> Standing:
+        """Quick, and safe from any thread."""
+
+    def is_out_of_time(self, spent: Spent) -> bool:
+        """Safe from any thread."""
+        return False
+
+    def carry_on(self) -> None:  # noqa: B027 (only a goal that can stop early has use for it)
+        """Keep asking, although that is past the budget or no longer pays."""

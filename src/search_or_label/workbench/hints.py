@@ -1,0 +1,49 @@
+"""What helps a person with a task: keywords to suggest, and examples of a concept."""
+
+import base64
+from itertools import chain, islice
+
+import numpy as np
+
+from search_or_label.arrays import PRESENT
+from search_or_label.workbench.collection import Collection
+from search_or_label.workbench.live_labels import LiveLabels
+from search_or_label.workbench.pictures import Pictures
+
+EXAMPLES = 4
+SUGGESTIONS = 6
+
+_LOG_ODDS_PER_DEVIATION = 1.5
+"""Only the order of the suggestions matters, so a rough calibration will do."""
+
+
+class Hints:
+    def __init__(self, collection: Collection, live: LiveLabels, pictures: Pictures) -> None:
+        self._collection, self._live, self._pictures = collection, live, pictures
+        self._deviations = np.zeros(live.labels.shape, dtype=np.float16)
+        for concept, scores in enumerate(collection.scores):
+            if (best := scores.get("best")) is not None and best.std() > 0:
+                self._deviations[concept] = (best - best.mean()) / best.std()
+
+    def suggestions(self, photo: int) -> list[str]:
+        """The likeliest concepts that are still open, by their frequency and the last models."""
+        live = self._live
+        frequency = np.log(live.found + 1) - np.log(live.seen - live.found + 10)
+        odds = frequency + _LOG_ODDS_PER_DEVIATION * self._deviations[:, photo]
+        order = np.argsort(-odds, kind="stable")
+        likeliest = order[~live.answered[order, photo]][:SUGGESTIONS]
+        return [self._collection.concepts[concept].name for concept in likeliest]
+
+    def examples(self, concept: int) -> list[dict[str, str]]:
+        """The clearest photos that are labelled with a concept, filled up with web images."""
+        present = np.flatnonzero(self._live.labels[concept] == PRESENT)
+        clearest = present[np.argsort(-self._deviations[concept, present])[:EXAMPLES]]
+        own = (self._pictures.jpeg(self._collection.photos[photo].image) for photo in clearest)
+        found = chain(
+            (("labelled", jpeg) for jpeg in own if jpeg),
+            (("web", jpeg) for jpeg in self._pictures.web_images(concept)),
+        )
+        return [
+            {"source": source, "uri": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+            for source, jpeg in islice(found, EXAMPLES)
+        ]

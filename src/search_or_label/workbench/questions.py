@@ -1,0 +1,111 @@
+"""Between a policy's tasks, which hold numbers, and the store's questions, which hold names."""
+
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
+from search_or_label.effort.policy import BrowseTask, TagTask, Task
+from search_or_label.errors import StudyError
+from search_or_label.study.concepts import BACKGROUND, name_key
+from search_or_label.study.store_records import Effort, Judgement, Purpose, Question
+from search_or_label.workbench.collection import Collection
+from search_or_label.workbench.live_labels import LiveLabels
+
+LONGEST_KEYWORD = 100
+
+
+class Assignment(NamedTuple):
+    task: Task
+    purpose: Purpose
+
+
+class BadAnswerError(StudyError):
+    """The answer does not fit its task."""
+
+
+def pose(
+    assignment: Assignment, annotator: str, method: str, collection: Collection, live: LiveLabels
+) -> Question:
+    """Word a task, with what is known of it filled in."""
+    task, purpose = assignment
+    known = live.answer_to(task)
+    head = secrets.token_hex(8), annotator, purpose, "review" if purpose == "review" else method
+    if isinstance(task, TagTask):
+        names = [concept.name for concept in collection.concepts]
+        present = [names[concept] for concept in task.known]
+        unsure = [names[c] for c in known.unsure if live.answered[c, task.image]]
+        photos = [collection.photos[task.image]]
+        return Question(*head, "tag", names, photos, present, unsure)
+    names = [collection.concepts[task.concept].name]
+    photos = [collection.photos[image] for image in task.images]
+    present, unsure = (
+        [collection.photos[image].image for image in images if purpose == "review"]
+        for images in (known.present, known.unsure)
+    )
+    return Question(*head, "browse", names, photos, present, unsure)
+
+
+def tasks_of(question: Question, collection: Collection) -> list[Task]:
+    """Return the task that a question words, or what is left of it if the study has changed."""
+    photos = [n for n in map(collection.photo_number, question.photos) if n is not None]
+    concepts = [n for n in map(collection.concept_number, question.concepts) if n is not None]
+    if not photos:
+        return []
+    if question.mode == "tag" and len(set(concepts)) == len(collection.concepts):
+        known = [n for n in map(collection.concept_number, question.present) if n is not None]
+        return [TagTask(photos[0], tuple(known))]
+    return [BrowseTask(concept, tuple(photos)) for concept in concepts]
+
+
+def intact_task(question: Question, collection: Collection) -> Task | None:
+    """Return a question's task, unless its photos or concepts have been renamed or removed."""
+    tasks = tasks_of(question, collection)
+    is_intact = (
+        len(tasks) == 1
+        and all(photo.image in collection.finder.places for photo in question.photos)
+        and {concept.name for concept in collection.concepts}.issuperset(question.concepts)
+    )
+    return tasks[0] if is_intact else None
+
+
+def interpret(
+    question: Question, present: Sequence[str], unsure: Sequence[str], seconds: float
+) -> tuple[list[Judgement], Effort]:
+    """Spell out an answer: whatever the task asked about and the answer leaves out is absent."""
+    states = dict.fromkeys(present, PRESENT) | dict.fromkeys(unsure, NOT_JUDGED)
+    if question.mode == "tag":
+        return _interpret_tags(question, states, seconds)
+    if strays := set(states).difference(photo.image for photo in question.photos):
+        raise BadAnswerError(f"'{min(strays)[:200]}' is not one of this task's photos.")
+    judgements = [
+        Judgement(photo, question.concepts[0], states.get(photo.image, ABSENT))
+        for photo in question.photos
+    ]
+    return judgements, Effort(seconds, len(states), len(judgements) - len(states))
+
+
+def _interpret_tags(
+    question: Question, states: dict[str, int], seconds: float
+) -> tuple[list[Judgement], Effort]:
+    spellings = {name_key(name): name for name in question.concepts}
+    given = {}
+    for keyword, state in states.items():
+        if (key := name_key(keyword)) not in spellings:
+            spellings[key] = _new_keyword(keyword)
+        given[key] = state
+    judgements = [
+        Judgement(question.photos[0], name, given.get(key, ABSENT))
+        for key, name in spellings.items()
+    ]
+    typed = set(given).difference(map(name_key, [*question.present, *question.unsure]))
+    return judgements, Effort(seconds, len(typed))
+
+
+def _new_keyword(keyword: str) -> str:
+    keyword = " ".join(keyword.split())
+    if not 0 < len(keyword) <= LONGEST_KEYWORD or name_key(keyword) == BACKGROUND:
+        raise BadAnswerError(
+            f"A keyword has 1 to {LONGEST_KEYWORD} characters, and is not '{BACKGROUND}'."
+        )
+    return keyword

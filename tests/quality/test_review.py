@@ -1,0 +1,17 @@
+import numpy as np
+
+from search_or_label.quality.review import Doubts
+from search_or_label.study.votes import HumanLabels, PhotoFinder
+
+
+def test_labels_that_the_model_doubts_come_first():
+    images = [f"{number:02}" for number in range(60)]
+    scores = np.arange(60.0)
+    present = [*images[40:58], images[59], images[2]]
+    absent = sorted(set(images[1:]) - set(present))
+    settled = HumanLabels(present, absent).settle(PhotoFinder(images), np.zeros(60, bool))
+    doubts = Doubts.of(settled, scores)
+    order = doubts.order(left_out=scores == 30)
+    assert set(order[:2]) == {2, 58}
+    assert set(order) == set(range(1, 60)) - {30}
+    assert [doubts.note(photo) for photo in (2, 3, 59)] == ["model disagrees", None, None]

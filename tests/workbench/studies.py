@@ -1,0 +1,187 @@
+"""A tiny study that is ready to label, and servers on it."""
+
+import csv
+import re
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import yaml
+
+from search_or_label.demo.study import draw_study
+from search_or_label.steps import build_catalogue, extract_features, prepare
+from search_or_label.steps.inputs import Catalogue
+from search_or_label.steps.labelling_session import labelling_app
+from search_or_label.steps.planning.study import plan_study
+from search_or_label.study import layout
+from search_or_label.study.config.loading import read_config
+from search_or_label.study.store import LabelStore
+from search_or_label.workbench.access import Access
+from search_or_label.workbench.server import create_server, link, listen
+
+TOKEN = "s3cret"
+PHOTOS = 120
+CONCEPTS = ["balloon", "sun", "tower"]
+SETTINGS = {
+    "photos": "photos",
+    "concepts": [{"name": "balloon", "description": "a hot-air balloon"}, "sun", "tower"],
+    "spaces": ["color"],
+    "labelling": {"page_size": 12},
+}
+
+
+@dataclass
+class Study:
+    folder: Path
+
+    @classmethod
+    def draw(cls, folder, photos=PHOTOS):
+        draw_study(folder, photos=photos, web_images=0)
+        (folder / "study.yaml").write_text(yaml.safe_dump(SETTINGS))
+        study = cls(folder)
+        study.catalogue_photos()
+        return study
+
+    @property
+    def truth(self):
+        with (self.folder / "labels.csv").open() as file:
+            rows = list(csv.reader(file))
+        return {(image, concept) for image, concept in rows if concept in CONCEPTS}
+
+    @property
+    def config(self):
+        return read_config(self.folder / "study.yaml")
+
+    def configure(self, **changes):
+        path = self.folder / "study.yaml"
+        path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | changes))
+
+    def plan(self):
+        with chdir(self.folder):
+            return plan_study(self.config)
+
+    def catalogue_photos(self):
+        """The part of a workflow run that labelling cannot do without."""
+        shards = self.plan().shards
+        with chdir(self.folder):
+            for shard in shards:
+                prepare.run(shard, str(layout.listing(shard)))
+                extract_features.run("color", shard)
+            build_catalogue.run()
+
+    def labels(self, concept):
+        """Return {image: 1 or 0} as the next workflow run sees it."""
+        key = next(known.key for known in self.plan().concepts if known.name == concept)
+        with chdir(self.folder):
+            catalogue = Catalogue.read()
+            pairs = zip(catalogue.images, catalogue.labels(key).tolist(), strict=True)
+        return {image: label for image, label in pairs if label >= 0}
+
+    def store(self):
+        return LabelStore(self.folder / "labels.sqlite")
+
+    @contextmanager
+    def serve(self, method=None):
+        """Serve from a thread of this process. None stands for `--goal model`."""
+        access = Access(TOKEN)
+        with (
+            chdir(self.folder),
+            labelling_app(self.config, method, access) as app,
+            listen(access.host, 0) as listener,
+            Client(link(listener, access), self.truth) as client,
+        ):
+            server = create_server(app)
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            try:
+                yield client
+            finally:
+                server.should_exit = True
+                thread.join()
+
+    def command(self, *arguments):
+        return served(self.folder, self.truth, *arguments)
+
+
+@contextmanager
+def served(folder, truth, *arguments):
+    """Serve by the real command. Yields the process and a client."""
+    command = [sys.executable, "-m", "search_or_label", "label", "--no-browser", "--port", "0"]
+    command += ["--config", folder / "study.yaml", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.search(r"http://\S+", process.stdout.readline())[0]
+            with Client(address, truth) as client:
+                yield process, client
+        finally:
+            process.kill()
+
+
+def answers_until_killed(study, answers, pause=0):
+    """Have four people tag at once, and kill the server. Return {image: 1 or 0} for `sun`."""
+    acknowledged, answered = {}, threading.Semaphore(0)
+
+    def work(client, annotator):
+        with suppress(httpx.TransportError):
+            while (task := client.task(annotator))["mode"] != "done":
+                client.answer(task)
+                acknowledged[task["images"][0]] = int("sun" in client.true_answer(task))
+                answered.release()
+
+    arguments = ("--goal", "complete", "--method", "tag")
+    with study.command(*arguments) as (process, client), ThreadPoolExecutor() as pool:
+        workers = [pool.submit(work, client, annotator) for annotator in "wxyz"]
+        for _ in range(answers):
+            assert answered.acquire(timeout=60)
+        time.sleep(pause)
+        process.kill()
+    assert [worker.exception() for worker in workers] == [None] * 4
+    return acknowledged
+
+
+class Client(httpx.Client):
+    """A simulated annotator, who answers from the true labels."""
+
+    def __init__(self, address, truth):
+        base, token = address.split("/?token=")
+        headers = {"Authorization": f"Bearer {token}"}
+        super().__init__(base_url=base, headers=headers, timeout=120, trust_env=False)
+        self.address, self.truth = address, truth
+
+    def read(self, route, **query):
+        return self.get(f"/api/{route}", params=query).raise_for_status().json()
+
+    def task(self, annotator="ann", **query):
+        return self.read("task", annotator=annotator, **query)
+
+    def progress(self, annotator="ann"):
+        return self.read("progress", annotator=annotator)
+
+    def true_answer(self, task):
+        if task["mode"] == "tag":
+            return sorted(concept for image, concept in self.truth if [image] == task["images"])
+        return [image for image in task["images"] if (image, task["concept"]) in self.truth]
+
+    def answer(self, task, present=None, **more):
+        present = self.true_answer(task) if present is None else present
+        seconds = (
+            1 + 3 * len(present)
+            if task["mode"] == "tag"
+            else 0.5 * (len(task["images"]) + len(present))
+        )
+        body = {"present": present, "seconds": seconds} | more
+        return self.post(f"/api/task/{task['id']}", json=body).raise_for_status().json()
+
+    def work(self, annotator="ann", most=10_000):
+        """Answer until there is no task, and return all that were handed out."""
+        tasks = []
+        while len(tasks) < most and (task := self.task(annotator))["mode"] != "done":
+            self.answer(task)
+            tasks.append(task)
+        return tasks
