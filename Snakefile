@@ -3,25 +3,17 @@
 
 from pathlib import Path
 
-from snakemake.utils import min_version, update_config
+from snakemake.utils import min_version
 
-from search_or_label.steps import lifecycle
-from search_or_label.launching import server
-from search_or_label.study import layout
-from search_or_label.study.plan import Summary
+from search_or_label.commands.engine import Invocation
+from search_or_label.commands.lifecycle import Run
+from search_or_label.project.paths import Project
 
 min_version("9.27")
 
-if workflow.is_main_process:
-    lifecycle.start(
-        workflow.overwrite_configfiles,
-        overrides=workflow.config_settings.config,
-        demo_config=Path(workflow.basedir) / "workflow_config.yaml",
-        merge=update_config,
-        dry_run=workflow.output_settings.dryrun,
-    )
-
-study = Summary.read()
+project = Project()
+this_run = Run(project, Invocation(workflow), Path(workflow.basedir) / "workflow_config.yaml")
+study = this_run.study
 
 
 include: "rules/common.smk"
@@ -38,27 +30,22 @@ include: "rules/report.smk"
 rule features:
     input:
         working_copies(study.shards),
-        expand(layout.features(), space=study.space_names, shard=study.shards),
+        expand(project.features(), space=study.space_names, shard=study.shards),
 
 
 rule all:
     default_target: True
     input:
-        layout.REPORT,
+        project.report,
         # Labelling and export read these too, so one that goes missing must be made again.
         rules.features.input,
-        expand(layout.space_scores(), concept=study.concept_keys, space=study.space_names),
+        expand(project.space_scores(), concept=study.concept_keys, space=study.space_names),
+        per_concept(project.fitted()),
 
 
 onstart:
-    drop_default_rate_limit()
-    if USES_CONDA:
-        lifecycle.link_package()
-    elif workflow.local_exec:
-        server.start()
+    this_run.begin()
 
 
 onsuccess:
-    lifecycle.finish(study)
-    if rules.write_report.rule in {job.rule for job in workflow.dag.jobs}:
-        lifecycle.conclude(workflow.overwrite_configfiles, Path(workflow.rundir))
+    this_run.finish()

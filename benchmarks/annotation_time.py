@@ -7,7 +7,6 @@ Each seed is a run of `snakemake simulate`. Hours are recomputed from its action
 
 import sys
 import time
-from contextlib import chdir
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -15,7 +14,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.coco_study import SEEDS, WORK, coco_settings, data_folder, run_study
 from search_or_label.effort.complete.methods import run_method
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.steps.simulation_inputs import read_sample
+from search_or_label.project.paths import Project
+from search_or_label.project.simulations import read_sample
 
 
 def settings_for(name):
@@ -54,10 +54,10 @@ def measure(folder, positives):
     )
 
 
-def seconds_to_simulate(method):
+def seconds_to_simulate(folder, method):
     with threadpool_limits(1):
         start = time.perf_counter()
-        run_method(method, *read_sample())
+        run_method(method, *read_sample(Project(folder)))
     return time.perf_counter() - start
 
 
@@ -71,9 +71,8 @@ def main():
         by_method = pd.concat(tables).groupby(level=0)
         table = by_method.mean().assign(worst_error=by_method["forecast error"].max())
         print(f"\n{name}\n{table.round(3).to_string()}")
-        with chdir(folder):
-            for method in ("hybrid", "hybrid_paper"):
-                print(f"{method} simulates in {seconds_to_simulate(method):.0f} s", flush=True)
+        for method in ("hybrid", "hybrid_paper"):
+            print(f"{method} simulates in {seconds_to_simulate(folder, method):.0f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The coco study as arrays: its own concepts, and its photos as a source of made-up ones."""
 
-from contextlib import chdir
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +7,9 @@ import pandas as pd
 
 from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, run_study
 from benchmarks.verdict_concepts import Concept, Source
-from search_or_label.steps.inputs import Catalogue, read_view
-from search_or_label.study.plan import Summary
+from search_or_label.project.catalogue import Catalogue, read_view
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary
 
 SPACES = {"classic": ["color", "texture", "edge"], "dinov2": ["dinov2"], "siglip": ["siglip"]}
 
@@ -26,17 +26,17 @@ def read_coco(features, options, seed=0):
     link_coco(folder, options.photos, options.web_images)
     settings = coco_settings(photos="photos", web={"folder": "web"}, spaces=spaces, seed=seed)
     run_study(folder, settings, "results/evaluation.csv", "--omit-from", "train_models")
-    with chdir(folder):
-        catalogue = Catalogue.read()
-        photos = [catalogue.features(space)[np.arange(len(catalogue))] for space in spaces]
-        concepts = []
-        for key in Summary.read().concept_keys:
-            views = [
-                replace(read_view(catalogue, key, space), photos=own)
-                for space, own in zip(spaces, photos, strict=True)
-            ]
-            present = catalogue.labels(key) == 1
-            concepts.append(Concept(catalogue.keys, present, catalogue.tagged(key), views))
+    project = Project(folder)
+    catalogue = Catalogue.read(project)
+    photos = [catalogue.features(space)[np.arange(len(catalogue))] for space in spaces]
+    concepts = []
+    for key in Summary.read(project).concept_keys:
+        views = [
+            replace(read_view(catalogue, key, space), photos=own)
+            for space, own in zip(spaces, photos, strict=True)
+        ]
+        present = catalogue.labels(key) == 1
+        concepts.append(Concept(catalogue.keys, present, catalogue.tagged(key), views))
     return list(catalogue.images), concepts
 
 

@@ -16,7 +16,7 @@ from PIL import Image
 from benchmarks.coco_study import SEEDS, data_folder
 from search_or_label.features.decoding import decode, from_jpeg, to_jpeg
 from search_or_label.features.embedding import Embedder
-from search_or_label.features.weights import fetch_weights, precision_and_size
+from search_or_label.features.weights import model_folder, precision_and_size
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.ranking import average_precision
@@ -63,7 +63,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="*", default=[], help="also try these")
     chosen = parser.parse_args()
     paths = sorted((data_folder("coco") / "photos").iterdir())[: chosen.photos]
-    folder = fetch_weights(DEFAULT_MODELS[chosen.space], needs_text=False)
+    folder = model_folder(DEFAULT_MODELS[chosen.space], needs_text=False)
     methods = {"plain": plain(folder)}
     for asked in (None, *chosen.sizes):
         precision, size = precision_and_size(Space(name=chosen.space, size=asked))

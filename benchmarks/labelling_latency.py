@@ -10,17 +10,16 @@ import argparse
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.coco_study import WORK, run_study
 from benchmarks.scale import FROM_FEATURES, write_features_study
-from search_or_label.steps.inputs import Catalogue
-from search_or_label.steps.score_files import write_scores
-from search_or_label.study import layout
-from search_or_label.study.plan import Summary
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary
+from search_or_label.project.results import write_scores
 from tests.workbench.studies import served
 
 SECONDS_A_TASK = 2
@@ -32,16 +31,16 @@ def set_up(folder, photos, concepts):
     write_features_study(folder, photos, concepts)
     labels = pd.read_csv(folder / "labels.csv", dtype=str)
     settings = {"spaces": FROM_FEATURES["spaces"], "concepts": sorted(set(labels["concept"]))}
-    run_study(folder, settings | {"budget_hours": 100}, "features", layout.CATALOGUE)
+    run_study(folder, settings | {"budget_hours": 100}, "features", Project().catalogue)
     rng = np.random.default_rng(0)
-    with chdir(folder):
-        catalogue = Catalogue.read()
-        for concept in Summary.read().concepts:
-            shown = catalogue.mask(labels["image"][labels["concept"] == concept.name])
-            scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
-            write_scores(layout.scores(concept.key), catalogue, concept.name, scores)
-        # With a verdict on every concept none is probed, so each task comes from the policy.
-        pd.DataFrame(columns=["concept", "decision"]).to_csv(layout.RECOMMENDATIONS, index=False)
+    project = Project(folder)
+    catalogue = Catalogue.read(project)
+    for concept in Summary.read(project).concepts:
+        shown = catalogue.finder.mask(labels["image"][labels["concept"] == concept.name])
+        scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
+        write_scores(project.scores(concept.key), catalogue, concept.name, scores)
+    # With a verdict on every concept none is probed, so each task comes from the policy.
+    pd.DataFrame(columns=["concept", "decision"]).to_csv(project.recommendations, index=False)
     return set(labels.itertuples(index=False, name=None))
 
 

@@ -11,9 +11,9 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import SEEDS
-from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
+from search_or_label.models.learners import LEARNERS
 from search_or_label.models.ranking import average_precision
 
 
@@ -28,7 +28,7 @@ def precisions(concept, mapped):
     views = [replace(view, photos=own) for view, own in zip(concept.views, mapped, strict=True)]
     scores = {}
     for name, evidence in situations.items():
-        fused = tuned.fuse([tuned.train(view, evidence) for view in views], evidence)
+        fused = LEARNERS["tuned"].scores(views, evidence)
         scores = fused | scores | {name: fused["best"]}
     return {name: average_precision(concept.present, values) for name, values in scores.items()}
 

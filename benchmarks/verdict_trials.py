@@ -99,14 +99,14 @@ def study_tables(trials, situation):
 
 
 def _trial(learner, views, evidence, rng, any_probe):
-    scores = learner.fuse([learner.train(view, evidence) for view in views], evidence)
+    scores = learner.scores(views, evidence)
     probes = {}
     for situation in ["probe", "tags and probe"] + ["probe alone"] * (rng.random() < 0.2):
         rows = _ask(free_scores(scores, situation), evidence.keys, rng, any_probe)
         labels = np.full_like(evidence.labels, NOT_JUDGED)
         labels[rows] = evidence.labels[rows]
         probed = replace(Evidence.blank(evidence.keys), labels=labels)
-        student = learner.fuse([learner.train(SpaceView(v.photos), probed) for v in views], probed)
+        student = learner.scores([SpaceView(view.photos) for view in views], probed)
         probes[situation] = labels, {m: s for m, s in student.items() if m == "annotation"}
     return Trial(evidence, scores, probes)
 

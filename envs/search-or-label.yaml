@@ -15,6 +15,7 @@ dependencies:
   - requests >=2.32
   - scikit-learn >=1.6
   - scipy >=1.13
+  - tenacity >=9.0
   - pip
   - pip:
       - opencv-python-headless>=4.11

@@ -1,20 +1,21 @@
 # What a budget of hours buys, simulated from complete labels.
 
-from search_or_label.study import budget_layout
-
 
 rule simulate_budget:
     input:
-        budget_inputs,
-        layout.PAPER_GAINS,
-        settings("spaces", "timings", "budget"),
+        planned(
+            project.code("budget"),
+            budget_inputs,
+            project.paper_gains,
+            settings("spaces", "timings", "budget"),
+        ),
     output:
-        budget_layout.CURVE,
-        budget_layout.ACTIONS,
-        budget_layout.SCORES,
-        budget_layout.FACTS,
+        project.budget_curve,
+        project.budget_actions,
+        project.budget_scores,
+        project.budget_facts,
     log:
-        layout.log("simulate_budget"),
+        project.log("simulate_budget"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -29,12 +30,15 @@ rule simulate_budget:
 
 rule plot_budget:
     input:
-        budget_layout.CURVE,
-        budget_layout.FACTS,
+        planned(
+            project.code("report"),
+            project.budget_curve,
+            project.budget_facts,
+        ),
     output:
-        budget_layout.PLOT,
+        project.budget_plot,
     log:
-        layout.log("plot_budget"),
+        project.log("plot_budget"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -47,5 +51,5 @@ rule plot_budget:
 
 rule budget:
     input:
-        budget_layout.PLOT,
-        layout.REPORT,
+        project.budget_plot,
+        project.report,

@@ -5,15 +5,12 @@ import os
 import re
 import sys
 
-from snakemake_interface_executor_plugins.settings import DeploymentMethod
-
 ENVIRONMENT = "../envs/search-or-label.yaml"
 DEEP_ENVIRONMENT = "../envs/deep.yaml"
-USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 # Variables name the interpreter and its path, because a changed command would rerun every job.
-if USES_CONDA:
-    os.environ.update(STEP_PYTHON="python", STEP_PATH=str(layout.PACKAGE_LINK.parent))
+if this_run.invocation.uses_conda:
+    os.environ.update(STEP_PYTHON="python", STEP_PATH=str(project.package_link.parent))
 else:
     os.environ.update(STEP_PYTHON=sys.executable, STEP_PATH=os.getenv("PYTHONPATH", ""))
 
@@ -25,20 +22,9 @@ wildcard_constraints:
 
 
 def step(name, arguments=""):
-    """The command that runs a module of search_or_label.steps."""
+    """The command that runs a function of search_or_label.steps."""
     python = 'PYTHONPATH="$STEP_PATH" "$STEP_PYTHON" -P'
     return f"{python} -m search_or_label.steps {name} {{log:q}} {arguments}"
-
-
-def drop_default_rate_limit():
-    """Keep only a limit stricter than Snakemake's own 100 jobs a second, which no run reaches.
-
-    Under a limit, each job that ends makes the scheduler wake once more every second for the rest
-    of the run, so that a few hundred jobs cost it a whole core. No option turns the limit off.
-    """
-    limit = workflow.scheduler.job_rate_limiter
-    if limit and limit.max_jobs / limit.timespan >= 100:
-        workflow.scheduler.job_rate_limiter = None
 
 
 def scaled(base, per_million_photos=0):

@@ -1,18 +1,18 @@
 # Web images. What is fetched lies in downloads/ and is no output, so that no rerun deletes it.
 
-from search_or_label.study import download_layout
-
 
 rule download:
     input:
-        download_layout.order(),
+        planned(
+            project.download_order(),
+            project.listing(web_shard()) if study.config.web and study.config.web.folder else [],
+        ),
         # The order repeats the settings that decide what is fetched. The others only say how.
-        ancient(layout.setting("web")),
-        layout.listing(layout.web_shard()) if study.config.web and study.config.web.folder else [],
+        ancient([path for path in settings("web") if path.exists()]),
     output:
-        layout.downloaded_listing(),
+        project.downloaded_listing(),
     log:
-        layout.log("download/{concept}"),
+        project.log("download/{concept}"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -26,14 +26,17 @@ rule download:
 
 rule account_for_downloads:
     input:
-        layout.CONCEPTS,
-        expand(layout.downloaded_listing(), concept=downloaded_concepts()),
-        screened_web(downloaded_concepts()),
+        planned(
+            project.code("download"),
+            project.concepts,
+            expand(project.downloaded_listing(), concept=downloaded_concepts()),
+            screened_web(downloaded_concepts()),
+        ),
     output:
-        download_layout.OUTCOMES,
-        download_layout.CREDITS,
+        project.download_outcomes,
+        project.credits,
     log:
-        layout.log("account_for_downloads"),
+        project.log("account_for_downloads"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -46,4 +49,4 @@ rule account_for_downloads:
 
 rule downloads:
     input:
-        expand(layout.downloaded_listing(), concept=downloaded_concepts()),
+        expand(project.downloaded_listing(), concept=downloaded_concepts()),

@@ -3,12 +3,14 @@
 
 rule prepare:
     input:
-        layout.DECODER,
-        listing=lambda wildcards: shard_listing(wildcards.shard),
+        planned(
+            project.decoder,
+        ),
+        listing=planned(lambda wildcards: shard_listing(wildcards.shard)),
     output:
-        layout.working_copies(),
+        project.working_copies(),
     log:
-        layout.log("prepare/{shard}"),
+        project.log("prepare/{shard}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -21,15 +23,17 @@ rule prepare:
 
 rule build_catalogue:
     input:
-        layout.RELEASE,
-        layout.COLLECTION,
-        expand(layout.listing(), shard=study.shards),
-        working_copies(study.shards),
-        settings("seed"),
+        planned(
+            project.code("catalogue"),
+            project.collection,
+            expand(project.listing(), shard=study.shards),
+            working_copies(study.shards),
+            settings("seed"),
+        ),
     output:
-        layout.CATALOGUE,
+        project.catalogue,
     log:
-        layout.log("build_catalogue"),
+        project.log("build_catalogue"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -42,12 +46,15 @@ rule build_catalogue:
 
 rule screen_web:
     input:
-        layout.CATALOGUE,
-        layout.working_copies(layout.web_shard()),
+        planned(
+            project.code("catalogue"),
+            project.catalogue,
+            project.working_copies(web_shard()),
+        ),
     output:
-        layout.screened(),
+        project.screened(),
     log:
-        layout.log("screen_web/{concept}"),
+        project.log("screen_web/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -60,12 +67,14 @@ rule screen_web:
 
 rule extract_features:
     input:
-        layout.working_copies(),
-        layout.space_plan(),
+        planned(
+            project.working_copies(),
+            project.space_plan(),
+        ),
     output:
-        layout.features(),
+        project.features(),
     log:
-        layout.log("extract_features/{space}/{shard}"),
+        project.log("extract_features/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: not (space.file or space.model)),
     conda:
@@ -80,14 +89,16 @@ rule extract_features:
 
 rule import_features:
     input:
-        layout.listing(),
-        layout.space_plan(),
-        lambda wildcards: working_copies(wildcards.shard),
-        lambda wildcards: study.space(wildcards.space).file,
+        planned(
+            project.listing(),
+            project.space_plan(),
+            lambda wildcards: working_copies(wildcards.shard),
+            lambda wildcards: study.space(wildcards.space).file,
+        ),
     output:
-        layout.features(),
+        project.features(),
     log:
-        layout.log("import_features/{space}/{shard}"),
+        project.log("import_features/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: space.file),
     conda:
@@ -102,11 +113,13 @@ rule import_features:
 
 rule fetch_weights:
     input:
-        layout.space_plan(),
+        planned(
+            project.space_plan(),
+        ),
     output:
-        layout.weights(),
+        project.weights(),
     log:
-        layout.log("fetch_weights/{space}"),
+        project.log("fetch_weights/{space}"),
     localrule: True
     conda:
         DEEP_ENVIRONMENT
@@ -120,13 +133,15 @@ rule fetch_weights:
 
 rule embed_photos:
     input:
-        layout.working_copies(),
-        layout.space_plan(),
-        layout.weights(),
+        planned(
+            project.working_copies(),
+            project.space_plan(),
+            project.weights(),
+        ),
     output:
-        layout.features(),
+        project.features(),
     log:
-        layout.log("embed_photos/{space}/{shard}"),
+        project.log("embed_photos/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: space.model),
     conda:
@@ -141,13 +156,15 @@ rule embed_photos:
 
 rule embed_name:
     input:
-        layout.concept_name(),
-        layout.space_plan(),
-        layout.weights(),
+        planned(
+            project.concept_name(),
+            project.space_plan(),
+            project.weights(),
+        ),
     output:
-        layout.name_vector(),
+        project.name_vector(),
     log:
-        layout.log("embed_name/{space}/{concept}"),
+        project.log("embed_name/{space}/{concept}"),
     conda:
         DEEP_ENVIRONMENT
     threads: 1
@@ -160,16 +177,19 @@ rule embed_name:
 
 rule list_skipped:
     input:
-        layout.LEFT_OUT,
-        layout.COLLECTION,
-        layout.CONCEPTS,
-        layout.HAS_WEB,
-        working_copies(study.shards),
-        screened_web([BACKGROUND, *study.concept_keys]),
+        planned(
+            project.code("catalogue"),
+            project.left_out,
+            project.collection,
+            project.concepts,
+            project.has_web,
+            working_copies(study.shards),
+            screened_web([BACKGROUND, *study.concept_keys]),
+        ),
     output:
-        layout.SKIPPED,
+        project.skipped,
     log:
-        layout.log("list_skipped"),
+        project.log("list_skipped"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -1,19 +1,20 @@
 # From scores to the verdict on each concept.
 
-from search_or_label.study import labelling_layout, verdict_layout
-
 
 rule compute_predictors:
     input:
-        space_scores(),
-        all_views,
-        layout.concept_tags(),
-        settings("agreement_depth"),
-        web_listing=web_listing,
+        planned(
+            project.code("gain"),
+            space_scores(),
+            all_views,
+            project.concept_tags(),
+            settings("agreement_depth"),
+        ),
+        web_listing=planned(web_listing),
     output:
-        layout.concept_predictors(),
+        project.concept_predictors(),
     log:
-        layout.log("compute_predictors/{concept}"),
+        project.log("compute_predictors/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -26,16 +27,19 @@ rule compute_predictors:
 
 rule collect_tables:
     input:
-        layout.CONCEPTS,
-        per_concept(layout.concept_facts()),
-        per_concept(layout.concept_predictors()),
+        planned(
+            project.code("gain"),
+            project.concepts,
+            per_concept(project.concept_facts()),
+            per_concept(project.concept_predictors()),
+        ),
     output:
-        layout.FACTS,
-        layout.EVALUATION,
-        layout.PREDICTORS,
-        verdict_layout.SIGNS,
+        project.facts,
+        project.evaluation,
+        project.predictors,
+        project.indicators,
     log:
-        layout.log("collect_tables"),
+        project.log("collect_tables"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,12 +52,15 @@ rule collect_tables:
 
 rule fit_gain:
     input:
-        rules.collect_tables.output,
+        planned(
+            project.code("gain"),
+            rules.collect_tables.output,
+        ),
     output:
-        layout.PAPER_GAINS,
-        layout.GAIN_SELECTION,
+        project.paper_gains,
+        project.gain_selection,
     log:
-        layout.log("fit_gain"),
+        project.log("fit_gain"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -66,17 +73,20 @@ rule fit_gain:
 
 rule recommend:
     input:
-        rules.collect_tables.output,
-        layout.PAPER_GAINS,
-        labelling_layout.TIMED_TASKS,
-        settings("budget_hours", "timings", "free_models", "learner"),
+        planned(
+            project.code("gain"),
+            rules.collect_tables.output,
+            project.paper_gains,
+            project.timed_tasks,
+            settings("budget_hours", "timings", "free_models", "learner"),
+        ),
     output:
-        layout.RECOMMENDATIONS,
-        layout.GAIN_LOO,
-        layout.GAIN_CURVE,
-        verdict_layout.VERDICTS,
+        project.recommendations,
+        project.gain_loo,
+        project.gain_curve,
+        project.verdicts,
     log:
-        layout.log("recommend"),
+        project.log("recommend"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -2,12 +2,27 @@
 
 import sys
 
-from search_or_label.study import budget_layout, simulation_layout
+from search_or_label.project.paths import SIMULATED_METHODS, WEB_SHARD_PREFIX, web_shard
 from search_or_label.study.concepts import BACKGROUND
 
 
+def planned(*inputs):
+    """Wraps inputs that may hold plan files: paths, lists of them, and input functions.
+
+    In a run that only looks, a plan file that would change gives way to its stand-in.
+    """
+
+    def paths(item, wildcards):
+        item = item(wildcards) if callable(item) else item
+        if isinstance(item, str | Path):
+            return [Path(str(item).format_map(wildcards))]
+        return [path for each in item for path in paths(each, wildcards)]
+
+    return lambda wildcards: [this_run.stand_ins.get(p, p) for p in paths(inputs, wildcards)]
+
+
 def settings(*names):
-    return [layout.setting(name) for name in names]
+    return [project.setting(name) for name in names]
 
 
 def per_concept(pattern):
@@ -15,47 +30,47 @@ def per_concept(pattern):
 
 
 def shard_listing(shard):
-    concept = shard.removeprefix(layout.WEB_SHARD_PREFIX)
+    concept = shard.removeprefix(WEB_SHARD_PREFIX)
     if concept != shard and study.config.web.downloads:
-        return layout.downloaded_listing(concept)
-    return layout.listing(shard)
+        return project.downloaded_listing(concept)
+    return project.listing(shard)
 
 
 def working_copies(shards):
     """Nothing, for a collection that is known only by its features."""
-    return expand(layout.working_copies(), shard=shards) if study.config.photos else []
+    return expand(project.working_copies(), shard=shards) if study.config.photos else []
 
 
 def screened_web(concepts):
-    return expand(layout.screened(), concept=concepts) if study.config.web else []
+    return expand(project.screened(), concept=concepts) if study.config.web else []
 
 
 def evidence_files(concept="{concept}"):
     """What `Catalogue.evidence` reads."""
     return [
-        layout.CATALOGUE,
-        layout.COVERED,
-        layout.concept_labels(concept),
-        layout.concept_tags(concept),
+        project.catalogue,
+        project.covered,
+        project.concept_labels(concept),
+        project.concept_tags(concept),
     ]
 
 
 def view_files(concept, space):
     """What `read_view` reads."""
-    files = [layout.CATALOGUE, layout.HAS_WEB, layout.space_plan(space), *settings("seed")]
-    files += [layout.features(space, shard) for shard in study.shards]
+    files = [project.catalogue, project.has_web, project.space_plan(space), *settings("seed")]
+    files += [project.features(space, shard) for shard in study.shards]
     if study.covers_web(space):
         for key in (concept, BACKGROUND):
-            shard = layout.web_shard(key)
-            files += [layout.screened(key), layout.features(space, shard)]
+            shard = web_shard(key)
+            files += [project.screened(key), project.features(space, shard)]
     if study.space(space).embeds_text:
-        files.append(layout.name_vector(space, concept))
+        files.append(project.name_vector(space, concept))
     return files
 
 
 def space_scores(concept="{concept}"):
     """What `read_space_scores` reads."""
-    files = [layout.space_scores(concept, space) for space in study.space_names]
+    files = [project.space_scores(concept, space) for space in study.space_names]
     return files + settings("spaces")
 
 
@@ -73,27 +88,27 @@ def all_views(wildcards):
 
 
 def web_listing(wildcards):
-    return shard_listing(layout.web_shard(wildcards.concept)) if study.config.web else []
+    return shard_listing(web_shard(wildcards.concept)) if study.config.web else []
 
 
 def simulation_results():
-    files = [simulation_layout.FORECAST]
+    files = [project.hours_forecast]
     if study.complete:
-        files += [simulation_layout.SAMPLE, simulation_layout.TOTALS, simulation_layout.RECALL]
-        files += expand(simulation_layout.outcome(), method=simulation_layout.METHODS)
+        files += [project.simulated_sample, project.simulated_totals, project.simulated_recall]
+        files += expand(project.simulated_outcome(), method=SIMULATED_METHODS)
     if study.complete and study.config.simulation.sweep:
-        files.append(simulation_layout.SWEEP)
+        files.append(project.sweep)
     return files
 
 
 def labelled_collection(concepts):
-    """What the readers of labels and features in steps/simulation_inputs.py need."""
+    """What the readers of labels and features in project/simulations.py need."""
     return [
-        layout.CATALOGUE,
-        layout.COVERED,
-        layout.CONCEPTS,
-        *expand(layout.concept_labels(), concept=concepts),
-        *expand(layout.features(), space=study.space_names, shard=study.shards),
+        project.catalogue,
+        project.covered,
+        project.concepts,
+        *expand(project.concept_labels(), concept=concepts),
+        *expand(project.features(), space=study.space_names, shard=study.shards),
         *settings("spaces", "simulation"),
     ]
 
@@ -106,11 +121,11 @@ def job_settings():
 def budget_results():
     """Once asked for, the budget's results are kept up to date."""
 
-    # The targets are not known until the rules have been read.
     def files(wildcards):
-        targets = workflow.dag_settings.targets if workflow.dag_settings else ()
-        if study.complete and ("budget" in targets or budget_layout.CURVE.exists()):
-            return [budget_layout.CURVE, budget_layout.FACTS, budget_layout.PLOT]
+        if study.complete and (
+            "budget" in this_run.invocation.targets or project.budget_curve.exists()
+        ):
+            return [project.budget_curve, project.budget_facts, project.budget_plot]
         return []
 
     return files
@@ -124,7 +139,7 @@ def budget_inputs(wildcards):
         )
     files = []
     for concept in study.complete:
-        files += [layout.concept_name(concept), *evidence_files(concept)]
+        files += [project.concept_name(concept), *evidence_files(concept)]
         for space in study.space_names:
             files += view_files(concept, space)
     return list(dict.fromkeys(files))

@@ -3,13 +3,16 @@
 
 rule train_models:
     input:
-        evidence_files(),
-        settings("learner"),
-        lambda wildcards: view_files(wildcards.concept, wildcards.space),
+        planned(
+            project.code("models"),
+            evidence_files(),
+            settings("learner"),
+            lambda wildcards: view_files(wildcards.concept, wildcards.space),
+        ),
     output:
-        layout.space_scores(),
+        project.space_scores(),
     log:
-        layout.log("train_models/{concept}/{space}"),
+        project.log("train_models/{concept}/{space}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -22,17 +25,23 @@ rule train_models:
 
 rule fuse_models:
     input:
-        space_scores(),
-        evidence_files(),
-        settings("learner"),
-        layout.concept_name(),
-        layout.HAS_WEB,
-        lambda wildcards: screened_web(wildcards.concept),
+        planned(
+            project.code("models"),
+            space_scores(),
+            evidence_files(),
+            settings("learner"),
+            project.concept_name(),
+            project.concept_sources(),
+            project.has_web,
+            [project.weights(space.name) for space in study.config.spaces if space.model],
+            lambda wildcards: screened_web(wildcards.concept),
+        ),
     output:
-        layout.scores(),
-        layout.concept_facts(),
+        project.scores(),
+        project.fitted(),
+        project.concept_facts(),
     log:
-        layout.log("fuse_models/{concept}"),
+        project.log("fuse_models/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1

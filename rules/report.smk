@@ -1,25 +1,26 @@
 # The one page that tells the result.
 
-from search_or_label.study import labelling_layout
-
 
 rule write_report:
     input:
-        layout.SUMMARY,
-        layout.CATALOGUE,
-        layout.SKIPPED,
-        labelling_layout.TIMED_TASKS,
-        per_concept(layout.scores()),
-        rules.collect_tables.output,
-        rules.fit_gain.output,
-        rules.recommend.output,
-        download_results(),
-        simulation_results(),
-        budget_results(),
+        planned(
+            project.code("report"),
+            project.summary,
+            project.catalogue,
+            project.skipped,
+            project.timed_tasks,
+            per_concept(project.scores()),
+            rules.collect_tables.output,
+            rules.fit_gain.output,
+            rules.recommend.output,
+            download_results(),
+            simulation_results(),
+            budget_results(),
+        ),
     output:
-        layout.REPORT,
+        project.report,
     log:
-        layout.log("write_report"),
+        project.log("write_report"),
     conda:
         ENVIRONMENT
     threads: 1

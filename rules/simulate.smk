@@ -1,22 +1,25 @@
 # What complete labels cost: a forecast for every study, and simulations where labels allow.
 
-from search_or_label.study import simulation_layout
+from search_or_label.project.paths import SWEEP_FACTORS, SWEPT_PARAMETERS
 
 
 rule simulate:
     input:
-        simulation_layout.REPORT,
+        project.simulation_report,
 
 
 rule forecast_hours:
     input:
-        labelled_collection(study.concept_keys),
-        per_concept(layout.concept_tags()),
-        job_settings(),
+        planned(
+            project.code("simulate"),
+            labelled_collection(study.concept_keys),
+            per_concept(project.concept_tags()),
+            job_settings(),
+        ),
     output:
-        simulation_layout.FORECAST,
+        project.hours_forecast,
     log:
-        layout.log("forecast_hours"),
+        project.log("forecast_hours"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -29,11 +32,14 @@ rule forecast_hours:
 
 rule draw_sample:
     input:
-        labelled_collection(study.complete),
+        planned(
+            project.code("simulate"),
+            labelled_collection(study.complete),
+        ),
     output:
-        simulation_layout.SAMPLE,
+        project.simulated_sample,
     log:
-        layout.log("draw_sample"),
+        project.log("draw_sample"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,13 +54,16 @@ rule draw_sample:
 
 rule simulate_method:
     input:
-        simulation_layout.SAMPLE,
-        job_settings(),
+        planned(
+            project.code("simulate"),
+            project.simulated_sample,
+            job_settings(),
+        ),
     output:
-        simulation_layout.actions(),
-        simulation_layout.outcome(),
+        project.simulated_actions(),
+        project.simulated_outcome(),
     log:
-        layout.log("simulate_method/{method}"),
+        project.log("simulate_method/{method}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -67,14 +76,17 @@ rule simulate_method:
 
 rule collect_simulations:
     input:
-        simulation_layout.SAMPLE,
-        expand(simulation_layout.outcome(), method=simulation_layout.METHODS),
+        planned(
+            project.code("simulate"),
+            project.simulated_sample,
+            expand(project.simulated_outcome(), method=SIMULATED_METHODS),
+        ),
     output:
-        simulation_layout.TOTALS,
-        simulation_layout.RECALL,
-        simulation_layout.BROWSING,
+        project.simulated_totals,
+        project.simulated_recall,
+        project.simulated_browsing,
     log:
-        layout.log("collect_simulations"),
+        project.log("collect_simulations"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -87,12 +99,15 @@ rule collect_simulations:
 
 rule vary_parameter:
     input:
-        simulation_layout.SAMPLE,
-        job_settings(),
+        planned(
+            project.code("simulate"),
+            project.simulated_sample,
+            job_settings(),
+        ),
     output:
-        simulation_layout.variation(),
+        project.variation(),
     log:
-        layout.log("vary_parameter/{parameter}/{factor}"),
+        project.log("vary_parameter/{parameter}/{factor}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -105,16 +120,19 @@ rule vary_parameter:
 
 rule collect_sweep:
     input:
-        simulation_layout.TOTALS,
-        expand(
-            simulation_layout.variation(),
-            parameter=simulation_layout.SWEPT_PARAMETERS,
-            factor=simulation_layout.SWEEP_FACTORS,
+        planned(
+            project.code("simulate"),
+            project.simulated_totals,
+            expand(
+                project.variation(),
+                parameter=SWEPT_PARAMETERS,
+                factor=SWEEP_FACTORS,
+            ),
         ),
     output:
-        simulation_layout.SWEEP,
+        project.sweep,
     log:
-        layout.log("collect_sweep"),
+        project.log("collect_sweep"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -127,14 +145,17 @@ rule collect_sweep:
 
 rule write_simulation_report:
     input:
-        layout.SUMMARY,
-        layout.CATALOGUE,
-        simulation_results(),
-        settings("timings"),
+        planned(
+            project.code("report"),
+            project.summary,
+            project.catalogue,
+            simulation_results(),
+            settings("timings"),
+        ),
     output:
-        simulation_layout.REPORT,
+        project.simulation_report,
     log:
-        layout.log("write_simulation_report"),
+        project.log("write_simulation_report"),
     conda:
         ENVIRONMENT
     threads: 1

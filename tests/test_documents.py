@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from docs import write_settings
+from search_or_label.launching.job import find_step
 from search_or_label.study.config.base import Section
 from search_or_label.study.config.loading import load_config
 
@@ -58,6 +59,6 @@ def test_every_rule_with_a_step_declares_what_it_needs():
     assert rules
     for rule in rules:
         name = rule.partition(":")[0]
-        assert (ROOT / f"src/search_or_label/steps/{name}.py").exists()
+        assert callable(find_step(name))
         assert f'step("{name}"' in rule
         assert all(need in rule for need in ("threads:", "mem_mb=", "runtime=")), name

@@ -1,22 +1,24 @@
 """Tag a large photo collection for the fewest hours of human work.
 
-`Study` and `StudyError` are the public interface; the modules may change between releases.
+The names in `__all__` are the public interface; the modules may change between releases.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from search_or_label.errors import StudyError
 
 if TYPE_CHECKING:
-    from search_or_label.api import Study
+    from search_or_label.api import Study, run
+    from search_or_label.tagger import Tagger
 
-__all__ = ["Study", "StudyError"]
+__all__ = ["Study", "StudyError", "Tagger", "run"]
+
+_MODULES = {"Study": "api", "run": "api", "Tagger": "tagger"}
 
 
 def __getattr__(name: str) -> object:
-    """Import `Study` on first use, as every job and `--help` import this package."""
-    if name != "Study":
+    """Import on first use, as every job and `--help` import this package."""
+    if name not in _MODULES:
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    from search_or_label.api import Study
-
-    return Study
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

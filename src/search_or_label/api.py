@@ -1,76 +1,125 @@
-"""A finished study, from Python."""
+"""A study, from Python."""
 
 import os
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import chdir
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.steps import new_photos
-from search_or_label.steps.current import CurrentInputs
-from search_or_label.steps.inputs import Catalogue
-from search_or_label.steps.tagging import Tagging, best_scores, tag_collection
-from search_or_label.study import layout
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.inputs import Inputs
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary, rival_notices
+from search_or_label.project.results import read_best
+from search_or_label.project.tagging import tag_collection
+from search_or_label.project.take_away import models_to_take_away, read_study_models
 from search_or_label.study.config.loading import read_config
-from search_or_label.study.plan import Summary
+from search_or_label.study.config.study import ExportSettings
+from search_or_label.study.photos import stamp_of
 from search_or_label.study.tables import read_csv
+from search_or_label.tagger import Pictures, Tagger
+
+
+def run(config: str | os.PathLike[str] = "study.yaml", *, cores: int | None = None) -> "Study":
+    """Bring a study's results up to date, as `search-or-label run` does, and return it.
+
+    The run's progress goes to standard error. By default it uses every core.
+    """
+    read_config(Path(config))
+    # Snakemake changes the working folder and the signal handlers, so it gets a process of its own.
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "search_or_label",
+        "run",
+        f"--config={os.fspath(config)}",
+    ]
+    command += ["--cores", str(cores or "all")]
+    said = []
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
+        for line in process.stderr or ():
+            said.append(line)
+            print(line, end="", file=sys.stderr)
+    if process.returncode:
+        causes = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
+        raise StudyError("".join(causes[:1] or said[-5:]).strip())
+    return Study(config)
 
 
 class Study:
-    """The results in the folder of a study's config. Bad input raises `StudyError`.
-
-    Each method works in that folder while it runs, so do not call one from several threads.
-    """
+    """The results in the folder of a study's config. Bad input raises `StudyError`."""
 
     def __init__(self, config: str | os.PathLike[str] = "study.yaml") -> None:
         self._config = read_config(Path(config))
-        self._folder = Path(config).absolute().parent
-        with chdir(self._folder):
-            if not layout.RECOMMENDATIONS.exists():
-                raise StudyError(f"{config}: has no results yet. Do `search-or-label run` first.")
-            self._run = Summary.read()
+        self._project = Project(Path(config).absolute().parent)
+        if not self._project.recommendations.exists():
+            raise StudyError(f"{config}: has no results yet. Do `search-or-label run` first.")
+        self._scorer: tuple[list[object], Tagger] | None = None
+        _warn(rival_notices(self._project, Path(config)))
 
     def recommendations(self) -> pd.DataFrame:
         """The verdict on each concept, as in recommendations.csv."""
-        return read_csv(self._folder / layout.RECOMMENDATIONS)
+        return read_csv(self._project.recommendations)
 
     def scores(self) -> pd.DataFrame:
-        """The score `best`, with a row for each photo and a column for each concept."""
-        with chdir(self._folder):
-            return pd.DataFrame({c.name: best_scores(c) for c in self._run.concepts})
+        """The score `best`, with a row for each photo of the last run and a column a concept."""
+        concepts = Summary.read(self._project).concepts
+        return pd.DataFrame({each.name: read_best(self._project, each) for each in concepts})
+
+    def embeddings(self, space: str) -> pd.DataFrame:
+        """The features in one of the study's `spaces`, with a row a photo of the last run."""
+        names = Summary.read(self._project).space_names
+        if not (found := [name for name in names if name.lower() == space.lower()]):
+            raise StudyError(f"The study has no space '{space}', but: {', '.join(names)}.")
+        catalogue = Catalogue.read(self._project)
+        features = catalogue.features(found[0])[np.arange(len(catalogue))]
+        return pd.DataFrame(features, pd.Index(catalogue.images, name="image"))
 
     def tags(
         self, *, precision: float | None = None, thresholds: Mapping[str, float] | None = None
     ) -> pd.DataFrame:
         """The final tags as `export` writes them: `image, concept, score, source`."""
-        return self._tagging(precision, thresholds).tags
+        tagging = tag_collection(*self._request(precision, thresholds))
+        _warn(tagging.warnings)
+        return tagging.tags
 
     def thresholds(self, *, precision: float | None = None) -> pd.DataFrame:
         """Each concept's threshold, with the estimated precision and recall, indexed by name."""
-        return self._tagging(precision, None).thresholds.set_index("concept")
+        tagging = tag_collection(*self._request(precision, None))
+        _warn(tagging.warnings)
+        return tagging.thresholds.set_index("concept")
 
-    def score_photos(self, paths: Iterable[str | os.PathLike[str]]) -> pd.DataFrame:
-        """Score picture files as `scores` does the collection, on the scale of `thresholds`."""
-        given = [os.fspath(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-        files = [Path(path).absolute() for path in given]
-        concepts, config = self._run.concepts, self._run.config
-        table = pd.DataFrame(index=given, columns=[c.name for c in concepts], dtype=float)
-        if files:
-            with chdir(self._folder):
-                new_photos.require_current_models(concepts, config.spaces)
-                features, catalogue = new_photos.describe(files, config.spaces), Catalogue.read()
-                for concept in concepts:
-                    scores = new_photos.score(concept, catalogue, config.learner, features)
-                    table[concept.name] = scores.astype(float)
-        return table.rename_axis("image")
+    def tagger(
+        self, *, precision: float | None = None, thresholds: Mapping[str, float] | None = None
+    ) -> Tagger:
+        """The models and their thresholds for new photos, as `export --format model` has them."""
+        models, tagging = models_to_take_away(*self._request(precision, thresholds))
+        _warn(tagging.warnings)
+        return Tagger(models)
 
-    def _tagging(self, precision: float | None, thresholds: Mapping[str, float] | None) -> Tagging:
+    def score_photos(self, paths: Pictures) -> pd.DataFrame:
+        """Score files, PIL images or RGB arrays as `scores` does the collection, on its scale."""
+        concepts = Summary.read(self._project).concepts
+        files = [self._project.fitted(concept.key) for concept in concepts]
+        state: list[object] = [concepts, *(file.exists() and stamp_of(file) for file in files)]
+        # Loading takes seconds, so the models are kept until a run replaces them.
+        if self._scorer is None or self._scorer[0] != state:
+            self._scorer = state, Tagger(read_study_models(self._project, concepts))
+        return self._scorer[1].scores(paths)
+
+    def _request(
+        self, precision: float | None, thresholds: Mapping[str, float] | None
+    ) -> tuple[Inputs, ExportSettings]:
         settings = self._config.export.overruled(precision, thresholds or {})
-        with chdir(self._folder):
-            tagging = tag_collection(CurrentInputs(self._config), settings)
-        for warning in tagging.warnings:
-            warnings.warn(warning, stacklevel=3)
-        return tagging
+        return Inputs(self._project, self._config), settings
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        warnings.warn(message, stacklevel=3)

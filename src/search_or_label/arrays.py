@@ -1,5 +1,6 @@
 """Names for the kinds of array that the package passes around."""
 
+import hashlib
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,3 +28,9 @@ class Rows(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, rows: Ints, /) -> Floats: ...
+
+
+def array_digest(values: NDArray[Any]) -> str:
+    """A short text that is the same for equal arrays alone."""
+    kind = f"{values.dtype}{values.shape}".encode()
+    return hashlib.sha256(kind + values.tobytes()).hexdigest()[:32]

@@ -1,5 +1,6 @@
 """Writing files so that they appear whole or not at all."""
 
+import hashlib
 import json
 import uuid
 from collections.abc import Iterator
@@ -29,12 +30,20 @@ def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content))
 
 
+def holds_json(path: Path, content: object) -> bool:
+    return path.exists() and path.read_text(encoding="utf-8") == json.dumps(content)
+
+
 def write_json_if_changed(path: Path, content: object) -> None:
     """Leave an up-to-date file untouched, so that the jobs which read it do not run again."""
-    text = json.dumps(content)
-    if not path.exists() or path.read_text(encoding="utf-8") != text:
-        write_text(path, text)
+    if not holds_json(path, content):
+        write_json(path, content)
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def digest(content: object) -> str:
+    """A short text that changes when `content` does, as JSON."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]

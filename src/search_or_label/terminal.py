@@ -12,17 +12,17 @@ if TYPE_CHECKING:
 
 
 def typed_path(text: str) -> Path:
-    """A path on the command line starts where it was typed, not in the study's folder."""
+    """A path on the command line, in full."""
     return Path(os.path.abspath(Path(text).expanduser()))  # noqa: PTH100 (keeps links, drops ..)
 
 
-def shown(path: Path, started_in: Path) -> str:
-    """The path as the user could type it."""
-    whole = path.absolute()
+def shown(path: Path, started_in: Path | None = None) -> str:
+    """The path as the user could type it there, by default in the current folder."""
+    whole, started_in = path.absolute(), started_in or Path.cwd()
     return str(whole.relative_to(started_in) if whole.is_relative_to(started_in) else whole)
 
 
-def command_line(subcommand: str, config: Path, started_in: Path) -> str:
+def command_line(subcommand: str, config: Path, started_in: Path | None = None) -> str:
     name = shown(config, started_in)
     option = "" if name == "study.yaml" else f" --config {shlex.quote(name)}"
     return f"search-or-label {subcommand}{option}"

@@ -2,14 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.commands import starting
 from search_or_label.study import xmp
 from search_or_label.study.config.loading import read_config
 
 
 @pytest.fixture(autouse=True)
 def without_deep(monkeypatch, add_photos):
-    monkeypatch.setattr(starting, "find_spec", lambda name: None)
+    monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda name: None)
     add_photos("a.jpg", "b.jpg")
 
 
@@ -29,8 +28,7 @@ def test_a_new_study_searches_commons_once_it_has_a_contact(command):
 
 
 def test_with_the_deep_extra_it_takes_siglip_and_names_faster_choices(command, monkeypatch):
-    monkeypatch.setattr(starting, "find_spec", lambda name: True)
-    monkeypatch.setattr("search_or_label.steps.planning.spaces.find_spec", lambda name: True)
+    monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda name: True)
     seconds = {"siglip": 3600, "dinov2": 900}
     monkeypatch.setattr("search_or_label.commands.forecast._embedding_seconds", seconds.get)
     said = command("init", "photos", "--concepts", "dog", "--web", "none")

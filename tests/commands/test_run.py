@@ -7,7 +7,8 @@ import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from search_or_label.commands import progress
-from search_or_label.steps.closing import closing_words
+from search_or_label.project.paths import Project
+from search_or_label.report.closing import closing_words
 
 
 def run(*words):
@@ -31,7 +32,9 @@ def test_with_nothing_to_do_the_verdict_is_told_again(first_run):
 
 
 def test_a_config_outside_the_folder_is_not_offered_as_the_next_command(finished, folder):
-    assert "save the settings as study.yaml" in closing_words(folder.parent / "x.yaml", folder)
+    assert "save the settings as study.yaml" in closing_words(
+        Project(), folder.parent / "x.yaml", folder
+    )
 
 
 def test_a_failed_job_shows_its_cause(add_photos):

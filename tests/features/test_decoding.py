@@ -10,9 +10,12 @@ from PIL import ExifTags, Image
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError, decode, shrink
-from search_or_label.steps import build_catalogue, list_skipped, prepare
-from search_or_label.study import layout
+from search_or_label.project.paths import Project
+from search_or_label.steps.catalogue import build_catalogue, list_skipped
+from search_or_label.steps.features import prepare
 from search_or_label.study.tables import read_csv
+
+project = Project()
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -111,9 +114,9 @@ def test_a_picture_past_the_limit_is_refused_by_its_header():
 
 def catalogue(summary):
     for shard in summary.shards:
-        prepare.run(shard, str(layout.listing(shard)))
-    build_catalogue.run()
-    return hdf5.read_arrays(layout.CATALOGUE)
+        prepare(project, shard, str(project.listing(shard)))
+    build_catalogue(project)
+    return hdf5.read_arrays(project.catalogue)
 
 
 def test_unreadable_photos_are_listed_and_the_rest_used(plan):
@@ -121,8 +124,8 @@ def test_unreadable_photos_are_listed_and_the_rest_used(plan):
     Path("photos/page.jpg").write_text("<html>")
     Path("photos/cut.jpg").write_bytes(Path("photos/a.jpg").read_bytes()[:-8])
     assert len(catalogue(plan())["images"]) == 6
-    list_skipped.run()
-    reasons = read_csv(layout.SKIPPED).set_index("image")["reason"].str.split(":").str[0]
+    list_skipped(project)
+    reasons = read_csv(project.skipped).set_index("image")["reason"].str.split(":").str[0]
     assert reasons.to_dict() == {
         "cut.jpg": "cannot be read",
         "empty.jpg": "an empty file",

@@ -6,11 +6,13 @@ import pytest
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
-from search_or_label.features.weights import fetch_weights
+from search_or_label.features.weights import model_folder
 from search_or_label.files import write_json
-from search_or_label.study import layout
+from search_or_label.project.paths import Project
 from tests.features.models import cached_model
 from tests.features.pictures import textured
+
+project = Project()
 
 embedding = pytest.importorskip(
     "search_or_label.features.embedding", reason="needs the deep extra: run `make deep`"
@@ -18,7 +20,7 @@ embedding = pytest.importorskip(
 
 
 def load(space, precision="float32", size=None):
-    folder = fetch_weights(cached_model(space), needs_text=space == "siglip")
+    folder = model_folder(cached_model(space), needs_text=space == "siglip")
     return embedding.Embedder(folder, precision, size)
 
 
@@ -71,7 +73,7 @@ def test_any_size_sees_the_photo_to_its_edge():
 
 
 def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch):
-    from search_or_label.steps.embed_photos import load_embedder
+    from search_or_label.steps.embeddings import _load_embedder
 
     asked, cached = [], cached_model("dinov2")
     monkeypatch.setattr(
@@ -80,8 +82,8 @@ def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch)
     )
     monkeypatch.chdir(tmp_path)
     fetched = {"model": "me/mine", "precision": "float32", "folder": "snapshots/abc"}
-    write_json(layout.weights("mine"), fetched)
-    load_embedder("mine")
+    write_json(project.weights("mine"), fetched)
+    _load_embedder(project, "mine")
     assert set(asked) == {("me/mine", "abc")}
 
 
@@ -113,4 +115,4 @@ def test_a_model_of_another_build_is_explained(tmp_path, kind, shape, size, caus
 def test_a_folder_that_is_no_image_model_is_explained(tmp_path):
     (tmp_path / "config.json").write_text("{}")
     with pytest.raises(StudyError, match=r"has no preprocessor_config\.json"):
-        fetch_weights(str(tmp_path), needs_text=False)
+        model_folder(str(tmp_path), needs_text=False)

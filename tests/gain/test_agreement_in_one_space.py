@@ -1,7 +1,7 @@
 import numpy as np
 
 from search_or_label.gain.predictors import paper_predictors
-from search_or_label.models import paper, tuned
+from search_or_label.models import tuned
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 
 
@@ -17,7 +17,7 @@ def agreement_with(web_shift):
     view = SpaceView(photos.features, draw(40, web_shift), draw(40, 0))
     evidence = Evidence.blank(photos.keys)
     scores = tuned.train(view, evidence)
-    return paper_predictors({"embedding": view}, [scores], evidence, paper, None, 100)
+    return paper_predictors({"embedding": view}, [scores], evidence, None, 100)
 
 
 def test_a_search_that_found_the_concept_agrees_with_itself_more():

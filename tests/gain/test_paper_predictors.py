@@ -71,7 +71,7 @@ def predictors(spaces, *, tagged=20, web_hits=1234, has_web=True):
         for space in spaces
     }
     scores = [paper.train(view, evidence) for view in views.values()]
-    return paper_predictors(views, scores, evidence, paper, web_hits, depth=100)
+    return paper_predictors(views, scores, evidence, web_hits, depth=100)
 
 
 def missing(values):

@@ -1,10 +1,12 @@
 """Jobs that fork from the warm server behave as jobs that start by themselves."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.workflow.studies import wait_until
@@ -56,6 +58,11 @@ def test_a_job_ends_with_its_client_and_the_server_with_its_parent(parent, tmp_p
     assert not Path(parent.address).parent.exists()
 
 
-def test_the_scheduler_wakes_only_when_a_job_ends(study):
-    output = study.attempt("--forceall", "--verbose").stdout
-    assert 0 < output.count("Ready jobs:") <= output.count("Finished jobid") + 1
+def test_a_job_runs_by_itself_once_the_server_has_died(parent, tmp_path):
+    (server,) = psutil.Process(parent.pid).children()
+    server.kill()
+    wait_until(lambda: server.status() == psutil.STATUS_ZOMBIE)
+    (tmp_path / "empty.json").write_text('{"images": [], "paths": []}')
+    assert start_job(parent, tmp_path, "empty.json").wait() == 0
+    assert (tmp_path / "results/prepared/0.h5").exists()
+    shutil.rmtree(Path(parent.address).parent)

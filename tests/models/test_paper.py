@@ -10,22 +10,14 @@ from sklearn.svm import SVC
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models import paper
-from search_or_label.models.evidence import MODELS, Evidence, SpaceView, WebImages
+from search_or_label.models.evidence import MODELS, Evidence, SpaceView
+from search_or_label.models.learners import LEARNERS
 from search_or_label.models.paper import fit_svm
 from search_or_label.models.ranking import average_precision, normalise
-from search_or_label.models.sampling import folds_of, keys_of
+from search_or_label.models.sampling import PAPER_FOLDS, fold_of, keys_of
+from tests.models.concepts import examples, web_images
 
 PHOTOS = 450
-
-
-def examples(rng, present):
-    return (rng.normal(size=(len(present), 6)) + 1.5 * present[:, None]).astype(np.float32)
-
-
-def web_images(rng, name, present):
-    return WebImages(
-        examples(rng, np.full(40, present)), keys_of((f"{name}{i}" for i in range(40)), 0)
-    )
 
 
 @pytest.fixture
@@ -38,7 +30,7 @@ def concept():
 
 
 def scores_of(view, evidence):
-    return paper.fuse([paper.train(view, evidence)], evidence)
+    return LEARNERS["paper"].scores([view], evidence)
 
 
 def test_average_precision_of_a_known_ranking():
@@ -75,7 +67,7 @@ def test_every_source_gives_a_model_that_finds_the_concept(concept):
 
 def test_labels_do_not_sway_the_scores_of_their_own_fold_or_the_free_models(concept):
     view, evidence = concept
-    fold = folds_of(evidence.keys) == 0
+    fold = fold_of(evidence.keys, PAPER_FOLDS) == 0
     flipped = replace(evidence, labels=np.where(fold, 1 - evidence.labels, evidence.labels))
     before, after = paper.train(view, evidence), paper.train(view, flipped)
     np.testing.assert_array_equal(before["annotation"][fold], after["annotation"][fold])

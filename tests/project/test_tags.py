@@ -6,10 +6,13 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from search_or_label.steps.planning import tags as planning
-from search_or_label.study import layout, xmp
+from search_or_label.project import inputs
+from search_or_label.project.paths import Project
+from search_or_label.study import xmp
 from search_or_label.study.concepts import Concept
 from search_or_label.study.tags import tagged_by_text
+
+project = Project()
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -32,7 +35,7 @@ def add_iptc(path, *keywords):
 
 @pytest.fixture
 def tagged(plan, planned):
-    return lambda tags: planned(plan(tags=tags), layout.concept_tags)
+    return lambda tags: planned(plan(tags=tags), project.concept_tags)
 
 
 @pytest.mark.parametrize(
@@ -108,8 +111,8 @@ def test_keywords_are_read_wherever_programs_put_them(tagged, add_photo):
 
 def test_only_changed_files_are_opened_again(tagged, monkeypatch):
     assert tagged({"keywords": True})["dog"] == []
-    opened, read = [], planning.read_keywords
-    monkeypatch.setattr(planning, "read_keywords", lambda path: opened.append(path) or read(path))
+    opened, read = [], inputs.read_keywords
+    monkeypatch.setattr(inputs, "read_keywords", lambda path: opened.append(path) or read(path))
     Path("photos/a.xmp").write_bytes(packet("dog"))
     assert tagged({"keywords": True})["dog"] == ["a.jpg"]
     assert opened == [Path("photos/a.xmp")]

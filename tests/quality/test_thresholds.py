@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.quality.thresholds import (
-    chances,
-    choose_threshold,
-    expected_quality,
-    final_tags,
-)
+from search_or_label.quality.thresholds import cut_scores, final_tags
+
+
+def cut(scores, labels, **aim):
+    return cut_scores(scores, labels, np.zeros(len(labels), dtype=bool), **aim)
 
 
 def f1(tagged, truth):
@@ -29,32 +28,31 @@ def top_heavy():
 
 def test_labels_from_the_top_still_give_a_near_best_threshold_and_fair_estimates(top_heavy):
     scores, truth, labels = top_heavy
-    chance = chances(scores, labels)
-    tagged = final_tags(scores, labels, choose_threshold(scores, labels, chance))
+    estimate = cut(scores, labels)
+    tagged = final_tags(scores, labels, estimate.threshold)
     best = max(f1(final_tags(scores, labels, t), truth) for t in np.linspace(0, 3, 60))
     assert f1(tagged, truth) > best - 0.01
-    estimate = expected_quality(tagged, chance)
     assert estimate.precision == pytest.approx(truth[tagged].mean(), abs=0.04)
     assert estimate.recall == pytest.approx(tagged[truth].mean(), abs=0.04)
 
 
 def test_the_models_own_tags_meet_the_precision_asked_for(top_heavy):
     scores, truth, labels = top_heavy
-    threshold = choose_threshold(scores, labels, chances(scores, labels), precision=0.8)
+    threshold = cut(scores, labels, precision=0.8).threshold
     by_model = (scores >= threshold) & (labels == NOT_JUDGED)
     assert truth[by_model].mean() == pytest.approx(0.8, abs=0.04)
 
 
 def test_a_precision_out_of_reach_tags_nothing():
     scores, labels = np.array([3.0, 2, 1]), np.array([0, 1, 0], np.int8)
-    assert choose_threshold(scores, labels, chances(scores, labels), precision=0.9) == np.inf
+    assert cut(scores, labels, precision=0.9).threshold == np.inf
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.booleans()), min_size=1))
 def test_with_complete_labels_no_threshold_is_better(rows):
     scores, truth = (np.array(column) for column in zip(*rows, strict=True))
     scores, labels = scores.astype(float), truth.astype(np.int8)
-    threshold = choose_threshold(scores, labels, chances(scores, labels))
+    threshold = cut(scores, labels).threshold
     assert f1(scores >= threshold, truth) == pytest.approx(
         max(f1(scores >= t, truth) for t in scores)
     )
@@ -63,4 +61,4 @@ def test_with_complete_labels_no_threshold_is_better(rows):
 def test_a_concept_that_people_looked_for_in_vain_is_not_tagged():
     scores = np.random.default_rng(0).normal(size=300)
     labels = np.where(np.arange(300) < 150, 0, NOT_JUDGED).astype(np.int8)
-    assert choose_threshold(scores, labels, chances(scores, labels)) == np.inf
+    assert cut(scores, labels).threshold == np.inf

@@ -7,19 +7,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from search_or_label.steps import (
-    build_catalogue,
-    collect_tables,
-    compute_predictors,
-    fit_gain,
-    fuse_models,
-    import_features,
-    recommend,
-    train_models,
-)
-from search_or_label.steps.planning.study import plan_study
-from search_or_label.steps.sections import accuracy, answer, prediction
+from search_or_label.project.paths import Project
+from search_or_label.project.planning import make_plan
+from search_or_label.report import accuracy, answer, prediction
+from search_or_label.steps.catalogue import build_catalogue
+from search_or_label.steps.features import import_features
+from search_or_label.steps.gain import collect_tables, compute_predictors, fit_gain, recommend
+from search_or_label.steps.models import fuse_models, train_models
 from search_or_label.study.config.loading import load_config
+
+project = Project()
 
 PHOTOS = 300
 CONCEPTS = ["ant", "bee", "cow", "dog", "eel", "<i>fox"]
@@ -48,17 +45,17 @@ def run(tmp_path, monkeypatch):
             table = pd.DataFrame(labels, columns=["image", "concept", "present"])
             table.to_csv("labels.csv", index=False)
             settings["labels"] = "labels.csv"
-        study = plan_study(load_config(settings | changes))
+        study = make_plan(project, load_config(settings | changes)).write()
         for shard in study.shards:
-            import_features.run("given", shard)
-        build_catalogue.run()
+            import_features(project, "given", shard)
+        build_catalogue(project)
         for key in study.concept_keys:
-            train_models.run(key, "given")
-            fuse_models.run(key)
-            compute_predictors.run(key)
+            train_models(project, key, "given")
+            fuse_models(project, key)
+            compute_predictors(project, key)
         for step in (collect_tables, fit_gain, recommend):
-            step.run()
-        sections = [module.section(study) for module in (answer, accuracy, prediction)]
+            step(project)
+        sections = [module.section(project, study) for module in (answer, accuracy, prediction)]
         page = " ".join(section.body for section in sections if section)
         assert "<i>fox" not in page
         return result("recommendations.csv"), " ".join(re.sub("<[^>]*>", "", page).split())

@@ -140,6 +140,7 @@ def test_completeness_is_the_claim_of_the_file_alone():
         pytest.param([(A.image, "retouched"), B], [1, 0], id="edited"),
         pytest.param([(A.image, "another"), ("c.jpg", A.pixels)], [-1, 1], id="name reused"),
         pytest.param([B], [0], id="deleted"),
+        pytest.param([(B.image, A.pixels)], [1], id="deleted, and its name taken"),
     ],
 )
 def test_labels_follow_their_photo(photos, expected):

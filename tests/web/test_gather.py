@@ -94,13 +94,13 @@ def test_shrinking_keeps_the_colours_of_unusual_modes(mode, level, kind, pixel):
     assert Image.open(io.BytesIO(stored)).getpixel((5, 5)) == pytest.approx(pixel, abs=3)
 
 
-def test_only_new_links_and_lost_files_are_fetched(host, fetch, folder):
+def test_only_new_links_lost_files_and_what_was_no_image_are_fetched(host, fetch, folder):
     host.routes["/page"] = html_page()
     before = fetch([*images(4), "/dead", "/page"])
     (folder / before["file"][2]).unlink()
     host.requests.clear()
     after = fetch(["/dead", "/page", *images(5)])
-    assert sorted(host.paths()) == ["/img/2", "/img/4"]
+    assert sorted(host.paths()) == ["/img/2", "/img/4", "/page"]
     assert after["outcome"].tolist() == ["dead link", "not an image"] + ["kept"] * 5
 
 
@@ -140,6 +140,14 @@ def test_a_busy_link_asks_for_more_runs_but_not_for_ever(host, fetch, folder):
         assert unfinished_runs(folder) == min(run, EXTRA_RUNS)
     del host.routes["/img/0"]
     assert fetch(images(30))["outcome"][0] == "kept"
+
+
+def test_what_was_no_image_asks_for_one_more_run(host, fetch, folder):
+    host.script["/img/0"] = [html_page()]
+    host.routes["/img/1"] = Answer(b"garbled")
+    outcomes = [fetch(images(60))["outcome"][:2].tolist() for _ in range(2)]
+    assert outcomes == [["not an image"] * 2, ["kept", "not an image"]]
+    assert unfinished_runs(folder) == 1
 
 
 def test_a_few_busy_links_among_many_do_not_ask_for_another_run(host, fetch, folder):

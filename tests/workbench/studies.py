@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import chdir, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,15 +15,16 @@ import httpx
 import yaml
 
 from search_or_label.demo.study import draw_study
-from search_or_label.steps import build_catalogue, extract_features, prepare
-from search_or_label.steps.inputs import Catalogue
-from search_or_label.steps.labelling_session import labelling_app
-from search_or_label.steps.planning.study import plan_study
-from search_or_label.study import layout
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.paths import Project
+from search_or_label.project.planning import make_plan
+from search_or_label.steps.catalogue import build_catalogue
+from search_or_label.steps.features import extract_features, prepare
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.store import LabelStore
 from search_or_label.workbench.access import Access
 from search_or_label.workbench.server import create_server, link, listen
+from search_or_label.workbench.session import labelling_app
 
 TOKEN = "s3cret"
 PHOTOS = 120
@@ -62,25 +63,25 @@ class Study:
         path = self.folder / "study.yaml"
         path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | changes))
 
+    @property
+    def project(self):
+        return Project(self.folder)
+
     def plan(self):
-        with chdir(self.folder):
-            return plan_study(self.config)
+        return make_plan(self.project, self.config).write()
 
     def catalogue_photos(self):
         """The part of a workflow run that labelling cannot do without."""
-        shards = self.plan().shards
-        with chdir(self.folder):
-            for shard in shards:
-                prepare.run(shard, str(layout.listing(shard)))
-                extract_features.run("color", shard)
-            build_catalogue.run()
+        for shard in self.plan().shards:
+            prepare(self.project, shard, str(self.project.listing(shard)))
+            extract_features(self.project, "color", shard)
+        build_catalogue(self.project)
 
     def labels(self, concept):
         """Return {image: 1 or 0} as the next workflow run sees it."""
         key = next(known.key for known in self.plan().concepts if known.name == concept)
-        with chdir(self.folder):
-            catalogue = Catalogue.read()
-            pairs = zip(catalogue.images, catalogue.labels(key).tolist(), strict=True)
+        catalogue = Catalogue.read(self.project)
+        pairs = zip(catalogue.images, catalogue.labels(key).tolist(), strict=True)
         return {image: label for image, label in pairs if label >= 0}
 
     def store(self):
@@ -91,8 +92,7 @@ class Study:
         """Serve from a thread of this process. None stands for `--goal model`."""
         access = Access(TOKEN)
         with (
-            chdir(self.folder),
-            labelling_app(self.config, method, access) as app,
+            labelling_app(self.project, self.config, method, access) as app,
             listen(access.host, 0) as listener,
             Client(link(listener, access), self.truth) as client,
         ):

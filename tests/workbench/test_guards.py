@@ -115,6 +115,13 @@ def test_labelling_goes_on_while_a_run_rewrites_the_results(study):
         assert len(client.work(most=20)) == 20
 
 
+def test_a_name_that_another_picture_has_taken_still_shows_the_one_asked_about(study):
+    with study.serve("tag") as client:
+        before = picture(client, "0005.jpg", "large")
+        shutil.copy(study.folder / "photos/0006.jpg", study.folder / "photos/0005.jpg")
+        assert np.abs(picture(client, "0005.jpg", "large") - before).mean() < 3
+
+
 def refusal(study, *arguments):
     with pytest.raises(SystemExit) as stopped:
         main(["label", "--no-browser", "--config", str(study.folder / "study.yaml"), *arguments])

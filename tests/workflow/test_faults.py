@@ -34,7 +34,7 @@ def test_a_second_run_is_refused_and_leaves_the_plan_alone(study):
     summary = (study / "results/plan/summary.json").read_text()
     study.configure(seed=5)
     with (study / "results/plan/.lock").open("w") as lock:
-        fcntl.lockf(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX)
         second = study.attempt()
     assert second.returncode == 1
     assert "Another run is at work" in second.stdout

@@ -11,7 +11,7 @@ import pytest
 from search_or_label.demo.scenes import draw_scene
 from search_or_label.features.shards import read_features
 from search_or_label.files import read_json, write_json
-from search_or_label.study.sharding import MOST_SMALL_SHARDS
+from search_or_label.project.shards import MOST_SMALL_SHARDS
 from tests.features.models import cached_model
 from tests.workflow.studies import ROOT, SETTINGS, Study, assert_same_results
 
@@ -133,16 +133,22 @@ def test_a_change_is_not_missed_when_snakemakes_records_are_lost(study):
 
 @pytest.mark.parametrize(
     ("module", "line", "expected"),
-    [("features/edge.py", "VERSION += 1", space("edge")), ("models/svm.py", "pass", RESCORING)],
+    [
+        ("features/edge.py", "VERSION += 1", space("edge")),
+        ("features/duplicates.py", "pass", RESCORING),
+        ("models/tuned.py", "pass", models()),
+        ("gain/coefficients.json", "", models()),
+        ("gain/advice.py", "pass", jobs("compute_predictors", CONCEPTS)),
+        ("report/templates/report.css", "", set()),
+    ],
 )
-def test_an_upgrade_extracts_again_only_what_has_a_new_version(
-    study, tmp_path, module, line, expected
-):
+def test_an_upgrade_reruns_only_what_its_code_decides(study, tmp_path, module, line, expected):
     source = shutil.copytree(ROOT / "src", tmp_path / "src")
     with (source / "search_or_label" / module).open("a") as file:
         print(line, file=file)
     ran = study.run("--dry-run", env=os.environ | {"PYTHONPATH": str(source)})
     assert fanned_out(ran) == expected
+    assert "write_report" in ran
 
 
 def fresh_run_of(study, folder):
@@ -196,3 +202,27 @@ def test_photos_are_embedded_again_for_another_size_but_not_for_a_cleared_cache(
     os.utime(weights, ns=(fetched, fetched))
     draw(study, "photos/new.jpg", seed=1)
     assert study.run("features") == {"prepare/00001", "embed_photos/mine/00001"}
+
+
+def all_files(study):
+    files = (path for path in study.folder.rglob("*") if ".snakemake" not in path.parts)
+    return {path: path.stat().st_mtime_ns for path in files if path.is_file()}
+
+
+@pytest.mark.parametrize("flag", ["-n", "--rulegraph", "--summary"])
+def test_looking_at_a_run_changes_nothing(study, flag):
+    settings = (study / "study.yaml").read_text()
+    study.configure(concepts=["tent"], seed=1, spaces=["texture"], photos="web")
+    study.configure(labels=None, labels_complete=None, tags={"keywords": True}, web=None)
+    before = all_files(study)
+    assert "extract_features" in study.attempt(flag).stdout
+    assert all_files(study) == before
+    (study / "study.yaml").write_text(settings)
+    assert study.run() == set()
+
+
+def test_a_dry_run_lists_the_jobs_of_the_first_run_and_leaves_no_results(tmp_path):
+    study = Study.draw(tmp_path, spaces=["color"], concepts=["sun"])
+    listed = study.run("--dry-run")
+    assert not (study / "results").exists()
+    assert listed == study.run()

@@ -102,3 +102,8 @@ def test_snakemake_keeps_names_as_typed_and_lets_the_command_line_overrule_the_f
     study.run("--config", "spaces=edge")
     assert set(study.table("recommendations.csv", dtype=str)["concept"]) == {"1.10"}
     assert (study / "results/features/edge").is_dir()
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(study):
+    output = study.attempt("--forceall", "--verbose").stdout
+    assert 0 < output.count("Ready jobs:") <= output.count("Finished jobid") + 1

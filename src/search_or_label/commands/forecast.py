@@ -18,11 +18,8 @@ from threadpoolctl import threadpool_limits
 from search_or_label.features.decoding import UnreadablePhotoError, decode
 from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
 from search_or_label.features.weights import precision_and_size
-from search_or_label.steps.planning.web_folder import scan_web_folder
-from search_or_label.study.concepts import Concept
+from search_or_label.project.inputs import Inputs
 from search_or_label.study.config.inputs import Space
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.photos import Scan
 
 CLASSIC = ("color", "texture", "edge")
 
@@ -37,12 +34,12 @@ _START, _LOADING_A_MODEL, _TRAINING_ON_A_PHOTO, _JOBS_OF_A_CONCEPT = 3000, 1200,
 
 
 class Forecast:
-    def __init__(self, config: StudyConfig, scan: Scan, concepts: Sequence[Concept]) -> None:
-        files = [Path(file.path) for file in scan.photos.values()]
-        web = config.web
+    def __init__(self, inputs: Inputs) -> None:
+        config, concepts, web = inputs.config, inputs.concepts, inputs.config.web
+        files = [inputs.project.root / file.path for file in inputs.library.scan.photos.values()]
         self._photos, self._concepts = len(files), len(concepts)
         self._downloads = web.max_results * (len(concepts) + 1) if web and web.downloads else 0
-        in_folder = scan_web_folder(web.folder, concepts) if web and web.folder else {}
+        in_folder = inputs.web_scans
         self._web_images = self._downloads + sum(len(found.photos) for found in in_folder.values())
         self._shards = -(-len(files) // config.shard_size) + (len(concepts) + 1) * bool(web)
         self._time_classic_work(files[:: max(1, len(files) // _PHOTOS_TIMED)][:_PHOTOS_TIMED])

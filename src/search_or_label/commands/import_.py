@@ -1,36 +1,118 @@
-"""Add labels from Label Studio, CVAT, COCO, Pascal VOC or Open Images to the study."""
+"""`import`: add another tool's labels to the study, or write them as a table."""
 
 import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 
-from search_or_label.terminal import typed_path
+import pandas as pd
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
+from search_or_label.errors import StudyError
+from search_or_label.formats.reading import read_export
+from search_or_label.formats.records import Review, match_photos, tally
+from search_or_label.project.inputs import Inputs
+from search_or_label.project.paths import Project
+from search_or_label.study.concepts import name_key
+from search_or_label.study.config.loading import read_config
+from search_or_label.study.labels import near_misses
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Judgement, Photo
+from search_or_label.study.tables import write_csv
+from search_or_label.terminal import command_line, shown, text_table, warn
+
+_STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied"}
+_MOST_NAMED = 5
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "export", type=typed_path, metavar="EXPORT", help="the tool's file, folder or ZIP archive"
+def execute(arguments: argparse.Namespace) -> None:
+    (_to_table if arguments.out else _to_store)(arguments)
+
+
+def _to_table(arguments: argparse.Namespace) -> None:
+    if arguments.out.exists():
+        raise StudyError(
+            f"{arguments.out}: is there already, and may hold labels. Name a new file."
+        )
+    tool, reviews = _read(arguments)
+    table = _tally(reviews, str, arguments)
+    present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
+    write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
+    _report(table, tool, shown(arguments.out))
+
+
+def _to_store(arguments: argparse.Namespace) -> None:
+    inputs = Inputs(Project(arguments.config.parent), read_config(arguments.config))
+    tool, reviews = _read(arguments)
+    ids = match_photos({r.image for r in reviews}, inputs.matcher)
+    if not ids:
+        raise StudyError(
+            f"{arguments.export}: none of its photos is in the study. It has names such as "
+            f"'{reviews[0].image}', while the study has '{inputs.library.images[0]}'."
+        )
+    name_of = {key: concept.name for concept in inputs.concepts for key in concept.label_keys}
+    matched = [
+        replace(review, image=ids[review.image]) for review in reviews if review.image in ids
+    ]
+    table = _tally(matched, cache(lambda name: name_of.get(name_key(name))), arguments)
+    marked = sorted({name for review in reviews for name in review.present | review.absent})
+    others = [name for name in marked if name_key(name) not in name_of]
+    if table.empty:
+        raise StudyError(
+            f"{arguments.export}: has no label for the study's concepts, but for {_some(others)}. "
+            "Add these to `concepts`, or to a concept's `former_names`."
+        )
+    images = sorted(set(table["image"]))
+    if reused := inputs.hashes.reused_names(images):
+        raise StudyError(
+            f"{arguments.export}: {_some(reused)} named other pictures at the last run, so it is "
+            "unclear which are meant. If the export has today's names, do `search-or-label run` "
+            "first. If it has the old ones, give the photos those back first."
+        )
+    hashes = inputs.hashes.of(images)
+    judgements = [
+        Judgement(Photo(image, hashes[image]), concept, state)
+        for image, concept, state in table.itertuples(index=False)
+    ]
+    with LabelStore(inputs.project.label_store) as store:
+        store.add(arguments.annotator or tool, judgements)
+    _report(table, tool, shown(inputs.project.label_store))
+    if others:
+        print(f"Left out, as the study does not list them: {_some(others)}.")
+    if strays := sorted({review.image for review in reviews} - ids.keys()):
+        warn([f"{len(strays):,} of the export's photos match none or several: {_some(strays)}."])
+    warn(near_misses(others, inputs.concepts, arguments.export))
+    print(f"Next: {command_line('run', arguments.config)}")
+
+
+def _read(arguments: argparse.Namespace) -> tuple[str, list[Review]]:
+    tool, reviews = read_export(arguments.export, arguments.classes)
+    if not any(review.present or review.absent for review in reviews):
+        raise StudyError(
+            f"{arguments.export}: is from {tool}, but has no label that a person gave."
+        )
+    return tool, reviews
+
+
+def _tally(
+    reviews: list[Review], rename: Callable[[str], str | None], arguments: argparse.Namespace
+) -> pd.DataFrame:
+    exhaustive = None if arguments.unmarked is None else arguments.unmarked == "absent"
+    blank = sum(not (r.exhaustive or r.present or r.absent) for r in reviews if r.offered)
+    if blank and exhaustive is None:
+        cure = "If somebody looked at them, add `--unmarked absent`."
+        warn([f"{blank:,} photos have no mark, and stay not judged. {cure}"])
+    return tally(reviews, rename, exhaustive=exhaustive)
+
+
+def _report(table: pd.DataFrame, tool: str, destination: str) -> None:
+    counts = pd.crosstab(table["concept"], table["state"].map(_STATES)).rename_axis(columns=None)
+    print(text_table(counts[[s for s in _STATES.values() if s in counts]].reset_index()))
+    print(
+        f"\nRead the labels of {table['image'].nunique():,} photos from {tool} into {destination}."
     )
-    parser.add_argument(
-        "--unmarked",
-        choices=["absent", "not-judged"],
-        help="what it means that a listed photo lacks a concept (default: as the format has it)",
-    )
-    parser.add_argument(
-        "--classes", type=typed_path, metavar="FILE", help="Open Images' class descriptions"
-    )
-    parser.add_argument(
-        "--annotator",
-        metavar="NAME",
-        help="whose labels these are, in place of their earlier ones (default: the tool)",
-    )
-    parser.add_argument(
-        "--out",
-        type=typed_path,
-        metavar="FILE",
-        help="write a new CSV table of image,concept,present instead, which needs no study",
-    )
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from search_or_label.commands import importing
-
-    (importing.to_table if arguments.out else importing.to_store)(arguments)
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(f"'{name}'" for name in names[:_MOST_NAMED]) + more

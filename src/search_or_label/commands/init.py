@@ -1,45 +1,181 @@
-"""Start a study: write its settings, and say how long the first run should take."""
+"""`init`: start a study, and say how long its first run should take."""
 
 import argparse
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-from search_or_label.terminal import typed_path
+import pandas as pd
+import yaml
+
+from search_or_label.arrays import PRESENT
+from search_or_label.commands.forecast import CLASSIC, Forecast
+from search_or_label.errors import StudyError
+from search_or_label.features.keywords import files_with_keywords, read_keywords
+from search_or_label.features.spaces import fingerprint, has_deep_extra
+from search_or_label.files import write_text
+from search_or_label.project.inputs import Inputs
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import rival_config
+from search_or_label.study import tags
+from search_or_label.study.concepts import Concept, split_at_commas
+from search_or_label.study.config.loading import load_config
+from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.photos import Scan
+from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
+
+_SERVICES = ("commons", "openverse", "flickr")
+_WEB_IMAGES = 200
+"""A concept's share of downloading and embedding in the first run."""
+_FILES_SAMPLED = 200
+
+_COMMENTS = {
+    "photos": "Searched recursively, and never written to.",
+    "concepts": "In full: {name: dog, description: not toys, query: pet dog, tags: [puppy]}",
+    "web": "Where example images come from. Delete this to call no service.",
+    "tags": "Rough tags: a table of image,tag or image,caption; folder names; photos' keywords.",
+    "labels": "Labels that you have already: image,concept,present.",
+    "labels_complete": "true if a photo that `labels` does not list for a concept lacks it.",
+    "spaces": "siglip can tag by a name alone; dinov2 is faster; [color, texture, edge] is weak.",
+    "budget_hours": "The hours that you can spend on labelling.",
+}
+_UNSET = {
+    "web": "{source: commons, contact: you@example.org}",
+    "tags": "{file: tags.csv, folders: true, keywords: true}",
+    "labels": "labels.csv",
+}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "photos", type=typed_path, metavar="PHOTOS", help="the folder of photos, which is only read"
-    )
-    parser.add_argument(
-        "--concepts",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="NAME",
-        help='what to tag, such as: dog beach "stop sign"',
-    )
-    parser.add_argument(
-        "--web",
-        default="commons",
-        metavar="SOURCE",
-        help="where example images come from: commons (the default), openverse, flickr, "
-        "a folder with a subfolder for each concept, or none",
-    )
-    parser.add_argument(
-        "--contact", metavar="EMAIL", help="your address, which Wikimedia Commons asks of callers"
-    )
-    for table, columns in (("tags", "tag or image,caption"), ("labels", "concept,present")):
-        parser.add_argument(
-            f"--{table}", type=typed_path, metavar="FILE", help=f"a table of image,{columns}"
+def execute(arguments: argparse.Namespace) -> None:
+    name = shown(arguments.config)
+    if arguments.config.exists():
+        raise StudyError(
+            f"{name}: is there already. Edit it, or start the new study in another folder."
         )
-    parser.add_argument(
-        "--spaces",
-        nargs="+",
-        metavar="SPACE",
-        help="default: siglip with the `deep` extra, else color texture edge",
-    )
+    root = arguments.config.parent
+    root.mkdir(parents=True, exist_ok=True)
+    settings = _settings(arguments)
+    config = load_config(settings, "init")
+    for space in config.spaces:
+        fingerprint(space, root)
+    if not (config.concepts or config.labels or (config.web and config.web.folder)):
+        raise StudyError('Name what to tag, as in: --concepts dog beach "stop sign"')
+    inputs = Inputs(Project(root), config)
+    concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
+    notices = [*library.notices(), *inputs.rough_tags[1]]
+    if table is not None and (table["state"] == PRESENT).all():
+        settings["labels_complete"] = None
+        notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
+    if found := _tags_at_hand(root, library.scan, concepts):
+        settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
+    settings["concepts"] = settings["concepts"] or [concept.name for concept in concepts]
+    write_text(arguments.config, _as_yaml(settings))
+
+    print(f"Wrote {name}: {len(library.images):,} photos, and {', '.join(settings['concepts'])}.")
+    if found:
+        print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
+    print(*_durations(config, Forecast(inputs)), sep="\n", flush=True)
+    if rival := rival_config(inputs.project, [arguments.config]):
+        notices.append(
+            f"This folder has the study {rival} too, whose results a run would overwrite. "
+            "Give each study a folder of its own."
+        )
+    warn(notices)
+    step = command_line("run", arguments.config)
+    if config.web and "commons" in config.web.source and not config.web.contact:
+        first = f"put your e-mail address in {name} as `contact`, for Wikimedia Commons; then"
+        step = f"{first}\n      {step}"
+    print(f"Next: {step}")
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from search_or_label.commands import starting
+def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    spaces = arguments.spaces or (["siglip"] if has_deep_extra() else CLASSIC)
+    settings = {
+        "photos": _from_study(arguments.photos, arguments.config),
+        "concepts": split_at_commas(",".join(arguments.concepts)),
+        "web": _web(arguments),
+        "tags": arguments.tags and _from_study(arguments.tags, arguments.config),
+        "labels": arguments.labels and _from_study(arguments.labels, arguments.config),
+        "spaces": split_at_commas(",".join(spaces)),
+        "budget_hours": StudyConfig.model_fields["budget_hours"].default,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
 
-    starting.start_study(arguments)
+
+def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:
+    source, contact = arguments.web.lower(), arguments.contact
+    if source == "none":
+        return None
+    if source not in _SERVICES:
+        folder = typed_path(arguments.web)
+        if not folder.is_dir():
+            raise StudyError(
+                f"--web: '{arguments.web}' is no folder, nor {', '.join(_SERVICES)} or none."
+            )
+        return {"source": "folder", "folder": _from_study(folder, arguments.config)}
+    if source == "commons" and not contact and sys.stdin.isatty():
+        with suppress(EOFError):
+            contact = input(
+                "Your e-mail address, which Wikimedia Commons asks of callers: "
+            ).strip()
+    return {"source": source, "contact": contact or None, "max_results": _WEB_IMAGES}
+
+
+def _from_study(path: Path, config: Path) -> str:
+    """Relative for what lies in the study's folder, so that the folder can be moved."""
+    return shown(path, config.parent.resolve())
+
+
+def _tags_at_hand(root: Path, scan: Scan, concepts: list[Concept]) -> dict[str, bool]:
+    """Which sources of rough tags name a concept. Keywords are looked for in a sample."""
+    files = files_with_keywords(scan)
+    sample = files[:: max(1, len(files) // _FILES_SAMPLED)]
+    keywords = [word for _, file in sample for word in read_keywords(root / file.path) or ()]
+    found = {
+        "folders": tags.tagged_by_folders(scan.photos, concepts),
+        "keywords": tags.tagged_by_keywords(pd.Series(keywords, dtype="str"), concepts),
+    }
+    return {source: True for source, tagged in found.items() if any(tagged.values())}
+
+
+def _as_yaml(settings: dict[str, Any]) -> str:
+    blocks = []
+    for name, comment in _COMMENTS.items():
+        if name in settings:
+            is_flat = name == "spaces"
+            text = yaml.safe_dump(
+                {name: settings[name]},
+                allow_unicode=True,
+                sort_keys=False,
+                default_flow_style=None if is_flat else False,
+                width=1000,
+            )
+            blocks.append(f"# {comment}\n{re.sub(r': null$', ':', text, flags=re.MULTILINE)}")
+        elif name in _UNSET:
+            blocks.append(f"# {comment}\n# {name}: {_UNSET[name]}\n")
+    return "\n".join(blocks)
+
+
+def _durations(config: StudyConfig, forecast: Forecast) -> list[str]:
+    chosen = [space.name for space in config.spaces]
+    seconds = forecast.seconds(chosen)
+    lines = [f"The first run should take {roughly(seconds)} on this machine."]
+    if any(space.model for space in config.spaces):
+        lines[0] += " It also fetches the model, once."
+        choices = {
+            "dinov2": "needs web images, tags or labels",
+            ", ".join(CLASSIC): "far less accurate",
+        }
+        for spaces, cost in choices.items():
+            if (
+                roughly(other := forecast.seconds(split_at_commas(spaces))) != roughly(seconds)
+                and other < seconds
+            ):
+                lines.append(f"  With `spaces: [{spaces}]`, {roughly(other)} ({cost}).")
+    elif not has_deep_extra():
+        lines.append(
+            "With the `deep` extra and `spaces: [siglip]`, it is slower and far more accurate."
+        )
+    return lines

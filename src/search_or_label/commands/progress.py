@@ -9,7 +9,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
-from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from search_or_label.terminal import roughly
@@ -39,7 +38,6 @@ class Progress(logging.Filter):
     """Watches a quiet Snakemake's log. It is a filter because Snakemake drops others' handlers."""
 
     def __init__(self, logger: logging.Logger) -> None:
-        self.found_nothing_to_do = False
         self._logger = logger
         self._stages: dict[str, _Stage] = {}
         self._stage_of: dict[int, _Stage] = {}
@@ -55,6 +53,10 @@ class Progress(logging.Filter):
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._logger.removeFilter(self)
+
+    @property
+    def ran_jobs(self) -> bool:
+        return bool(self._stages)
 
     def filter(self, record: logging.LogRecord) -> bool:
         with self._lock:
@@ -86,8 +88,6 @@ class Progress(logging.Filter):
                 self._stage_of[fields["job_id"]].done += 1
             case LogEvent.JOB_ERROR:
                 self._note_failure(fields)
-            case _ if str(record.msg).startswith(NOTHING_TO_BE_DONE_MSG):
-                self.found_nothing_to_do = True
             case _ if "CalledProcessError" in str(record.msg):
                 pass  # The command that failed says less than the job has.
             case _ if record.levelno >= logging.WARNING and not self._failed:

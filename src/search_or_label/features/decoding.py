@@ -57,12 +57,16 @@ def decode(path: Path, size: int = WORKING_SIZE) -> Pixels:
             raise UnreadablePhotoError(f"larger than {MOST_PIXELS // 10**6} megapixels")
         # A JPEG can be decoded at a half, a quarter or an eighth for much less work.
         picture.draft("RGB", _fitted(picture.size, size))
-        picture.load()
-        # Having turned the picture, Pillow rewrites its EXIF, and fails on any malformed entry.
-        with suppress(struct.error, TypeError, SyntaxError, AttributeError):
-            ImageOps.exif_transpose(picture, in_place=True)
-        pixels = np.asarray(_as_rgb(picture))
-    return shrink(pixels, size)
+        return upright(picture, size)
+
+
+def upright(picture: Image.Image, size: int = WORKING_SIZE) -> Pixels:
+    """As `decode`, for a picture that is open. It is turned in place."""
+    picture.load()
+    # Having turned the picture, Pillow rewrites its EXIF, and fails on any malformed entry.
+    with suppress(struct.error, TypeError, SyntaxError, AttributeError):
+        ImageOps.exif_transpose(picture, in_place=True)
+    return shrink(np.asarray(_as_rgb(picture)), size)
 
 
 def shrink(pixels: Pixels, size: int) -> Pixels:

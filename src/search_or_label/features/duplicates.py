@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from search_or_label.arrays import Bools, Ints
 
@@ -33,13 +35,9 @@ class Sketches:
 def first_of_group(sketches: Sketches) -> Ints:
     """For each picture, the first row among those that a chain of near-duplicates links it to."""
     first, second = _duplicate_pairs(sketches)
-    group = np.arange(len(sketches.shapes))
-    while (group[first] != group[second]).any():
-        earliest = np.minimum(group[first], group[second])
-        np.minimum.at(group, first, earliest)
-        np.minimum.at(group, second, earliest)
-        group = group[group]
-    return group
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(len(sketches.shapes),) * 2)
+    groups = connected_components(links, directed=False)[1]
+    return np.unique(groups, return_index=True)[1][groups]
 
 
 def _band(sketches: Sketches, band: int) -> Ints:

@@ -1,13 +1,19 @@
-"""The feature spaces that are computed from pixels with no trained model."""
+"""The classic feature spaces, and what decides the vectors of any space."""
 
 from collections.abc import Iterable
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Protocol, cast
 
 import numpy as np
 
 from search_or_label.arrays import Floats, Pixels
+from search_or_label.errors import StudyError
 from search_or_label.features.decoding import from_jpeg
+from search_or_label.features.weights import EMBEDDING_VERSION, precision_and_size
+from search_or_label.study.config.base import nearest
+from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
 
 CLASSIC_SPACES = ("color", "texture", "edge", "edge_position", "histogram")
 """Each is a module of this package. It is imported on use, so a job pays for its own alone."""
@@ -32,3 +38,46 @@ def describe_copies(name: str, jpegs: Iterable[bytes]) -> Floats:
     space = classic_space(name)
     vectors = [space.extract(from_jpeg(jpeg, grey=space.GREY)) for jpeg in jpegs]
     return np.array(vectors, dtype=np.float32).reshape(-1, space.DIMENSIONS)
+
+
+def fingerprint(space: Space, root: Path) -> dict[str, object]:
+    """Return all that decides a space's vectors, besides the photos."""
+    if space.file:
+        return {"file": str(space.file)}
+    if space.model:
+        return _embedding_fingerprint(space, root / space.model)
+    if space.name not in CLASSIC_SPACES:
+        suggestion = nearest(space.name, [*CLASSIC_SPACES, *DEFAULT_MODELS])
+        raise StudyError(f"`spaces`: unknown space '{space.name}'; did you mean '{suggestion}'?")
+    return {"version": classic_space(space.name).VERSION}
+
+
+def _embedding_fingerprint(space: Space, folder: Path) -> dict[str, object]:
+    require_deep_extra(space.name)
+    precision, size = precision_and_size(space)
+    return {
+        "version": EMBEDDING_VERSION,
+        "model": space.model,
+        "files": model_files(folder),
+        "precision": precision,
+        "size": size,
+        "embeds_text": space.embeds_text,
+    }
+
+
+def has_deep_extra() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def require_deep_extra(space: str) -> None:
+    if not has_deep_extra():
+        raise StudyError(
+            f"The space '{space}' needs the `deep` extra (PyTorch and transformers). "
+            "In the project's folder, run `make deep`, or `pip install '.[deep]'`."
+        )
+
+
+def model_files(folder: Path) -> dict[str, list[int]]:
+    """The size and the time of each file of a local model. One from the hub has none."""
+    files = sorted(path for path in folder.glob("*") if path.is_file())
+    return {path.name: [path.stat().st_size, path.stat().st_mtime_ns] for path in files}

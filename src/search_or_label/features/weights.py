@@ -1,12 +1,10 @@
 """A pretrained model's files and arithmetic, settled without the cost of importing PyTorch."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
-
-# NumPy has no public record of what the processor can do.
-from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found]
+from typing import Any, Literal
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
@@ -18,6 +16,7 @@ _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}
 EMBEDDING_VERSION = 2
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
 
+_PROCESSOR = Path("/proc/cpuinfo")
 _INDEX = "model.safetensors.index.json"
 _FURTHER_FILES = (
     *("preprocessor_config.json", "tokenizer.json", "tokenizer_config.json", "added_tokens.json"),
@@ -28,7 +27,8 @@ _FURTHER_FILES = (
 
 def fastest_precision() -> Literal["bfloat16", "float32"]:
     """bfloat16 with a GPU or a processor that has it; anywhere else it is slower than float32."""
-    has_bfloat16 = __cpu_features__.get("AVX512BF16") or shutil.which("nvidia-smi")
+    processor = _PROCESSOR.read_text() if _PROCESSOR.exists() else ""
+    has_bfloat16 = "avx512_bf16" in processor or shutil.which("nvidia-smi")
     return "bfloat16" if has_bfloat16 else "float32"
 
 
@@ -45,7 +45,13 @@ def precision_and_size(space: Space) -> tuple[str, int | None]:
     return precision, space.size or reduced
 
 
-def fetch_weights(model: str, *, needs_text: bool, revision: str | None = None) -> Path:
+def model_source(fingerprint: Mapping[str, Any], root: Path) -> str:
+    """A hub's name as it is, and a local model's folder in full."""
+    model = fingerprint["model"]
+    return str((root / model).absolute()) if fingerprint.get("files") else model
+
+
+def model_folder(model: str, *, needs_text: bool = False, revision: str | None = None) -> Path:
     """Return the folder of a local or hub model, which is downloaded if it is not in the cache."""
     folder = Path(model) if Path(model).is_dir() else _download(model, revision)
     for needed in ("config.json", "preprocessor_config.json", "*.safetensors"):
@@ -58,8 +64,11 @@ def fetch_weights(model: str, *, needs_text: bool, revision: str | None = None) 
 
 def _download(model: str, revision: str | None) -> Path:
     """Ask for files by name, as transformers does: a mirror of the hub may not list them."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
+    weights = revision and try_to_load_from_cache(model, "model.safetensors", revision=revision)
+    if revision and isinstance(weights, str):
+        return Path(weights).parent
     try:
         folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
         for name in _FURTHER_FILES:
@@ -78,4 +87,4 @@ def _download(model: str, revision: str | None) -> Path:
 
 if __name__ == "__main__":
     for default in DEFAULT_MODELS.values():
-        print(fetch_weights(default, needs_text=False))
+        print(model_folder(default))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import rankdata
 
 from search_or_label.arrays import Floats, Ints
 
@@ -40,7 +41,7 @@ def pearson(first: Floats, second: Floats) -> float:
 
 def spearman(first: Floats, second: Floats) -> float:
     """Rank correlation, or NaN if either side is constant."""
-    return pearson(_ranks(first), _ranks(second))
+    return pearson(rankdata(first), rankdata(second))
 
 
 def average_dynamic_recall(relevance: Floats, ranking: Ints) -> float:
@@ -53,9 +54,3 @@ def average_dynamic_recall(relevance: Floats, ranking: Ints) -> float:
     enters_truth = np.searchsorted(np.sort(-relevance), -relevance[ranking]) + 1
     counts_from = np.bincount(np.maximum(enters_truth, places), minlength=len(ranking) + 1)
     return float(np.mean(np.cumsum(counts_from)[places] / places))
-
-
-def _ranks(values: Floats) -> Floats:
-    """Ranks with ties averaged. scipy.stats would add a second to the start of every job."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]

@@ -7,9 +7,10 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Rows
 from search_or_label.gain.agreement import agreement
-from search_or_label.models.evidence import Evidence, Learner, Scores, SpaceView, WebImages
+from search_or_label.models import paper
+from search_or_label.models.evidence import Evidence, Scores, SpaceView, WebImages
 from search_or_label.models.kernel import row_blocks, squared_distances
-from search_or_label.models.ranking import average, average_precision
+from search_or_label.models.ranking import average_precision
 from search_or_label.models.sampling import sample
 
 FREQUENCY = ("web_hits", "tag_count")
@@ -33,7 +34,6 @@ def paper_predictors(
     views: Mapping[str, SpaceView],
     scores: Sequence[Scores],
     evidence: Evidence,
-    learner: Learner,
     web_hits: int | None,
     depth: int,
 ) -> dict[str, float]:
@@ -44,13 +44,13 @@ def paper_predictors(
     if evidence.tagged.any():
         predictors["tag_count"] = int(evidence.tagged.sum())
     if held_out := [space for space in scores if "web_held_out" in space]:
-        fused = average([space["web_held_out"] for space in held_out])
+        fused = np.mean([space["web_held_out"] for space in held_out], axis=0)
         predictors["web_cv_ap"] = average_precision(held_out[0]["web_is_result"] == 1, fused)
 
     components = [space["search"] for space in scores if "search" in space]
     if len(components) == 1:
         view = next(view for view in views.values() if view.web is not None)
-        components = sliced_search_scores(view, evidence, learner)
+        components = sliced_search_scores(view, evidence)
     if components:
         predictors |= agreement(components, depth)
 
@@ -71,7 +71,7 @@ def domain_distances(tagged: Floats, web: Floats) -> dict[str, float]:
     return {name: float(getattr(np, name)(np.sqrt(nearest))) for name in DISTANCE_STATISTICS}
 
 
-def sliced_search_scores(view: SpaceView, evidence: Evidence, learner: Learner) -> list[Floats]:
+def sliced_search_scores(view: SpaceView, evidence: Evidence) -> list[Floats]:
     """Search models on each third of one space's dimensions, to stand in for several spaces."""
     components = []
     for start in range(_SLICES):
@@ -81,7 +81,8 @@ def sliced_search_scores(view: SpaceView, evidence: Evidence, learner: Learner) 
             for images in (view.web, view.background)
         )
         sliced = SpaceView(_Columns(view.photos, columns), web, background)
-        components.append(learner.train(sliced, Evidence.blank(evidence.keys))["search"])
+        # Any other learner would cost more, for what is only a stand-in.
+        components.append(paper.train(sliced, Evidence.blank(evidence.keys))["search"])
     return components
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.svm import _libsvm as libsvm
+from sklearn import config_context
+from sklearn.svm import SVR
 
 from search_or_label.arrays import Floats
 from search_or_label.models.kernel import rbf_kernel
@@ -14,7 +15,6 @@ FEWEST_CONCEPTS = 5
 MOST_LEFT_OUT_SINGLY = 30
 """Above this many concepts, leave-one-out gives way to ten folds."""
 
-_EPSILON_SVR = 3
 
 Regressor = Callable[[Floats, Floats, Floats], Floats]
 """Learns from predictors (n, p) and gains (n,), and predicts the gains for others (m, p)."""
@@ -50,13 +50,13 @@ def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
 
 
 def _svr(train: Floats, targets: Floats, test: Floats) -> Floats:
-    """`SVR(gamma="auto")` without its checks, which take longer than a tiny fit does."""
-    gamma = 1 / train.shape[1]
-    libsvm.set_verbosity_wrap(0)
-    _, vectors, _, weights, bias, *_ = libsvm.fit(
-        train, targets.astype(np.float64), svm_type=_EPSILON_SVR, gamma=gamma, C=1, epsilon=0.1
+    # Nested selection makes tens of thousands of tiny fits, whose checks cost more than they do.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        svr = SVR(gamma="auto").fit(train, targets)
+    return (
+        rbf_kernel(test, svr.support_vectors_, 1 / train.shape[1]) @ svr.dual_coef_[0]
+        + svr.intercept_[0]
     )
-    return rbf_kernel(test, vectors, gamma) @ weights[0] + bias[0]
 
 
 def leave_one_out(regressor: Regressor, predictors: Floats, gains: Floats) -> Floats:

@@ -4,9 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from search_or_label.arrays import Floats
-from search_or_label.gain.regression import leave_one_out, predict_mean, predict_svr
+from search_or_label.gain.predictors import category
+from search_or_label.gain.regression import (
+    FEWEST_CONCEPTS,
+    leave_one_out,
+    predict_mean,
+    predict_svr,
+)
 
 NESTED_PREDICTORS = 3
 """How many predictors nested selection keeps: about one for every five labelled concepts."""
@@ -60,3 +67,40 @@ def paper_methods(predictors: Floats, gains: Floats, steps: list[Step]) -> dict[
         "paper_oracle": min(steps, key=lambda step: step.mse).predicted if steps else mean,
         "paper_nested": leave_one_out(predict_nested, predictors, gains),
     }
+
+
+def paper_experiment(
+    predictors: pd.DataFrame, gains: "pd.Series[float]"
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the selection table, and predictions. `actual` is NaN for an unlabelled concept."""
+    if gains.count() < FEWEST_CONCEPTS:
+        selection = pd.DataFrame(columns=["step", "category", "predictor", "mse", "delta_mse"])
+        return selection, pd.DataFrame(columns=["concept", "method", "actual", "predicted"])
+    known, actual = predictors[gains.notna()], gains.dropna().to_numpy()
+    steps = forward_selection(known.to_numpy(), actual)
+    names = [predictors.columns[step.column] for step in steps]
+    errors = [step.mse for step in steps]
+    selection = pd.DataFrame(
+        {
+            "step": range(1, len(steps) + 1),
+            "category": map(category, names),
+            "predictor": names,
+            "mse": errors,
+            "delta_mse": np.diff([np.nan, *errors]),
+        }
+    )
+    predictions = [
+        pd.DataFrame(
+            {"concept": known.index, "method": name, "actual": actual, "predicted": values}
+        )
+        for name, values in paper_methods(known.to_numpy(), actual, steps).items()
+    ]
+    # Only a concept with a search model has a gain over it, and only then is `overlap` known.
+    if len(others := predictors[gains.isna() & predictors["overlap"].notna()]):
+        predicted = predict_nested(known.to_numpy(), actual, others.to_numpy())
+        predictions.append(
+            pd.DataFrame(
+                {"concept": others.index, "method": "paper_nested", "predicted": predicted}
+            )
+        )
+    return selection, pd.concat(predictions)

@@ -7,19 +7,26 @@ import sys
 
 ADDRESS = "STEP_SOCKET"
 """The environment variable that names the server's socket."""
+BEGUN = b"+"
 
 
-def can_hand_over() -> bool:
-    """The server's libraries are set to one thread. Jobs with more are long, and start cold."""
-    return ADDRESS in os.environ and os.environ.get("OMP_NUM_THREADS") == "1"
+def hand_over(arguments: list[str]) -> int | None:
+    """Have the server run the job, which ends if this process does, and return its exit status.
 
-
-def hand_over(arguments: list[str]) -> int:
-    """Have the server run the job, which ends if this process does. Return its exit status."""
+    None means that the job has not begun, and this process must run it: there is no server, it
+    has died, or the job has several threads, whereas the server's libraries are set to one.
+    """
+    if ADDRESS not in os.environ or os.environ.get("OMP_NUM_THREADS") != "1":
+        return None
     with socket.socket(socket.AF_UNIX) as server:
-        server.connect(os.environ[ADDRESS])
-        request = {"arguments": arguments, "environment": dict(os.environ)}
-        server.sendall(json.dumps(request).encode() + b"\n")
+        try:
+            server.connect(os.environ[ADDRESS])
+            request = {"arguments": arguments, "environment": dict(os.environ)}
+            server.sendall(json.dumps(request).encode() + b"\n")
+            if server.recv(1) != BEGUN:
+                return None
+        except OSError:
+            return None
         if status := server.recv(1):
             return status[0]
     print(f"Error: {arguments[0]} was killed. Did the memory run out?", file=sys.stderr)

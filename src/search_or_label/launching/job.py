@@ -2,18 +2,21 @@
 
 import errno
 import logging
+from collections.abc import Callable
 from importlib import import_module
-from types import ModuleType
 
 from search_or_label.errors import StudyError
+from search_or_label.project.paths import Project
+from search_or_label.steps import RULES
 
 
-def step_module(rule: str) -> ModuleType:
-    return import_module(f"search_or_label.steps.{rule}")
+def find_step(rule: str) -> Callable[..., None]:
+    (module,) = (module for module, rules in RULES.items() if rule in rules)
+    return getattr(import_module(f"search_or_label.steps.{module}"), rule)
 
 
 def run_job(rule: str, log: str, *arguments: str) -> int:
-    """Call the `run` of the module that is named after the rule, and return the exit status.
+    """Run a rule's step in the current folder, which is the study's. Return the exit status.
 
     The log gets everything; the terminal gets warnings and the cause of a failure.
     """
@@ -22,7 +25,7 @@ def run_job(rule: str, log: str, *arguments: str) -> int:
     handlers: list[logging.Handler] = [logging.FileHandler(log, "w", encoding="utf-8"), terminal]
     logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=handlers, force=True)
     try:
-        step_module(rule).run(*arguments)
+        find_step(rule)(Project(), *arguments)
     except StudyError as error:
         logging.error("Error: %s", error)
         return 1

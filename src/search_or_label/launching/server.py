@@ -19,8 +19,11 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from search_or_label.launching.client import ADDRESS
-from search_or_label.launching.job import run_job, step_module
+from search_or_label.launching.client import ADDRESS, BEGUN
+from search_or_label.launching.job import find_step, run_job
+
+SWITCH = "SEARCH_OR_LABEL_WARM_JOBS"
+"""The environment variable that, at 0, has every job start by itself."""
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 # Otherwise glibc returns every photo's scratch arrays to the kernel, and faults them in again.
@@ -31,7 +34,7 @@ _LATE_IMPORTS = {"extract_features": ["scipy.fft"], "train_models": ["sklearn.sv
 
 def start() -> None:
     """Start the server for the jobs that this process launches, where forking is safe."""
-    if sys.platform != "linux":
+    if sys.platform != "linux" or os.environ.get(SWITCH) == "0":
         return
     # Only its owner can enter a temporary folder, so nobody else can submit a job.
     address = str(Path(tempfile.mkdtemp(prefix="steps-")) / "socket")
@@ -69,7 +72,7 @@ def _serve(listener: socket.socket) -> None:
 def _warm_up(rule: str) -> None:
     # The job meets the same error again, and puts it in its log.
     with suppress(Exception):
-        step_module(rule)
+        find_step(rule)
         for module in _LATE_IMPORTS.get(rule, ()):
             import_module(module)
 
@@ -80,6 +83,7 @@ def _become_job(client: socket.socket, arguments: list[str], environment: dict[s
         os._exit(1)
 
     try:
+        client.send(BEGUN)
         threading.Thread(target=end_with_client, daemon=True).start()
         os.environ.update(environment)
         status = run_job(*arguments)

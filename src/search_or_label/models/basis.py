@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Keys, Rows
-from search_or_label.models.kernel import KernelMachine, Standardiser, kernel_blocks, rbf_kernel
+from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, rbf_kernel
 from search_or_label.models.sampling import sample
 
 LANDMARKS = 1024
@@ -25,9 +25,8 @@ class Basis:
     uncorrelated. So one penalty suits every feature space, and fitting converges in few steps.
     """
 
-    standardise: Standardiser
-    landmarks: Floats
-    gamma: float
+    kernel: Kernel
+    """Its centres are the landmarks."""
     centre: Floats
     """(landmarks,) The mean kernel value."""
     axes: Floats
@@ -36,7 +35,7 @@ class Basis:
     def __call__(self, features: Floats) -> Floats:
         """Map features (n, d) to coordinates (n, dimensions)."""
         coordinates = np.empty((len(features), self.axes.shape[1]), dtype=np.float32)
-        for block, kernel in kernel_blocks(features, self.standardise, self.landmarks, self.gamma):
+        for block, kernel in self.kernel.blocks(features):
             coordinates[block] = (kernel - self.centre) @ self.axes
         return coordinates
 
@@ -48,7 +47,7 @@ class Basis:
         """A linear model (dimensions,) as a function of features."""
         on_kernels = self.axes @ weights
         bias = -float(self.centre @ on_kernels)
-        return KernelMachine(self.standardise, self.landmarks, on_kernels, self.gamma, bias)
+        return KernelMachine(self.kernel, on_kernels, bias)
 
 
 class MappedPhotos:
@@ -124,4 +123,5 @@ def _fit_basis(features: Floats, most_landmarks: int) -> tuple[Basis, Floats]:
     whitened = (kernel - centre) @ whitening
     scatter, rotation = np.linalg.eigh(whitened.T @ whitened)
     rotation /= np.sqrt(max(scatter.sum() / len(features), _JITTER))
-    return Basis(standardise, landmarks, gamma, centre, whitening @ rotation), whitened @ rotation
+    basis = Basis(Kernel(standardise, landmarks, gamma), centre, whitening @ rotation)
+    return basis, whitened @ rotation

@@ -13,9 +13,8 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.blending import shares
-from search_or_label.models.sampling import sample
+from search_or_label.models.sampling import FOLDS, fold_of, sample
 
-FOLDS = 4
 WHOLE = FOLDS
 VERSIONS = FOLDS + 1
 
@@ -37,10 +36,6 @@ class CrossFit:
     """(dimensions, VERSIONS)"""
     held_out: Floats
     """(examples, VERSIONS) What each version may tune on: scores that never saw the example."""
-
-
-def fold_of(keys: Keys) -> Ints:
-    return (keys % FOLDS).astype(np.int64)
 
 
 def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints, Floats]:

@@ -1,8 +1,6 @@
-"""What a learner is given for one concept, and what it must offer."""
+"""What a learner is given for one concept."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -52,26 +50,3 @@ class SpaceView:
     """Web images of nothing in particular. Without them, the collection's photos stand in."""
     name_vector: Floats | None = None
     """The concept's name in this space, if the space embeds text too."""
-
-
-class Learner(Protocol):
-    """A module that turns evidence into scores, first within each space and then across them."""
-
-    def train(self, view: SpaceView, evidence: Evidence) -> Scores:
-        """Score every photo with each of `MODELS` that the evidence allows.
-
-        `tag` and `annotation` are out-of-fold. With `search` come `web_held_out` and
-        `web_is_result`: cross-validated scores of its training examples, and 1 for those that
-        are search results. Further arrays are passed on to `fuse`.
-        """
-        ...
-
-    def fuse(self, spaces: Sequence[Scores], evidence: Evidence) -> Scores:
-        """Combine what `train` gave for each space into one score a model, and `best`."""
-        ...
-
-    def score_new(
-        self, spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]
-    ) -> Scores:
-        """Score other photos, given as (m, d) for each space, on the scales of `fuse`."""
-        ...

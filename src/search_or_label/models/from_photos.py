@@ -12,11 +12,11 @@ from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.cross_fitting import (
     CrossFit,
     choose_examples,
-    fold_of,
     into_versions,
     training_sets,
 )
 from search_or_label.models.linear import LOGISTIC, SQUARED, fit_linear, sigmoid
+from search_or_label.models.sampling import fold_of
 
 PRIOR_LOG_ODDS = -3.5
 """Of an average photo, until labels say otherwise."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -69,29 +70,40 @@ class Standardiser:
         return (features.astype(np.float32, copy=False) - self.mean) / self.spread
 
 
-def kernel_blocks(
-    features: Floats, standardise: Standardiser, centres: Floats, gamma: float
-) -> Iterator[tuple[slice, Floats]]:
-    """Yield blocks of rows, each with its `rbf_kernel` against centres in standardised space."""
-    right_factor = _right_factor(centres, -gamma)
-    for block in row_blocks(len(features), len(centres)):
-        yield block, _kernel(standardise(features[block]), right_factor)
+@dataclass(frozen=True)
+class Kernel:
+    """RBF kernels around `centres` (m, d), which lie in standardised space."""
+
+    standardise: Standardiser
+    centres: Floats
+    gamma: float
+
+    def __call__(self, features: Floats) -> Floats:
+        """Map features (n, d) to kernel values (n, m)."""
+        return _kernel(self.standardise(features), self._centres_as_factor)
+
+    def blocks(self, features: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Yield the same values for a block of rows at a time."""
+        for block in row_blocks(len(features), len(self.centres)):
+            yield block, self(features[block])
+
+    @cached_property
+    def _centres_as_factor(self) -> Floats:
+        return _right_factor(self.centres, -self.gamma)
 
 
 @dataclass(frozen=True)
 class KernelMachine:
-    """A weighted sum of RBF kernels around `centres` (m, d), in standardised space."""
+    """A weighted sum of a kernel's values."""
 
-    standardise: Standardiser
-    centres: Floats
+    kernel: Kernel
     weights: Floats
-    gamma: float
     bias: float
 
     def score(self, features: Floats) -> Floats:
         scores = np.empty(len(features), dtype=np.float32)
-        for block, kernel in kernel_blocks(features, self.standardise, self.centres, self.gamma):
-            scores[block] = kernel @ self.weights + self.bias
+        for block, values in self.kernel.blocks(features):
+            scores[block] = values @ self.weights + self.bias
         return scores
 
 

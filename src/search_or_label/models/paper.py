@@ -7,18 +7,30 @@ from dataclasses import replace
 import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Keys, Rows
+from search_or_label.models.cross_fitting import VERSIONS
 from search_or_label.models.evidence import MODELS, Evidence, Scores, SpaceView, WebImages
-from search_or_label.models.kernel import KernelMachine, Standardiser, rbf_kernel, score_rows
-from search_or_label.models.ranking import average, normalisation, normalise
-from search_or_label.models.sampling import (
-    FEWEST_EXAMPLES,
-    FOLDS,
-    can_cross_validate,
-    folds_of,
-    sample,
+from search_or_label.models.fitted import (
+    INTERCEPT,
+    FittedModel,
+    average_parts,
+    equal_shares,
+    in_spaces,
 )
-from search_or_label.models.stored import machine_arrays, read_machine
-from search_or_label.models.zero_shot import apply_zero_shot, train_zero_shot
+from search_or_label.models.kernel import (
+    Kernel,
+    KernelMachine,
+    Standardiser,
+    rbf_kernel,
+    score_rows,
+)
+from search_or_label.models.parts import (
+    kernel_arrays,
+    parameters_in,
+    train_zero_shot,
+    weight_arrays,
+)
+from search_or_label.models.ranking import normalisation, normalise
+from search_or_label.models.sampling import FEWEST_EXAMPLES, PAPER_FOLDS, fold_of, sample
 
 MOST_PER_CLASS = 2000
 """An SVM's cost grows faster than the square of its training set."""
@@ -36,48 +48,25 @@ def train(view: SpaceView, evidence: Evidence) -> Scores:
         "annotation": (evidence.labels == PRESENT, evidence.labels == ABSENT),
     }
     for model, (positive, negative) in sources.items():
-        if can_cross_validate(positive, negative, evidence.keys):
+        if _can_cross_validate(positive, negative, evidence.keys):
             scores[model], svms = _cross_validate(view.photos, positive, negative, evidence.keys)
             for fold, svm in enumerate(svms):
-                scores |= machine_arrays(f"{model}{fold}", svm)
+                scores |= _parameters(f"{model}{fold}", svm)
     if view.name_vector is not None:
         scores |= train_zero_shot(view.photos, view.name_vector)
     return scores
 
 
-def fuse(spaces: Sequence[Scores], evidence: Evidence) -> Scores:
-    """Average each model over the spaces, and the models into `best`."""
-    fused = _average_spaces(spaces)
-    if fused:
-        fused["best"] = average([normalise(scores) for scores in fused.values()])
-    return fused
-
-
-def score_new(spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]) -> Scores:
-    """Score photos from outside the collection. Being in no fold, they get the mean of all."""
-    new = _average_spaces([_apply(*pair) for pair in zip(spaces, features, strict=True)])
-    scales = {model: normalisation(scores) for model, scores in _average_spaces(spaces).items()}
-    if new:
-        new["best"] = average([(new[m] - mean) * factor for m, (mean, factor) in scales.items()])
-    return new
-
-
-def _apply(arrays: Scores, features: Floats) -> Scores:
-    scores = apply_zero_shot(arrays, features)
-    if "search" in arrays:
-        scores["search"] = read_machine(arrays, "search").score(features)
-    for model in {"tag", "annotation"}.intersection(arrays):
-        svms = [read_machine(arrays, f"{model}{fold}") for fold in range(FOLDS)]
-        scores[model] = average([svm.score(features) for svm in svms])
-    return scores
-
-
-def _average_spaces(spaces: Sequence[Scores]) -> Scores:
-    return {
-        model: average(components)
-        for model in MODELS
-        if (components := [space[model] for space in spaces if model in space])
-    }
+def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
+    """Average each model over the spaces, and the normalised models into `best`."""
+    shares = {model: equal_shares(spaces, model) for model in MODELS if in_spaces(spaces, model)}
+    weights = {INTERCEPT: 0.0}
+    for model, scores in average_parts(spaces, shares, evidence).items():
+        mean, factor = normalisation(scores)
+        weights[model] = factor / len(shares)
+        weights[INTERCEPT] -= mean * weights[model]
+    blend = {name: np.full(VERSIONS, weight, np.float32) for name, weight in weights.items()}
+    return FittedModel(list(map(parameters_in, spaces)), shares, blend, blend)
 
 
 def _cross_validate(
@@ -87,10 +76,10 @@ def _cross_validate(
 
     The margins of different SVMs are not comparable, so each fold is normalised on its own.
     """
-    folds = folds_of(keys)
+    folds = fold_of(keys, PAPER_FOLDS)
     scores = np.empty(len(keys), dtype=np.float32)
     svms = []
-    for fold in range(FOLDS):
+    for fold in range(PAPER_FOLDS):
         held_out = folds == fold
         svm = _fit_balanced(photos, positive & ~held_out, negative & ~held_out, keys)
         scores[held_out], normalised = _normalised(svm, photos, held_out)
@@ -121,8 +110,8 @@ def _search_scores(view: SpaceView, web: WebImages, photo_keys: Keys) -> Scores:
 
     svm = _fit_balanced(examples, is_result, ~is_result, keys)
     search, svm = _normalised(svm, view.photos, everything)
-    scores = {"search": search} | machine_arrays("search", svm)
-    if can_cross_validate(is_result, ~is_result, keys):
+    scores = {"search": search} | _parameters("search", svm)
+    if _can_cross_validate(is_result, ~is_result, keys):
         scores["web_held_out"], _ = _cross_validate(examples, is_result, ~is_result, keys)
         scores["web_is_result"] = is_result.astype(np.float32)
     return scores
@@ -149,9 +138,20 @@ def fit_svm(positives: Floats, negatives: Floats) -> KernelMachine:
     kernel = rbf_kernel(standardised, standardised, gamma)
     svm = SVC(C=1, kernel="precomputed").fit(kernel, present)
     return KernelMachine(
-        standardise,
-        centres=standardised[svm.support_],
+        Kernel(standardise, standardised[svm.support_], gamma),
         weights=svm.dual_coef_[0].astype(np.float32),
-        gamma=gamma,
         bias=float(svm.intercept_[0]),
     )
+
+
+def _can_cross_validate(positive: Bools, negative: Bools, keys: Keys) -> bool:
+    """Whether both classes are large enough, and are still there when any one fold is left out."""
+    folds = fold_of(keys, PAPER_FOLDS)
+    return all(
+        members.sum() >= FEWEST_EXAMPLES and len(np.unique(folds[members])) > 1
+        for members in (positive, negative)
+    )
+
+
+def _parameters(name: str, svm: KernelMachine) -> Scores:
+    return kernel_arrays(name, svm.kernel) | weight_arrays(name, svm)

@@ -1,7 +1,5 @@
 """Scores as rankings: how good one is, and making several comparable."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats
@@ -30,8 +28,3 @@ def normalisation(scores: Floats) -> tuple[float, float]:
     """What `normalise` subtracts from these scores, and what it then multiplies them by."""
     spread = float(scores.std(dtype=np.float64)) if len(scores) else 0.0
     return (0.0, 0.0) if spread < 1e-6 else (float(scores.mean(dtype=np.float64)), 1 / spread)
-
-
-def average(components: Sequence[Floats]) -> Floats:
-    """The paper's fusion of normalised scores."""
-    return np.mean(components, axis=0)

@@ -7,7 +7,10 @@ import numpy as np
 
 from search_or_label.arrays import Bools, Ints, Keys
 
-FOLDS = 3
+FOLDS = 4
+PAPER_FOLDS = 3
+"""Part of the method of Kennedy et al. The tuned learner leaves out two folds at a time, and with
+three it would tune on a third of the labels."""
 
 FEWEST_EXAMPLES = 5
 """A model needs this many positives, and this many negatives."""
@@ -19,21 +22,12 @@ def keys_of(ids: Iterable[str], seed: int) -> Keys:
     return np.frombuffer(b"".join(digests), dtype="<u8")
 
 
-def folds_of(keys: Keys) -> Ints:
+def fold_of(keys: Keys, folds: int = FOLDS) -> Ints:
     """Give each photo its fold. Labels play no part, so none can sway its own photo's score."""
-    return (keys % FOLDS).astype(np.int64)
+    return (keys % folds).astype(np.int64)
 
 
 def sample(eligible: Bools, keys: Keys, size: int) -> Ints:
     """Return the rows of up to `size` eligible photos, in a random order fixed by their keys."""
     rows = np.flatnonzero(eligible)
     return rows[np.argsort(keys[rows], kind="stable")[:size]]
-
-
-def can_cross_validate(positive: Bools, negative: Bools, keys: Keys) -> bool:
-    """Whether both classes are large enough, and are still there when any one fold is left out."""
-    folds = folds_of(keys)
-    return all(
-        members.sum() >= FEWEST_EXAMPLES and len(np.unique(folds[members])) > 1
-        for members in (positive, negative)
-    )

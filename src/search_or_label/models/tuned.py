@@ -1,22 +1,24 @@
 """The default learner, within one feature space. `tuned_fusion` takes it across the spaces."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints
-from search_or_label.models import stored
 from search_or_label.models.basis import MappedPhotos
-from search_or_label.models.cross_fitting import WHOLE, fold_of
+from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores, SpaceView
 from search_or_label.models.from_photos import fit_to_photos
 from search_or_label.models.from_web import fit_to_web
-from search_or_label.models.kernel import rbf_kernel
-from search_or_label.models.sampling import FEWEST_EXAMPLES
-from search_or_label.models.tuned_fusion import INFORMED, Fusion, free_blend
-from search_or_label.models.zero_shot import apply_zero_shot, train_zero_shot
-
-_KERNEL = "kernel"
+from search_or_label.models.parts import (
+    INFORMED,
+    SHARED,
+    kernel_arrays,
+    train_zero_shot,
+    weight_arrays,
+)
+from search_or_label.models.sampling import FEWEST_EXAMPLES, fold_of
+from search_or_label.models.tuned_fusion import free_blend
 
 
 def train(view: SpaceView, evidence: Evidence) -> Scores:
@@ -41,7 +43,7 @@ def train(view: SpaceView, evidence: Evidence) -> Scores:
 
 def train_free(space: MappedPhotos, view: SpaceView, evidence: Evidence) -> Scores:
     """The part of `train` that no label affects."""
-    arrays = stored.machine_arrays(_KERNEL, space.basis.machine(np.zeros_like(space.variances)))
+    arrays = kernel_arrays(SHARED, space.basis.kernel)
     if view.web is not None and len(view.web.keys) >= FEWEST_EXAMPLES:
         fit, checks = fit_to_web(space, evidence.keys, view.web, view.background)
         arrays |= _arrays("search", space, fit[:, None], np.zeros(len(space), dtype=int)) | checks
@@ -62,35 +64,6 @@ def train_informed(space: MappedPhotos, evidence: Evidence, free: Mapping[str, F
     return _train_on_photos(INFORMED, space, positive, negative, evidence, guide)
 
 
-def fuse(spaces: Sequence[Scores], evidence: Evidence) -> Scores:
-    """Average each model over the spaces by merit, and weigh the models up into `best`."""
-    return Fusion(spaces, evidence).of_collection()
-
-
-def score_new(spaces: Sequence[Scores], evidence: Evidence, features: Sequence[Floats]) -> Scores:
-    """Score photos from outside the collection as `fuse` scores one that nobody has judged."""
-    new = [
-        apply_models(arrays, kernel_values(arrays, values)) | apply_zero_shot(arrays, values)
-        for arrays, values in zip(spaces, features, strict=True)
-    ]
-    return Fusion(spaces, evidence).of_new_photos(new)
-
-
-def kernel_values(arrays: Scores, features: Floats) -> Floats:
-    """Compare new photos (m, d) with a space's landmarks, which are the same for all concepts."""
-    kernel = stored.read_machine(arrays, _KERNEL)
-    return rbf_kernel(kernel.standardise(features), kernel.centres, kernel.gamma)
-
-
-def apply_models(arrays: Scores, kernel: Floats) -> Scores:
-    """Score new photos, given as their `kernel_values`, with the models fitted in a space."""
-    return {
-        model: kernel @ arrays[f"{model}.weights"] + arrays[f"{model}.bias"]
-        for model in ("search", "tag", "annotation", INFORMED)
-        if model in arrays
-    }
-
-
 def _train_on_photos(
     model: str,
     space: MappedPhotos,
@@ -107,4 +80,4 @@ def _train_on_photos(
 def _arrays(model: str, space: MappedPhotos, coefficients: Floats, versions: Ints) -> Scores:
     """Score each photo with its version of a model, and keep the last version for new photos."""
     scores = space.scores(coefficients)[np.arange(len(space)), versions]
-    return {model: scores} | stored.weight_arrays(model, space.basis.machine(coefficients[:, -1]))
+    return {model: scores} | weight_arrays(model, space.basis.machine(coefficients[:, -1]))

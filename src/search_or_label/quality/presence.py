@@ -3,6 +3,9 @@
 Judged photos are seldom a random sample, so their AP is not the collection's. But they were chosen
 by the models' rankings, and a regression of the answers on those same rankings is free of that
 bias. It fills in the photos that nobody judged, and AP is then taken over the whole collection.
+
+Unlike a threshold, a comparison of models must favour none of them. So this regresses on all the
+rankings at once, where `calibration.calibrate` takes one score.
 """
 
 from collections.abc import Mapping
@@ -13,6 +16,7 @@ from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Keys
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
+from search_or_label.quality.calibration import fit_logistic
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS, places, uniform
 
 FEWEST_POSITIVES = 3
@@ -130,24 +134,6 @@ def expected_precision(presence: Floats, weights: Floats | float = 1.0) -> Float
     positives = presence * weights
     precision = (np.cumsum(positives, axis=-1) - positives + 1) / (np.cumsum(weights) - weights + 1)
     return (positives * precision).sum(axis=-1) / positives.sum(axis=-1)
-
-
-def fit_logistic(
-    columns: Floats, targets: Floats, priors: list[tuple[float, float]]
-) -> tuple[Floats, Floats]:
-    """Return the posterior's mode and covariance, under a normal prior on each coefficient."""
-    mean, spread = np.array(priors).T
-    coefficients = mean.copy()
-    for _ in range(100):
-        predicted = expit(columns @ coefficients)
-        gradient = columns.T @ (targets - predicted) - (coefficients - mean) / spread**2
-        curvature = (columns.T * (predicted * (1 - predicted))) @ columns + np.diag(spread**-2.0)
-        step = np.linalg.solve(curvature, gradient)
-        # A full Newton step can overshoot where the probabilities saturate.
-        coefficients += step / max(1, np.abs(columns @ step).max() / 2)
-        if np.abs(step).max() < 1e-5:
-            break
-    return coefficients, np.linalg.inv(curvature)
 
 
 def _linear_terms(

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Labels
+from search_or_label.quality.calibration import calibrate
 from search_or_label.study.store_records import Votes
 from search_or_label.study.votes import PhotoFinder, Settled
 
@@ -44,11 +44,11 @@ class Doubts:
 
 def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder) -> Bools:
     reviewed = np.zeros(len(finder), dtype=bool)
-    for image, pixels, who, purpose in zip(
-        votes.images, votes.pixels, votes.annotators, votes.purposes, strict=True
+    for places, who, purpose in zip(
+        finder.locate(votes), votes.annotators, votes.purposes, strict=True
     ):
         if purpose == "review" and who == annotator:
-            reviewed[list(finder.find(image, pixels))] = True
+            reviewed[list(places)] = True
     return reviewed
 
 
@@ -57,6 +57,4 @@ def _chance_wrong(labels: Labels, scores: Floats | None) -> Floats:
     if scores is None or not scores.std() > 0 or len(np.unique(present[judged])) < 2:
         # With no model to ask, the positives come first: they are few, and each one matters.
         return present * 0.5
-    column = ((scores - scores.mean()) / scores.std())[:, None]
-    chance = LogisticRegression().fit(column[judged], present[judged]).predict_proba(column)[:, 1]
-    return np.abs(present - chance) * judged
+    return np.abs(present - calibrate(scores, labels)) * judged

@@ -1,49 +1,58 @@
-"""Turning one concept's scores into tags, from labels that need not be a fair sample.
-
-A labelling policy asks about the photos that score high, so counting hits among the judged photos
-would flatter any threshold. But the choice went by the scores, which leaves the chance of presence
-at a given score unbiased. That curve is fitted, and stands in for the labels that are missing.
-"""
+"""Turning one concept's scores into tags, from labels that need not be a fair sample."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
-from search_or_label.models.ranking import normalise
-from search_or_label.models.sampling import FEWEST_EXAMPLES
+from search_or_label.quality.calibration import calibrate, is_calibrated
 
-# Until there are labels, pretend to have seen these shares of positives at these z-scores.
-_ASSUMED_SHARES = {0.0: 0.01, 2.2: 0.5}
-_ASSUMED_PHOTOS = 4
+OWN_AIM = "your own"
+
 _SEARCHED_IN_VAIN = 100
 """After this many judgements without a find, the best F1 would only pick the least unlikely."""
 
 
 @dataclass(frozen=True)
-class Quality:
-    precision: float
-    recall: float
+class Cut:
+    """A threshold, and the estimates that follow from it. NaN is unknown."""
+
+    threshold: float = np.nan
+    aim: str = "no model"
+    calibrated: bool = False
+    precision: float = np.nan
+    recall: float = np.nan
+    """Of the final tags, in which a label overrules the model."""
+    model_precision: float = np.nan
+    model_recall: float = np.nan
+    """Of the model alone."""
 
 
-def is_calibrated(labels: Labels) -> bool:
-    return min((labels == PRESENT).sum(), (labels == ABSENT).sum()) >= FEWEST_EXAMPLES
+def cut_scores(
+    scores: Floats,
+    labels: Labels,
+    handpicked: Bools,
+    precision: float | None = None,
+    threshold: float | None = None,
+) -> Cut:
+    """Choose a threshold, unless one is given, and estimate how good the tags then are.
 
-
-def chances(scores: Floats, labels: Labels) -> Floats:
-    """Each photo's probability of showing the concept: 1 or 0 if judged, else by Platt scaling."""
-    judged, standard = labels != NOT_JUDGED, normalise(scores).astype(np.float64)
-    if judged.all():
-        return labels.astype(np.float64)
-    places, shares = np.array(list(_ASSUMED_SHARES.items())).T
-    curve = LogisticRegression(C=1e4, solver="newton-cholesky").fit(
-        np.concatenate([standard[judged], places, places])[:, None],
-        np.concatenate([labels[judged], np.repeat([PRESENT, ABSENT], len(places))]),
-        np.concatenate([np.ones(judged.sum()), _ASSUMED_PHOTOS * np.append(shares, 1 - shares)]),
-    )
-    return np.where(judged, labels, expit(curve.decision_function(standard[:, None])))
+    `handpicked` photos were listed because they show the concept. They are tagged, but say nothing
+    of the chance at their scores: by them alone, every photo would show it.
+    """
+    scored = ~np.isnan(scores)
+    if not scored.any():
+        return Cut()
+    scores, labels = scores[scored], labels[scored]
+    fair = np.where(handpicked[scored], NOT_JUDGED, labels).astype(np.int8)
+    chance, aim = np.where(labels == NOT_JUDGED, calibrate(scores, fair), labels), OWN_AIM
+    if threshold is None:
+        aim = f"precision {precision:g}" if precision else "best F1"
+        threshold = choose_threshold(scores, labels, chance, precision)
+    if not is_calibrated(fair):
+        return Cut(threshold, aim)
+    final = _precision_and_recall(final_tags(scores, labels, threshold), chance)
+    return Cut(threshold, aim, True, *final, *_precision_and_recall(scores >= threshold, chance))
 
 
 def choose_threshold(
@@ -78,7 +87,6 @@ def final_tags(scores: Floats, labels: Labels, threshold: float) -> Bools:
     return np.where(labels == NOT_JUDGED, scores >= threshold, labels == PRESENT)
 
 
-def expected_quality(tagged: Bools, chance: Floats) -> Quality:
-    """NaN where there is nothing to divide by."""
-    hits = chance[tagged].sum()
-    return Quality(*(float(hits / n) if n else np.nan for n in (tagged.sum(), chance.sum())))
+def _precision_and_recall(tagged: Bools, chance: Floats) -> tuple[float, float]:
+    hits, passed, positives = float(chance[tagged].sum()), tagged.sum(), chance.sum()
+    return hits / passed if passed else np.nan, hits / positives if positives else np.nan

@@ -1,1 +1,1 @@
-"""The report: its figures, its sections and its page."""
+"""What a run tells. A module with a `section` makes one part of the report, or None."""

@@ -7,6 +7,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary
 from search_or_label.report.plotting import MODEL_NAMES
 
 MOST_CONCEPTS_DRAWN = 40
@@ -26,8 +29,25 @@ def render_section(template: str, title: str, **context: object) -> Section:
     return Section(template, title, Markup(body))
 
 
-def render_page(sections: Sequence[Section], **context: object) -> str:
-    return _TEMPLATES.get_template("page.html").render(context, sections=sections)
+def render_page(
+    project: Project,
+    study: Summary,
+    sections: Sequence[Section],
+    skipped: int = 0,
+    notices: int = 0,
+) -> str:
+    """The head links to the `skipped` files and the `notices`, if there are any."""
+    return _TEMPLATES.get_template("page.html").render(
+        sections=sections,
+        study=project.name,
+        photos=len(Catalogue.read(project)),
+        concepts=len(study.concepts),
+        spaces=study.space_names,
+        learner=study.config.learner,
+        synthetic=study.is_synthetic,
+        skipped=skipped,
+        notices=notices,
+    )
 
 
 def _number(value: float | None, pattern: str = ",.0f") -> str:

@@ -1,1 +1,19 @@
-"""One thin entry point a rule: read files, call the science, write files."""
+"""The rules' entry points: each reads files, calls the science, and writes files.
+
+A rule calls the function of its own name. A job imports only the module that has it.
+"""
+
+RULES = {
+    "download": ("download", "account_for_downloads"),
+    "features": ("prepare", "extract_features", "import_features"),
+    "embeddings": ("fetch_weights", "embed_photos", "embed_name"),
+    "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
+    "models": ("train_models", "fuse_models"),
+    "gain": ("compute_predictors", "collect_tables", "fit_gain", "recommend"),
+    "simulate": (
+        *("forecast_hours", "draw_sample", "simulate_method", "collect_simulations"),
+        *("vary_parameter", "collect_sweep"),
+    ),
+    "budget": ("simulate_budget",),
+    "report": ("write_report", "write_simulation_report", "plot_budget"),
+}

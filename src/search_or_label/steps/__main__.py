@@ -2,12 +2,11 @@
 
 import sys
 
-from search_or_label.launching.client import can_hand_over, hand_over
+from search_or_label.launching.client import hand_over
 
 if __name__ == "__main__":
-    if can_hand_over():
-        sys.exit(hand_over(sys.argv[1:]))
+    if (status := hand_over(sys.argv[1:])) is None:
+        from search_or_label.launching.job import run_job
 
-    from search_or_label.launching.job import run_job
-
-    sys.exit(run_job(*sys.argv[1:]))
+        status = run_job(*sys.argv[1:])
+    sys.exit(status)

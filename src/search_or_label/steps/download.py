@@ -1,20 +1,28 @@
-"""Search for one concept's web images, fetch them, and list them as its shard."""
+"""Fetching web images, and accounting for them."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 
-from search_or_label.files import read_json
-from search_or_label.study import download_layout, layout
-from search_or_label.study.plan import Listing, read_setting
+import pandas as pd
+
+from search_or_label import hdf5
+from search_or_label.files import read_json, write_json
+from search_or_label.project.paths import Project, web_shard
+from search_or_label.project.plan import Listing, read_concepts, read_setting
+from search_or_label.study.concepts import BACKGROUND
+from search_or_label.study.tables import write_csv
 from search_or_label.web.gather import gather
+from search_or_label.web.manifest import CREDIT_COLUMNS, MANIFEST_NAME, read_manifest
 from search_or_label.web.outcomes import Outcome
 from search_or_label.web.sources.base import Hit, Wanted
 
 
-def run(concept: str) -> None:
-    web, order = read_setting("web"), read_json(download_layout.order(concept))
-    store = download_layout.store(concept)
-    _inherit(store, order["former_keys"])
+def download(project: Project, concept: str) -> None:
+    """Search for one concept's web images, fetch them, and list them as its shard."""
+    web, order = read_setting(project, "web"), read_json(project.download_order(concept))
+    store = project.downloads_of(concept)
+    _inherit(store, map(project.downloads_of, order["former_keys"]))
     wanted = Wanted(order["queries"], web.max_results, [Hit(**hit) for hit in order["listed"]])
     gathered = gather(wanted, web, store)
 
@@ -27,15 +35,41 @@ def run(concept: str) -> None:
         )
 
     kept = gathered.manifest[gathered.manifest["file"] != ""]
-    files = [(store / file).as_posix() for file in kept["file"]]
-    own = Listing.read(layout.listing(layout.web_shard(concept))) if web.folder else Listing()
+    files = [(store / file).relative_to(project.root).as_posix() for file in kept["file"]]
+    own = Listing.read(project.listing(web_shard(concept))) if web.folder else Listing()
     stamps = own.stamps + kept["sha256"].tolist()
     listing = Listing(own.images + files, own.paths + files, stamps, gathered.hit_count)
-    listing.write(layout.downloaded_listing(concept))
+    write_json(project.downloaded_listing(concept), listing.to_json())
 
 
-def _inherit(store: Path, former_keys: list[str]) -> None:
+def account_for_downloads(project: Project) -> None:
+    """Count what became of every concept's links, and credit the images that are trained on."""
+    names = {concept.key: concept.name for concept in read_concepts(project)} | {
+        BACKGROUND: BACKGROUND
+    }
+    links = pd.concat(
+        _screened_manifest(project, key).assign(concept=name) for key, name in names.items()
+    )
+    counts = links.groupby(["concept", "outcome"], sort=False).size()
+    write_csv(project.download_outcomes, counts.rename("links").reset_index())
+    used = links[links["outcome"] == Outcome.KEPT.value]
+    write_csv(project.credits, used[["concept", "image", *CREDIT_COLUMNS]])
+
+
+def _inherit(store: Path, formers: Iterable[Path]) -> None:
     """Give a renamed concept what was fetched under its former name."""
-    for former in map(download_layout.store, former_keys):
+    for former in formers:
         if former.is_dir() and not any(store.glob("*")):
             former.replace(store)
+
+
+def _screened_manifest(project: Project, concept: str) -> pd.DataFrame:
+    """A manifest in which the images that were fetched have the outcome of their screening."""
+    manifest = read_manifest(project.downloads_of(concept) / MANIFEST_NAME)
+    images = f"{Project().downloads_of(concept).as_posix()}/" + manifest["file"]
+    screened = hdf5.read_arrays(project.screened(concept))
+    verdicts = images.map(dict(zip(screened["images"], screened["outcomes"], strict=True)))
+    # An image that `prepare` could not decode never reached the screening.
+    verdicts = verdicts.astype("str").fillna(Outcome.NOT_AN_IMAGE.value)
+    was_fetched = manifest["outcome"] == Outcome.KEPT.value
+    return manifest.assign(image=images, outcome=manifest["outcome"].mask(was_fetched, verdicts))

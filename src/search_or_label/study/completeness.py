@@ -16,14 +16,14 @@ _MOST_WARNINGS = 5
 
 
 def covered_photos(
-    claim: bool | Sequence[str], matcher: PhotoMatcher, folder: Path | None
+    claim: bool | Sequence[str], matcher: PhotoMatcher, folder: Path | None, root: Path
 ) -> set[str]:
     """Resolve the claim: everything, or entries that are each a folder, a photo or a list."""
     if isinstance(claim, bool):
         return set(matcher.ids) if claim else set()
     covered: set[str] = set()
     for entry in claim:
-        if not (found := _resolve(entry, matcher, folder)):
+        if not (found := _resolve(entry, matcher, folder, root)):
             raise StudyError(
                 f"`labels_complete`: '{entry}' is not a photo, a folder of photos "
                 "or a list of them."
@@ -60,14 +60,14 @@ def doubts(
     return warnings
 
 
-def _resolve(entry: str, matcher: PhotoMatcher, folder: Path | None) -> set[str]:
+def _resolve(entry: str, matcher: PhotoMatcher, folder: Path | None, root: Path) -> set[str]:
     if entry in matcher.ids:
         return {entry}
-    path = Path(entry)
+    path, found_at = Path(entry), root / entry
     if path.suffix.lower() in _LIST_SUFFIXES:
-        return set(matcher.match_rows(read_list(path, "image"), path)[0]["image"])
-    if folder is not None and path.is_dir() and path.resolve().is_relative_to(folder.resolve()):
-        path = path.resolve().relative_to(folder.resolve())
+        return set(matcher.match_rows(read_list(found_at, "image"), found_at)[0]["image"])
+    if folder and found_at.is_dir() and found_at.resolve().is_relative_to(folder.resolve()):
+        path = found_at.resolve().relative_to(folder.resolve())
     prefix = (
         "" if path == Path() else photo_id(path.as_posix().replace("\\", "/").rstrip("/")) + "/"
     )

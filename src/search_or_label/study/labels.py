@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from search_or_label.study.tables import (
     refuse_line_breaks,
     require_filled,
 )
+from search_or_label.study.votes import HumanLabels
 
 _MOST_NOTICES = 5
 _BLANKS = ("", "na", "n/a", "nan")
@@ -32,17 +32,6 @@ _STATES = {
     **dict.fromkeys(["nein", "nee", "non", "falsch", "faux", "falso", "onwaar"], ABSENT),
     **dict.fromkeys([*_BLANKS, "unsure", "?"], NOT_JUDGED),
 }
-
-
-@dataclass(frozen=True)
-class ConceptLabels:
-    """One concept's labels, as sorted photo ids."""
-
-    present: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
-    unsure: list[str] = field(default_factory=list)
-    complete: bool = False
-    """Whether the other photos that `labels_complete` covers are absent."""
 
 
 def read_label_table(path: Path, concepts: Sequence[Concept] = ()) -> pd.DataFrame:
@@ -75,7 +64,7 @@ def labels_by_concept(
     matcher: PhotoMatcher,
     *,
     complete: bool,
-) -> tuple[dict[str, ConceptLabels], list[str]]:
+) -> tuple[dict[str, HumanLabels], list[str]]:
     """Return the labels of each concept that the table mentions, by its key, and notices."""
     key_of = {name: concept.key for concept in concepts for name in concept.label_keys}
     table = _one_concept_a_row(table, key_of)
@@ -85,6 +74,9 @@ def labels_by_concept(
         matcher.match_rows(table, path)
         return {}, [f"{path}: has none of the study's concepts, only: {', '.join(list(keys)[:5])}."]
     table, notices = matcher.match_rows(table[table["key"].notna()], path)
+    if complete:
+        lost = " If those photos were renamed, `labels_complete` now counts them as absent."
+        notices = [notice + lost for notice in notices]
     _refuse_contradictions(table, path)
     labels = {}
     for key, rows in table.groupby("key"):
@@ -92,7 +84,7 @@ def labels_by_concept(
             set(rows["image"][rows["state"] == state]) for state in (PRESENT, ABSENT, NOT_JUDGED)
         )
         unsure -= present | absent
-        labels[str(key)] = ConceptLabels(sorted(present), sorted(absent), sorted(unsure), complete)
+        labels[str(key)] = HumanLabels(sorted(present), sorted(absent), sorted(unsure), complete)
     return labels, notices + near_misses(keys, concepts, path)
 
 

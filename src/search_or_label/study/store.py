@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from search_or_label.study.concepts import name_key
-from search_or_label.study.labelling_layout import STORE
 from search_or_label.study.store_file import StoreFile
 from search_or_label.study.store_records import (
     Effort,
@@ -19,8 +18,6 @@ from search_or_label.study.store_records import (
     TimedTask,
     Votes,
 )
-
-__all__ = ["STORE", "Judgement", "LabelStore", "Photo"]
 
 _ROWS_PER_READ = 5000
 """A reader holds up whoever writes, so it lets go this often."""
@@ -36,7 +33,7 @@ _GIVEN = """WITH given AS (
 class LabelStore:
     """Safe to share between threads, and to open in several processes at once."""
 
-    def __init__(self, path: Path = STORE) -> None:
+    def __init__(self, path: Path) -> None:
         self._file = StoreFile(path)
 
     def __enter__(self) -> Self:

@@ -1,14 +1,15 @@
 """Reading tables as people save them, and writing tables that are safe in a spreadsheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
-from search_or_label.study.sheets import NoHeaderError, read_sheet, read_text
+from search_or_label.study.photos import PICTURE_SUFFIXES
+from search_or_label.study.sheets import WORKBOOK_SUFFIXES, NoHeaderError, read_sheet, read_text
 
 LIST_SEPARATOR = r"\s*[;,|\n]\s*"
 """Between several tags or concepts in one cell."""
@@ -95,10 +96,30 @@ def require_filled(table: pd.DataFrame, column: str, path: Path) -> None:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    """Write a result. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    guarded = table.replace(f"^({_FORMULA_START})", r"'\1", regex=True)
     with written_whole(path) as partial:
-        guarded.to_csv(partial, index=False)
+        guarded(table).to_csv(partial, index=False)
+
+
+def guarded(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a leading apostrophe to text that a spreadsheet would run as a formula."""
+    return table.replace(f"^({_FORMULA_START})", r"'\1", regex=True)
+
+
+def write_table(path: Path, table: pd.DataFrame, *, parquet: bool | None = None) -> None:
+    """Write Parquet or CSV, by default as the extension says."""
+    if path.suffix.lower() == ".parquet" if parquet is None else parquet:
+        with written_whole(path) as partial:
+            table.to_parquet(partial, index=False)
+    else:
+        write_csv(path, table)
+
+
+def refuse_to_harm(out: Path, inputs: Iterable[Path]) -> None:
+    """Stop before a slip in `--out` replaces a file of the user's."""
+    if out.is_file() and any(file.exists() and out.samefile(file) for file in inputs):
+        raise StudyError(f"{out}: is an input of the study or the command. Choose another --out.")
+    if out.suffix.lower() in (*PICTURE_SUFFIXES, *WORKBOOK_SUFFIXES, ".xmp", ".tsv"):
+        raise StudyError(f"{out}: no export is a {out.suffix} file. Choose another --out.")
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -1,15 +1,18 @@
 """From the labels file and the store's record to one label for each of today's photos."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from posixpath import dirname
 from typing import Any, Self
 
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Ints, Labels
 from search_or_label.study.store_records import Votes
+
+_FEWEST_NEGATIVES = 5
 
 
 class PhotoFinder:
@@ -40,14 +43,35 @@ class PhotoFinder:
             return named
         return self._copies.get(pixels, named)
 
+    def locate(self, votes: Votes) -> list[Sequence[int]]:
+        """As `find`, for each vote. But a name that another picture has taken decides nothing.
+
+        That shows in two ways: the picture now under the name was judged under another, or
+        several judged pictures in the folder have lost their names so, as in a renumbering.
+        """
+        judged = set(zip(votes.images, votes.pixels, strict=True))
+        found, pictures = {photo: self.find(*photo) for photo in judged}, set(votes.pixels)
+        displaced = [photo for photo in judged if self._holds_another(*photo)]
+        reused = Counter(dirname(image) for image, pixels in displaced if pixels in self._copies)
+        for image, pixels in displaced:
+            occupant = self._hashes[self.places[image]]
+            is_known = occupant in pictures and (image, occupant) not in judged
+            if pixels not in self._copies and (is_known or reused[dirname(image)] > 1):
+                found[image, pixels] = []
+        return [found[photo] for photo in zip(votes.images, votes.pixels, strict=True)]
+
     def count_strays(self, votes: Votes) -> tuple[int, int]:
         """Return how many judged photos are gone, and how many now have other pixels."""
+        photos = zip(votes.images, votes.pixels, strict=True)
         gone = changed = 0
-        for image, pixels in set(zip(votes.images, votes.pixels, strict=True)):
-            places = self.find(image, pixels)
+        for (_, pixels), places in dict(zip(photos, self.locate(votes), strict=True)).items():
             gone += not places
             changed += bool(places and pixels and self._hashes[places[0]] != pixels)
         return gone, changed
+
+    def _holds_another(self, image: str, pixels: str) -> bool:
+        place = self.places.get(image)
+        return bool(pixels) and place is not None and self._hashes[place] not in ("", pixels)
 
     @cached_property
     def _copies(self) -> dict[str, list[int]]:
@@ -66,18 +90,14 @@ class Tally:
     unsure: Ints
 
     @classmethod
-    def of(cls, votes: Votes, finder: PhotoFinder) -> "Tally":
-        rows = zip(votes.images, votes.pixels, votes.annotators, votes.states, strict=True)
-        latest = {
-            (place, annotator): state
-            for image, pixels, annotator, state in rows
-            for place in finder.find(image, pixels)
-        }
+    def of(cls, votes: Votes, located: Sequence[Sequence[int]], photos: int) -> "Tally":
+        rows = zip(located, votes.annotators, votes.states, strict=True)
+        latest = {(place, who): state for places, who, state in rows for place in places}
         places = np.array([place for place, _ in latest], dtype=int)
         states = np.array(list(latest.values()), dtype=int)
         return cls(
             *(
-                np.bincount(places[states == state], minlength=len(finder))
+                np.bincount(places[states == state], minlength=photos)
                 for state in (PRESENT, ABSENT, NOT_JUDGED)
             )
         )
@@ -101,6 +121,8 @@ class Settled:
     """Somebody has looked, even if they were unsure."""
     file_labels: Labels
     tally: Tally
+    handpicked: Bools
+    """Positives that were listed for being positives, and so are no sample of anything."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +166,25 @@ class HumanLabels:
         file_labels[unsure] = NOT_JUDGED
         file_labels[finder.mask(self.absent)] = ABSENT
         file_labels[finder.mask(self.present)] = PRESENT
-        tally = Tally.of(self.votes, finder)
+        located = finder.locate(self.votes)
+        tally = Tally.of(self.votes, located, len(finder))
         labels = tally.over(file_labels)
         answered = tally.answered | unsure | (labels != NOT_JUDGED)
-        return Settled(labels, answered, file_labels, tally)
+        handpicked = self._handpicked(file_labels, located) & (labels == PRESENT)
+        return Settled(labels, answered, file_labels, tally, handpicked)
+
+    def _handpicked(self, file_labels: Labels, located: Sequence[Sequence[int]]) -> Bools:
+        """Mark the positives of the labels file, or of an import, that has hardly anything else."""
+        picked = (file_labels == PRESENT) & _lists_positives(file_labels)
+        imports = defaultdict(list)
+        for vote, purpose in enumerate(self.votes.purposes):
+            if purpose == "import":
+                imports[self.votes.annotators[vote]].append(vote)
+        for own in imports.values():
+            if _lists_positives(np.array([self.votes.states[vote] for vote in own])):
+                picked[[place for vote in own for place in located[vote]]] = True
+        return picked
+
+
+def _lists_positives(states: Labels) -> bool:
+    return bool((states == ABSENT).sum() < min((states == PRESENT).sum(), _FEWEST_NEGATIVES))

@@ -1,6 +1,5 @@
 """The polite client: says who it is, waits its turn, and retries a bounded number of times."""
 
-import random
 import string
 import time
 from collections import Counter
@@ -8,10 +7,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 from urllib.parse import quote, urljoin
 
 import requests
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception_type,
+    wait_exponential,
+    wait_random,
+)
 
 from search_or_label.study.config.web import Fetching
 from search_or_label.web.guard import AddressRule, any_address, is_public
@@ -46,18 +52,22 @@ def user_agent(contact: str | None) -> str:
 
 def retrying(attempt: Callable[[], T], on_failure: Callable[[LinkError], None] | None = None) -> T:
     """Call `attempt` until it succeeds, fails for good, or has used up its tries."""
-    tries = 0
-    while True:
-        try:
-            return attempt()
-        except LinkError as failure:
-            tries += 1
-            if tries >= TRIES.get(failure.outcome, 1) or (failure.wait or 0) > LONGEST_WAIT:
-                raise
-            if on_failure:
-                on_failure(failure)
-            back_off = FIRST_BACK_OFF * 2 ** (tries - 1) * random.uniform(1, 1.5)
-            time.sleep(max(back_off, failure.wait or 0))
+
+    def failure(state: RetryCallState) -> LinkError:
+        return cast(LinkError, state.outcome and state.outcome.exception())
+
+    def gives_up(state: RetryCallState) -> bool:
+        is_spent = state.attempt_number >= TRIES.get(failure(state).outcome, 1)
+        return is_spent or (failure(state).wait or 0) > LONGEST_WAIT
+
+    back_off = wait_exponential(FIRST_BACK_OFF) + wait_random(0, FIRST_BACK_OFF)
+    return Retrying(
+        retry=retry_if_exception_type(LinkError),
+        stop=gives_up,
+        wait=lambda state: max(back_off(state), failure(state).wait or 0),
+        before_sleep=on_failure and (lambda state: on_failure(failure(state))),
+        reraise=True,
+    )(attempt)
 
 
 class Client:

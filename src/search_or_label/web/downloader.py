@@ -8,7 +8,7 @@ from functools import partial
 from threading import Semaphore
 
 from search_or_label.web.client import Client
-from search_or_label.web.outcomes import A_WEB_PAGE, PASSING, LinkError, Outcome
+from search_or_label.web.outcomes import PASSING, LinkError, Outcome
 from search_or_label.web.pictures import modest_copy, names_a_placeholder
 from search_or_label.web.store import Attempt, Store
 from search_or_label.web.transport import too_large
@@ -31,16 +31,13 @@ def download_all(urls: Iterable[str], store: Store, client: Client) -> None:
 
 def _unsettled(urls: list[str], store: Store, max_bytes: int) -> list[str]:
     latest = {url: attempts[-1] for url in urls if (attempts := store.attempts(url))}
-    any_image_came = any(attempt.outcome is Outcome.KEPT for attempt in latest.values())
 
     def is_final(attempt: Attempt) -> bool:
         if attempt.outcome is Outcome.KEPT:
             return (store.folder / attempt.file).exists()
-        if attempt.detail == A_WEB_PAGE:
-            return any_image_came  # or else it may have been a network's login page
         if attempt.outcome is Outcome.TOO_LARGE and attempt.detail.endswith("MB"):
             return attempt.detail == too_large(max_bytes).detail  # unless the cap has changed
-        return attempt.outcome not in {*PASSING, Outcome.PRIVATE}
+        return attempt.outcome not in {*PASSING, Outcome.PRIVATE, Outcome.NOT_AN_IMAGE}
 
     return [url for url in urls if url not in latest or not is_final(latest[url])]
 

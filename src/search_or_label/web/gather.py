@@ -7,11 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.study.config.web import Fetching, Web
-from search_or_label.study.download_layout import MANIFEST_NAME
 from search_or_label.study.tables import write_csv
 from search_or_label.web.client import Client
 from search_or_label.web.downloader import download_all
-from search_or_label.web.manifest import build_manifest, is_allowed
+from search_or_label.web.manifest import MANIFEST_NAME, build_manifest, is_allowed
 from search_or_label.web.outages import judge_failures
 from search_or_label.web.sources.base import Hit, Source, Wanted, interleaved
 from search_or_label.web.sources.commons import Commons

@@ -13,6 +13,7 @@ from search_or_label.web.pictures import is_mostly_blank
 from search_or_label.web.sources.base import Hit
 from search_or_label.web.store import Attempt, Store
 
+MANIFEST_NAME = "manifest.csv"
 CREDIT_COLUMNS = ["source", "url", "landing_page", "title", "creator", "licence", "licence_url"]
 COLUMNS = ["rank", *CREDIT_COLUMNS, "sha256", "file", "outcome", "detail", "attempts"]
 

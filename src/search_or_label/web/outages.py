@@ -33,6 +33,8 @@ def judge_failures(manifest: pd.DataFrame, folder: Path) -> None:
     if is_worth_a_run and not is_outage and unfinished_runs(folder) < EXTRA_RUNS:
         _unfinished(folder).append({"failed": failed, "of": len(tried)})
         is_outage = failed >= most
+    elif not is_outage and (doubtful := int(_was_no_image_once(tried).sum())):
+        _unfinished(folder).append({"failed": doubtful, "of": len(tried)})
     if is_outage:
         first = tried[may_pass].iloc[0]
         raise StudyError(
@@ -46,6 +48,14 @@ def judge_failures(manifest: pd.DataFrame, folder: Path) -> None:
 def unfinished_runs(folder: Path) -> int:
     """How many runs left links that are worth trying again. A rise calls for another run."""
     return len(_unfinished(folder).read())
+
+
+def _was_no_image_once(links: pd.DataFrame) -> "pd.Series[bool]":
+    """An error page or a garbled reply may not come twice, so such a link gets a second run."""
+    no_image = Outcome.NOT_AN_IMAGE.value
+    return (links["outcome"] == no_image) & (
+        links["attempts"].astype("str").str.count(no_image) == 1
+    )
 
 
 def _unfinished(folder: Path) -> Journal:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import WORKING_SIZE, UnreadablePhotoError, decode, to_jpeg
+from search_or_label.features.working_copies import pixel_hash
 
 SIZES = {"small": WORKING_SIZE, "large": 1600, "original": 8192}
 """The most pixels on the longer side. Browsers cannot hold much more than the last."""
@@ -19,36 +20,37 @@ class Whereabouts(NamedTuple):
 
     shard: Path
     row: int
+    pixels: str
     original: Path | None = None
 
 
 @dataclass(frozen=True)
 class Pictures:
-    """A workflow run may rewrite a shard at any time, so each read checks what it finds there.
+    """A shard or a name may come to hold another picture, so each read checks the pixels.
 
     Attributes:
         photos: By id. Empty for a collection that is known only by its features.
-        web: For each concept, a few of its web images, by their ids in the shard.
+        web: For each concept, a few of its web images.
     """
 
     photos: Mapping[str, Whereabouts]
-    web: Sequence[Mapping[str, Whereabouts]]
+    web: Sequence[Sequence[Whereabouts]]
 
     def jpeg(self, image: str, size: str = "small") -> bytes | None:
         """Return a catalogued photo, upright, or None if there is no such photo any more."""
         if (where := self.photos.get(image)) is None:
             return None
         if size == "small":
-            return _working_copy(image, where) or _decoded(where, size)
-        return _decoded(where, size) or _working_copy(image, where)
+            return _working_copy(where) or _decoded(where, size)
+        return _decoded(where, size) or _working_copy(where)
 
     def web_images(self, concept: int) -> Iterator[bytes]:
-        return filter(None, (_working_copy(*item) for item in self.web[concept].items()))
+        return filter(None, map(_working_copy, self.web[concept]))
 
 
-def _working_copy(image: str, where: Whereabouts) -> bytes | None:
+def _working_copy(where: Whereabouts) -> bytes | None:
     with suppress(StudyError, IndexError), hdf5.opened(where.shard) as file:
-        if file["images"].asstr()[where.row] == image:
+        if file["hashes"].asstr()[where.row] == where.pixels:
             start, end = file["offsets"][where.row : where.row + 2]
             return bytes(file["jpegs"][start:end])
     return None
@@ -56,5 +58,6 @@ def _working_copy(image: str, where: Whereabouts) -> bytes | None:
 
 def _decoded(where: Whereabouts, size: str) -> bytes | None:
     with suppress(UnreadablePhotoError):
-        return to_jpeg(decode(where.original, SIZES[size])) if where.original else None
+        if where.original and pixel_hash(decode(where.original)) == where.pixels:
+            return to_jpeg(decode(where.original, SIZES[size]))
     return None

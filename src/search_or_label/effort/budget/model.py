@@ -7,9 +7,11 @@ import numpy as np
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, Labels
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS
-from search_or_label.models.tuned_fusion import Fusion
+from search_or_label.models.parts import INFORMED
+from search_or_label.models.tuned_fusion import fuse
 
 _RETRAIN_AFTER = 0.2
 """The share by which the labels, or the positives, must change. It keeps the total cost linear."""
@@ -58,8 +60,9 @@ class LiveModel:
         labelled = [
             tuned.train_informed(space, self._evidence, self._free) for space in self._spaces
         ]
-        fusion = Fusion([self._free, *labelled], self._evidence)
-        if labelled[0]:
-            self._shares = fusion.space_shares()
+        spaces = [self._free, *labelled]
+        model = fuse(spaces, self._evidence)
+        if INFORMED in model.shares:
+            self._shares = model.shares[INFORMED][WHOLE]
         no_model = np.full(len(self._evidence.keys), PRIOR_LOG_ODDS, dtype=np.float32)
-        return fusion.of_collection().get("best", no_model)
+        return model.score_collection(spaces, self._evidence).get("best", no_model)

@@ -9,9 +9,9 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints, Key
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, Scores, SpaceView
+from search_or_label.models.parts import NewPhotos
 from search_or_label.models.ranking import average_precision
-from search_or_label.models.tuned_fusion import Fusion
-from search_or_label.models.zero_shot import apply_zero_shot
+from search_or_label.models.tuned_fusion import fuse
 
 
 def is_held_out(keys: Keys) -> Bools:
@@ -58,10 +58,9 @@ class Trial:
             [tuned.train_free(*pair, known) for pair in zip(self._spaces, its_views, strict=True)]
             for its_views, known in zip(views, unlabelled, strict=True)
         ]
-        self.free_scores = [tuned.fuse(*pair) for pair in zip(self._free, unlabelled, strict=True)]
-        unseen = [view.photos[self.held_out] for view in views[0]]
-        self._kernels = list(map(tuned.kernel_values, self._free[0], unseen))
-        self._zero_shot = [list(map(apply_zero_shot, spaces, unseen)) for spaces in self._free]
+        pairs = zip(self._free, unlabelled, strict=True)
+        self.free_scores = [fuse(*pair).score_collection(*pair) for pair in pairs]
+        self._unseen = NewPhotos([view.photos[self.held_out] for view in views[0]])
 
     def scores(self, asked: Bools) -> Floats:
         """Return `best` for (held-out photos, concepts), given the labels of (pool, concepts)."""
@@ -83,8 +82,5 @@ class Trial:
             free | tuned.train_informed(space, evidence, free)
             for free, space in zip(self._free[concept], self._spaces, strict=True)
         ]
-        parts = zip(trained, self._kernels, self._zero_shot[concept], strict=True)
-        new = [tuned.apply_models(arrays, kernel) | named for arrays, kernel, named in parts]
-        tagged = self._evidence[concept].tagged[self.held_out]
-        fused = Fusion(trained, evidence).of_new_photos(new, tagged)
-        return fused.get("best", tagged.astype(np.float32))
+        model, tagged = fuse(trained, evidence), self._evidence[concept].tagged[self.held_out]
+        return model.score_new(self._unseen, tagged) if model.shares else tagged.astype(np.float32)

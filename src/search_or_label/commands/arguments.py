@@ -1,0 +1,207 @@
+"""The subcommands and their arguments. This is all that `--help` imports, so it stays light."""
+
+import argparse
+import re
+from pathlib import Path
+
+from search_or_label.terminal import typed_path
+
+EXPORT_NAMES = {
+    "csv": "tags.csv",
+    "parquet": "tags.parquet",
+    "xmp": "xmp",
+    "xmp-lightroom": "xmp-lightroom",
+    "imagefolder": "metadata.jsonl",
+    "label-studio": "tasks.json",
+    "labels": "labels.csv",
+    "model": "model.zip",
+}
+RUN_ARGUMENTS = "[-h] [--config FILE] [SNAKEMAKE ARGUMENT ...]"
+
+_LAST_PORT = 65535
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """The `module` of what it parses names the subcommand's module in this package."""
+    parser = argparse.ArgumentParser(
+        prog="search-or-label",
+        description="Tag a large photo collection for the fewest hours of human work.",
+    )
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for define in (_init, _run, _label, _import_, _export, _tag):
+        module, about = define.__name__[1:], define.__doc__
+        # An abbreviation would stop working once a later release adds a similar flag.
+        command = commands.add_parser(
+            module.rstrip("_"), help=about, description=about, allow_abbrev=False
+        )
+        define(command)
+        command.set_defaults(module=module)
+        if define is not _tag:
+            command.add_argument(
+                "--config",
+                type=Path,
+                default="study.yaml",
+                metavar="FILE",
+                help="the study's settings, in the study's folder (default: %(default)s)",
+            )
+    return parser
+
+
+def _init(parser: argparse.ArgumentParser) -> None:
+    """Start a study: write its settings, and say how long the first run should take."""
+    parser.add_argument(
+        "photos", type=typed_path, metavar="PHOTOS", help="the folder of photos, which is only read"
+    )
+    parser.add_argument(
+        "--concepts",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help='what to tag, such as: dog beach "stop sign"',
+    )
+    parser.add_argument(
+        "--web",
+        default="commons",
+        metavar="SOURCE",
+        help="where example images come from: commons (the default), openverse, flickr, "
+        "a folder with a subfolder for each concept, or none",
+    )
+    parser.add_argument(
+        "--contact", metavar="EMAIL", help="your address, which Wikimedia Commons asks of callers"
+    )
+    for table, columns in (("tags", "tag or image,caption"), ("labels", "concept,present")):
+        parser.add_argument(
+            f"--{table}", type=typed_path, metavar="FILE", help=f"a table of image,{columns}"
+        )
+    parser.add_argument(
+        "--spaces",
+        nargs="+",
+        metavar="SPACE",
+        help="default: siglip with the `deep` extra, else color texture edge",
+    )
+
+
+def _run(parser: argparse.ArgumentParser) -> None:
+    """Bring the results up to date. Further arguments, such as -n, go to Snakemake."""
+    parser.usage = f"%(prog)s {RUN_ARGUMENTS}"
+
+
+def _label(parser: argparse.ArgumentParser) -> None:
+    """Open the labelling page."""
+    parser.add_argument(
+        "--goal",
+        choices=["model", "complete"],
+        default="model",
+        help="spend budget_hours on better classifiers (the default), or check every label",
+    )
+    parser.add_argument(
+        "--method",
+        help="how --goal complete proceeds: hybrid (the default), tag, browse or hybrid_paper",
+    )
+    parser.add_argument("--port", type=_port, metavar="P", help="default: 8765, or any free port")
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="the address to listen on; 0.0.0.0 lets in other devices that have the link",
+    )
+    parser.add_argument("--token", type=_token, metavar="T", help="default: a new random one")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+
+def _import_(parser: argparse.ArgumentParser) -> None:
+    """Add labels from Label Studio, CVAT, COCO, Pascal VOC or Open Images to the study."""
+    parser.add_argument(
+        "export", type=typed_path, metavar="EXPORT", help="the tool's file, folder or ZIP archive"
+    )
+    parser.add_argument(
+        "--unmarked",
+        choices=["absent", "not-judged"],
+        help="what it means that a listed photo lacks a concept (default: as the format has it)",
+    )
+    parser.add_argument(
+        "--classes", type=typed_path, metavar="FILE", help="Open Images' class descriptions"
+    )
+    parser.add_argument(
+        "--annotator",
+        metavar="NAME",
+        help="whose labels these are, in place of their earlier ones (default: the tool)",
+    )
+    parser.add_argument(
+        "--out",
+        type=typed_path,
+        metavar="FILE",
+        help="write a new CSV table of image,concept,present instead, which needs no study",
+    )
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    """Write the final tags, the human labels or the models, in a form to take away."""
+    parser.add_argument(
+        "--format",
+        choices=EXPORT_NAMES,
+        type=str.lower,
+        help="default: by the extension of --out, else csv",
+    )
+    parser.add_argument(
+        "--out",
+        type=typed_path,
+        metavar="PATH",
+        help="a file, or a folder for XMP (default: in exports/)",
+    )
+    parser.add_argument(
+        "--precision",
+        type=float,
+        metavar="P",
+        help="the share of a model's tags that should be right, such as 0.9 (default: the best F1)",
+    )
+    parser.add_argument(
+        "--threshold",
+        type=_threshold,
+        action="append",
+        default=[],
+        metavar="CONCEPT=SCORE",
+        help="a threshold of your own; can be repeated",
+    )
+
+
+def _tag(parser: argparse.ArgumentParser) -> None:
+    """Tag any photos with a model file. It needs no study."""
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a photo, or a folder of them"
+    )
+    parser.add_argument(
+        "--model",
+        type=typed_path,
+        required=True,
+        metavar="FILE",
+        help="from `export --format model`",
+    )
+    parser.add_argument(
+        "--out",
+        type=typed_path,
+        metavar="TABLE",
+        help="a CSV or Parquet file (default: print the CSV)",
+    )
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > _LAST_PORT:
+        raise argparse.ArgumentTypeError(f"must be a number from 0 to {_LAST_PORT}")
+    return int(text)
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]+", text):
+        raise argparse.ArgumentTypeError("must be ASCII letters, digits or signs, with no spaces")
+    return text
+
+
+def _threshold(text: str) -> tuple[str, float]:
+    concept, _, score = text.rpartition("=")
+    try:
+        if concept:
+            return concept, float(score)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not like dog=0.5")

@@ -1,0 +1,50 @@
+"""`tag`: tag any photos with a model file."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from search_or_label.errors import StudyError
+from search_or_label.study.photos import raw_files_notice, scan_folder, unreachable_notice
+from search_or_label.study.tables import guarded, refuse_to_harm, write_table
+from search_or_label.tagger import Tagger
+from search_or_label.terminal import shown, warn
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    if (out := arguments.out) and out.is_dir():
+        out /= "tags.csv"
+    if out:
+        refuse_to_harm(out, [arguments.model])
+    files, notices = _find_files(arguments.paths)
+    unreadable: dict[str, str] = {}
+    tags = Tagger.load(arguments.model).tags(files, on_unreadable=unreadable.__setitem__)
+    if unreadable:
+        name, reason = min(unreadable.items())
+        if len(unreadable) == len(files):
+            raise StudyError(f"No photo could be read, such as '{name}': {reason}.")
+        notices.append(f"{len(unreadable):,} files are left out, such as '{name}': {reason}.")
+    if out:
+        write_table(out, tags)
+        tagged = f"{tags['image'].nunique():,} of {len(files) - len(unreadable):,} photos"
+        print(f"Wrote {len(tags):,} tags for {tagged} to {shown(out)}.", flush=True)
+    else:
+        guarded(tags).to_csv(sys.stdout, index=False)
+    warn(notices)
+
+
+def _find_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
+    files, notices = [], []
+    for path in map(Path.expanduser, paths):
+        if not path.exists():
+            raise StudyError(f"{path}: there is no such file or folder.")
+        if not path.is_dir():
+            files.append(path)
+            continue
+        scan = scan_folder(path)
+        if not scan.photos:
+            raise StudyError(f"{path}: holds no photos.")
+        files += sorted(Path(file.path) for file in scan.photos.values())
+        notices += raw_files_notice(scan) + unreachable_notice(scan)
+    return list(dict.fromkeys(files)), notices

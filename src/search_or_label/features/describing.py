@@ -1,0 +1,105 @@
+"""Describing photos from outside a collection exactly as a run described its own."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from search_or_label.arrays import Floats, Pixels
+from search_or_label.errors import StudyError
+from search_or_label.features import decoding
+from search_or_label.features.decoding import (
+    UnreadablePhotoError,
+    decode,
+    from_jpeg,
+    to_jpeg,
+    upright,
+)
+from search_or_label.features.spaces import (
+    CLASSIC_SPACES,
+    classic_space,
+    describe_copies,
+    model_files,
+    require_deep_extra,
+)
+from search_or_label.features.weights import EMBEDDING_VERSION, model_folder
+
+Picture: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
+"""A picture file, a PIL image, or an array of 8-bit RGB."""
+
+
+class Describer:
+    """Holds the feature spaces of some models, with any pretrained model loaded.
+
+    Each of `spaces` is its `fingerprint`, with its `name`, the version of the `decoder`, and the
+    `revision` of a model from the hub.
+    """
+
+    def __init__(self, spaces: Sequence[Mapping[str, Any]]) -> None:
+        self._spaces = list(map(_open_space, spaces))
+
+    def describe(self, copies: Sequence[bytes]) -> list[Floats]:
+        """Return the features (m, d) of these working copies in each space."""
+        return [describe(copies) for describe in self._spaces]
+
+
+def working_copy(picture: Picture) -> bytes:
+    """Raises `UnreadablePhotoError`."""
+    if isinstance(picture, str | os.PathLike):
+        return to_jpeg(decode(Path(picture)))
+    if isinstance(picture, np.ndarray):
+        if (
+            picture.dtype != np.uint8
+            or picture.ndim < 2
+            or picture.shape[2:] not in {(), (3,), (4,)}
+        ):
+            raise UnreadablePhotoError(
+                f"an array must be uint8 (height, width, 3), not {picture.dtype} {picture.shape}"
+            )
+        picture = Image.fromarray(picture)
+    if not isinstance(picture, Image.Image):
+        raise UnreadablePhotoError(f"a {type(picture).__name__} is no path, PIL image or array")
+    if not (picture.width and picture.height):
+        raise UnreadablePhotoError("an empty picture")
+    try:
+        return to_jpeg(upright(picture.copy()))
+    except (OSError, ValueError) as error:
+        raise UnreadablePhotoError(f"cannot be read: {error}") from error
+
+
+def require_describable(space: Mapping[str, Any]) -> None:
+    """Refuse a space in which this release cannot make the same features of a new photo."""
+    name = space["name"]
+    if "file" in space:
+        raise StudyError(f"The space '{name}' is a file, which has no new photos in it.")
+    version = EMBEDDING_VERSION
+    if "model" not in space:
+        version = classic_space(name).VERSION if name in CLASSIC_SPACES else 0
+    sizes = {file: size for file, (size, _) in space.get("files", {}).items()}
+    if sizes and not Path(space["model"]).is_dir():
+        raise StudyError(
+            f"The space '{name}' needs the model in {space['model']}, which is missing."
+        )
+    if (space["version"], space["decoder"]) != (version, decoding.VERSION) or (
+        sizes and sizes != {f: size for f, (size, _) in model_files(Path(space["model"])).items()}
+    ):
+        raise StudyError(
+            f"The space '{name}' has changed since its models were trained, by an upgrade or a new "
+            "pretrained model. Do `search-or-label run` in their study, and export them again."
+        )
+
+
+def _open_space(space: Mapping[str, Any]) -> Callable[[Sequence[bytes]], Floats]:
+    require_describable(space)
+    if "model" not in space:
+        return partial(describe_copies, space["name"])
+    require_deep_extra(space["name"])
+    from search_or_label.features.embedding import Embedder
+
+    folder = model_folder(space["model"], revision=space["revision"])
+    embedder = Embedder(folder, space["precision"], space["size"])
+    return lambda copies: embedder.embed_photos(map(from_jpeg, copies))

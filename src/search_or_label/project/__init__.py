@@ -1,0 +1,1 @@
+"""One study on disk: its paths, its plan, its results, and whether they are current."""

@@ -1,0 +1,128 @@
+"""The usable photos of the last run, with their features and evidence as arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search_or_label import hdf5
+from search_or_label.arrays import Bools, Ints, Keys, Labels
+from search_or_label.features.shards import ShardedFeatures, read_features
+from search_or_label.files import read_json
+from search_or_label.models.evidence import Evidence, SpaceView, WebImages
+from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.project.paths import Project, web_shard
+from search_or_label.study.concepts import BACKGROUND
+from search_or_label.study.store_records import Photo
+from search_or_label.study.votes import HumanLabels, PhotoFinder, Settled
+from search_or_label.web.outcomes import Outcome
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The usable photos, sorted by id. Every array about the collection has this order."""
+
+    project: Project
+    images: NDArray[Any]
+    keys: Keys
+    shard_names: NDArray[Any]
+    shards: Ints
+    rows: Ints
+    """Photo i is row `rows[i]` of the shard `shard_names[shards[i]]`."""
+    hashes: NDArray[Any] | None = None
+    """Of each photo's pixels; None for a collection that is known only by its features."""
+
+    @classmethod
+    def read(cls, project: Project) -> Self:
+        with hdf5.opened(project.catalogue) as file:
+            names = [name for name in cls.__dataclass_fields__ if name in file]
+        return cls(project, **hdf5.read_arrays(project.catalogue, *names))
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def photo(self, place: int) -> Photo:
+        """The photo as the label store knows it."""
+        return Photo(self.images[place], "" if self.hashes is None else self.hashes[place])
+
+    def working_copy(self, place: int) -> tuple[Path, int]:
+        """The shard and the row of a photo's working copy."""
+        return self._working_copies[self.shards[place]], int(self.rows[place])
+
+    def features(self, space: str) -> ShardedFeatures:
+        paths = [self.project.features(space, shard) for shard in self.shard_names]
+        return ShardedFeatures(paths, self.shards, self.rows)
+
+    def settled(self, concept: str) -> Settled:
+        return self._planned_labels(concept).settle(self.finder, self.covered)
+
+    def labels(self, concept: str) -> Labels:
+        """The human labels, from the labels file and the store."""
+        return self.settled(concept).labels
+
+    def count_strays(self, concept: str) -> tuple[int, int]:
+        return self.finder.count_strays(self._planned_labels(concept).votes)
+
+    def chosen_by_policy(self, concept: str) -> bool:
+        """Whether the judged photos are a biased sample, because the labelling page chose them."""
+        chosen = self._planned_labels(concept).has_chosen_photos
+        return chosen and not self.settled(concept).answered.all()
+
+    def chosen_by_model(self, concept: str) -> bool:
+        """Whether even the photos that are judged for every concept may be a biased sample."""
+        return self._planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
+
+    def tagged(self, concept: str) -> Bools:
+        return self.finder.mask(read_json(self.project.concept_tags(concept)))
+
+    def evidence(self, concept: str) -> Evidence:
+        return Evidence(self.keys, self.labels(concept), self.tagged(concept))
+
+    def _planned_labels(self, concept: str) -> HumanLabels:
+        return HumanLabels.from_json(read_json(self.project.concept_labels(concept)))
+
+    @cached_property
+    def _working_copies(self) -> list[Path]:
+        return list(map(self.project.working_copies, self.shard_names))
+
+    @cached_property
+    def finder(self) -> PhotoFinder:
+        return PhotoFinder(self.images, self.hashes)
+
+    @cached_property
+    def covered(self) -> Bools:
+        """The photos that `labels_complete` is about."""
+        return self.finder.mask(read_json(self.project.covered))
+
+
+def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
+    """Gather the features of the collection, and of the concept's web images and name."""
+    project = catalogue.project
+    plan = read_json(project.space_plan(space))
+    web = background = name_vector = None
+    if read_json(project.has_web) and "file" not in plan:
+        web, background = (_web_images(project, key, space) for key in (concept, BACKGROUND))
+    if plan.get("embeds_text"):
+        name_vector = hdf5.read_arrays(project.name_vector(space, concept))["vector"]
+    return SpaceView(catalogue.features(space), web, background, name_vector)
+
+
+def kept_web_rows(project: Project, concept: str) -> Ints:
+    """The rows of a concept's web shard that passed screening."""
+    return np.flatnonzero(
+        hdf5.read_arrays(project.screened(concept))["outcomes"] == Outcome.KEPT.value
+    )
+
+
+def _web_images(project: Project, concept: str, space: str) -> WebImages | None:
+    rows = kept_web_rows(project, concept)
+    if len(rows) < FEWEST_EXAMPLES:
+        return None
+    shard = web_shard(concept)
+    # A web image's file name is an accident of the download, so its pixels stand in for an id.
+    hashes = hdf5.read_arrays(project.working_copies(shard), "hashes")["hashes"][rows]
+    keys = keys_of(hashes, read_json(project.setting("seed")))
+    return WebImages(read_features(project.features(space, shard))[rows], keys)

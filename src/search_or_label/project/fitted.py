@@ -1,0 +1,95 @@
+"""A concept's fitted model as a run stores it, with all that says what it was made from."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search_or_label import hdf5
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Keys
+from search_or_label.errors import StudyError
+from search_or_label.files import digest, read_json
+from search_or_label.models.evidence import Scores
+from search_or_label.models.fitted import OWN_TAG
+from search_or_label.models.learners import LEARNERS
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import space_names
+from search_or_label.project.results import RUN_FIRST, read_space_scores
+from search_or_label.study.concepts import Concept
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def fit_concept(catalogue: Catalogue, concept: str) -> tuple[Scores, Arrays]:
+    """Fuse what was trained in each space. Return the collection's scores, and the arrays to store.
+
+    Besides those of `FittedModel` they are `pixels` and `untagged`, with a row for each scored
+    photo, and as JSON the `feature_spaces` and the digests of the `sources`.
+    """
+    project, evidence = catalogue.project, catalogue.evidence(concept)
+    spaces = read_space_scores(project, concept)
+    learner = LEARNERS[read_json(project.setting("learner"))]
+    model = learner.fuse(spaces, evidence).on_one_scale(spaces, evidence)
+    scores, arrays = model.score_collection(spaces, evidence), model.to_arrays()
+    if scores and evidence.tagged.any() and OWN_TAG in model.blend:
+        arrays["untagged"] = model.score_untagged(spaces, evidence)
+    described = [
+        _describe_space(project, name, json.loads(trained["fingerprint"][0]))
+        for name, trained in zip(space_names(project), spaces, strict=True)
+    ]
+    texts = {"feature_spaces": described, "sources": _planned_sources(project, concept)}
+    hashes = [""] * len(catalogue) if catalogue.hashes is None else catalogue.hashes
+    return scores, arrays | {"pixels": short_hashes(hashes)} | {
+        name: np.array([json.dumps(content)], dtype=object) for name, content in texts.items()
+    }
+
+
+def read_fitted(project: Project, concept: Concept, *names: str) -> Arrays:
+    """Return the arrays of `fit_concept`: those of `names` that there are, or all."""
+    if not (path := project.fitted(concept.key)).exists():
+        return _fit_as_release_one_did(project, concept)
+    with hdf5.opened(path) as file:
+        stored = [name for name in names if name in file]
+    return hdf5.read_arrays(path, *stored)
+
+
+def short_hashes(hashes: Iterable[str]) -> Keys:
+    """Eight bytes tell pictures apart as well, and every concept stores them. 0 is unknown."""
+    return np.array([int(pixels[:16] or "0", 16) for pixels in hashes], dtype=np.uint64)
+
+
+def _describe_space(project: Project, name: str, fingerprint: dict[str, Any]) -> dict[str, Any]:
+    space = {"name": name, "decoder": read_json(project.decoder)["version"], **fingerprint}
+    if "model" in space:
+        folder = Path(read_json(project.weights(name))["folder"])
+        # A cached model's folder is named after its revision, which the hub may move past.
+        space["revision"] = None if space["files"] else folder.name
+    return space
+
+
+def _planned_sources(project: Project, concept: str) -> dict[str, str]:
+    if project.concept_sources(concept).exists():
+        return read_json(project.concept_sources(concept))
+    labels = read_json(project.concept_labels(concept))
+    return {
+        "labels": digest([labels, labels["complete"] and digest(read_json(project.covered))]),
+        "rough tags": digest(read_json(project.concept_tags(concept))),
+    }
+
+
+def _fit_as_release_one_did(project: Project, concept: Concept) -> Arrays:
+    """That release stored no fused model. It can be made again while the plan has not moved on."""
+    key = concept.key
+    needed = [project.catalogue, project.concept_facts(key)]
+    if all(path.exists() for path in needed):
+        catalogue, facts = Catalogue.read(project), read_json(project.concept_facts(key))["facts"]
+        evidence = catalogue.evidence(key)
+        counts = (evidence.labels != NOT_JUDGED, evidence.labels == PRESENT, evidence.tagged)
+        trained_on = [facts[name] for name in ("photos", "judged", "positives", "tagged")]
+        if trained_on == [len(catalogue), *map(np.count_nonzero, counts)]:
+            return fit_concept(catalogue, key)[1]
+    raise StudyError(f"'{concept.name}' has no scores yet. {RUN_FIRST}")

@@ -1,0 +1,213 @@
+"""All that the user has given a study, as it is now. Reading it writes nothing."""
+
+import sys
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import pandas as pd
+
+from search_or_label.errors import StudyError
+from search_or_label.features.keywords import files_with_keywords, read_keywords
+from search_or_label.files import read_json
+from search_or_label.project.library import Library, scan_web_folder, web_subfolders
+from search_or_label.project.paths import Project
+from search_or_label.project.pixels import PixelHashes
+from search_or_label.project.plan import Origin
+from search_or_label.study import tags
+from search_or_label.study.completeness import covered_photos, doubts
+from search_or_label.study.concepts import BACKGROUND, Concept, name_key
+from search_or_label.study.config.inputs import TagSources
+from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.config.web import FlickrCollection
+from search_or_label.study.labels import (
+    concepts_in,
+    labels_by_concept,
+    read_label_table,
+    refuse_positives_only,
+)
+from search_or_label.study.matching import PhotoMatcher
+from search_or_label.study.photos import Scan, stamp_of
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Votes
+from search_or_label.study.votes import HumanLabels
+from search_or_label.web.collection import TAGS as FLICKR_TAGS
+
+_FILES_WORTH_A_MESSAGE = 5000
+_MOST_NAMED = 5
+_NAMES_CHECKED = 200
+"""A renumbering shows in any sample of the photos that it has changed."""
+
+
+@dataclass(frozen=True)
+class ListedLabels:
+    """What the labels file says."""
+
+    by_concept: dict[str, HumanLabels] = field(default_factory=dict)
+    covered: set[str] = field(default_factory=set)
+    """The photos that `labels_complete` is about."""
+    notices: list[str] = field(default_factory=list)
+
+
+class Inputs:
+    """Each part is read when it is first needed, and raises `StudyError` if it is bad."""
+
+    def __init__(self, project: Project, config: StudyConfig) -> None:
+        self.project, self.config = project, config
+        self.labels_file = config.labels and project.root / config.labels
+        self.label_table = None
+        if self.labels_file:
+            self.label_table = read_label_table(self.labels_file, config.concepts)
+        self.keywords: dict[str, list[str]] | None = None
+        """Those of each file, by its stamp and path, once `rough_tags` has read them."""
+
+    @cached_property
+    def concepts(self) -> list[Concept]:
+        """Sorted, so that their order in the config changes no result."""
+        concepts, web = list(self.config.concepts), self.config.web
+        if not concepts:
+            names = concepts_in(self.label_table) if self.label_table is not None else []
+            if not names and web and web.folder:
+                names = web_subfolders(self.project.root / web.folder)
+            distinct = {name_key(name): name for name in names}
+            concepts = [Concept(name=name) for key, name in distinct.items() if key != BACKGROUND]
+        if not concepts:
+            raise StudyError(
+                "The study has no concepts. List them, as in `concepts: [dog, beach]`."
+            )
+        return sorted(concepts, key=lambda concept: concept.key)
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(self.project, self.config)
+
+    @cached_property
+    def matcher(self) -> PhotoMatcher:
+        return PhotoMatcher(self.library.images, self.library.folder)
+
+    @cached_property
+    def hashes(self) -> PixelHashes:
+        return PixelHashes(self.project, self.library)
+
+    @cached_property
+    def web_scans(self) -> dict[str, Scan]:
+        web, root = self.config.web, self.project.root
+        return scan_web_folder(root, web.folder, self.concepts) if web and web.folder else {}
+
+    @cached_property
+    def listed(self) -> ListedLabels:
+        return self.read_listed(self.matcher)
+
+    def read_listed(self, matcher: PhotoMatcher) -> ListedLabels:
+        file, table, claim = self.labels_file, self.label_table, self.config.labels_complete
+        if file is None or table is None:
+            return ListedLabels()
+        labels, notices = labels_by_concept(
+            table, file, self.concepts, matcher, complete=bool(claim)
+        )
+        if "labels_complete" not in self.config.model_fields_set:
+            refuse_positives_only(table, file)
+        covered = covered_photos(claim, matcher, self.library.folder, self.project.root)
+        # A label for a concept outside the study still shows that somebody looked at the photo.
+        mentions = table["image"].unique() if covered else ()
+        looked_at = {image for mention in mentions for image in matcher.candidates(mention)}
+        notices += doubts(covered & self.matcher.ids, looked_at, self.library.shards)
+        return ListedLabels(labels, covered, notices)
+
+    @cached_property
+    def votes(self) -> dict[str, Votes]:
+        """The label store's standing judgements: by concept key, and by name for any other."""
+        if not self.project.label_store.exists():
+            return {}
+        with LabelStore(self.project.label_store) as store:
+            votes = {concept.key: store.votes(concept.label_keys) for concept in self.concepts}
+            listed = {key for concept in self.concepts for key in concept.label_keys}
+            others = {name_key(name): name for name in store.concept_names()}
+            votes |= {name: store.votes({key}) for key, name in others.items() if key not in listed}
+        return {name: found for name, found in votes.items() if found.images}
+
+    def human_labels(self, concept: str, listed: ListedLabels | None = None) -> HumanLabels:
+        in_file = (listed or self.listed).by_concept.get(concept, HumanLabels())
+        return replace(in_file, votes=self.votes.get(concept, Votes()))
+
+    @cached_property
+    def misnamed(self) -> list[str]:
+        """Names in the labels file that other pictures have taken since the last run."""
+        stamp = Origin.read(self.project).labels_stamp
+        if self.labels_file is None or stamp not in (None, stamp_of(self.labels_file)):
+            return []
+        files, before = self.library.scan.photos, self.library.files_before
+        named = {i for own in self.listed.by_concept.values() for i in own.present + own.absent}
+        changed = [image for image in named if image in before and files[image] != before[image]]
+        return self.hashes.reused_names(changed, _NAMES_CHECKED) if changed else []
+
+    @cached_property
+    def still_misnamed(self) -> list[str]:
+        """The same, since the labels file was last saved."""
+        origin = Origin.read(self.project)
+        is_unchanged = self.labels_file and origin.labels_stamp == stamp_of(self.labels_file)
+        return self.misnamed or (origin.misnamed if is_unchanged else [])
+
+    def label_notices(self, listed: ListedLabels | None = None) -> list[str]:
+        """What the user should know about their photos and labels."""
+        notices = [*self.library.notices(), *(listed or self.listed).notices]
+        if self.still_misnamed:
+            notices.append(self.explain_misnamed())
+        keys = {concept.key for concept in self.concepts}
+        if unused := [name for name in self.votes if name not in keys]:
+            more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
+            notices.append(
+                f"{self.project.label_store} has labels for concepts that the study does not list: "
+                f"{', '.join(unused[:_MOST_NAMED])}{more}. To use them, add each to `concepts`, "
+                "or to a concept's `former_names`."
+            )
+        return notices
+
+    def explain_misnamed(self) -> str:
+        return (
+            f"{self.labels_file}: names such as '{self.still_misnamed[0]}' have passed to other "
+            "pictures since it was saved, so its labels land on the wrong photos. Give the photos "
+            "their old names back, or put the new ones in the file and save it."
+        )
+
+    @cached_property
+    def rough_tags(self) -> tuple[tags.Tagged, list[str]]:
+        """The photos that any source tags with each concept, and notices."""
+        sources, concepts = TagSources.model_validate(self.config.tags or {}), self.concepts
+        file = sources.file and self.project.root / sources.file
+        if isinstance(self.config.photos, FlickrCollection):
+            file = file or self.project.flickr_collection / FLICKR_TAGS
+        tagged, notices = tags.read_tagged(file, concepts, self.matcher) if file else ({}, [])
+        found = {}
+        if sources.folders:
+            found["folders"] = tags.tagged_by_folders(self.matcher.ids, concepts)
+        if sources.keywords:
+            found["keywords"] = tags.tagged_by_keywords(self._read_keywords(), concepts)
+        notices += [
+            f"`tags.{source}` is set, but the photos' {source} name none of the concepts."
+            for source, images in found.items()
+            if not any(images.values())
+        ]
+        return tags.merged([tagged, *found.values(), self._tags_out_of_reach()]), notices
+
+    def _tags_out_of_reach(self) -> tags.Tagged:
+        """Their sidecars are away with them."""
+        away = self.library.out_of_reach
+        files = {c.key: self.project.concept_tags(c.key) for c in self.concepts if away}
+        return {key: away.intersection(read_json(f)) for key, f in files.items() if f.exists()}
+
+    def _read_keywords(self) -> "pd.Series[str]":
+        """Every run plans, so a file is opened only if it has changed since the last."""
+        cache, pairs = self.project.keywords, files_with_keywords(self.library.scan)
+        files = {f"{file.stamp} {file.path}": file.path for _, file in pairs}
+        earlier = read_json(cache) if cache.exists() else {}
+        if (unread := len(files.keys() - earlier.keys())) >= _FILES_WORTH_A_MESSAGE:
+            print(f"Reading the keywords of {unread:,} files.", file=sys.stderr)
+        read = (
+            (key, earlier[key] if key in earlier else read_keywords(self.project.root / path))
+            for key, path in files.items()
+        )
+        known = self.keywords = {key: words for key, words in read if words is not None}
+        rows = [
+            (i, word) for i, file in pairs for word in known.get(f"{file.stamp} {file.path}", ())
+        ]
+        return pd.DataFrame(rows, columns=["image", "tag"], dtype="str").set_index("image")["tag"]

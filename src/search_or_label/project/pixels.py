@@ -1,0 +1,83 @@
+"""Which picture each name holds now. Names are reused, so labels and scores go by the pixels."""
+
+import sys
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+from search_or_label import hdf5
+from search_or_label.features.decoding import UnreadablePhotoError, decode
+from search_or_label.features.working_copies import pixel_hash
+from search_or_label.project.library import Library
+from search_or_label.project.paths import Project
+from search_or_label.project.shards import is_fresh
+
+_WORTH_A_MESSAGE = 2000
+
+
+class PixelHashes:
+    """A run has hashed most photos. One whose file has changed since then is decoded again.
+
+    Attributes:
+        at_last_run: The hash that each name had.
+    """
+
+    def __init__(self, project: Project, library: Library) -> None:
+        self._root, self._library = project.root, library
+        self.at_last_run: dict[str, str] = {}
+        self._now: dict[str, str] = {}
+        for shard in library.earlier:
+            if library.folder and (copies := project.working_copies(shard)).exists():
+                self._recall(copies, is_as_listed=is_fresh(copies, project.listing(shard)))
+
+    def of(self, images: Collection[str]) -> dict[str, str]:
+        """Return each photo's hash, or "" for one that has no readable file."""
+        unknown = [image for image in images if image not in self._now]
+        if self._library.folder and len(unknown) >= _WORTH_A_MESSAGE:
+            print(f"Reading {len(unknown):,} new or changed photos.", file=sys.stderr)
+        with ThreadPoolExecutor() as pool:
+            self._now.update(zip(unknown, pool.map(self._decoded, unknown), strict=True))
+        return {image: self._now[image] for image in images}
+
+    def of_all(self, judged: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """As `of`. New photos stay unread, with "", unless a known picture may be among them."""
+        images = self._library.images
+        known = chain(self.at_last_run.items(), judged)
+        if any(self._now.get(image) != pixels for image, pixels in known if pixels):
+            return self.of(images)
+        return {image: self._now.get(image, "") for image in images}
+
+    def reused_names(self, images: Iterable[str], most_read: int | None = None) -> list[str]:
+        """Return the names that have passed from one picture to another since the last run.
+
+        A photo that was merely edited is not among them, as neither picture has another name.
+        """
+        library, before = self._library, self.at_last_run
+        files, files_before = library.scan.photos, library.files_before
+        changed = sorted(i for i in images if i in before and files.get(i) != files_before.get(i))
+        hashes = self.of(changed[:: 1 + len(changed) // most_read] if most_read else changed)
+        pictures = set(before.values()) if changed else set()
+        stamps = {file.stamp for file in files.values()} if changed else set()
+        return [
+            image
+            for image, pixels in hashes.items()
+            if pixels not in ("", before[image])
+            and (pixels in pictures or files_before[image].stamp in stamps)
+        ]
+
+    def _recall(self, copies: Path, *, is_as_listed: bool) -> None:
+        library, stored = self._library, hdf5.read_arrays(copies, "images", "hashes")
+        for image, pixels in zip(stored["images"], stored["hashes"], strict=True):
+            if (then := library.files_before.get(image)) is None:
+                continue
+            self.at_last_run[image] = pixels
+            now = library.scan.photos.get(image)
+            if image in library.out_of_reach or (is_as_listed and now and now.stamp == then.stamp):
+                self._now[image] = pixels
+
+    def _decoded(self, image: str) -> str:
+        with suppress(UnreadablePhotoError, KeyError):
+            return pixel_hash(decode(self._root / self._library.scan.photos[image].path))
+        return ""

@@ -1,0 +1,155 @@
+"""The plan: the study's inputs, cut into small files that each change only when they must.
+
+Snakemake reruns a job when one of its inputs changes. Jobs read plan files and never the user's
+tables, so a new label for one concept does not touch the others. `planning` writes them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, TypeAdapter
+
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.files import read_json
+from search_or_label.project.paths import Project
+from search_or_label.study.concepts import Concept
+from search_or_label.study.config.inputs import Space
+from search_or_label.study.config.study import StudyConfig, SyntheticCollection
+from search_or_label.study.store_records import BUDGETED, TimedTask
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The files of one shard. For web images, the order is the search's ranking."""
+
+    images: list[str] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)
+    """Empty for a collection that is known only by its features."""
+    stamps: list[str] = field(default_factory=list)
+    """Any text that changes when the file does."""
+    hits: int | None = None
+    """How many matches the search service reported, where that is a real count."""
+    retries: int = 0
+    """Rises when a file that could not be read now can, so that the shard is decoded again."""
+
+    def to_json(self) -> dict[str, Any]:
+        """Leaves out `retries` while it is 0, as any change to the file decodes the shard again."""
+        return {name: value for name, value in vars(self).items() if name != "retries" or value}
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls(**read_json(path))
+
+
+class Summary(BaseModel):
+    """The outline of a planned study: all that the rules and the report need to know of it."""
+
+    config: StudyConfig
+    concepts: list[Concept]
+    photos: int = 0
+    """How many there are, the unreadable ones included."""
+    shards: list[str]
+    """The collection's shards."""
+    complete: list[str]
+    """The keys of the concepts for which `labels_complete` holds, or every photo is judged."""
+    notices: list[str]
+    """What the user should know about their inputs."""
+
+    @property
+    def concept_keys(self) -> list[str]:
+        return [concept.key for concept in self.concepts]
+
+    @property
+    def space_names(self) -> list[str]:
+        return [space.name for space in self.config.spaces]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return isinstance(self.config.photos, SyntheticCollection)
+
+    def space(self, name: str) -> Space:
+        return next(space for space in self.config.spaces if space.name == name)
+
+    def covers_web(self, space: str) -> bool:
+        """Whether there are web images, and this space can describe them."""
+        return self.config.web is not None and self.space(space).file is None
+
+    @classmethod
+    def read(cls, project: Project) -> Self:
+        return cls.model_validate(read_json(project.summary))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the plan was made from. No job reads this, so a change to it reruns none."""
+
+    configs: list[str] = field(default_factory=list)
+    """The settings files, from the study's folder."""
+    labels_stamp: str | None = None
+    misnamed: list[str] = field(default_factory=list)
+    """Names in the labels file that other pictures have taken since the file was last saved."""
+
+    @classmethod
+    def read(cls, project: Project) -> Self:
+        return cls(**read_json(project.origin)) if project.origin.exists() else cls()
+
+
+def rival_config(project: Project, configs: Sequence[Path]) -> str | None:
+    """Name the settings file that the results belong to, if it is still there but none of these."""
+    own = {config.resolve() for config in configs}
+    paths = {name: (project.root / name).resolve() for name in Origin.read(project).configs}
+    if own.isdisjoint(paths.values()):
+        return next((name for name, path in paths.items() if path.exists()), None)
+    return None
+
+
+def rival_notices(project: Project, config: Path) -> list[str]:
+    rival = rival_config(project, [config])
+    cure = "Run this one again, and give each study a folder of its own."
+    return (
+        [f"The results in this folder were made from {rival}, not {config.name}. {cure}"]
+        if rival
+        else []
+    )
+
+
+def read_setting(project: Project, name: str) -> Any:
+    """Return one setting, typed as in `StudyConfig`. The rule must list its file as an input."""
+    annotation: Any = StudyConfig.model_fields[name].annotation
+    return TypeAdapter(annotation).validate_python(read_json(project.setting(name)))
+
+
+def read_concepts(project: Project) -> list[Concept]:
+    """Return the concepts, in the order of their keys, with their names alone."""
+    return [Concept(name=name) for name in read_json(project.concepts)]
+
+
+def read_listings(project: Project) -> dict[str, Listing]:
+    """Return the collection's shards as they were last planned, if they ever were."""
+    names = read_json(project.collection) if project.collection.exists() else []
+    paths = {name: project.listing(name) for name in names}
+    return {name: Listing.read(path) for name, path in paths.items() if path.exists()}
+
+
+def read_timings(project: Project) -> Timings:
+    return Timings(**read_json(project.setting("timings")))
+
+
+def read_timed_tasks(project: Project) -> dict[str, TimedTask]:
+    return {
+        task: TimedTask(*columns)
+        for task, columns in read_json(project.timed_tasks)["tasks"].items()
+    }
+
+
+def budget_hours_left(project: Project) -> float:
+    spent = sum(
+        task.seconds for task in read_timed_tasks(project).values() if task.purpose in BUDGETED
+    )
+    return max(0.0, read_setting(project, "budget_hours") - spent / SECONDS_PER_HOUR)
+
+
+def space_names(project: Project) -> list[str]:
+    return [space["name"] for space in read_json(project.setting("spaces"))]

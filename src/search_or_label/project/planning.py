@@ -1,0 +1,202 @@
+"""From the inputs to a plan. All of it is checked and made before any of it is written."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from search_or_label import hdf5
+from search_or_label.demo.study import draw_study
+from search_or_label.effort.pace import fit_pace, regular
+from search_or_label.effort.timing import Timings
+from search_or_label.features import decoding
+from search_or_label.features.spaces import fingerprint
+from search_or_label.files import holds_json, write_json, write_json_if_changed
+from search_or_label.project.currency import STEPS_RERUN_ON_UPGRADE, code_digest, source_digests
+from search_or_label.project.downloads import download_orders, fetch_collection
+from search_or_label.project.inputs import Inputs
+from search_or_label.project.library import Library, web_listing
+from search_or_label.project.paths import Project, web_shard
+from search_or_label.project.plan import Listing, Origin, Summary, read_listings, rival_config
+from search_or_label.project.shards import is_fresh, merge_small_shards
+from search_or_label.study.config.effort import TimingSettings
+from search_or_label.study.config.study import StudyConfig, SyntheticCollection
+from search_or_label.study.config.web import FlickrCollection
+from search_or_label.study.photos import stamp_of
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import TimedTask
+from search_or_label.study.votes import HumanLabels
+from search_or_label.terminal import shown
+
+FEWEST_TIMED_TASKS = 20
+
+_SHARE_THAT_IS_ALL = 0.99
+"""The page cannot show unreadable files, and the plan does not know yet which those are."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    project: Project
+    summary: Summary
+    shards: dict[str, Listing]
+    files: dict[Path, object]
+    """The content of every other plan file."""
+    warnings: list[str]
+    """About this run alone, where the summary's notices hold until an input changes."""
+
+    def write(self) -> Summary:
+        """Bring the plan on disk up to date."""
+        project, summary = self.project, self.summary
+        has_grown = bool(self.shards.keys() - read_listings(project).keys())
+        for path, content in self.files.items():
+            write_json_if_changed(path, content)
+        # A merge makes every model stale, so it waits until new photos have done that anyway.
+        if has_grown:
+            merged = merge_small_shards(project, self.shards, summary.config)
+            summary = summary.model_copy(update={"shards": merged})
+        for path, content in self._outline(summary).items():
+            write_json_if_changed(path, content)
+        return summary
+
+    def preview(self, scratch: Path) -> dict[Path, Path]:
+        """Write the files that would change into `scratch` instead. Return what stands for what."""
+        stand_ins = {}
+        for path, content in (self.files | self._outline(self.summary)).items():
+            if not holds_json(path, content):
+                stand_ins[path] = scratch / path.relative_to(self.project.plan)
+                write_json(stand_ins[path], content)
+        return stand_ins
+
+    def _outline(self, summary: Summary) -> dict[Path, object]:
+        project = self.project
+        return {
+            project.collection: summary.shards,
+            project.summary: summary.model_dump(mode="json"),
+        }
+
+
+def make_plan(
+    project: Project, config: StudyConfig, configs: Sequence[Path] = (), *, dry_run: bool = False
+) -> Plan:
+    """Plan a study, whose settings came from the files `configs`."""
+    timed = _timed_tasks(project)
+    config = _with_measured_timings(config, timed["tasks"])
+    files: dict[Path, object] = {
+        project.space_plan(space.name): fingerprint(space, project.root) for space in config.spaces
+    }
+    if isinstance(config.photos, SyntheticCollection):
+        draw_study(project.demo)
+    inputs = Inputs(project, config)
+    if isinstance(config.photos, FlickrCollection):
+        fetch_collection(project, config.photos, inputs.concepts, dry_run=dry_run)
+    library, concepts = inputs.library, inputs.concepts
+    summary = Summary(
+        config=config,
+        concepts=concepts,
+        photos=len(library.images),
+        shards=list(library.shards),
+        complete=[c.key for c in concepts if _is_complete(inputs.human_labels(c.key), inputs)],
+        notices=[*inputs.label_notices(), *inputs.rough_tags[1]],
+    )
+    shards = library.listings()
+    web = {web_shard(key): web_listing(scan) for key, scan in inputs.web_scans.items()}
+    for name, listing in (shards | web).items():
+        files[project.listing(name)] = _with_retries(project, name, listing).to_json()
+    if config.web and config.web.downloads:
+        files |= download_orders(project, config.web, concepts)
+    # Each setting has its own file, so that a change reruns only the rules that list it.
+    files |= {project.setting(k): value for k, value in config.model_dump(mode="json").items()}
+    files |= {project.code(module): code_digest(module) for module in STEPS_RERUN_ON_UPGRADE}
+    scans = (library.scan, *inputs.web_scans.values())
+    files |= _concept_files(inputs) | {
+        project.decoder: {"version": decoding.VERSION},
+        project.has_web: config.web is not None,
+        project.left_out: dict(sorted(item for scan in scans for item in scan.skipped.items())),
+        project.timed_tasks: timed,
+        project.origin: vars(_origin(inputs, configs)),
+    }
+    if inputs.keywords is not None:
+        files[project.keywords] = inputs.keywords
+    return Plan(project, summary, shards, files, _warnings(project, library, configs))
+
+
+def _concept_files(inputs: Inputs) -> dict[Path, object]:
+    project, (tagged, _) = inputs.project, inputs.rough_tags
+    files: dict[Path, object] = {
+        project.concepts: [concept.name for concept in inputs.concepts],
+        project.covered: sorted(inputs.listed.covered),
+    }
+    for concept, sources in zip(inputs.concepts, source_digests(inputs).values(), strict=True):
+        files[project.concept_name(concept.key)] = concept.name
+        files[project.concept_labels(concept.key)] = inputs.human_labels(concept.key).to_json()
+        files[project.concept_tags(concept.key)] = sorted(tagged.get(concept.key, ()))
+        files[project.concept_sources(concept.key)] = sources
+    return files
+
+
+def _with_retries(project: Project, shard: str, listing: Listing) -> Listing:
+    """Try again the files that could not be read: a drive or a permission may have come back."""
+    if not project.listing(shard).exists():
+        return listing
+    earlier, copies = Listing.read(project.listing(shard)), project.working_copies(shard)
+    listing = replace(listing, retries=earlier.retries)
+    if listing != earlier or not is_fresh(copies, project.listing(shard)):
+        return listing
+    paths = dict(zip(listing.images, listing.paths, strict=False))
+    for image in paths.keys() & hdf5.read_arrays(copies, "skipped")["skipped"].tolist():
+        with suppress(decoding.UnreadablePhotoError):
+            decoding.decode(project.root / paths[image])
+            return replace(listing, retries=listing.retries + 1)
+    return listing
+
+
+def _is_complete(labels: HumanLabels, inputs: Inputs) -> bool:
+    images, votes = inputs.matcher.ids, labels.votes
+    answered = {*labels.present, *labels.absent, *labels.unsure}
+    if labels.complete or len(answered) == len(images):
+        return True
+    # One id for each picture, so that a photo which was judged under two names counts once.
+    pictures = zip(votes.images, votes.pixels, strict=True)
+    latest = {pixels or image: image for image, pixels in pictures}
+    answered |= {*latest.values(), *images.intersection(votes.images)}
+    return bool(latest) and len(answered) >= _SHARE_THAT_IS_ALL * len(images)
+
+
+def _timed_tasks(project: Project) -> dict[str, Any]:
+    """Copy the times out, as jobs never open the store."""
+    if not project.label_store.exists():
+        return {"tasks": {}, "finds": []}
+    with LabelStore(project.label_store) as store:
+        return {"tasks": store.timed_tasks(), "finds": store.finds()}
+
+
+def _with_measured_timings(config: StudyConfig, timed: Mapping[str, TimedTask]) -> StudyConfig:
+    """Let measured timings stand in for the paper's, unless the user has set their own."""
+    tasks = regular(timed.values())
+    if "timings" in config.model_fields_set or len(tasks) < FEWEST_TIMED_TASKS:
+        return config
+    # Rounded, so that a few more tasks seldom make the simulations run again.
+    fit = {name: float(f"{t:.2g}") for name, t in asdict(fit_pace(tasks, Timings())).items()}
+    return config.model_copy(update={"timings": TimingSettings(**fit)})
+
+
+def _origin(inputs: Inputs, configs: Sequence[Path]) -> Origin:
+    root, labels = inputs.project.root.resolve(), inputs.labels_file
+    names = [shown(config.resolve(), root) for config in configs]
+    return Origin(names, stamp_of(labels) if labels else None, inputs.still_misnamed[:1])
+
+
+def _warnings(project: Project, library: Library, configs: Sequence[Path]) -> list[str]:
+    warnings = []
+    if rival := rival_config(project, configs):
+        warnings.append(
+            f"The results here were made from another config, {rival}, and this run replaces them. "
+            "The two also share their labels and downloads. Give each study a folder of its own."
+        )
+    if library.gone:
+        warnings.append(
+            f"{len(library.gone):,} photos of the last run are gone, such as "
+            f"'{library.gone[0]}'. Their stored labels are kept, and count again if they return."
+        )
+    return warnings

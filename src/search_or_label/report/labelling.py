@@ -1,0 +1,159 @@
+"""The time that labelling took, against what the time models expected."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from search_or_label.arrays import PRESENT, Floats
+from search_or_label.effort.complete.outcome import recalls_at
+from search_or_label.effort.pace import (
+    by_annotator,
+    fit_pace,
+    forecast_seconds,
+    regular,
+    work_of,
+)
+from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.files import read_json
+from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary, read_timed_tasks
+from search_or_label.report.page import Section, render_section
+from search_or_label.report.plotting import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PURPLE,
+    RED,
+    SKY,
+    as_image,
+    new_figure,
+    short,
+)
+from search_or_label.study.concepts import name_key
+from search_or_label.study.store_records import TimedTask
+
+_MOMENTS = 200
+
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
+
+_MOST_POINTS = 300
+_AXES = {
+    "tag": ("Tagging a photo", "keywords typed"),
+    "browse": ("Browsing a page", "photos marked"),
+}
+
+
+def section(project: Project, study: Summary) -> Section | None:
+    tasks = read_timed_tasks(project)
+    people = by_annotator(regular(tasks.values()))
+    if not people:
+        return None
+    people = dict(sorted(people.items(), key=lambda person: -len(person[1])))
+    paces = {annotator: fit_pace(own, Timings()) for annotator, own in people.items()}
+    curves = _recall_curves(project, study, tasks, read_json(project.timed_tasks)["finds"])
+    return render_section(
+        "labelling",
+        "The labelling so far",
+        hours=sum(task.seconds for task in tasks.values()) / SECONDS_PER_HOUR,
+        tasks=len(tasks),
+        irregular=len(tasks) - sum(map(len, people.values())),
+        rows=_comparison(people).reset_index().to_dict("records"),
+        paces=paces,
+        modes={annotator: {task.mode for task in own} for annotator, own in people.items()},
+        paper=Timings(),
+        fits=time_fits(people, paces),
+        most_drawn=len(COLOURS),
+        recall=recall_against_time(curves) if curves else None,
+    )
+
+
+def _comparison(people: dict[str, list[TimedTask]]) -> pd.DataFrame:
+    """Table 1 of Yan et al.: the counts of actions, and their hours by annotator and method."""
+    rows = [
+        {
+            "annotator": annotator,
+            "method": task.method,
+            **work_of(task)._asdict(),
+            "by_paper": work_of(task).seconds(Timings()) / SECONDS_PER_HOUR,
+            "by_pace": expected / SECONDS_PER_HOUR,
+            "true": task.seconds / SECONDS_PER_HOUR,
+        }
+        for annotator, own in people.items()
+        for task, expected in zip(own, forecast_seconds(own, Timings()), strict=True)
+    ]
+    return pd.DataFrame(rows).groupby(["annotator", "method"]).sum()
+
+
+def _recall_curves(
+    project: Project,
+    study: Summary,
+    tasks: dict[str, TimedTask],
+    finds: Sequence[tuple[str, str, int]],
+) -> dict[str, tuple[Floats, Floats]]:
+    """Each method's hybrid recall, of the positives known today, against its own minutes."""
+    catalogue = Catalogue.read(project)
+    known = np.array([(catalogue.labels(key) == PRESENT).sum() for key in study.concept_keys])
+    numbers = {key: n for n, concept in enumerate(study.concepts) for key in concept.label_keys}
+    curves = {}
+    for method in sorted({task.method for task in tasks.values()} - {"review"}):
+        own = {task_id: task.seconds for task_id, task in tasks.items() if task.method == method}
+        ended = dict(zip(own, np.cumsum(list(own.values())) / 60, strict=True))
+        found = sorted(
+            (ended[task], numbers[name_key(name)])
+            for task, name, count in finds
+            if task in own and name_key(name) in numbers
+            for _ in range(count)
+        )
+        if found:
+            found_at, concepts = map(np.array, zip(*found, strict=True))
+            # A find may since have been outvoted, or its photo deleted.
+            positives = np.maximum(known, np.bincount(concepts, minlength=len(known)))
+            moments = np.linspace(0, max(ended.values()), _MOMENTS)
+            curves[method] = moments, recalls_at(moments, found_at, concepts, positives).hybrid
+    return curves
+
+
+def time_fits(tasks: Mapping[str, Sequence[TimedTask]], paces: Mapping[str, Timings]) -> str:
+    """Figures 3 and 4 of Yan et al., by annotator: each task's time, and the fitted model."""
+    modes = [mode for mode in _AXES if any(t.mode == mode for own in tasks.values() for t in own)]
+    with new_figure(3.6) as figure:
+        panels = figure.subplots(ncols=len(modes), squeeze=False)[0]
+        for mode, axes in zip(modes, panels, strict=True):
+            drawn = []
+            for (annotator, own), colour in zip(tasks.items(), COLOURS, strict=False):
+                if shown := [task for task in own if task.mode == mode]:
+                    _draw_fit(axes, shown, paces[annotator], colour)
+                    drawn.append(short(annotator))
+            axes.set(title=_AXES[mode][0], xlabel=_AXES[mode][1], ylabel="seconds", ylim=(0, None))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.legend(axes.lines, drawn)
+        return as_image(figure)
+
+
+def recall_against_time(curves: Mapping[str, tuple[Floats, Floats]]) -> str:
+    """Figure 7 of Yan et al. Each method has its minutes and its hybrid recall."""
+    with new_figure(3.4) as figure:
+        axes = figure.subplots()
+        for (method, curve), colour in zip(curves.items(), cycle(COLOURS)):
+            axes.plot(*curve, color=colour, label=method)
+        axes.set(xlabel="minutes", ylabel="hybrid recall", xlim=(0, None), ylim=(0, 1.02))
+        axes.legend(loc="upper left")
+        return as_image(figure)
+
+
+def _draw_fit(axes: Axes, tasks: Sequence[TimedTask], pace: Timings, colour: str) -> None:
+    """The line is for pages of the usual size, so only those are drawn."""
+    if tasks[0].mode == "browse":
+        size = np.bincount([task.hits + task.misses for task in tasks]).argmax()
+        tasks = [task for task in tasks if task.hits + task.misses == size]
+    points = tasks[:: 1 + len(tasks) // _MOST_POINTS]
+    hits, seconds = [task.hits for task in points], [task.seconds for task in points]
+    axes.scatter(hits, seconds, s=16, color=colour, alpha=0.4, linewidths=0)
+    ends = sorted(points, key=lambda task: task.hits)[:: max(1, len(points) - 1)]
+    fitted = [work_of(task).seconds(pace) for task in ends]
+    axes.plot([task.hits for task in ends], fitted, "--", color=colour)

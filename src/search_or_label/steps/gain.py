@@ -1,0 +1,120 @@
+"""From scores to the verdict on each concept."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from search_or_label.effort.timing import SECONDS_PER_HOUR, browsing_seconds
+from search_or_label.files import read_json, write_json
+from search_or_label.gain.advice import advise
+from search_or_label.gain.decision import labelling_curves
+from search_or_label.gain.forecast import read_coefficients
+from search_or_label.gain.predictors import paper_predictors
+from search_or_label.gain.selection import paper_experiment
+from search_or_label.gain.verdict import predict_gains
+from search_or_label.models.evidence import MODELS, Evidence
+from search_or_label.project.catalogue import Catalogue, read_view
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import (
+    budget_hours_left,
+    read_concepts,
+    read_setting,
+    read_timings,
+    space_names,
+)
+from search_or_label.project.results import read_concept_table, read_space_scores
+from search_or_label.study.tables import read_csv, write_csv
+
+_EVALUATION = ["concept", "model", "ap", "positives", "judged", "measured_on"]
+_ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
+_RECOMMENDATIONS = [
+    "decision",
+    "free_model",
+    "predicted_gain",
+    "gain_low",
+    "gain_high",
+    "basis",
+    "hours",
+]
+
+
+def compute_predictors(project: Project, concept: str, web_listing: str | None = None) -> None:
+    """Compute the paper's predictors for one concept."""
+    catalogue = Catalogue.read(project)
+    predictors = paper_predictors(
+        views={space: read_view(catalogue, concept, space) for space in space_names(project)},
+        scores=read_space_scores(project, concept),
+        evidence=replace(Evidence.blank(catalogue.keys), tagged=catalogue.tagged(concept)),
+        web_hits=read_json(project.root / web_listing)["hits"] if web_listing else None,
+        depth=read_json(project.setting("agreement_depth")),
+    )
+    write_json(project.concept_predictors(concept), predictors)
+
+
+def collect_tables(project: Project) -> None:
+    """Gather what was measured of each concept into tables."""
+    facts, evaluation, predictors, indicators = [], [], [], []
+    for concept in read_concepts(project):
+        measured = read_json(project.concept_facts(concept.key))
+        facts.append(measured["facts"])
+        scope = {"measured_on": "collection" if facts[-1]["labelled"] else "judged photos only"}
+        evaluation += [facts[-1] | scope | row for row in measured["evaluation"]]
+        named = {"concept": concept.name}
+        predictors.append(named | read_json(project.concept_predictors(concept.key)))
+        indicators.append(named | measured["indicators"])
+    write_csv(project.facts, pd.DataFrame(facts))
+    write_csv(project.evaluation, pd.DataFrame(evaluation, columns=_EVALUATION + _ESTIMATES))
+    write_csv(project.predictors, pd.DataFrame(predictors))
+    write_csv(project.indicators, pd.DataFrame(indicators))
+
+
+def fit_gain(project: Project) -> None:
+    """Run the paper's experiment: predict each concept's gain over its search model."""
+    table = read_concept_table(project)
+    predictors = read_csv(project.predictors).set_index("concept").astype(float)
+    selection, predictions = paper_experiment(predictors, table["annotation"] - table["search"])
+    write_csv(project.gain_selection, selection)
+    write_csv(project.paper_gains, predictions)
+
+
+def recommend(project: Project) -> None:
+    """Decide whether to keep each concept's free model, to label it, or to probe it first."""
+    table = read_concept_table(project)
+    indicators = read_csv(project.indicators).set_index("concept")
+    allowed = set(read_setting(project, "free_models"))
+    gains = predict_gains(
+        indicators,
+        {str(name): allowed.intersection(has.split()) for name, has in table["models"].items()},
+        read_csv(project.predictors).set_index("concept"),
+        table[list(MODELS)],
+        read_coefficients(read_setting(project, "learner")),
+    )
+    best = read_csv(project.evaluation).query("model == 'best'").set_index("concept")
+    table["estimate"], timings = best["estimate"].astype(float), read_timings(project)
+
+    def hours(photos: "pd.Series[int]", positives: "pd.Series[float]") -> "pd.Series[float]":
+        seconds = [browsing_seconds(*pair, timings) for pair in zip(photos, positives, strict=True)]
+        return pd.Series(seconds, photos.index) / SECONDS_PER_HOUR
+
+    verdicts = advise(table, indicators, gains, allowed, budget_hours_left(project), hours)
+    write_csv(project.verdicts, verdicts.reset_index())
+    write_csv(project.recommendations, verdicts[_RECOMMENDATIONS].reset_index())
+    _write_tests(project, verdicts.dropna(subset=["actual_gain", "predicted_gain"]))
+
+
+def _write_tests(project: Project, tested: pd.DataFrame) -> None:
+    """Set the predictions beside the truth, and beside those of the paper's methods."""
+    default = pd.DataFrame(
+        {
+            "method": "default",
+            "actual": tested["actual_gain"],
+            "predicted": tested["predicted_gain"],
+        }
+    )
+    paper = read_csv(project.paper_gains).dropna(subset="actual")
+    write_csv(project.gain_loo, pd.concat([paper, default.reset_index()]))
+    curve = pd.DataFrame(columns=["order", "concepts_labelled", "hours", "map"])
+    if len(tested):
+        columns = ["actual_free_ap", "actual_gain", "predicted_gain", "actual_hours"]
+        curve = labelling_curves(*tested[columns].to_numpy().T)
+    write_csv(project.gain_curve, curve)

@@ -1,0 +1,29 @@
+"""From features to each concept's model and scores."""
+
+from search_or_label import hdf5
+from search_or_label.files import read_json, write_json
+from search_or_label.models.learners import LEARNERS
+from search_or_label.project.catalogue import Catalogue, read_view
+from search_or_label.project.facts import measure_concept
+from search_or_label.project.fitted import fit_concept
+from search_or_label.project.paths import Project
+from search_or_label.project.results import write_scores
+
+
+def train_models(project: Project, concept: str, space: str) -> None:
+    """Train one concept's models in one space, and score every photo with them."""
+    catalogue = Catalogue.read(project)
+    learner = LEARNERS[read_json(project.setting("learner"))]
+    scores = learner.train(read_view(catalogue, concept, space), catalogue.evidence(concept))
+    # The plan moves on before the models do, and new photos must be described as these were.
+    fingerprint = [project.space_plan(space).read_text(encoding="utf-8")]
+    hdf5.write_arrays(project.space_scores(concept, space), {**scores, "fingerprint": fingerprint})
+
+
+def fuse_models(project: Project, concept: str) -> None:
+    """Fuse one concept's models across the spaces, and measure them against its labels."""
+    catalogue, name = Catalogue.read(project), read_json(project.concept_name(concept))
+    scores, fitted = fit_concept(catalogue, concept)
+    hdf5.write_arrays(project.fitted(concept), fitted)
+    write_scores(project.scores(concept), catalogue, name, scores)
+    write_json(project.concept_facts(concept), measure_concept(catalogue, concept, scores))

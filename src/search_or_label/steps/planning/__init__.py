@@ -1,1 +1,0 @@
-"""Checking the user's inputs and writing the plan, before any job runs."""

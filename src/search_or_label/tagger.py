@@ -1,0 +1,101 @@
+"""Tagging any photos with a study's models, with no need of the study."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Self, TypeAlias, cast
+
+import numpy as np
+import pandas as pd
+
+from search_or_label.errors import StudyError
+from search_or_label.features.decoding import UnreadablePhotoError
+from search_or_label.features.describing import Describer, Picture, working_copy
+from search_or_label.formats.model_file import Models, read_models
+from search_or_label.models.parts import NewPhotos
+from search_or_label.study.photos import printable
+
+Pictures: TypeAlias = Picture | Iterable[Picture]
+
+_BATCH = 256
+
+
+class Tagger:
+    """Scores and tags pictures: files, PIL images, or arrays of 8-bit RGB.
+
+    A result names a file by its path as it was given, and any other picture by its place among
+    those given, as `#0`. Bad input raises `StudyError`.
+    """
+
+    def __init__(self, models: Models) -> None:
+        self._models, self._describer = models, Describer(models.spaces)
+
+    @classmethod
+    def load(cls, file: str | os.PathLike[str]) -> Self:
+        """Read what `search-or-label export --format model` wrote."""
+        return cls(read_models(Path(file)))
+
+    @property
+    def thresholds(self) -> "pd.Series[float]":
+        """The lowest score that is tagged, by concept. One that is never tagged has infinity."""
+        given = self._models.thresholds
+        return pd.Series({name: given.get(name, np.inf) for name in self._models.by_concept})
+
+    def scores(
+        self, photos: Pictures, *, on_unreadable: Callable[[str, str], None] | None = None
+    ) -> pd.DataFrame:
+        """Return a row for each picture and a column for each concept, NaN if it has no model.
+
+        With `on_unreadable`, a bad picture is left out, and that is told its name and the reason.
+        """
+        models, names = self._models.by_concept, []
+        scores = [np.empty((0, len(models)))]
+        for batch in _read_batches(photos, on_unreadable):
+            names += [name for name, _ in batch]
+            described = NewPhotos(self._describer.describe([copy for _, copy in batch]))
+            scores.append(
+                np.column_stack([model.score_new(described) for model in models.values()])
+            )
+        index = pd.Index(names, dtype="str", name="image")
+        return pd.DataFrame(np.concatenate(scores), index, list(models))
+
+    def tags(
+        self, photos: Pictures, *, on_unreadable: Callable[[str, str], None] | None = None
+    ) -> pd.DataFrame:
+        """Return `image, concept, score`, with a row for each score that reaches its threshold."""
+        scores = self.scores(photos, on_unreadable=on_unreadable)
+        rows, columns = np.nonzero(scores.to_numpy() >= self.thresholds.to_numpy())
+        tags = {"image": scores.index[rows], "concept": scores.columns[columns]}
+        return pd.DataFrame({**tags, "score": scores.to_numpy()[rows, columns]})
+
+
+def _read_batches(
+    photos: Pictures, on_unreadable: Callable[[str, str], None] | None
+) -> Iterator[list[tuple[str, bytes]]]:
+    """Yield pictures' names with their working copies."""
+    is_one = photos.ndim < 4 if isinstance(photos, np.ndarray) else not isinstance(photos, Iterable)
+    numbered = enumerate(
+        cast(Iterable[Picture], [photos] if is_one or isinstance(photos, str) else photos)
+    )
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while chunk := list(islice(numbered, _BATCH)):
+            # Only files go to the pool, as a PIL image is not safe to share between threads.
+            reads = [
+                (printable(os.fspath(picture)), pool.submit(working_copy, picture).result)
+                if isinstance(picture, str | os.PathLike)
+                else (f"#{place}", partial(working_copy, picture))
+                for place, picture in chunk
+            ]
+            batch = []
+            for name, read in reads:
+                try:
+                    batch.append((name, read()))
+                except UnreadablePhotoError as error:
+                    if on_unreadable is None:
+                        raise StudyError(f"{name}: {error}.") from error
+                    on_unreadable(name, str(error))
+            if batch:
+                yield batch

@@ -1,0 +1,107 @@
+"""What is out of reach for a while is not lost, and what could not be read is tried again."""
+
+import errno
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from search_or_label.project.paths import Project
+from search_or_label.project.planning import make_plan
+from search_or_label.steps.features import prepare
+from search_or_label.study import xmp
+from search_or_label.study.config.loading import read_config
+
+LABELS = ("--format", "labels")
+
+
+def unlink_the_drive():
+    Path("drive").rename("away")
+    return lambda: Path("away").rename("drive")
+
+
+def unmount_the_drive():
+    back = unlink_the_drive()
+    Path("drive").mkdir()
+    return back
+
+
+def features(study):
+    return {path: path.stat().st_mtime_ns for path in (study / "results/features").rglob("*.h5")}
+
+
+@pytest.mark.parametrize("take_away", [unlink_the_drive, unmount_the_drive])
+def test_a_drive_that_is_away_keeps_its_labels_tags_and_features(study, exported, take_away):
+    labels, tags, described = exported(*LABELS), exported(), features(study)
+    bring_back = take_away()
+    assert "80 photos are out of reach" in study.attempt().stdout
+    for options, before in ((LABELS, labels), ((), tags)):
+        assert len(exported(*options)) == len(before)
+        assert "80 photos are out of reach" in exported.said
+    bring_back()
+    study.run()
+    assert features(study) == described
+    assert (exported(*LABELS), exported()) == (labels, tags)
+    assert "out of reach" not in exported.said
+
+
+def test_a_shard_that_is_partly_away_changes_only_once_all_of_it_is_back(study):
+    bring_back = unlink_the_drive()
+    Path("photos/0001.jpg").unlink()
+    assert not [job for job in study.run("features") if job.startswith("prepare")]
+    bring_back()
+    assert "prepare/00000" in study.run("--dry-run")
+
+
+def test_no_sidecar_goes_into_an_empty_mount_point(study, command):
+    unmount_the_drive()
+    command("export", "--format", "xmp", "--out", "photos", "--threshold", "tower=-99")
+    assert (len(list(Path("photos").glob("*.xmp"))), list(Path("drive").iterdir())) == (80, [])
+
+
+def test_the_labels_of_photos_that_are_gone_are_still_exported(study, exported):
+    before = exported(*LABELS)
+    Path("photos/far").unlink()
+    for _ in range(2):
+        assert len(exported(*LABELS)) == len(before)
+        assert "40 labelled photos are out of reach or gone" in exported.said
+        said = study.attempt("features").stdout
+    assert "are gone" not in said
+
+
+def test_web_images_on_a_drive_that_is_away_stop_the_run(study):
+    Path("web/sun").rename("away")
+    Path("web/sun").symlink_to("nowhere")
+    assert "web/sun: cannot be listed" in study.attempt().stdout
+
+
+def failing_to_open(monkeypatch, name):
+    real = Image.open
+
+    def flaky(path, **options):
+        if Path(path).name == name:
+            raise OSError(errno.EIO, "Input/output error")
+        return real(path, **options)
+
+    monkeypatch.setattr(Image, "open", flaky)
+
+
+def test_a_photo_that_once_could_not_be_read_is_tried_again(study, monkeypatch):
+    Path("photos/broken.jpg").write_text("never a picture")
+    Image.new("RGB", (64, 48), "red").save("photos/new.jpg")
+    project = Project()
+    make_plan(project, read_config(Path("study.yaml"))).write()
+    with monkeypatch.context() as for_a_moment:
+        failing_to_open(for_a_moment, "new.jpg")
+        prepare(project, "00002", str(project.listing("00002")))
+    assert "prepare/00002" in study.run()
+    assert "new.jpg" in set(study.scores()["image"])
+    assert study.run() == set()
+
+
+def test_keywords_that_once_could_not_be_read_are_tried_again(plan, add_photo, monkeypatch):
+    add_photo("a.jpg", xmp=xmp.sidecar([("dog", None, "person")]))
+    with monkeypatch.context() as for_a_moment:
+        failing_to_open(for_a_moment, "a.jpg")
+        assert plan(tags={"keywords": True}).notices
+    assert not plan(tags={"keywords": True}).notices
