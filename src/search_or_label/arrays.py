@@ -1,6 +1,8 @@
 """Names for the kinds of array that the package passes around."""
 
 import hashlib
+from dataclasses import dataclass
+from types import EllipsisType
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,6 +30,21 @@ class Rows(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, rows: Ints, /) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Some rows and columns of `Rows`, which are read only when they are asked for."""
+
+    whole: Rows
+    rows: Ints
+    columns: slice | EllipsisType = ...
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Ints, /) -> Floats:
+        return self.whole[self.rows[rows]][:, self.columns]
 
 
 def array_digest(values: NDArray[Any]) -> str:

@@ -19,6 +19,14 @@ from tests.effort.jobs import jobs, scenes
 every_method = pytest.mark.parametrize("method", METHODS)
 
 
+def work_in(answer):
+    """Keywords that were filled in cost nothing."""
+    task, present = answer.task, set(answer.present)
+    if isinstance(task, BrowseTask):
+        return Work(hits=len(present), misses=len(task.images) - len(present))
+    return Work(typed=len(present.difference(task.known)), tagged=1)
+
+
 def cells_of(task, concepts):
     if isinstance(task, BrowseTask):
         return {(image, task.concept) for image in task.images}
@@ -38,13 +46,13 @@ def test_it_ends_and_finds_every_positive_once(method, case):
     assert found == list(zip(*np.nonzero(truth), strict=True))
     browsed = list(zip(log.image[~log.tagged], log.concept[~log.tagged], strict=True))
     assert len(browsed) == len(set(browsed))
-    by_task = sum(Work.of(answer).seconds(job.timings) for answer in answers)
+    by_task = sum(work_in(answer).seconds(job.timings) for answer in answers)
     assert log.hours(job.timings) * 3600 == pytest.approx(by_task)
 
 
 @every_method
 @given(jobs(), st.integers(0, 1000))
-def test_several_people_who_sometimes_give_up_finish_without_overlap(method, case, seed):
+def test_several_people_who_answer_out_of_turn_finish_without_overlap(method, case, seed):
     job, truth = case
     policy, rng, out = METHODS[method](job), np.random.default_rng(seed), []
     for _ in range(10 * (truth.size + job.images)):
@@ -54,12 +62,7 @@ def test_several_people_who_sometimes_give_up_finish_without_overlap(method, cas
             out.append(task)
         if not out:
             break
-        task = out.pop(rng.integers(len(out)))
-        if rng.random() < 0.2:
-            policy.abandon(task)
-        else:
-            policy.tell(answer_from(truth, task))
-    assert not policy.waiting
+        policy.tell(answer_from(truth, out.pop(rng.integers(len(out)))))
     assert policy.cells.answered.all()
     assert (policy.cells.present == truth).all()
 

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from search_or_label.effort.pace import Work, fit_timings
-from search_or_label.effort.policy import Answer, BrowseTask, TagTask
 from search_or_label.effort.timing import (
     Timings,
     browsing_seconds,
@@ -83,11 +82,6 @@ def test_the_bounds_hold_at_their_edges():
     assert least_browsing_precision(1000, 0, 0, PAPER) == pytest.approx(1 / 28)
     assert least_browsing_precision(1000, 500, 0.1, PAPER) == math.inf
     assert least_browsing_recall(10, 10, Timings(t_f=1, t_p=2)) == 0
-
-
-def test_work_does_not_count_keywords_that_were_filled_in():
-    assert Work.of(Answer(TagTask(0, known=(1,)), [1, 2, 3])) == Work(typed=2, tagged=1)
-    assert Work.of(Answer(BrowseTask(0, (4, 5, 6)), [5])) == Work(hits=1, misses=2)
 
 
 def timed_tasks(count, noise):

@@ -87,6 +87,12 @@ def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch)
     assert set(asked) == {("me/mine", "abc")}
 
 
+def test_in_bfloat16_a_photo_has_the_same_vector_alone_as_among_others():
+    embedder, photos = load("dinov2", "bfloat16"), [textured(seed) for seed in range(5)]
+    alone = [embedder.embed_photos([photo])[0] for photo in photos]
+    np.testing.assert_allclose(embedder.embed_photos(photos), alone, atol=1e-6)
+
+
 def test_bfloat16_gives_nearly_the_same_vector():
     exact, rough = (
         load("dinov2", p).embed_photos([textured(0)])[0] for p in ("float32", "bfloat16")

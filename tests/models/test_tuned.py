@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView
-from search_or_label.models.fitted import FittedModel
+from search_or_label.models.fitted import FittedModel, rescaled
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.linear import sigmoid
 from search_or_label.models.parts import NewPhotos
@@ -86,5 +86,6 @@ def test_a_threshold_passes_the_same_share_of_photos_with_and_without_their_tags
     known = evidence(0)
     model, spaces = fit("tuned", [NAMED], known)
     threshold = np.quantile(model.score_collection(spaces, known)["best"], 1 - share)
-    untagged = model.on_one_scale(spaces, known).score_untagged(spaces, known)
+    scale = model.on_one_scale(spaces, known).untagged_scale
+    untagged = rescaled(model.score_untagged(spaces, known), scale)
     assert (untagged >= threshold).mean() == pytest.approx(share, abs=0.005)

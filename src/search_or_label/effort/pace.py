@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from search_or_label.effort.policy import Answer, BrowseTask
 from search_or_label.effort.timing import Timings
 from search_or_label.study.store_records import TimedTask
 
@@ -30,14 +29,6 @@ class Work(NamedTuple):
     """Photos marked while browsing (N_p)."""
     misses: int = 0
     """Photos passed over while browsing (N_n)."""
-
-    @classmethod
-    def of(cls, answer: Answer) -> "Work":
-        """Count the actions in an answer. Keywords that were filled in cost nothing."""
-        task, present = answer.task, set(answer.present)
-        if isinstance(task, BrowseTask):
-            return cls(hits=len(present), misses=len(task.images) - len(present))
-        return cls(typed=len(present.difference(task.known)), tagged=1)
 
     def seconds(self, timings: Timings) -> float:
         """Return the time that the models give for this work."""

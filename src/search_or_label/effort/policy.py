@@ -5,7 +5,6 @@ learns of labels through `tell` alone, so the same code serves a simulation and 
 """
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -66,11 +65,6 @@ class Cells:
         """Close a task's cells to other tasks."""
         self.open[_cells_of(task)] = False
 
-    def release(self, task: Task) -> None:
-        """Reopen those of a task's cells that have no answer."""
-        where = _cells_of(task)
-        self.open[where] = ~self.answered[where]
-
     def record(self, answer: Answer) -> None:
         """Write an answer over whatever was known of its cells."""
         task = answer.task
@@ -118,18 +112,10 @@ class Policy(ABC):
     def __init__(self, images: int, concepts: int) -> None:
         self.cells = Cells(images, concepts)
         self._outstanding: set[Task] = set()
-        self._abandoned: deque[Task] = deque()
 
     def next_task(self) -> Task | None:
-        """Return a task, or None if there is nothing to ask for now.
-
-        The work is done when this returns None and the policy is not `waiting`.
-        """
-        task = None
-        while task is None and self._abandoned:
-            task = self.cells.remainder(self._abandoned.popleft())
-        task = task or self._propose()
-        if task is not None:
+        """Return a task, or None if there is nothing to ask until outstanding ones are answered."""
+        if (task := self._propose()) is not None:
             self.cells.reserve(task)
             self._outstanding.add(task)
         return task
@@ -143,18 +129,6 @@ class Policy(ABC):
         self.cells.record(answer)
         self._outstanding.discard(answer.task)
         self._learn(answer)
-
-    def abandon(self, task: Task) -> None:
-        """Take back an outstanding task, which then is the next to be handed out."""
-        if task in self._outstanding:
-            self._outstanding.remove(task)
-            self.cells.release(task)
-            self._abandoned.append(task)
-
-    @property
-    def waiting(self) -> bool:
-        """Whether tasks are outstanding."""
-        return bool(self._outstanding)
 
     @abstractmethod
     def _propose(self) -> Task | None:

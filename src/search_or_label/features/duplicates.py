@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from search_or_label.arrays import Bools, Ints
+from search_or_label.web.outcomes import Outcome
 
 # Hashes that differ in fewer bits than there are bands are equal in at least one band.
 _BANDS = 4
@@ -15,6 +16,13 @@ _BAND_BITS = 64 // _BANDS
 _MOST_COLOUR_DIFFERENCE = 3.0
 # Bounds the work where thousands of blank pictures share a band. Equal hashes sort side by side.
 _NEIGHBOURS = 64
+
+COPY_OF_A_PHOTO = "a copy of a photo in the collection"
+NEAR_DUPLICATE = "a duplicate of another web image"
+
+# Catalogue shots of different products come within ten bits of one another.
+_MOST_BITS_FROM_A_PHOTO, _MOST_BITS_FROM_A_WEB_IMAGE = 10, 6
+_MOST_COLOUR_DIFFERENCE_ON_THE_WEB = 10.0
 
 
 @dataclass(frozen=True)
@@ -58,3 +66,25 @@ def _duplicate_pairs(sketches: Sketches) -> Ints:
             candidates = np.stack([order[places], order[places + offset]])
             pairs.append(candidates[:, sketches.alike(*candidates)])
     return np.concatenate(pairs, axis=1)
+
+
+def screen(web: Sketches, photos: Sketches) -> list[str]:
+    """Return each web image's outcome. Of several that look alike, the best-ranked is kept.
+
+    Pictures on the web get trimmed, brightened and signed. A missed copy of a photo leaks into the
+    evaluation, whereas a false alarm costs one training image, so that match is a generous one.
+    """
+
+    def lookalikes(row: int, others: Sketches, most_bits: int) -> Ints:
+        near = np.flatnonzero(np.bitwise_count(others.shapes ^ web.shapes[row]) <= most_bits)
+        differences = np.abs(others.colours[near].astype(np.int16) - web.colours[row])
+        return near[differences.mean(axis=1) <= _MOST_COLOUR_DIFFERENCE_ON_THE_WEB]
+
+    def outcome(row: int) -> str:
+        if len(lookalikes(row, photos, _MOST_BITS_FROM_A_PHOTO)):
+            return COPY_OF_A_PHOTO
+        if lookalikes(row, web, _MOST_BITS_FROM_A_WEB_IMAGE)[0] < row:
+            return NEAR_DUPLICATE
+        return Outcome.KEPT.value
+
+    return [outcome(row) for row in range(len(web.shapes))]

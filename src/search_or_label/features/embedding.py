@@ -35,6 +35,8 @@ class Embedder:
         self._dtype = getattr(torch, precision)
         # A processor multiplies bfloat16 matrices faster than it runs PyTorch's fused attention.
         unfused = (self._device, precision) == ("cpu", "bfloat16")
+        # It also rounds a short batch otherwise, and a score must not depend on a photo's company.
+        self._fewest_in_a_batch = _BATCH_SIZES["cpu"] if unfused else 1
         self._model = transformers.AutoModel.from_pretrained(
             folder, dtype=self._dtype, attn_implementation="eager" if unfused else None
         )
@@ -55,10 +57,11 @@ class Embedder:
         squares = map(self._square, photos)
         vectors = []
         while batch := list(islice(squares, _BATCH_SIZES[self._device])):
-            scaled = (np.stack(batch).astype(np.float32) / 255 - self._mean) / self._spread
+            filled = batch + batch[:1] * (self._fewest_in_a_batch - len(batch))
+            scaled = (np.stack(filled).astype(np.float32) / 255 - self._mean) / self._spread
             pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2).to(self._device, self._dtype)
             with torch.inference_mode():
-                vectors.append(_unit(self._pooled(pixels)).cpu().numpy())
+                vectors.append(_unit(self._pooled(pixels))[: len(batch)].cpu().numpy())
         return np.concatenate(vectors)
 
     def embed_name(self, name: str) -> Floats:

@@ -1,11 +1,10 @@
 """The 19 predictors of Kennedy et al. None sees a label; one that cannot be computed is NaN."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import Floats, Ints, Rows
+from search_or_label.arrays import Excerpt, Floats
 from search_or_label.gain.agreement import agreement
 from search_or_label.models import paper
 from search_or_label.models.evidence import Evidence, Scores, SpaceView, WebImages
@@ -80,19 +79,9 @@ def sliced_search_scores(view: SpaceView, evidence: Evidence) -> list[Floats]:
             images and WebImages(images.features[:, columns], images.keys)
             for images in (view.web, view.background)
         )
-        sliced = SpaceView(_Columns(view.photos, columns), web, background)
+        sliced = SpaceView(
+            Excerpt(view.photos, np.arange(len(view.photos)), columns), web, background
+        )
         # Any other learner would cost more, for what is only a stand-in.
         components.append(paper.train(sliced, Evidence.blank(evidence.keys))["search"])
     return components
-
-
-@dataclass(frozen=True)
-class _Columns:
-    whole: Rows
-    columns: slice
-
-    def __len__(self) -> int:
-        return len(self.whole)
-
-    def __getitem__(self, rows: Ints, /) -> Floats:
-        return self.whole[rows][:, self.columns]

@@ -44,12 +44,8 @@ class FittedModel:
         return {model: parts[model] for model in MODELS if model in parts} | {"best": best}
 
     def score_untagged(self, spaces: Sequence[Scores], evidence: Evidence | None) -> Floats:
-        """Return `best` with no knowledge of rough tags. `evidence` is None for new photos."""
-        scores = _blended(
-            average_parts(spaces, self.shares, evidence), self.untagged_blend, evidence
-        )
-        blend, best = self.untagged_scale
-        return scores + np.interp(scores, blend, best - blend).astype(np.float32)
+        """Blend the parts with no knowledge of rough tags. `evidence` is None for new photos."""
+        return _blended(average_parts(spaces, self.shares, evidence), self.untagged_blend, evidence)
 
     def score_new(self, photos: NewPhotos, tagged: Bools | None = None) -> Floats:
         """Return `best` for photos from outside the collection, or NaN if nothing was learnt."""
@@ -57,7 +53,7 @@ class FittedModel:
             return np.full(len(photos.spaces[0]), np.nan, dtype=np.float32)
         spaces = [photos.score_parts(*space) for space in enumerate(self.parameters)]
         if tagged is None:
-            return self.score_untagged(spaces, None)
+            return rescaled(self.score_untagged(spaces, None), self.untagged_scale)
         parts = average_parts(spaces, self.shares, None) | {OWN_TAG: tagged * np.float32(1)}
         return _blended(parts, self.blend, None)
 
@@ -107,6 +103,12 @@ def average_parts(
         part: weighted_sum(in_spaces(spaces, part), weights[tagged if part == "tag" else judged])
         for part, weights in shares.items()
     }
+
+
+def rescaled(untagged: Floats, scale: Floats) -> Floats:
+    """Put the result of `score_untagged` on the scale of `best`. The order stays."""
+    blend, best = scale
+    return untagged + np.interp(untagged, blend, best - blend).astype(np.float32)
 
 
 def equal_shares(spaces: Sequence[Scores], part: str) -> Floats:

@@ -12,9 +12,10 @@ import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats, Keys, Labels
 from search_or_label.errors import StudyError
+from search_or_label.models.fitted import rescaled
 from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.project.currency import outdated_notices
-from search_or_label.project.fitted import read_fitted, short_hashes
+from search_or_label.project.fitted import Arrays, read_fitted, short_hashes
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.project.results import read_best
@@ -56,15 +57,19 @@ def tag_collection(
     images, covered = pd.Index(list(hashes)), finder.mask(inputs.listed.covered)
     tags, rows, sources, scored = [], [], {}, np.zeros(len(images), dtype=bool)
     for concept in inputs.concepts:
-        best, untagged, sources[concept.key] = _scores_now(inputs.project, concept, images, pixels)
+        best, fitted = _scores_now(inputs.project, concept, images, pixels)
+        sources[concept.key] = json.loads(fitted["sources"][0])
         known = inputs.human_labels(concept.key).settle(finder, covered)
         cut_at = partial(cut_scores, labels=known.labels, handpicked=known.handpicked)
         cut = cut_at(best, precision=settings.precision, threshold=fixed.get(concept.key))
-        if for_new_photos and untagged is not None:
+        if for_new_photos and "untagged" in fitted:
             # Both kinds of score pass the same share of photos, but not with the same precision.
             same = None if settings.precision and cut.aim != OWN_AIM else cut.threshold
-            best = untagged
-            cut = replace(cut_at(best, precision=settings.precision, threshold=same), aim=cut.aim)
+            best = rescaled(fitted["untagged"], fitted["untagged_scale"])
+            own = cut_at(
+                best, precision=settings.precision, threshold=same, unbent=fitted["untagged"]
+            )
+            cut = replace(own, aim=cut.aim)
         tags.append(_tags(concept, images, best, known.labels, cut.threshold))
         counts = {f"by_{s}": (tags[-1]["source"] == s).sum() for s in ("person", "model")}
         rows.append({"concept": concept.name, **vars(cut), **counts, **_doubts(known, counts)})
@@ -130,21 +135,18 @@ def _current_hashes(inputs: Inputs) -> dict[str, str]:
 
 def _scores_now(
     project: Project, concept: Concept, images: "pd.Index[str]", pixels: Keys
-) -> tuple[Floats, Floats | None, dict[str, str]]:
-    """Return `best` for today's photos, with and without their tags, and the model's sources."""
+) -> tuple[Floats, Arrays]:
+    """Return `best` and some of the fitted model's arrays, with rows for today's photos."""
     best = read_best(project, concept)
-    fitted = read_fitted(project, concept, "pixels", "untagged", "sources")
+    fitted = read_fitted(project, concept, "pixels", "untagged", "untagged_scale", "sources")
     rows = best.index.get_indexer(images)
     moved = np.flatnonzero((rows < 0) | (fitted["pixels"][rows] != pixels))
     pictures, first = np.unique(fitted["pixels"], return_index=True)
     found = pd.Index(pictures).get_indexer(pd.Index(pixels[moved]))
     rows[moved] = np.where((found >= 0) & (pixels[moved] > 0), first[found], -1)
-
-    def of_today(scores: Floats) -> Floats:
-        return np.append(scores, np.nan)[rows]
-
-    untagged = of_today(fitted["untagged"]) if "untagged" in fitted else None
-    return of_today(best.to_numpy()), untagged, json.loads(fitted["sources"][0])
+    if "untagged" in fitted:
+        fitted["untagged"] = np.append(fitted["untagged"], np.nan)[rows]
+    return np.append(best, np.nan)[rows], fitted
 
 
 def _by_key(thresholds: Mapping[str, float], concepts: list[Concept]) -> dict[str, float]:

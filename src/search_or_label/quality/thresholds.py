@@ -34,18 +34,21 @@ def cut_scores(
     handpicked: Bools,
     precision: float | None = None,
     threshold: float | None = None,
+    unbent: Floats | None = None,
 ) -> Cut:
     """Choose a threshold, unless one is given, and estimate how good the tags then are.
 
     `handpicked` photos were listed because they show the concept. They are tagged, but say nothing
-    of the chance at their scores: by them alone, every photo would show it.
+    of the chance at their scores: by them alone, every photo would show it. If the scores have been
+    bent to another scale, `unbent` has them as they were, which is what a logistic curve fits.
     """
     scored = ~np.isnan(scores)
     if not scored.any():
         return Cut()
+    unbent = (scores if unbent is None else unbent)[scored]
     scores, labels = scores[scored], labels[scored]
     fair = np.where(handpicked[scored], NOT_JUDGED, labels).astype(np.int8)
-    chance, aim = np.where(labels == NOT_JUDGED, calibrate(scores, fair), labels), OWN_AIM
+    chance, aim = np.where(labels == NOT_JUDGED, calibrate(unbent, fair), labels), OWN_AIM
     if threshold is None:
         aim = f"precision {precision:g}" if precision else "best F1"
         threshold = choose_threshold(scores, labels, chance, precision)

@@ -10,13 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from search_or_label.arrays import PRESENT, Floats
 from search_or_label.effort.complete.outcome import recalls_at
-from search_or_label.effort.pace import (
-    by_annotator,
-    fit_pace,
-    forecast_seconds,
-    regular,
-    work_of,
-)
+from search_or_label.effort.pace import by_annotator, fit_pace, forecast_seconds, regular, work_of
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.files import read_json
 from search_or_label.project.catalogue import Catalogue

@@ -7,15 +7,7 @@ from search_or_label.gain.agreement import spearman
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Summary
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
-from search_or_label.report.plotting import (
-    BLUE,
-    GREEN,
-    MUTED,
-    ORANGE,
-    as_image,
-    new_figure,
-    short,
-)
+from search_or_label.report.plotting import BLUE, GREEN, MUTED, ORANGE, as_image, new_figure, short
 from search_or_label.study.tables import read_csv
 
 _ORDERS = {

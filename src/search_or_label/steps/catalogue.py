@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
-from search_or_label.features.duplicates import Sketches, first_of_group
+from search_or_label.features.duplicates import Sketches, first_of_group, screen
 from search_or_label.files import read_json
 from search_or_label.models.sampling import keys_of
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import read_concepts, read_setting
 from search_or_label.study.concepts import BACKGROUND
 from search_or_label.study.tables import write_csv
-from search_or_label.web.lookalikes import screen
 from search_or_label.web.outcomes import Outcome
 
 

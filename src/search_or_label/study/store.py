@@ -10,14 +10,7 @@ from typing import Any, Self
 
 from search_or_label.study.concepts import name_key
 from search_or_label.study.store_file import StoreFile
-from search_or_label.study.store_records import (
-    Effort,
-    Judgement,
-    Photo,
-    Question,
-    TimedTask,
-    Votes,
-)
+from search_or_label.study.store_records import Effort, Judgement, Photo, Question, TimedTask, Votes
 
 _ROWS_PER_READ = 5000
 """A reader holds up whoever writes, so it lets go this often."""

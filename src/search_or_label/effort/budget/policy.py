@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Rows
+from search_or_label.arrays import NOT_JUDGED, Bools, Excerpt, Floats, Keys, Rows
 from search_or_label.effort.budget.model import LiveModel
 from search_or_label.effort.budget.value import Shortlist, shortlist
 from search_or_label.effort.policy import Answer, BrowseTask, Policy, Task
@@ -59,7 +58,7 @@ class BudgetPolicy(Policy):
         self._keys = keys[self._pool]
         landmarks = min(LANDMARKS, _MOST_COORDINATES // (len(self._pool) * len(spaces)))
         mapped = [
-            MappedPhotos(_Subset(space, self._pool), self._keys, landmarks, keep=MOST_PHOTOS)
+            MappedPhotos(Excerpt(space, self._pool), self._keys, landmarks, keep=MOST_PHOTOS)
             for space in spaces
         ]
         self._models = [
@@ -131,15 +130,3 @@ class BudgetPolicy(Policy):
             )
         self._shortlists[concept] = listed
         return listed[: self._page_size]
-
-
-@dataclass(frozen=True)
-class _Subset:
-    whole: Rows
-    rows: Ints
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, rows: Ints, /) -> Floats:
-        return self.whole[self.rows[rows]]

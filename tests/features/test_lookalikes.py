@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
-from search_or_label.features.duplicates import Sketches
+from search_or_label.features.duplicates import COPY_OF_A_PHOTO, NEAR_DUPLICATE, Sketches, screen
 from search_or_label.features.working_copies import sketch
-from search_or_label.web.lookalikes import COPY_OF_A_PHOTO, NEAR_DUPLICATE, screen
 from tests.web.stand_in import encoded, picture
 
 

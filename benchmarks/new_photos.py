@@ -1,0 +1,85 @@
+"""The tags of new photos, which have no rough tags, from a study of coco that has them.
+
+Two thirds of the photos are the collection, of which none, a random tenth, or only half of the
+positives are labelled. The other third is new.
+
+Usage: python -m benchmarks.new_photos [--features classic dinov2]
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import coco_arrays
+from benchmarks.export_f1 import best_f1
+from search_or_label.arrays import NOT_JUDGED, PRESENT
+from search_or_label.effort.budget.trial import is_held_out
+from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.fitted import rescaled
+from search_or_label.models.learners import LEARNERS
+from search_or_label.models.parts import NewPhotos
+from search_or_label.models.ranking import average_precision
+from search_or_label.quality.thresholds import cut_scores, final_tags
+
+PRECISION = 0.8
+
+
+def f1(tagged, present):
+    return 2 * (tagged & present).sum() / (tagged.sum() + present.sum())
+
+
+def measure(concept, spaces, labels):
+    new = is_held_out(concept.keys)
+    own, present = concept.present[~new], pd.Series(concept.present[new])
+    judged = {"none": 0 * own, "a tenth": np.arange(len(own)) % 10 == 0}.get(
+        labels, own & (np.arange(len(own)) % 2 == 0)
+    )
+    given = np.where(judged, own, NOT_JUDGED).astype(np.int8)
+    evidence = Evidence(concept.keys[~new], given, concept.tagged[~new])
+    views = [replace(view, photos=space) for view, space in zip(concept.views, spaces, strict=True)]
+    trained = [LEARNERS["tuned"].train(view, evidence) for view in views]
+    unscaled = LEARNERS["tuned"].fuse(trained, evidence)
+    model = unscaled.on_one_scale(trained, evidence)
+    photos = NewPhotos([view.photos[new] for view in concept.views])
+    best, scores = model.score_collection(trained, evidence)["best"], model.score_new(photos)
+    handpicked = (given == PRESENT) & (labels == "positives")
+    cut = cut_scores(best, given, handpicked)
+    unbent = model.score_untagged(trained, evidence)
+    untagged = rescaled(unbent, model.untagged_scale)
+    stated = cut_scores(untagged, given, handpicked, threshold=cut.threshold, unbent=unbent)
+    strict = cut_scores(untagged, given, handpicked, PRECISION, unbent=unbent)
+    return {
+        "collection AP": average_precision(own[judged == 0], best[judged == 0]),
+        "collection F1": f1(final_tags(best, given, cut.threshold), own),
+        "collection share": (best >= cut.threshold).mean(),
+        "new share": (scores >= cut.threshold).mean(),
+        "new share, unscaled": (unscaled.score_new(photos) >= cut.threshold).mean(),
+        "F1": f1(scores >= cut.threshold, present),
+        "F1, unscaled": f1(unscaled.score_new(photos) >= cut.threshold, present),
+        "F1, best threshold": best_f1(pd.Series(scores), present, []),
+        "precision": present[scores >= cut.threshold].mean(),
+        "stated precision": stated.model_precision,
+        f"precision when {PRECISION} is asked": present[scores >= strict.threshold].mean(),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    coco_arrays.add_arguments(parser)
+    options = parser.parse_args()
+    for features in options.features:
+        _, concepts = coco_arrays.read_coco(features, options)
+        kept = ~is_held_out(concepts[0].keys)
+        spaces = [MappedPhotos(v.photos[kept], concepts[0].keys[kept]) for v in concepts[0].views]
+        table = {
+            labels: pd.DataFrame([measure(concept, spaces, labels) for concept in concepts]).mean()
+            for labels in ("none", "a tenth", "positives")
+        }
+        print(f"\n{features}\n{pd.DataFrame(table).round(3).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
