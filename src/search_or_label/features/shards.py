@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from search_or_label import hdf5
-from search_or_label.arrays import Floats, Ints
+from search_or_label.arrays import Floats, Ints, Rows
+
+_MOST_BYTES_HELD = 2**27
 
 
 def write_features(path: Path, images: Sequence[str], features: Floats) -> None:
@@ -29,6 +31,11 @@ class ShardedFeatures:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def held_if_small(self) -> Rows:
+        """Training reads rows many times, and each time would open every shard."""
+        is_small = len(self) * self[np.arange(1)].nbytes <= _MOST_BYTES_HELD
+        return self[np.arange(len(self))] if is_small else self
 
     def __getitem__(self, photos: Ints, /) -> Floats:
         with hdf5.opened(self.paths[self.shards[0]]) as file:

@@ -1,5 +1,7 @@
 """From features to each concept's model and scores."""
 
+from dataclasses import replace
+
 from search_or_label import hdf5
 from search_or_label.files import read_json, write_json
 from search_or_label.models.learners import LEARNERS
@@ -14,7 +16,10 @@ def train_models(project: Project, concept: str, space: str) -> None:
     """Train one concept's models in one space, and score every photo with them."""
     catalogue = Catalogue.read(project)
     learner = LEARNERS[read_json(project.setting("learner"))]
-    scores = learner.train(read_view(catalogue, concept, space), catalogue.evidence(concept))
+    view = replace(
+        read_view(catalogue, concept, space), photos=catalogue.features(space).held_if_small()
+    )
+    scores = learner.train(view, catalogue.evidence(concept))
     # The plan moves on before the models do, and new photos must be described as these were.
     fingerprint = [project.space_plan(space).read_text(encoding="utf-8")]
     hdf5.write_arrays(project.space_scores(concept, space), {**scores, "fingerprint": fingerprint})
