@@ -157,6 +157,38 @@ def test_a_slip_with_tag_is_refused(model, command, words, cause):
         command("tag", *words.split())
 
 
+@pytest.mark.parametrize("name", ["labels.sqlite", "labels.csv", "labels.parquet"])
+def test_tag_replaces_only_its_own_results(model, command, name):
+    Path(name).write_bytes(b"image,concept\n\xff")
+    with pytest.raises(SystemExit, match="did not write it"):
+        command("tag", "new/0001.jpg", "--model", model, "--out", name)
+    Path(name).unlink()
+    for _ in range(2):
+        assert "Wrote" in command("tag", "new/0001.jpg", "--model", model, "--out", name)
+
+
+def test_an_iterator_may_reuse_or_close_what_it_has_yielded(model):
+    tagger, paths = Tagger.load(model), ["new/0001.jpg", "new/0002.jpg"]
+    frame = np.array(Image.open(paths[0]))
+
+    def frames():
+        for path in paths:
+            frame[:] = Image.open(path)
+            yield frame
+
+    def opened():
+        for path in paths:
+            with Image.open(path) as picture:
+                yield picture
+
+    for pictures in (frames(), opened(), np.array(paths)):
+        assert np.allclose(tagger.scores(pictures), tagger.scores(paths), equal_nan=True)
+    with Image.open(paths[0]) as closed:
+        pass
+    with pytest.raises(StudyError, match="closed"):
+        tagger.scores(closed)
+
+
 def test_a_model_file_holds_plain_arrays_and_names_no_photo_or_folder(model, studies):
     with ZipFile(model) as archive:
         contents, *arrays = archive.namelist()

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from pathlib import Path
 from typing import Self, TypeAlias, cast
@@ -76,26 +75,28 @@ def _read_batches(
     photos: Pictures, on_unreadable: Callable[[str, str], None] | None
 ) -> Iterator[list[tuple[str, bytes]]]:
     """Yield pictures' names with their working copies."""
-    is_one = photos.ndim < 4 if isinstance(photos, np.ndarray) else not isinstance(photos, Iterable)
-    numbered = enumerate(
-        cast(Iterable[Picture], [photos] if is_one or isinstance(photos, str) else photos)
-    )
+    is_one = isinstance(photos, str) or not isinstance(photos, Iterable)
+    if isinstance(photos, np.ndarray):
+        is_one = photos.ndim < 4 and photos.dtype.kind not in "UO"
+    numbered = enumerate(cast(Iterable[Picture], [photos] if is_one else photos))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while chunk := list(islice(numbered, _BATCH)):
-            # Only files go to the pool, as a PIL image is not safe to share between threads.
-            reads = [
-                (printable(os.fspath(picture)), pool.submit(working_copy, picture).result)
-                if isinstance(picture, str | os.PathLike)
-                else (f"#{place}", partial(working_copy, picture))
-                for place, picture in chunk
-            ]
+        while reads := [_read(pool, *picture) for picture in islice(numbered, _BATCH)]:
             batch = []
             for name, read in reads:
                 try:
-                    batch.append((name, read()))
+                    batch.append((name, read.result()))
                 except UnreadablePhotoError as error:
                     if on_unreadable is None:
                         raise StudyError(f"{name}: {error}.") from error
                     on_unreadable(name, str(error))
             if batch:
                 yield batch
+
+
+def _read(pool: ThreadPoolExecutor, place: int, picture: Picture) -> tuple[str, Future[bytes]]:
+    read = pool.submit(working_copy, picture)
+    if isinstance(picture, str | os.PathLike):
+        return printable(os.fspath(picture)), read
+    # Once the caller's iterator goes on, it may close the image or fill the array again.
+    wait([read])
+    return f"#{place}", read

@@ -53,6 +53,21 @@ def test_a_shard_that_is_partly_away_changes_only_once_all_of_it_is_back(study):
     assert "prepare/00000" in study.run("--dry-run")
 
 
+def test_a_hidden_file_does_not_fill_a_mount_point(study, exported):
+    unmount_the_drive()
+    Path("drive/.DS_Store").touch()
+    exported()
+    assert "80 photos are out of reach" in exported.said
+
+
+def test_a_library_that_is_away_as_a_whole_keeps_its_tags(study, command):
+    command("export", "--out", "before.csv")
+    Path("photos").rename("elsewhere")
+    Path("photos").symlink_to("nowhere")
+    assert "160 photos are out of reach" in command("export", "--out", "after.csv")
+    assert Path("after.csv").read_text() == Path("before.csv").read_text()
+
+
 def test_no_sidecar_goes_into_an_empty_mount_point(study, command):
     unmount_the_drive()
     command("export", "--format", "xmp", "--out", "photos", "--threshold", "tower=-99")

@@ -1,5 +1,6 @@
 """Labels and tags go with the picture, whatever it is called."""
 
+import os
 import zlib
 from itertools import pairwise
 from pathlib import Path
@@ -76,6 +77,30 @@ def test_a_labels_file_with_the_old_names_is_refused_until_it_is_saved_again(exp
         exported(*LABELS)
     for _ in range(2):
         assert "have passed to other pictures" in study.attempt("features").stdout
+        with pytest.raises(SystemExit, match="have passed to other pictures"):
+            exported(*LABELS)
     study.append("labels.csv", "")
     exported(*LABELS)
     assert "have passed" not in exported.said
+
+
+def test_saving_the_labels_file_counts_only_after_the_renumbering(exported, study):
+    study.configure(labels="labels.csv", labels_complete=True)
+    study.run("features")
+    os.utime("labels.csv", (1, 1))
+    renumber()
+    with pytest.raises(SystemExit, match="have passed to other pictures"):
+        exported(*LABELS)
+    study.append("labels.csv", "")
+    exported(*LABELS)
+    assert "have other pixels than at the last run" in exported.said
+
+
+def test_a_sidecar_does_not_stay_with_a_name_that_another_picture_has_taken(command):
+    export = ("export", "--format", "xmp", "--out", "photos", "--threshold", "tower=-99")
+    command(*export)
+    Path("photos/0001.jpg").rename("photos/moved.jpg")
+    Image.new("RGB", (64, 48), "red").save("photos/0001.jpg")
+    command(*export)
+    assert Path("photos/moved.jpg.xmp").exists()
+    assert not Path("photos/0001.jpg.xmp").exists()

@@ -24,13 +24,13 @@ def execute(arguments: argparse.Namespace) -> None:
     kind, out = _format_and_path(arguments, project)
     refuse_to_harm(out, _own_files(project, config, arguments.config))
     inputs = Inputs(project, config)
+    warn(rival_notices(project, arguments.config))
     if kind == "labels":
         labels, warnings = tabulate_labels(inputs)
         write_table(out, labels)
         print(f"Wrote {len(labels):,} labels to {shown(out)}.", flush=True)
         warn(warnings)
         return
-    warn(rival_notices(project, arguments.config))
     if kind == "model":
         models, tagging = models_to_take_away(inputs, settings)
         write_models(out, models)
@@ -80,7 +80,8 @@ def _write_tags(kind: str, out: Path, tagging: Tagging, inputs: Inputs) -> list[
             # A sidecar cannot go onto a drive that is away, and must not go into its mount point.
             away = set(map(library.path_on_disk, library.out_of_reach))
             photos = [photo for photo in photos if photo.path not in away]
-        unscored = set(map(library.path_on_disk, tagging.unscored))
+        same_picture = set(tagging.unscored) - set(inputs.hashes.reused_names(tagging.unscored))
+        unscored = set(map(library.path_on_disk, same_picture))
         if kept := sidecars.write_sidecars(out, photos, unscored, by_stem=kind != "xmp"):
             return [
                 f"{len(kept):,} sidecars of your own, such as {kept[0]}, were left as they are, "

@@ -3,7 +3,10 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import pandas as pd
 
 from search_or_label.errors import StudyError
 from search_or_label.study.photos import raw_files_notice, scan_folder, unreachable_notice
@@ -17,6 +20,11 @@ def execute(arguments: argparse.Namespace) -> None:
         out /= "tags.csv"
     if out:
         refuse_to_harm(out, [arguments.model])
+        # With no study to say which files are its inputs, only an earlier result is replaced.
+        if out.is_file() and out.stat().st_size and not _holds_tags(out):
+            raise StudyError(
+                f"{out}: is there already, and `tag` did not write it. Choose another --out."
+            )
     files, notices = _find_files(arguments.paths)
     unreadable: dict[str, str] = {}
     tags = Tagger.load(arguments.model).tags(files, on_unreadable=unreadable.__setitem__)
@@ -32,6 +40,17 @@ def execute(arguments: argparse.Namespace) -> None:
     else:
         guarded(tags).to_csv(sys.stdout, index=False)
     warn(notices)
+
+
+def _holds_tags(file: Path) -> bool:
+    with suppress(ValueError):
+        table = (
+            pd.read_parquet(file)
+            if file.suffix.lower() == ".parquet"
+            else pd.read_csv(file, nrows=0)
+        )
+        return list(table) == ["image", "concept", "score"]
+    return False
 
 
 def _find_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:

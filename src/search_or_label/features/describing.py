@@ -67,6 +67,8 @@ def working_copy(picture: Picture) -> bytes:
         raise UnreadablePhotoError("an empty picture")
     try:
         return to_jpeg(upright(picture.copy()))
+    except AssertionError as error:
+        raise UnreadablePhotoError("its file was closed before it was loaded") from error
     except (OSError, ValueError) as error:
         raise UnreadablePhotoError(f"cannot be read: {error}") from error
 

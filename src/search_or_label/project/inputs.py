@@ -131,27 +131,35 @@ class Inputs:
 
     @cached_property
     def misnamed(self) -> list[str]:
-        """Names in the labels file that other pictures have taken since the last run."""
-        stamp = Origin.read(self.project).labels_stamp
-        if self.labels_file is None or stamp not in (None, stamp_of(self.labels_file)):
+        """Names in the labels file that other pictures have taken since it was saved."""
+        if self.labels_file is None:
             return []
-        files, before = self.library.scan.photos, self.library.files_before
-        named = {i for own in self.listed.by_concept.values() for i in own.present + own.absent}
-        changed = [image for image in named if image in before and files[image] != before[image]]
-        return self.hashes.reused_names(changed, _NAMES_CHECKED) if changed else []
+        origin, photos = Origin.read(self.project), self.library.scan.photos
+        reused = self._changed and self.hashes.reused_names(self._changed, _NAMES_CHECKED)
+        if origin.labels_stamp == stamp_of(self.labels_file):
+            return reused or origin.misnamed
+        # A rename keeps a file's time of modification, but sets that of its last change.
+        saved, root = self.labels_file.stat().st_mtime_ns, self.project.root
+        return [i for i in reused if (root / photos[i].path).stat().st_ctime_ns > saved]
 
     @cached_property
-    def still_misnamed(self) -> list[str]:
-        """The same, since the labels file was last saved."""
-        origin = Origin.read(self.project)
-        is_unchanged = self.labels_file and origin.labels_stamp == stamp_of(self.labels_file)
-        return self.misnamed or (origin.misnamed if is_unchanged else [])
+    def _changed(self) -> list[str]:
+        """The photos of the labels file whose files are not those of the last run."""
+        files, before = self.library.scan.photos, self.library.files_before
+        named = {i for own in self.listed.by_concept.values() for i in own.present + own.absent}
+        return [image for image in named if image in before and files[image] != before[image]]
 
     def label_notices(self, listed: ListedLabels | None = None) -> list[str]:
         """What the user should know about their photos and labels."""
         notices = [*self.library.notices(), *(listed or self.listed).notices]
-        if self.still_misnamed:
+        if self.misnamed:
             notices.append(self.explain_misnamed())
+        elif self._changed and (replaced := self.hashes.replaced(self._changed, _NAMES_CHECKED)):
+            notices.append(
+                f"{self.labels_file}: photos such as '{min(replaced)}' have other pixels than at "
+                "the last run. The file goes by names, so if they were renumbered rather than "
+                "edited, check that it has the new ones."
+            )
         keys = {concept.key for concept in self.concepts}
         if unused := [name for name in self.votes if name not in keys]:
             more = f" and {len(unused) - _MOST_NAMED} more" if len(unused) > _MOST_NAMED else ""
@@ -164,9 +172,9 @@ class Inputs:
 
     def explain_misnamed(self) -> str:
         return (
-            f"{self.labels_file}: names such as '{self.still_misnamed[0]}' have passed to other "
+            f"{self.labels_file}: names such as '{self.misnamed[0]}' have passed to other "
             "pictures since it was saved, so its labels land on the wrong photos. Give the photos "
-            "their old names back, or put the new ones in the file and save it."
+            "their old names back, or put the new ones in the file. Then save it."
         )
 
     @cached_property

@@ -97,11 +97,14 @@ class Library:
 
     def _scan(self, folder: Path) -> None:
         project, web = self._project, self._config.web
-        require_folder(project.root / folder, "photos")
+        place = project.root / folder
+        is_away = self.files_before and place.is_symlink() and not place.exists()
+        if not is_away:
+            require_folder(place, "photos")
         # With `photos: .` the study's own folders lie inside the collection, and are no part of it.
         own = [project.results, project.downloads]
         own += [project.root / web.folder] if web and web.folder else []
-        scan = self.scan = scan_folder(folder, own, project.root)
+        scan = self.scan = Scan() if is_away else scan_folder(folder, own, project.root)
         for image in self.gone:
             file = self.files_before[image]
             if file.path.startswith(f"{folder}/") and is_out_of_reach(project.root / file.path):
@@ -132,7 +135,7 @@ def is_out_of_reach(path: Path) -> bool:
     nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
     try:
         with os.scandir(nearest) as entries:
-            return not any(entries)
+            return all(entry.name.startswith(".") for entry in entries)
     except OSError as error:
         return not isinstance(error, NotADirectoryError)
 

@@ -49,22 +49,26 @@ class PixelHashes:
             return self.of(images)
         return {image: self._now.get(image, "") for image in images}
 
+    def replaced(self, images: Iterable[str], most_read: int | None = None) -> dict[str, str]:
+        """Return the new hash of each name that has other pixels than at the last run."""
+        files, files_before = self._library.scan.photos, self._library.files_before
+        before = self.at_last_run
+        changed = sorted(i for i in images if i in before and files.get(i) != files_before.get(i))
+        hashes = self.of(changed[:: 1 + len(changed) // most_read] if most_read else changed)
+        return {i: pixels for i, pixels in hashes.items() if pixels not in ("", before[i])}
+
     def reused_names(self, images: Iterable[str], most_read: int | None = None) -> list[str]:
         """Return the names that have passed from one picture to another since the last run.
 
         A photo that was merely edited is not among them, as neither picture has another name.
         """
-        library, before = self._library, self.at_last_run
-        files, files_before = library.scan.photos, library.files_before
-        changed = sorted(i for i in images if i in before and files.get(i) != files_before.get(i))
-        hashes = self.of(changed[:: 1 + len(changed) // most_read] if most_read else changed)
-        pictures = set(before.values()) if changed else set()
-        stamps = {file.stamp for file in files.values()} if changed else set()
+        library, replaced = self._library, self.replaced(images, most_read)
+        pictures = set(self.at_last_run.values()) if replaced else set()
+        stamps = {file.stamp for file in library.scan.photos.values()} if replaced else set()
         return [
             image
-            for image, pixels in hashes.items()
-            if pixels not in ("", before[image])
-            and (pixels in pictures or files_before[image].stamp in stamps)
+            for image, pixels in replaced.items()
+            if pixels in pictures or library.files_before[image].stamp in stamps
         ]
 
     def _recall(self, copies: Path, *, is_as_listed: bool) -> None:

@@ -184,7 +184,7 @@ def _with_measured_timings(config: StudyConfig, timed: Mapping[str, TimedTask]) 
 def _origin(inputs: Inputs, configs: Sequence[Path]) -> Origin:
     root, labels = inputs.project.root.resolve(), inputs.labels_file
     names = [shown(config.resolve(), root) for config in configs]
-    return Origin(names, stamp_of(labels) if labels else None, inputs.still_misnamed[:1])
+    return Origin(names, stamp_of(labels) if labels else None, inputs.misnamed[:1])
 
 
 def _warnings(project: Project, library: Library, configs: Sequence[Path]) -> list[str]:
