@@ -12,6 +12,7 @@ concepts:
     query: hot-air balloon          # what to search the web for; defaults to the name
     tags: [airship]                 # rough tags besides the name and its plural
     former_names: []                # names under which it was labelled earlier
+    parent:                         # a concept that it is a kind of
   - bird
   - fence
   - kite
@@ -47,6 +48,11 @@ free_models: [search]
 
 # --- Everything else, at its default. ---
 
+# Sets of concepts of which every photo shows exactly one, such as [[day, night]]; or at most one.
+one_of: []
+at_most_one_of: []
+# stand exports a settled label as it is; weigh goes by who gave it, and by the models.
+answers: stand
 # Also histogram, edge_position, dinov2, siglip, {name: x, model: ...} or {name: x, file: x.parquet}.
 spaces: [color, texture, edge]
 # tuned learns from all the evidence; paper is the method of Kennedy et al.
@@ -63,6 +69,10 @@ timings:
 simulation:
   max_photos: 20000  # a larger collection is sampled
   sweep: false       # also vary each of Yan et al.'s parameters from 0.5 to 2 times
+  errors:            # of the simulated annotator, in `snakemake budget` too
+    miss_rate: 0           # the share of a concept's photos that it passes over
+    false_rate: 0          # the share of the others that it marks
+    on_hard_photos: false  # whether it errs more on photos that look like the other kind
   hybrid_paper:      # their Algorithm 1
     batch_size: 50               # the fewest candidates that are worth browsing
     rho: 1                       # the kernel is exp(-rho * squared distance)

@@ -23,6 +23,8 @@ from search_or_label.models.learners import LEARNERS
 from search_or_label.models.parts import NewPhotos
 from search_or_label.models.ranking import average_precision
 from search_or_label.quality.thresholds import cut_scores, final_tags
+from search_or_label.quality.weighing import Belief
+from search_or_label.study.answers import Answers
 
 PRECISION = 0.8
 
@@ -46,11 +48,12 @@ def measure(concept, spaces, labels):
     photos = NewPhotos([view.photos[new] for view in concept.views])
     best, scores = model.score_collection(trained, evidence)["best"], model.score_new(photos)
     handpicked = (given == PRESENT) & (labels == "positives")
-    cut = cut_scores(best, given, handpicked)
+    cut = cut_scores(best, given, Belief.of(Answers.of(given), best, unsampled=handpicked))
     unbent = model.score_untagged(trained, evidence)
     untagged = rescaled(unbent, model.untagged_scale)
-    stated = cut_scores(untagged, given, handpicked, threshold=cut.threshold, unbent=unbent)
-    strict = cut_scores(untagged, given, handpicked, PRECISION, unbent=unbent)
+    belief = Belief.of(Answers.of(given), unbent, unsampled=handpicked)
+    stated = cut_scores(untagged, given, belief, threshold=cut.threshold)
+    strict = cut_scores(untagged, given, belief, PRECISION)
     return {
         "collection AP": average_precision(own[judged == 0], best[judged == 0]),
         "collection F1": f1(final_tags(best, given, cut.threshold), own),

@@ -7,7 +7,7 @@ rule simulate_budget:
             project.code("budget"),
             budget_inputs,
             project.paper_gains,
-            settings("spaces", "timings", "budget"),
+            settings("spaces", "timings", "budget", "simulation"),
         ),
     output:
         project.budget_curve,

@@ -33,6 +33,7 @@ rule collect_tables:
             per_concept(project.concept_facts()),
             per_concept(project.concept_predictors()),
         ),
+        weighed=planned(weighed_estimates),
     output:
         project.facts,
         project.evaluation,
@@ -47,7 +48,7 @@ rule collect_tables:
         mem_mb=scaled(500),
         runtime=scaled(5),
     shell:
-        step("collect_tables")
+        step("collect_tables", "{input.weighed}")
 
 
 rule fit_gain:

@@ -45,14 +45,25 @@ def screened_web(concepts):
     return expand(project.screened(), concept=concepts) if study.config.web else []
 
 
-def evidence_files(concept="{concept}"):
+def label_files(*concepts):
+    """What `Catalogue.settled` reads."""
+    related = sorted({key for concept in concepts for key in study.family(concept)})
+    files = [*map(project.concept_family, concepts), *map(project.concept_labels, related)]
+    return [project.catalogue, project.covered, *files]
+
+
+def evidence_files(concept):
     """What `Catalogue.evidence` reads."""
-    return [
-        project.catalogue,
-        project.covered,
-        project.concept_labels(concept),
-        project.concept_tags(concept),
-    ]
+    return [*label_files(concept), project.concept_tags(concept), project.concept_machines(concept)]
+
+
+def all_evidence(wildcards):
+    return sorted({file for key in study.concept_keys for file in evidence_files(key)})
+
+
+def weighed_estimates(wildcards):
+    """Only a concept with incomplete labels has estimates for the weights to correct."""
+    return [project.weighed] if len(study.complete) < len(study.concepts) else []
 
 
 def view_files(concept, space):
@@ -104,18 +115,16 @@ def simulation_results():
 def labelled_collection(concepts):
     """What the readers of labels and features in project/simulations.py need."""
     return [
-        project.catalogue,
-        project.covered,
         project.concepts,
-        *expand(project.concept_labels(), concept=concepts),
+        *label_files(*concepts),
         *expand(project.features(), space=study.space_names, shard=study.shards),
         *settings("spaces", "simulation"),
     ]
 
 
 def job_settings():
-    """What `job_for` reads."""
-    return settings("timings", "simulation", "seed")
+    """What `job_for` and `read_sample` read."""
+    return [*settings("timings", "simulation", "seed"), project.relations, project.concepts]
 
 
 def budget_results():

@@ -5,7 +5,7 @@ rule train_models:
     input:
         planned(
             project.code("models"),
-            evidence_files(),
+            lambda wildcards: evidence_files(wildcards.concept),
             settings("learner"),
             lambda wildcards: view_files(wildcards.concept, wildcards.space),
         ),
@@ -28,7 +28,7 @@ rule fuse_models:
         planned(
             project.code("models"),
             space_scores(),
-            evidence_files(),
+            lambda wildcards: evidence_files(wildcards.concept),
             settings("learner"),
             project.concept_name(),
             project.concept_sources(),
@@ -50,3 +50,30 @@ rule fuse_models:
         runtime=scaled(5, 5),
     shell:
         step("fuse_models", "{wildcards.concept}")
+
+
+rule weigh_answers:
+    input:
+        planned(
+            project.code("answers"),
+            project.concepts,
+            project.relations,
+            project.has_web,
+            settings("answers"),
+            per_concept(project.scores()),
+            all_evidence,
+        ),
+    output:
+        project.annotators,
+        project.suspects,
+        project.weighed,
+    log:
+        project.log("weigh_answers"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 200 + 100 * len(study.concepts)),
+        runtime=scaled(10, 10),
+    shell:
+        step("weigh_answers")

@@ -10,6 +10,7 @@ rule write_report:
             project.skipped,
             project.timed_tasks,
             per_concept(project.scores()),
+            rules.weigh_answers.output,
             rules.collect_tables.output,
             rules.fit_gain.output,
             rules.recommend.output,

@@ -237,3 +237,11 @@ def test_a_model_of_embeddings_needs_no_study(folder, command):
     np.testing.assert_allclose(
         Tagger.load("mine").scores(sorted(photos.iterdir())), expected, atol=1e-3
     )
+
+
+def test_a_model_file_keeps_the_relations_between_concepts(studies, tmp_path, command):
+    study = Workflow(studies["tuned"][1]).copy(tmp_path / "study")
+    study.configure(one_of=[["sun", "tower"]])
+    command("export", "--out", tmp_path / "model.zip", "--config", study / "study.yaml")
+    tags = Tagger.load(tmp_path / "model.zip").tags(photos := photos_of(study.folder))
+    assert tags["image"].tolist() == list(map(str, photos))

@@ -9,6 +9,7 @@ from typing import Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
@@ -64,9 +65,16 @@ class Tagger:
     def tags(
         self, photos: Pictures, *, on_unreadable: Callable[[str, str], None] | None = None
     ) -> pd.DataFrame:
-        """Return `image, concept, score`, with a row for each score that reaches its threshold."""
+        """Return `image, concept, score`, with a row for each score that reaches its threshold.
+
+        Where the study's concepts constrain each other, the tags are made to fit together.
+        """
         scores = self.scores(photos, on_unreadable=on_unreadable)
-        rows, columns = np.nonzero(scores.to_numpy() >= self.thresholds.to_numpy())
+        tagged, relations = scores.to_numpy() >= self.thresholds.to_numpy(), self._models.relations
+        if len(members := relations.members):
+            wanted, strength = tagged.T[members], expit(scores.to_numpy().T[members])
+            tagged.T[members] = relations.choose(wanted, strength, np.zeros_like(wanted), fill=True)
+        rows, columns = np.nonzero(tagged)
         tags = {"image": scores.index[rows], "concept": scores.columns[columns]}
         return pd.DataFrame({**tags, "score": scores.to_numpy()[rows, columns]})
 

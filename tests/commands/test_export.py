@@ -76,7 +76,7 @@ def test_a_higher_precision_tags_fewer_photos(exported):
 
 def test_labels_since_the_run_count_at_once(command):
     with LabelStore(project.label_store) as store:
-        store.add("someone", [Judgement(Photo("0001.jpg", ""), "kite", PRESENT)])
+        store.add({"someone": [Judgement(Photo("0001.jpg", ""), "kite", PRESENT)]})
     assert "latest labels (`search-or-label run`): kite" in command("export")
     tags = read_csv(Path("exports/tags.csv")).set_index(["image", "concept"])
     assert tags.loc[("0001.jpg", "kite"), "source"] == "person"

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from search_or_label.study.store import LabelStore
+
 
 @pytest.fixture(autouse=True)
 def study(add_photos):
@@ -213,10 +215,57 @@ def test_a_table_needs_no_study_and_overwrites_nothing(command):
         ("a.zip", "text", "damaged or cut short"),
         ("boat_val.txt", "000012 yes", "line 1"),
         ("a.csv", OPEN_IMAGES, "--classes"),
-        ("a.csv", "image,concept\n", "as `labels` in the config"),
+        ("a.csv", "image,concept\n", "has no labels"),
     ],
 )
 def test_a_bad_export_is_explained_and_stores_nothing(imported, name, content, cause):
     with pytest.raises(SystemExit, match=f"{name}.*{cause}"):
         imported({name: content})
     assert not Path("labels.sqlite").exists()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "image,concept,present\n000012.jpg,boat,1\n000012.jpg,open water,0",
+        "My labels\n\nImage;Boat;Open water\n000012;yes;no\n",
+        "image\tconcept\tprobability\n000012.jpg\tboat\t90%\n000012.jpg\topen water\t0,2",
+    ],
+)
+def test_a_plain_table_in_any_form(imported, table):
+    assert imported({"mine.csv": table}) == TWELVE_HAS_A_BOAT
+
+
+def test_the_majority_of_a_tables_annotators_settles_a_label(imported):
+    rows = ["12,boat,1,ann", "12,boat,0,bob", "12,boat,1,cy", "13,boat,1,ann", "13,boat,0,bob"]
+    table = "\n0000".join(["image,concept,present,annotator", *rows])
+    assert imported({"crowd.csv": table}) == {("000012", BOAT): 1}
+    assert "'ann', 'bob', 'cy'" in imported.said
+
+
+def test_a_table_of_positives_denies_nothing_unless_told_to(imported):
+    files = {"mine.csv": "image,concept\n000012.jpg,boat\nmy pier.jpg,boat; open water"}
+    assert imported(files) == PIER_HAS_BOTH | {("000012", BOAT): 1}
+    assert "--unmarked absent" in imported.said
+    assert imported(files, "--unmarked", "absent") == PIER_HAS_BOTH | TWELVE_HAS_A_BOAT
+
+
+def test_positives_are_enough_for_a_one_of_set_and_must_not_contradict_it(imported):
+    Path("study.yaml").write_text(
+        "photos: photos\nconcepts: [boat, open water]\none_of: [[boat, open water]]"
+    )
+    assert imported({"mine.csv": "image,concept\n000012.jpg,boat"}) == TWELVE_HAS_A_BOAT
+    assert "--unmarked" not in imported.said
+    with pytest.raises(
+        SystemExit, match=r"'000013\.jpg' has 'boat' present .* 'open water' present"
+    ):
+        imported({"mine.csv": "image,concept\n000013.jpg,boat\n000013.jpg,open water"})
+
+
+def test_a_machines_answers_are_no_labels(imported):
+    boxes = "image,concept,probability\n000012.jpg,boat,0.9\n000012.jpg,boat,0.3"
+    assert imported({"detector.csv": boxes}, "--machine") == {}
+    with LabelStore(Path("labels.sqlite")) as store:
+        assert store.machine_votes({BOAT}).probabilities == [0.9]
+    with pytest.raises(SystemExit, match="row 2: 'probability' is '90'"):
+        imported({"detector.csv": boxes.replace("0.9", "90")}, "--machine")

@@ -1,7 +1,9 @@
 import numpy as np
 
-from search_or_label.quality.review import Doubts
-from search_or_label.study.votes import HumanLabels, PhotoFinder
+from search_or_label.quality.review import find_doubts
+from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.relations import Relations
+from search_or_label.study.votes import HumanLabels
 
 
 def test_labels_that_the_model_doubts_come_first():
@@ -10,7 +12,7 @@ def test_labels_that_the_model_doubts_come_first():
     present = [*images[40:58], images[59], images[2]]
     absent = sorted(set(images[1:]) - set(present))
     settled = HumanLabels(present, absent).settle(PhotoFinder(images), np.zeros(60, bool))
-    doubts = Doubts.of(settled, scores)
+    doubts = find_doubts([settled], [scores], Relations(), {})[0]
     order = doubts.order(left_out=scores == 30)
     assert set(order[:2]) == {2, 58}
     assert set(order) == set(range(1, 60)) - {30}

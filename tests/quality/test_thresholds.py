@@ -6,10 +6,12 @@ from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.quality.thresholds import cut_scores, final_tags
+from search_or_label.quality.weighing import Belief
+from search_or_label.study.answers import Answers
 
 
 def cut(scores, labels, **aim):
-    return cut_scores(scores, labels, np.zeros(len(labels), dtype=bool), **aim)
+    return cut_scores(scores, labels, Belief.of(Answers.of(labels), scores), **aim)
 
 
 def f1(tagged, truth):

@@ -9,6 +9,9 @@ import pytest
 
 from search_or_label import Study
 from search_or_label.commands.main import main
+from search_or_label.study.concepts import name_key
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Judgement, Photo
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -76,3 +79,12 @@ def test_every_record_of_the_label_store_stays(stored):
     before = records()
     main(["import", "tower_val.txt", "--annotator", "third"])
     assert before < records()
+
+
+def test_its_label_store_is_whole_after_the_step_to_format_2(stored):
+    with LabelStore(stored / "labels.sqlite") as store:
+        keys = set(map(name_key, store.concept_names()))
+        before = store.votes(keys), store.timed_tasks()
+        assert before[0].images
+        store.add({"detector": [Judgement(Photo("a.jpg"), "sun", 1, 0.75)]}, machine=True)
+        assert (store.votes(keys), store.timed_tasks()) == before

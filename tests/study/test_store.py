@@ -10,9 +10,10 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.study import store as store_module
 from search_or_label.study.concepts import Concept
+from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Effort, Judgement, Photo, Question, TimedTask, Votes
-from search_or_label.study.votes import HumanLabels, PhotoFinder
+from search_or_label.study.votes import HumanLabels
 
 A, B = Photo("a.jpg", "pixels of a"), Photo("b.jpg", "pixels of b")
 
@@ -67,9 +68,9 @@ def test_an_answer_that_is_taken_back_leaves_the_task_open(store):
 
 def test_a_renamed_concept_keeps_its_labels_in_order(store, monkeypatch):
     monkeypatch.setattr(store_module, "_ROWS_PER_READ", 1)
-    store.add("ann", [Judgement(A, "Hot-Dog", 1), Judgement(B, "Hot-Dog", 1)])
-    store.add("ann", [Judgement(A, "sausage", 0)])
-    store.add("ann", [Judgement(A, "Hot-Dog", -1)])
+    store.add({"ann": [Judgement(A, "Hot-Dog", 1), Judgement(B, "Hot-Dog", 1)]})
+    store.add({"ann": [Judgement(A, "sausage", 0)]})
+    store.add({"ann": [Judgement(A, "Hot-Dog", -1)]})
     renamed = Concept(name="sausage", former_names=["hot dog"])
     assert store.votes(renamed.label_keys).states == [1, 1, 0, -1]
     assert store.votes({"sausage"}).states == [0]
@@ -77,7 +78,7 @@ def test_a_renamed_concept_keeps_its_labels_in_order(store, monkeypatch):
 
 def test_names_stay_text(store):
     name, photo = '\'); DROP TABLE tasks; -- "犬"', Photo("12", "34")
-    store.add("007", [Judgement(photo, name, 1)])
+    store.add({"007": [Judgement(photo, name, 1)]})
     assert store.votes(Concept(name=name).label_keys) == Votes(
         ["12"], ["34"], [1], ["007"], ["import"]
     )
@@ -85,7 +86,7 @@ def test_names_stay_text(store):
 
 def test_an_import_that_fails_leaves_nothing(store):
     with pytest.raises(StudyError):
-        store.add("ann", [Judgement(A, "dog", 1), Judgement(B, "dog", 7)])
+        store.add({"ann": [Judgement(A, "dog", 1), Judgement(B, "dog", 7)]})
     assert store.concept_names() == []
 
 
@@ -150,3 +151,17 @@ def test_labels_follow_their_photo(photos, expected):
 def test_an_answer_after_a_rename_replaces_the_one_before():
     moved = Photo("c.jpg", A.pixels)
     assert settle([(A, "x", 1), (moved, "x", 0)], [moved]) == [ABSENT]
+
+
+def test_format_1_lasts_until_a_machine_answers_and_loses_nothing_then(store, path):
+    def version():
+        with closing(sqlite3.connect(path)) as other:
+            return other.execute("PRAGMA user_version").fetchone()[0]
+
+    store.add({"ann": [Judgement(A, "dog", 1)]})
+    before = store.votes({"dog"})
+    assert version() == 1
+    store.add({"detector": [Judgement(A, "dog", 0, 0.25), Judgement(B, "dog", 1)]}, machine=True)
+    with LabelStore(path) as reopened:
+        assert (version(), reopened.votes({"dog"})) == (2, before)
+        assert reopened.machine_votes({"dog"}).probabilities == [0.25, 1]

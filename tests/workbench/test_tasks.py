@@ -203,7 +203,7 @@ def test_review_starts_with_disputes_and_outranks_the_file(study):
     suns = sorted(image for image, concept in study.truth if concept == "sun")
     with study.store() as store:
         store.add(
-            "bob", [Judgement(Photo(suns[-1]), "sun", 0), Judgement(Photo(suns[-2]), "sun", -1)]
+            {"bob": [Judgement(Photo(suns[-1]), "sun", 0), Judgement(Photo(suns[-2]), "sun", -1)]}
         )
     study.plan()
     with study.serve("hybrid") as client:

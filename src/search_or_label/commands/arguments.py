@@ -110,9 +110,12 @@ def _label(parser: argparse.ArgumentParser) -> None:
 
 
 def _import_(parser: argparse.ArgumentParser) -> None:
-    """Add labels from Label Studio, CVAT, COCO, Pascal VOC or Open Images to the study."""
+    """Add labels from a table, Label Studio, CVAT, COCO, Pascal VOC or Open Images."""
     parser.add_argument(
-        "export", type=typed_path, metavar="EXPORT", help="the tool's file, folder or ZIP archive"
+        "export",
+        type=typed_path,
+        metavar="EXPORT",
+        help="a table, or the tool's file, folder or ZIP archive",
     )
     parser.add_argument(
         "--unmarked",
@@ -125,7 +128,12 @@ def _import_(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotator",
         metavar="NAME",
-        help="whose labels these are, in place of their earlier ones (default: the tool)",
+        help="whose labels these are, in place of their earlier ones (default: the tool or file)",
+    )
+    parser.add_argument(
+        "--machine",
+        action="store_true",
+        help="they are a program's answers: evidence for the models, and never a person's label",
     )
     parser.add_argument(
         "--out",

@@ -1,21 +1,25 @@
-"""`import`: add another tool's labels to the study, or write them as a table."""
+"""`import`: add a table's or another tool's labels to the study, or write them as a table."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.formats.reading import read_export
+from search_or_label.formats.plain_table import read_answers
+from search_or_label.formats.reading import is_plain_table, read_export
 from search_or_label.formats.records import Review, match_photos, tally
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.study.concepts import name_key
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.labels import near_misses
+from search_or_label.study.relations import Relations
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Judgement, Photo
 from search_or_label.study.tables import write_csv
@@ -34,6 +38,14 @@ def _to_table(arguments: argparse.Namespace) -> None:
         raise StudyError(
             f"{arguments.out}: is there already, and may hold labels. Name a new file."
         )
+    if arguments.machine:
+        raise StudyError(
+            "A table written with --out counts as people's labels. Leave out --out or --machine."
+        )
+    if is_plain_table(arguments.export):
+        raise StudyError(
+            f"{arguments.export}: is a table already. Leave out --out to add it to the study."
+        )
     tool, reviews = _read(arguments)
     table = _tally(reviews, str, arguments)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
@@ -42,7 +54,50 @@ def _to_table(arguments: argparse.Namespace) -> None:
 
 
 def _to_store(arguments: argparse.Namespace) -> None:
-    inputs = Inputs(Project(arguments.config.parent), read_config(arguments.config))
+    inputs, path = (
+        Inputs(Project(arguments.config.parent), read_config(arguments.config)),
+        arguments.export,
+    )
+    if is_plain_table(path):
+        source, relations = path.name, Relations() if arguments.machine else inputs.relations
+        table, notices = read_answers(
+            path,
+            inputs.concepts,
+            relations,
+            inputs.matcher,
+            arguments.annotator or path.stem,
+            arguments.unmarked,
+        )
+    else:
+        source, table, notices = _read_for_study(arguments, inputs)
+    images = sorted(set(table["image"]))
+    if reused := inputs.hashes.reused_names(images):
+        raise StudyError(
+            f"{path}: {_some(reused)} named other pictures at the last run, so it is "
+            "unclear which are meant. If the export has today's names, do `search-or-label run` "
+            "first. If it has the old ones, give the photos those back first."
+        )
+    hashes, answers = inputs.hashes.of(images), defaultdict(list)
+    for annotator, image, concept, state, probability in table.itertuples(index=False):
+        stated = None if pd.isna(probability) else probability
+        answers[annotator].append(Judgement(Photo(image, hashes[image]), concept, state, stated))
+    with LabelStore(inputs.project.label_store) as store:
+        store.add(answers, machine=arguments.machine)
+    _report(table, source, shown(inputs.project.label_store))
+    print(f"{'Machines' if arguments.machine else 'Annotators'}: {_some(list(answers))}.")
+    if table["probability"].notna().any() and not arguments.machine:
+        notices.append(
+            "A person's probability counts as present above a half, and absent below. If a program "
+            "gave these, they need `--machine`."
+        )
+    warn(notices)
+    print(f"Next: {command_line('run', arguments.config)}")
+
+
+def _read_for_study(
+    arguments: argparse.Namespace, inputs: Inputs
+) -> tuple[str, pd.DataFrame, list[str]]:
+    """Return the tool, its labels as `read_answers` gives those of a table, and notices."""
     tool, reviews = _read(arguments)
     ids = match_photos({r.image for r in reviews}, inputs.matcher)
     if not ids:
@@ -62,27 +117,14 @@ def _to_store(arguments: argparse.Namespace) -> None:
             f"{arguments.export}: has no label for the study's concepts, but for {_some(others)}. "
             "Add these to `concepts`, or to a concept's `former_names`."
         )
-    images = sorted(set(table["image"]))
-    if reused := inputs.hashes.reused_names(images):
-        raise StudyError(
-            f"{arguments.export}: {_some(reused)} named other pictures at the last run, so it is "
-            "unclear which are meant. If the export has today's names, do `search-or-label run` "
-            "first. If it has the old ones, give the photos those back first."
-        )
-    hashes = inputs.hashes.of(images)
-    judgements = [
-        Judgement(Photo(image, hashes[image]), concept, state)
-        for image, concept, state in table.itertuples(index=False)
-    ]
-    with LabelStore(inputs.project.label_store) as store:
-        store.add(arguments.annotator or tool, judgements)
-    _report(table, tool, shown(inputs.project.label_store))
-    if others:
-        print(f"Left out, as the study does not list them: {_some(others)}.")
+    notices = [f"Left out, as the study does not list them: {_some(others)}."] if others else []
     if strays := sorted({review.image for review in reviews} - ids.keys()):
-        warn([f"{len(strays):,} of the export's photos match none or several: {_some(strays)}."])
-    warn(near_misses(others, inputs.concepts, arguments.export))
-    print(f"Next: {command_line('run', arguments.config)}")
+        notices.append(
+            f"{len(strays):,} of the export's photos match none or several: {_some(strays)}."
+        )
+    table.insert(0, "annotator", arguments.annotator or tool)
+    notices += near_misses(others, inputs.concepts, arguments.export)
+    return tool, table.assign(probability=np.nan), notices
 
 
 def _read(arguments: argparse.Namespace) -> tuple[str, list[Review]]:

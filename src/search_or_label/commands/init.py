@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from search_or_label.arrays import PRESENT
 from search_or_label.commands.forecast import CLASSIC, Forecast
 from search_or_label.errors import StudyError
 from search_or_label.features.keywords import files_with_keywords, read_keywords
@@ -23,6 +22,7 @@ from search_or_label.study import tags
 from search_or_label.study.concepts import Concept, split_at_commas
 from search_or_label.study.config.loading import load_config
 from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.labels import leaves_silence_open
 from search_or_label.study.photos import Scan
 from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
 
@@ -65,7 +65,7 @@ def execute(arguments: argparse.Namespace) -> None:
     inputs = Inputs(Project(root), config)
     concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
     notices = [*library.notices(), *inputs.rough_tags[1]]
-    if table is not None and (table["state"] == PRESENT).all():
+    if table is not None and leaves_silence_open(table, concepts, inputs.relations):
         settings["labels_complete"] = None
         notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
     if found := _tags_at_hand(root, library.scan, concepts):

@@ -6,11 +6,12 @@ learns of labels through `tell` alone, so the same code serves a simulation and 
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from search_or_label.arrays import Bools, Ints
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Ints
+from search_or_label.study.relations import Relations
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class BrowseTask:
 
     concept: int
     images: tuple[int, ...]
+    asked_before: str | None = field(default=None, compare=False)
+    """For a second look: who gave the doubtful answers, and so had better not take it."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Answer:
     task: Task
     present: Collection[int] = ()
     unsure: Collection[int] = ()
+    annotator: str = ""
 
 
 class Cells:
@@ -53,13 +57,16 @@ class Cells:
         answered: A person has looked. An unsure cell is answered, and is not asked again.
         judged: Answered with present or absent. Only these cells are evidence.
         present: Judged present.
+        implied: Nobody was asked: it follows from an answer about another concept.
     """
 
-    def __init__(self, images: int, concepts: int) -> None:
+    def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
+        self._relations = relations or Relations()
         self.open: Bools = np.ones((images, concepts), dtype=bool)
         self.answered: Bools = np.zeros_like(self.open)
         self.judged: Bools = np.zeros_like(self.open)
         self.present: Bools = np.zeros_like(self.open)
+        self.implied: Bools = np.zeros_like(self.open)
 
     def reserve(self, task: Task) -> None:
         """Close a task's cells to other tasks."""
@@ -73,11 +80,30 @@ class Cells:
         if strays := (present | unsure).difference(asked):
             raise ValueError(f"The answer names {sorted(strays)}, which the task did not ask about")
         where = _cells_of(task)
-        self.open[where] = False
+        self.open[where] = self.implied[where] = False
         self.answered[where] = True
         self.judged[where] = [item not in unsure for item in asked] if unsure else True
         present -= unsure
         self.present[where] = [item in present for item in asked]
+
+    def follow(self, task: Task) -> Iterator[tuple[int, Ints]]:
+        """Settle what follows from the labels of a task's images, and reopen what no longer does.
+
+        Yields each concept with its images that have changed.
+        """
+        members = self._relations.members
+        images = np.array(task.images if isinstance(task, BrowseTask) else [task.image], int)
+        cells = np.ix_(images, members)
+        before = np.where(self.judged[cells], self.present[cells], NOT_JUDGED).T
+        after, implied = self._relations.imply(
+            before, (self.answered[cells] & ~self.implied[cells]).T
+        )
+        self.implied[cells], changed = implied.T, after != before
+        for row in np.flatnonzero(changed.any(axis=1)):
+            where, labels = (images[changed[row]], members[row]), after[row, changed[row]]
+            self.answered[where] = self.judged[where] = labels != NOT_JUDGED
+            self.open[where], self.present[where] = labels == NOT_JUDGED, labels == PRESENT
+            yield int(members[row]), where[0]
 
     def taggable(self, image: int) -> bool:
         """Say whether an image has open cells, and none that an outstanding task holds."""
@@ -109,8 +135,9 @@ class Policy(ABC):
     `_propose`, and `_learn` if it keeps more state than `cells`.
     """
 
-    def __init__(self, images: int, concepts: int) -> None:
-        self.cells = Cells(images, concepts)
+    def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
+        self.cells = Cells(images, concepts, relations)
+        self._has_relations = relations is not None and len(relations.members) > 0
         self._outstanding: set[Task] = set()
 
     def next_task(self) -> Task | None:
@@ -127,8 +154,14 @@ class Policy(ABC):
         replaces an earlier one.
         """
         self.cells.record(answer)
-        self._outstanding.discard(answer.task)
+        self.forget(answer.task)
         self._learn(answer)
+        for concept, images in self.cells.follow(answer.task) if self._has_relations else ():
+            self._learn_implied(concept, images)
+
+    def forget(self, task: Task) -> None:
+        """Stop waiting for the answer to a task."""
+        self._outstanding.discard(task)
 
     @abstractmethod
     def _propose(self) -> Task | None:
@@ -136,6 +169,9 @@ class Policy(ABC):
 
     def _learn(self, answer: Answer) -> None:  # noqa: B027 (optional for subclasses)
         """React to an answer that `cells` already holds. Leave slow work to `_propose`."""
+
+    def _learn_implied(self, concept: int, images: Ints) -> None:  # noqa: B027 (the same)
+        """React to cells that an answer has settled or reopened through a relation."""
 
 
 class ScriptedPolicy(Policy):
@@ -145,8 +181,8 @@ class ScriptedPolicy(Policy):
     It yields None when all that is left is held by outstanding tasks.
     """
 
-    def __init__(self, images: int, concepts: int) -> None:
-        super().__init__(images, concepts)
+    def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
+        super().__init__(images, concepts, relations)
         self._tasks = self._script()
 
     def _propose(self) -> Task | None:

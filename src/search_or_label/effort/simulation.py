@@ -9,22 +9,51 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.effort.policy import Answer, BrowseTask, Policy, Task
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.study.config.effort import ErrorSettings
 
 NO_CONCEPT = -1
 """Stands for the concept in the one action of an image that was tagged with nothing new."""
 
 
 def answer_from(truth: Bools, task: Task) -> Answer:
-    """Answer a task without error from the (images, concepts) matrix of true labels."""
+    """Answer a task from an (images, concepts) matrix of labels."""
     if isinstance(task, BrowseTask):
         return Answer(task, [image for image in task.images if truth[image, task.concept]])
     return Answer(task, np.flatnonzero(truth[task.image]).tolist())
 
 
-def annotate(policy: Policy, truth: Bools) -> Iterator[Answer]:
-    """Do a policy's tasks one at a time, and yield each answer once the policy has it."""
+def error_chances(truth: Bools, features: Floats, errors: ErrorSettings) -> Floats:
+    """Return the chance of a wrong answer for each cell. A concept's mean is the given rate.
+
+    A photo is hard if it lies towards the other side, on the line between the two sides' means.
+    """
+    chances = np.where(truth, errors.miss_rate, errors.false_rate)
+    for concept, present in enumerate(truth.T if errors.on_hard_photos else ()):
+        if present.any() and not present.all():
+            looks = features @ (features[present].mean(axis=0) - features[~present].mean(axis=0))
+            for side, hardness in ((present, -looks), (~present, looks)):
+                share = (np.argsort(np.argsort(hardness[side])) + 0.5) ** 2
+                chances[side, concept] *= share / share.mean()
+    return chances.clip(max=1)
+
+
+def as_perceived(truth: Bools, chances: Floats | float, seed: int = 0) -> Bools:
+    """The labels that an annotator who errs gives at a first look."""
+    return truth ^ (np.random.default_rng([seed, 1]).random(truth.shape) < chances)
+
+
+def annotate(policy: Policy, truth: Bools, chances: Floats | None = None) -> Iterator[Answer]:
+    """Do a policy's tasks one at a time, and yield each answer once the policy has it.
+
+    With the `chances` of errors, every look at a cell errs anew.
+    """
+    perceived = truth if chances is None else as_perceived(truth, chances)
+    rng = np.random.default_rng(0)
     while (task := policy.next_task()) is not None:
-        answer = answer_from(truth, task)
+        answer = answer_from(perceived, task)
+        if chances is not None and isinstance(task, BrowseTask):
+            cells = list(task.images), task.concept
+            perceived[cells] = truth[cells] ^ (rng.random(len(task.images)) < chances[cells])
         policy.tell(answer)
         yield answer
 

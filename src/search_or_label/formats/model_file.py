@@ -7,7 +7,7 @@ feature spaces, and points to NumPy arrays beside it. An array that concepts sha
 import io
 import json
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from search_or_label.arrays import Floats, array_digest
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
 from search_or_label.models.fitted import FittedModel
+from search_or_label.study.relations import Relations
 
 FORMAT_VERSION = 1
 
@@ -33,6 +34,7 @@ class Models:
     by_concept: dict[str, FittedModel]
     thresholds: dict[str, float] = field(default_factory=dict)
     """A concept that has none is never tagged."""
+    relations: Relations = field(default_factory=Relations)
 
 
 def write_models(path: Path, models: Models) -> None:
@@ -46,6 +48,7 @@ def write_models(path: Path, models: Models) -> None:
         stated = threshold if np.isfinite(threshold) else None
         concepts.append({"name": concept, "threshold": stated, "arrays": members})
     contents = {"format": _FORMAT, "format_version": FORMAT_VERSION, "spaces": models.spaces}
+    contents["relations"] = asdict(models.relations)
     with written_whole(path) as partial, ZipFile(partial, "w") as archive:
         archive.writestr(
             ZipInfo(_CONTENTS), json.dumps(contents | {"concepts": concepts}, indent=1)
@@ -94,4 +97,4 @@ def _read_archive(archive: ZipFile, path: Path) -> Models:
         models[concept["name"]] = FittedModel.from_arrays(arrays)
         if concept["threshold"] is not None:
             thresholds[concept["name"]] = float(concept["threshold"])
-    return Models(contents["spaces"], models, thresholds)
+    return Models(contents["spaces"], models, thresholds, Relations(**contents["relations"]))

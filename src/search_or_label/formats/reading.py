@@ -18,6 +18,14 @@ _UNKNOWN = "It is no export of Label Studio, CVAT, COCO, Pascal VOC or Open Imag
 _SUFFIXES = (".json", ".xml", ".txt", *TABLE_SUFFIXES)
 
 
+def is_plain_table(path: Path) -> bool:
+    """Whether it is a table of the user's own, as the `labels` setting takes them."""
+    is_table = (
+        path.suffix.lower() in TABLE_SUFFIXES and path.is_file() and not voc.is_class_list(path)
+    )
+    return is_table and not any(has_column(path, name) for name in ("annotation_id", "labelname"))
+
+
 def read_export(path: Path, classes: Path | None = None) -> tuple[str, list[Review]]:
     """Return the name of the format and the reviews in a file, a folder or a ZIP archive."""
     try:
@@ -55,7 +63,6 @@ def _read_file(path: Path, classes: Path | None) -> tuple[str, list[Review]]:
             return "Label Studio", label_studio.read_rows(path)
         if has_column(path, "labelname"):
             return "Open Images", open_images.read_rows(path, classes)
-        raise StudyError(f"{_UNKNOWN} Set a table of your own as `labels` in the config.")
     raise StudyError(_UNKNOWN)
 
 

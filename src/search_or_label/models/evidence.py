@@ -1,5 +1,6 @@
 """What a learner is given for one concept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,10 @@ class Evidence:
     labels: Labels
     tagged: Bools
     """Whether the photo carries a rough tag that stands for the concept."""
+    machines: Sequence[Floats] = ()
+    """Each machine's probability that the photo shows it, and NaN where it gave none."""
+    weights: Floats | None = None
+    """The log-odds that each photo's answers add, if the labels are not taken as certain."""
 
     @classmethod
     def blank(cls, keys: Keys) -> "Evidence":

@@ -10,14 +10,15 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import logit
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE
 from search_or_label.models.evidence import MODELS, Evidence, Scores
-from search_or_label.models.parts import PARTS, NewPhotos
+from search_or_label.models.parts import NewPhotos
 from search_or_label.models.sampling import fold_of
 
-OWN_TAG, INTERCEPT = "own_tag", "intercept"
+OWN_TAG, MACHINE, INTERCEPT = "own_tag", "machine", "intercept"
 
 _SCALE_POINTS = 200
 
@@ -29,18 +30,18 @@ class FittedModel:
     shares: Mapping[str, Floats]
     """For each part, (VERSIONS, spaces that have it): the weights of its average."""
     blend: Mapping[str, Floats]
-    """(VERSIONS,) The weight in `best` of some of the parts, of `OWN_TAG` and of `INTERCEPT`."""
+    """(VERSIONS,) The weight in `best` of some parts, of `own_evidence`, and of `INTERCEPT`."""
     untagged_blend: Mapping[str, Floats]
-    """The same, for photos whose rough tags are unknown."""
+    """The same, for photos of which nothing is known but their features."""
     untagged_scale: Floats = field(default_factory=lambda: np.zeros((2, 1)))
     """(2, points) Rising values of that blend, and the values of `best` that they match."""
 
     def score_collection(self, spaces: Sequence[Scores], evidence: Evidence) -> Scores:
         """Return each of `MODELS` that exists, and `best`, from what the learner gave a space."""
-        if not self.shares:
+        if not self.blend:
             return {}
         parts = average_parts(spaces, self.shares, evidence)
-        best = _blended(parts | {OWN_TAG: evidence.tagged * np.float32(1)}, self.blend, evidence)
+        best = _blended(parts | own_evidence(evidence), self.blend, evidence)
         return {model: parts[model] for model in MODELS if model in parts} | {"best": best}
 
     def score_untagged(self, spaces: Sequence[Scores], evidence: Evidence | None) -> Floats:
@@ -57,13 +58,18 @@ class FittedModel:
         parts = average_parts(spaces, self.shares, None) | {OWN_TAG: tagged * np.float32(1)}
         return _blended(parts, self.blend, None)
 
+    def lacks_evidence_of_new_photos(self, evidence: Evidence) -> bool:
+        """Whether `best` draws on rough tags or machines' answers, which new photos have not."""
+        has_own = evidence.tagged.any() or len(evidence.machines) > 0
+        return bool(has_own and self.shares and OWN_TAG in self.blend)
+
     def on_one_scale(self, spaces: Sequence[Scores], evidence: Evidence) -> Self:
         """Give untagged photos the scale of `best`, so that a threshold passes the same share.
 
         A photo's own tag lifts it far above what its looks alone could. A threshold that suits
         the collection would therefore pass few of the photos that come with no tags.
         """
-        if OWN_TAG not in self.blend or not evidence.tagged.any():
+        if not self.lacks_evidence_of_new_photos(evidence):
             return self
         both = [
             self.score_untagged(spaces, evidence),
@@ -105,6 +111,18 @@ def average_parts(
     }
 
 
+def own_evidence(evidence: Evidence) -> Scores:
+    """What is said of each photo itself: its rough tag, and the log-odds that each machine adds."""
+    columns = {OWN_TAG: evidence.tagged * np.float32(1)}
+    for number, said in enumerate(evidence.machines):
+        # Relative to its usual answer, so that a machine which always says the same adds nothing.
+        odds, usual = (
+            logit(np.clip(p, 0.02, 0.98)) for p in (said, np.nanmean(np.append(said, 0)))
+        )
+        columns[f"{MACHINE}{number}"] = np.nan_to_num(odds - min(usual, 0)).astype(np.float32)
+    return columns
+
+
 def rescaled(untagged: Floats, scale: Floats) -> Floats:
     """Put the result of `score_untagged` on the scale of `best`. The order stays."""
     blend, best = scale
@@ -133,5 +151,5 @@ def _versions(evidence: Evidence | None) -> Ints:
 
 def _blended(columns: Scores, blend: Mapping[str, Floats], evidence: Evidence | None) -> Floats:
     versions = _versions(evidence)
-    terms = [columns[name] * blend[name][versions] for name in (*PARTS, OWN_TAG) if name in blend]
+    terms = [columns[name] * blend[name][versions] for name in columns if name in blend]
     return blend[INTERCEPT][versions] + np.sum(terms, axis=0)

@@ -65,7 +65,9 @@ def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
         mean, factor = normalisation(scores)
         weights[model] = factor / len(shares)
         weights[INTERCEPT] -= mean * weights[model]
-    blend = {name: np.full(VERSIONS, weight, np.float32) for name, weight in weights.items()}
+    blend = {
+        name: np.full(VERSIONS, weight, np.float32) for name, weight in weights.items() if shares
+    }
     return FittedModel(list(map(parameters_in, spaces)), shares, blend, blend)
 
 

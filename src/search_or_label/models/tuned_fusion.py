@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, PRESENT, Floats
+from search_or_label.arrays import ABSENT, PRESENT, Floats, Ints
 from search_or_label.models.blending import fit_blend, shares
 from search_or_label.models.cross_fitting import VERSIONS, choose_examples
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
@@ -15,18 +15,22 @@ from search_or_label.models.fitted import (
     average_parts,
     equal_shares,
     in_spaces,
+    own_evidence,
     weighted_sum,
 )
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
 from search_or_label.models.from_web import search_shares
 from search_or_label.models.parts import INFORMED, PARTS, parameters_in
-from search_or_label.models.sampling import fold_of
+from search_or_label.models.ranking import normalise
+from search_or_label.models.sampling import FEWEST_EXAMPLES, fold_of
 
 _PRIOR_TAG_ODDS = 3.0
 """The log-odds that a photo's own tag adds, until labels say otherwise."""
 _TRUST = {"search": 0.5, "tag": 0.5, "zero_shot": 1.0}
 """Searches can return anything, and a tag model is flattered by a test against the tags."""
 _TOP_SHARE = 0.02
+_PRIOR_MACHINE_WEIGHT = 0.5
+_BEYOND_CHANCE = 2.5
 
 
 def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
@@ -35,12 +39,12 @@ def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
     space_shares = {
         part: _share_out(part, spaces, evidence) for part in PARTS if in_spaces(spaces, part)
     }
-    if not space_shares:
+    if not (space_shares or evidence.machines):
         return FittedModel(parameters, {}, {}, {})
     blending = _Blending(spaces, space_shares, evidence)
     blend = blending.fit(with_tags=True)
     untagged = {name: weights for name, weights in blend.items() if name != OWN_TAG}
-    if evidence.tagged.any():
+    if space_shares and (evidence.tagged.any() or evidence.machines):
         untagged = blending.fit(with_tags=False)
     return FittedModel(parameters, space_shares, blend, untagged)
 
@@ -73,6 +77,7 @@ class _Blending:
         self._spaces, self._shares, self._evidence = spaces, space_shares, evidence
         self._scores = average_parts(spaces, space_shares, evidence)
         self._trust = free_shares(self._scores, evidence)
+        self._own = own_evidence(evidence)
         self._rows, self._stands_for = choose_examples(
             evidence.labels == PRESENT, evidence.labels == ABSENT, evidence.keys
         )
@@ -80,6 +85,20 @@ class _Blending:
     def fit(self, *, with_tags: bool) -> dict[str, Floats]:
         versions = [self._fit_version(version, with_tags) for version in range(VERSIONS)]
         return {name: np.array([v[name] for v in versions], np.float32) for name in versions[0]}
+
+    def _trust_in(self, machine: Floats, judged: Ints) -> tuple[float, float]:
+        """Return the prior of a machine's weight, and how firm that is.
+
+        It counts once it agrees with people, or with the free models, beyond chance. Otherwise
+        the luck of a few labels would lend a useless machine some weight, and add its noise.
+        """
+        free = free_blend(self._scores, self._evidence)
+        present = self._evidence.labels[judged] == PRESENT
+        is_untested = free is None and min(present.sum(), (~present).sum()) < FEWEST_EXAMPLES
+        agrees = _agreement(machine[judged], present * 1.0) > _BEYOND_CHANCE or (
+            free is not None and _agreement(machine, free) > 2 * _BEYOND_CHANCE
+        )
+        return (_PRIOR_MACHINE_WEIGHT, 8.0) if agrees or is_untested else (0.0, 1e6)
 
     def _fit_version(self, version: int, with_tags: bool) -> dict[str, float]:
         known = fold_of(self._evidence.keys[self._rows]) != version
@@ -94,9 +113,11 @@ class _Blending:
             prior = [weight * (1 - earned) for weight in prior] + [PRIOR_SLOPE * earned]
         firmness = [16.0] * len(prior)
         if with_tags:
-            columns[OWN_TAG] = self._evidence.tagged[rows].astype(np.float32)
-            prior.append(_PRIOR_TAG_ODDS)
-            firmness.append(0.5)
+            for name, values in self._own.items():
+                columns[name] = values[rows]
+                start = (_PRIOR_TAG_ODDS, 0.5) if name == OWN_TAG else self._trust_in(values, rows)
+                prior.append(start[0])
+                firmness.append(start[1])
         weights = fit_blend(
             np.column_stack(list(columns.values())),
             targets,
@@ -133,3 +154,8 @@ def free_blend(scores: Mapping[str, Floats], evidence: Evidence) -> Floats | Non
     trust = free_shares(scores, evidence)
     weights = np.array(list(trust.values()), dtype=np.float32)
     return weighted_sum([scores[model] for model in trust], weights) if trust else None
+
+
+def _agreement(first: Floats, second: Floats) -> float:
+    """Their correlation, in standard errors of what chance would give."""
+    return float(normalise(first) @ normalise(second)) / max(len(first), 1) ** 0.5

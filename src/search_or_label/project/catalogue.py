@@ -1,5 +1,6 @@
 """The usable photos of the last run, with their features and evidence as arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,15 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.arrays import Bools, Ints, Keys, Labels
+from search_or_label.arrays import Bools, Floats, Ints, Keys, Labels
 from search_or_label.features.shards import ShardedFeatures, read_features
 from search_or_label.files import read_json
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
-from search_or_label.project.paths import Project, web_shard
+from search_or_label.project.paths import Pattern, Project, web_shard
+from search_or_label.quality.weighing import labels_to_learn
 from search_or_label.study.concepts import BACKGROUND
-from search_or_label.study.store_records import Photo
-from search_or_label.study.votes import HumanLabels, PhotoFinder, Settled
+from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.relations import Relations
+from search_or_label.study.store_records import MachineVotes, Photo
+from search_or_label.study.votes import HumanLabels, Settled, machine_evidence, settle_together
 from search_or_label.web.outcomes import Outcome
 
 
@@ -57,7 +61,25 @@ class Catalogue:
         return ShardedFeatures(paths, self.shards, self.rows)
 
     def settled(self, concept: str) -> Settled:
-        return self._planned_labels(concept).settle(self.finder, self.covered)
+        """People's labels, with those that follow from the labels of related concepts."""
+        if concept not in self._settled:
+            family = self._planned(self.project.concept_family, concept) or {"keys": [concept]}
+            relations = Relations(**family.get("relations", {}))
+            together, _ = self.settle_together(family["keys"], relations)
+            self._settled.clear()
+            self._settled.update(zip(family["keys"], together, strict=True))
+        return self._settled[concept]
+
+    def settle_together(
+        self, concepts: Sequence[str], relations: Relations
+    ) -> tuple[list[Settled], Bools]:
+        alone = [self._planned_labels(key).settle(self.finder, self.covered) for key in concepts]
+        return settle_together(alone, relations)
+
+    def machines(self, concept: str) -> dict[str, Floats]:
+        """Each machine's probability for each photo, or NaN."""
+        votes = MachineVotes(**self._planned(self.project.concept_machines, concept))
+        return machine_evidence(votes, self.finder)
 
     def labels(self, concept: str) -> Labels:
         """The human labels, from the labels file and the store."""
@@ -79,7 +101,20 @@ class Catalogue:
         return self.finder.mask(read_json(self.project.concept_tags(concept)))
 
     def evidence(self, concept: str) -> Evidence:
-        return Evidence(self.keys, self.labels(concept), self.tagged(concept))
+        """What the learners are given. Where people disagree, the more reliable ones prevail."""
+        labels = labels_to_learn(self.settled(concept), self.keys)
+        return Evidence(
+            self.keys, labels, self.tagged(concept), tuple(self.machines(concept).values())
+        )
+
+    def _planned(self, family: Pattern, concept: str) -> dict[str, Any]:
+        """The first release planned no such file, and knew nothing that it could hold."""
+        return read_json(family(concept)) if family(concept).exists() else {}
+
+    @cached_property
+    def _settled(self) -> dict[str, Settled]:
+        """The last family that was read, as a job asks for its own concept many times."""
+        return {}
 
     def _planned_labels(self, concept: str) -> HumanLabels:
         return HumanLabels.from_json(read_json(self.project.concept_labels(concept)))

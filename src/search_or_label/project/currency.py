@@ -12,7 +12,16 @@ from search_or_label.project.inputs import Inputs
 from search_or_label.project.library import web_listing
 from search_or_label.study.concepts import BACKGROUND
 
-STEPS_RERUN_ON_UPGRADE = ("download", "catalogue", "models", "gain", "simulate", "budget", "report")
+STEPS_RERUN_ON_UPGRADE = (
+    "download",
+    "catalogue",
+    "models",
+    "answers",
+    "gain",
+    "simulate",
+    "budget",
+    "report",
+)
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^\s*from search_or_label([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -67,7 +76,16 @@ def outdated_notices(inputs: Inputs, learnt_from: Mapping[str, Mapping[str, str]
 def _labels(inputs: Inputs) -> dict[str, object]:
     covered = digest(sorted(inputs.listed.covered))
     labels = {concept.key: inputs.human_labels(concept.key) for concept in inputs.concepts}
-    return {key: [own.to_json(), own.complete and covered] for key, own in labels.items()}
+    own = {key: [each.to_json(), each.complete and covered] for key, each in labels.items()}
+    related = {
+        key: digest(own[key]) for key in (inputs.concepts[n].key for n in inputs.relations.members)
+    }
+    families = {inputs.concepts[n].key: inputs.family(n) for n in inputs.relations.members}
+    return {**own} | {key: [f, *map(related.get, f["keys"])] for key, f in families.items()}
+
+
+def _machines(inputs: Inputs) -> dict[str, object]:
+    return {key: vars(votes) for key, votes in inputs.machine_votes.items()}
 
 
 def _rough_tags(inputs: Inputs) -> dict[str, object]:
@@ -92,6 +110,7 @@ def _settings(inputs: Inputs) -> dict[str, object]:
 
 SOURCES_OF_A_MODEL = {
     "labels": _labels,
+    "machines' answers": _machines,
     "rough tags": _rough_tags,
     "web images": _web_images,
     "settings": _settings,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats
 from search_or_label.files import read_json
 from search_or_label.gain.indicators import read_indicators
 from search_or_label.models.evidence import MODELS, Evidence, Scores
@@ -18,9 +18,17 @@ from search_or_label.quality.presence import Estimate, estimate_precision
 _NEARLY_ALL = 0.9
 
 
-def measure_concept(catalogue: Catalogue, concept: str, scores: Scores) -> dict[str, Any]:
-    """Return its row of concepts.csv, its rows of evaluation.csv, and its indicators."""
-    project, evidence = catalogue.project, catalogue.evidence(concept)
+def measure_concept(
+    catalogue: Catalogue, concept: str, scores: Scores, weights: Floats | None = None
+) -> dict[str, Any]:
+    """Return its row of concepts.csv, its rows of evaluation.csv, and its indicators.
+
+    With the answers' `weights` of evidence, the estimates allow for their errors.
+    """
+    project = catalogue.project
+    evidence = Evidence(
+        catalogue.keys, catalogue.labels(concept), catalogue.tagged(concept), weights=weights
+    )
     web_images = len(kept_web_rows(project, concept)) if read_json(project.has_web) else 0
     judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
     labelled = _is_fully_labelled(catalogue, concept, judged)
@@ -40,7 +48,7 @@ def measure_concept(catalogue: Catalogue, concept: str, scores: Scores) -> dict[
     }
     # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
     # Nor may an estimate see positives that were listed for being positives.
-    withheld = catalogue.settled(concept).handpicked | labelled
+    withheld = catalogue.settled(concept).unsampled | labelled
     sampled = replace(
         evidence, labels=np.where(withheld, NOT_JUDGED, evidence.labels).astype(np.int8)
     )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Keys
 from search_or_label.errors import StudyError
 from search_or_label.files import digest, read_json
 from search_or_label.models.evidence import Scores
-from search_or_label.models.fitted import OWN_TAG
 from search_or_label.models.learners import LEARNERS
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.paths import Project
@@ -35,7 +35,7 @@ def fit_concept(catalogue: Catalogue, concept: str) -> tuple[Scores, Arrays]:
     learner = LEARNERS[read_json(project.setting("learner"))]
     model = learner.fuse(spaces, evidence).on_one_scale(spaces, evidence)
     scores, arrays = model.score_collection(spaces, evidence), model.to_arrays()
-    if scores and evidence.tagged.any() and OWN_TAG in model.blend:
+    if model.lacks_evidence_of_new_photos(evidence):
         arrays["untagged"] = model.score_untagged(spaces, evidence)
     described = [
         _describe_space(project, name, json.loads(trained["fingerprint"][0]))
@@ -87,7 +87,7 @@ def _fit_as_release_one_did(project: Project, concept: Concept) -> Arrays:
     needed = [project.catalogue, project.concept_facts(key)]
     if all(path.exists() for path in needed):
         catalogue, facts = Catalogue.read(project), read_json(project.concept_facts(key))["facts"]
-        evidence = catalogue.evidence(key)
+        evidence = replace(catalogue.evidence(key), labels=catalogue.labels(key))
         counts = (evidence.labels != NOT_JUDGED, evidence.labels == PRESENT, evidence.tagged)
         trained_on = [facts[name] for name in ("photos", "judged", "positives", "tagged")]
         if trained_on == [len(catalogue), *map(np.count_nonzero, counts)]:

@@ -1,8 +1,9 @@
 """All that the user has given a study, as it is now. Reading it writes nothing."""
 
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -19,17 +20,27 @@ from search_or_label.study.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.config.inputs import TagSources
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.config.web import FlickrCollection
+from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.labels import (
     concepts_in,
+    follow_relations,
     labels_by_concept,
+    leaves_silence_open,
+    match_labels,
     read_label_table,
-    refuse_positives_only,
 )
 from search_or_label.study.matching import PhotoMatcher
 from search_or_label.study.photos import Scan, stamp_of
+from search_or_label.study.relations import Relations
 from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Votes
-from search_or_label.study.votes import HumanLabels
+from search_or_label.study.store_records import MachineVotes, Votes
+from search_or_label.study.votes import (
+    HumanLabels,
+    Settled,
+    contradiction_notice,
+    read_votes,
+    settle_together,
+)
 from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
 _FILES_WORTH_A_MESSAGE = 5000
@@ -77,6 +88,10 @@ class Inputs:
         return sorted(concepts, key=lambda concept: concept.key)
 
     @cached_property
+    def relations(self) -> Relations:
+        return Relations.of(self.config, self.concepts)
+
+    @cached_property
     def library(self) -> Library:
         return Library(self.project, self.config)
 
@@ -101,11 +116,20 @@ class Inputs:
         file, table, claim = self.labels_file, self.label_table, self.config.labels_complete
         if file is None or table is None:
             return ListedLabels()
-        labels, notices = labels_by_concept(
-            table, file, self.concepts, matcher, complete=bool(claim)
-        )
-        if "labels_complete" not in self.config.model_fields_set:
-            refuse_positives_only(table, file)
+        rows, notices = match_labels(table, file, self.concepts, matcher)
+        if claim:
+            lost = " If those photos were renamed, `labels_complete` now counts them as absent."
+            notices = [notice + lost * ("match no photo" in notice) for notice in notices]
+        rows = follow_relations(rows, file, self.concepts, self.relations, complete=bool(claim))
+        labels = labels_by_concept(rows, complete=bool(claim))
+        is_said = "labels_complete" in self.config.model_fields_set
+        if not is_said and leaves_silence_open(table, self.concepts, self.relations):
+            raise StudyError(
+                f"{file}: lists only positives, so it is unclear what an unlisted photo means. "
+                "If you looked at every photo, set `labels_complete: true` (or name the folders "
+                "that you looked at), and unlisted photos count as absent. If not, set "
+                "`labels_complete: false`, and they count as not judged."
+            )
         covered = covered_photos(claim, matcher, self.library.folder, self.project.root)
         # A label for a concept outside the study still shows that somebody looked at the photo.
         mentions = table["image"].unique() if covered else ()
@@ -119,11 +143,42 @@ class Inputs:
         if not self.project.label_store.exists():
             return {}
         with LabelStore(self.project.label_store) as store:
-            votes = {concept.key: store.votes(concept.label_keys) for concept in self.concepts}
+            votes = {
+                concept.key: read_votes(store, self.concepts, self.relations, n)
+                for n, concept in enumerate(self.concepts)
+            }
             listed = {key for concept in self.concepts for key in concept.label_keys}
             others = {name_key(name): name for name in store.concept_names()}
             votes |= {name: store.votes({key}) for key, name in others.items() if key not in listed}
         return {name: found for name, found in votes.items() if found.images}
+
+    @cached_property
+    def machine_votes(self) -> dict[str, MachineVotes]:
+        if not self.project.label_store.exists():
+            return {concept.key: MachineVotes() for concept in self.concepts}
+        with LabelStore(self.project.label_store) as store:
+            return {
+                concept.key: store.machine_votes(concept.label_keys) for concept in self.concepts
+            }
+
+    def family(self, concept: int) -> dict[str, Any]:
+        """The keys of the concepts that a concept's labels depend on, and their relations."""
+        family = self.relations.family(concept)
+        among = self.relations.among(family)
+        return {
+            "keys": [self.concepts[number].key for number in family],
+            "relations": asdict(among),
+        }
+
+    def settle(
+        self, finder: PhotoFinder, listed: ListedLabels | None = None
+    ) -> tuple[list[Settled], list[str]]:
+        """Return every concept's labels for these photos, and a notice of any contradictions."""
+        covered = finder.mask((listed or self.listed).covered)
+        alone = [self.human_labels(c.key, listed).settle(finder, covered) for c in self.concepts]
+        settled, clashing = settle_together(alone, self.relations)
+        names = [self.concepts[number].name for number in self.relations.members]
+        return settled, contradiction_notice(clashing, names, list(finder.places))
 
     def human_labels(self, concept: str, listed: ListedLabels | None = None) -> HumanLabels:
         in_file = (listed or self.listed).by_concept.get(concept, HumanLabels())

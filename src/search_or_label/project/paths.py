@@ -61,9 +61,12 @@ class Project:
         self.code = Pattern(plan, "code/{module}.json")
         self.setting = Pattern(plan, "settings/{name}.json")
         self.listing = Pattern(plan, "shards/{shard}.json")
+        self.relations = plan / "relations.json"
         self.space_plan = Pattern(plan, "spaces/{space}.json")
         self.concept_name = Pattern(plan, "concepts/{concept}/name.json")
         self.concept_labels = Pattern(plan, "concepts/{concept}/labels.json")
+        self.concept_family = Pattern(plan, "concepts/{concept}/family.json")
+        self.concept_machines = Pattern(plan, "concepts/{concept}/machines.json")
         self.concept_tags = Pattern(plan, "concepts/{concept}/tags.json")
         self.concept_sources = Pattern(plan, "concepts/{concept}/sources.json")
         self.download_order = Pattern(plan, "concepts/{concept}/download.json")
@@ -89,6 +92,9 @@ class Project:
         self.evaluation = results / "evaluation.csv"
         self.predictors = results / "predictors.csv"
         self.recommendations = results / "recommendations.csv"
+        self.annotators = results / "annotators.csv"
+        self.suspects = results / "suspects.csv"
+        self.weighed = results / "weighed.json"
         self.report = results / "report.html"
 
         gain = results / "gain"

@@ -6,6 +6,7 @@ tables, so a new label for one concept does not touch the others. `planning` wri
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from search_or_label.project.paths import Project
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.inputs import Space
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
+from search_or_label.study.relations import Relations
 from search_or_label.study.store_records import BUDGETED, TimedTask
 
 
@@ -64,6 +66,15 @@ class Summary(BaseModel):
     @property
     def space_names(self) -> list[str]:
         return [space.name for space in self.config.spaces]
+
+    @cached_property
+    def relations(self) -> Relations:
+        return Relations.of(self.config, self.concepts)
+
+    def family(self, concept: str) -> list[str]:
+        """The keys of the concepts whose labels bear on this one's, its own included."""
+        keys = self.concept_keys if len(self.relations.members) else [concept]
+        return [keys[number] for number in self.relations.family(keys.index(concept))]
 
     @property
     def is_synthetic(self) -> bool:

@@ -99,6 +99,8 @@ def make_plan(
         complete=[c.key for c in concepts if _is_complete(inputs.human_labels(c.key), inputs)],
         notices=[*inputs.label_notices(), *inputs.rough_tags[1]],
     )
+    if config.learner == "paper" and any(votes.images for votes in inputs.machine_votes.values()):
+        summary.notices.append("`learner: paper` makes no use of machines' answers.")
     shards = library.listings()
     web = {web_shard(key): web_listing(scan) for key, scan in inputs.web_scans.items()}
     for name, listing in (shards | web).items():
@@ -125,13 +127,17 @@ def _concept_files(inputs: Inputs) -> dict[Path, object]:
     project, (tagged, _) = inputs.project, inputs.rough_tags
     files: dict[Path, object] = {
         project.concepts: [concept.name for concept in inputs.concepts],
+        project.relations: asdict(inputs.relations),
         project.covered: sorted(inputs.listed.covered),
     }
-    for concept, sources in zip(inputs.concepts, source_digests(inputs).values(), strict=True):
+    sources = source_digests(inputs)
+    for number, concept in enumerate(inputs.concepts):
+        files[project.concept_family(concept.key)] = inputs.family(number)
+        files[project.concept_machines(concept.key)] = vars(inputs.machine_votes[concept.key])
         files[project.concept_name(concept.key)] = concept.name
         files[project.concept_labels(concept.key)] = inputs.human_labels(concept.key).to_json()
         files[project.concept_tags(concept.key)] = sorted(tagged.get(concept.key, ()))
-        files[project.concept_sources(concept.key)] = sources
+        files[project.concept_sources(concept.key)] = sources[concept.key]
     return files
 
 

@@ -44,8 +44,10 @@ def read_scores(project: Project, concept: str) -> Scores:
     """Return the fused scores of each model that exists, and `best` if any does."""
     file = pq.ParquetFile(project.scores(concept))
     models = [model for model in MODELS if model in file.schema_arrow.names]
-    table = file.read([*models, "best"] if models else [])
-    return {model: table[model].to_numpy() for model in table.column_names}
+    table = file.read([*models, "best"])
+    return {
+        name: table[name].to_numpy() for name in table.column_names if not table[name].null_count
+    }
 
 
 def read_best(project: Project, concept: Concept) -> "pd.Series[float]":

@@ -15,22 +15,19 @@ from search_or_label.effort.complete.forecast import (
     forecast_from_tags,
 )
 from search_or_label.effort.complete.job import Job, join_features
+from search_or_label.effort.simulation import as_perceived, error_chances
+from search_or_label.files import read_json
 from search_or_label.models.sampling import sample
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.paths import Project
-from search_or_label.project.plan import read_setting, read_timings, space_names
+from search_or_label.project.plan import read_concepts, read_setting, read_timings, space_names
+from search_or_label.study.relations import Relations
 
 _MOST_CELLS = 5_000_000
 """Browsing logs an action for every photo and concept, so very many concepts mean fewer photos."""
-
-
 _MOST_PHOTOS = 1000
-
-
 _PHOTOS_AS_A_TEST = 300
 """Where the whole collection is simulated, the forecast shows what a sample would have said."""
-
-
 Grounded = tuple[str, int, dict[str, Forecast]]
 """The kind of evidence, how many photos it is about, and the forecast of each method."""
 
@@ -63,10 +60,16 @@ def job_for(project: Project, features: Floats, concepts: int) -> Job:
     )
 
 
-def read_sample(project: Project) -> tuple[Job, Bools]:
-    """Return the job that is simulated, and the labels that its annotator answers from."""
-    sample = hdf5.read_arrays(project.simulated_sample, "features", "truth")
-    return job_for(project, sample["features"], sample["truth"].shape[1]), sample["truth"]
+def read_sample(project: Project) -> tuple[Job, Bools, Bools]:
+    """Return the job that is simulated, the labels that its annotator gives, and the true ones."""
+    sample = hdf5.read_arrays(project.simulated_sample, "features", "truth", "concepts")
+    features, truth = sample["features"], sample["truth"]
+    numbers = {concept.name: n for n, concept in enumerate(read_concepts(project))}
+    relations = Relations(**read_json(project.relations))
+    job = job_for(project, features, truth.shape[1])
+    job.relations = relations.among([numbers[name] for name in sample["concepts"]])
+    chances = error_chances(truth, features, read_setting(project, "simulation").errors)
+    return job, as_perceived(truth, chances, job.seed), truth
 
 
 def forecast_by_labels(catalogue: Catalogue, concepts: list[str]) -> Grounded | None:

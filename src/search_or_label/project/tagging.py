@@ -10,21 +10,26 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats, Keys, Labels
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats, Keys
 from search_or_label.errors import StudyError
 from search_or_label.models.fitted import rescaled
-from search_or_label.models.sampling import FEWEST_EXAMPLES
+from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.project.currency import outdated_notices
 from search_or_label.project.fitted import Arrays, read_fitted, short_hashes
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.project.results import read_best
-from search_or_label.quality.thresholds import OWN_AIM, cut_scores, final_tags
+from search_or_label.quality.annotators import estimate_rates
+from search_or_label.quality.decisions import Decision, decide
+from search_or_label.quality.review import error_advice
+from search_or_label.quality.thresholds import OWN_AIM, cut_scores, surest_labels
+from search_or_label.quality.weighing import Belief, likeliest_labels, weigh
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.config.base import nearest
 from search_or_label.study.config.study import ExportSettings
+from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.votes import PhotoFinder, Settled
+from search_or_label.study.votes import Settled
 
 _ESTIMATES = ["precision", "recall", "model_precision", "model_recall"]
 _COLUMNS = ["concept", "threshold", "aim", "calibrated", "by_person", "by_model", *_ESTIMATES]
@@ -52,32 +57,51 @@ def tag_collection(
 
     `for_new_photos` leaves the photos' rough tags out of their scores, as new photos have none.
     """
-    fixed, hashes = _by_key(settings.thresholds, inputs.concepts), _current_hashes(inputs)
+    concepts, relations, precision = inputs.concepts, inputs.relations, settings.precision
+    fixed, hashes = _by_key(settings.thresholds, concepts), _current_hashes(inputs)
     finder, pixels = PhotoFinder(hashes, hashes.values()), short_hashes(hashes.values())
-    images, covered = pd.Index(list(hashes)), finder.mask(inputs.listed.covered)
-    tags, rows, sources, scored = [], [], {}, np.zeros(len(images), dtype=bool)
-    for concept in inputs.concepts:
-        best, fitted = _scores_now(inputs.project, concept, images, pixels)
-        sources[concept.key] = json.loads(fitted["sources"][0])
-        known = inputs.human_labels(concept.key).settle(finder, covered)
-        cut_at = partial(cut_scores, labels=known.labels, handpicked=known.handpicked)
-        cut = cut_at(best, precision=settings.precision, threshold=fixed.get(concept.key))
-        if for_new_photos and "untagged" in fitted:
-            # Both kinds of score pass the same share of photos, but not with the same precision.
-            same = None if settings.precision and cut.aim != OWN_AIM else cut.threshold
-            best = rescaled(fitted["untagged"], fitted["untagged_scale"])
-            own = cut_at(
-                best, precision=settings.precision, threshold=same, unbent=fitted["untagged"]
-            )
-            cut = replace(own, aim=cut.aim)
-        tags.append(_tags(concept, images, best, known.labels, cut.threshold))
-        counts = {f"by_{s}": (tags[-1]["source"] == s).sum() for s in ("person", "model")}
-        rows.append({"concept": concept.name, **vars(cut), **counts, **_doubts(known, counts)})
-        scored |= ~np.isnan(best)
-    table = pd.DataFrame(rows)
+    images = pd.Index(list(hashes))
+    fitted = [_scores_now(inputs.project, concept, images, pixels) for concept in concepts]
+    scores = [own["best"] for own in fitted]
+    settled, contradictions = inputs.settle(finder)
+    pairs = [(own.answers, best) for own, best in zip(settled, scores, strict=True)]
+    rates = estimate_rates(pairs, keys_of(hashes, inputs.config.seed))
+    beliefs = weigh(settled, scores, relations, rates)
+    labels = [own.labels for own in settled]
+    if inputs.config.answers == "weigh":
+        labels = likeliest_labels(settled, beliefs, relations)
+        if precision:
+            labels = [
+                surest_labels(own, b.chance, precision)
+                for own, b in zip(labels, beliefs, strict=True)
+            ]
+    cuts = [
+        cut_scores(scores[n], labels[n], beliefs[n], precision, fixed.get(concept.key))
+        for n, concept in enumerate(concepts)
+    ]
+    for n in (n for n, own in enumerate(fitted) if for_new_photos and "untagged" in own):
+        untagged = fitted[n]["untagged"]
+        scores[n] = rescaled(untagged, fitted[n]["untagged_scale"])
+        # A logistic curve fits the scores as they were before they were bent to another scale.
+        beliefs[n] = Belief.of(settled[n].answers, untagged, rates, settled[n].unsampled)
+        # Both kinds of score pass the same share of photos, but not with the same precision.
+        same = None if precision and cuts[n].aim != OWN_AIM else cuts[n].threshold
+        cuts[n] = replace(
+            cut_scores(scores[n], labels[n], beliefs[n], precision, same), aim=cuts[n].aim
+        )
+    decisions = decide(scores, labels, beliefs, cuts, relations, fill=not (precision or fixed))
+
+    tags = list(map(partial(_tags, images), concepts, scores, settled, decisions))
+    table = pd.DataFrame(map(_describe, concepts, settled, decisions, tags))
     final = pd.concat(tags).sort_values(["image", "concept"], ignore_index=True)
+    scored = np.logical_or.reduce([~np.isnan(best) for best in scores])
     unscored = images[~scored].tolist() if scored.any() else []
-    warnings = [*inputs.label_notices(), *_tag_notices(inputs), *_warnings(table, len(unscored))]
+    warnings = [*inputs.label_notices(), *contradictions, *_tag_notices(inputs)]
+    warnings += _warnings(table, len(unscored))
+    warnings += error_advice(settled, beliefs, inputs.config.answers)
+    sources = {
+        c.key: json.loads(own["sources"][0]) for c, own in zip(concepts, fitted, strict=True)
+    }
     warnings += outdated_notices(inputs, sources)
     return Tagging(list(hashes), unscored, final, table[_COLUMNS], warnings)
 
@@ -100,15 +124,13 @@ def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
         else inputs.listed
     )
     finder, images = PhotoFinder(hashes, hashes.values()), np.array(list(hashes), dtype=object)
-    parts, nameless, covered = [], 0, finder.mask(listed.covered)
-    for concept in inputs.concepts:
-        human = inputs.human_labels(concept.key, listed)
-        labels = human.settle(finder, covered).labels
-        columns = {"image": images, "concept": concept.name, "present": labels}
-        parts.append(pd.DataFrame(columns)[labels != NOT_JUDGED])
-        nameless += finder.count_strays(human.votes)[0]
+    parts, nameless, (settled, contradictions) = [], 0, inputs.settle(finder, listed)
+    for concept, own in zip(inputs.concepts, settled, strict=True):
+        columns = {"image": images, "concept": concept.name, "present": own.labels}
+        parts.append(pd.DataFrame(columns)[own.labels != NOT_JUDGED])
+        nameless += finder.count_strays(inputs.human_labels(concept.key, listed).votes)[0]
     table = pd.concat(parts).sort_values(["image", "concept"], ignore_index=True)
-    warnings = inputs.label_notices(listed)
+    warnings = inputs.label_notices(listed) + contradictions
     if len(kept := table["image"][table["image"].isin(missing)].unique()):
         warnings.append(
             f"{len(kept):,} labelled photos are out of reach or gone, such as '{kept[0]}'. "
@@ -135,7 +157,7 @@ def _current_hashes(inputs: Inputs) -> dict[str, str]:
 
 def _scores_now(
     project: Project, concept: Concept, images: "pd.Index[str]", pixels: Keys
-) -> tuple[Floats, Arrays]:
+) -> Arrays:
     """Return `best` and some of the fitted model's arrays, with rows for today's photos."""
     best = read_best(project, concept)
     fitted = read_fitted(project, concept, "pixels", "untagged", "untagged_scale", "sources")
@@ -146,7 +168,7 @@ def _scores_now(
     rows[moved] = np.where((found >= 0) & (pixels[moved] > 0), first[found], -1)
     if "untagged" in fitted:
         fitted["untagged"] = np.append(fitted["untagged"], np.nan)[rows]
-    return np.append(best, np.nan)[rows], fitted
+    return {**fitted, "best": np.append(best, np.nan)[rows], "pixels": pixels}
 
 
 def _by_key(thresholds: Mapping[str, float], concepts: list[Concept]) -> dict[str, float]:
@@ -159,18 +181,26 @@ def _by_key(thresholds: Mapping[str, float], concepts: list[Concept]) -> dict[st
 
 
 def _tags(
-    concept: Concept, images: "pd.Index[str]", best: Floats, labels: Labels, threshold: float
+    images: "pd.Index[str]", concept: Concept, best: Floats, settled: Settled, decision: Decision
 ) -> pd.DataFrame:
-    tagged = final_tags(best, labels, threshold)
-    source = np.where(labels[tagged] == PRESENT, "person", "model")
+    tagged, said = decision.tagged, (settled.labels == PRESENT) | settled.answers.saying(True)
+    source = np.where((said & (decision.labels == PRESENT))[tagged], "person", "model")
     columns = {"image": images[tagged], "concept": concept.name, "score": best[tagged]}
     return pd.DataFrame({**columns, "source": source}).astype({"image": "str", "source": "str"})
 
 
-def _doubts(known: Settled, counts: Mapping[str, int]) -> dict[str, bool]:
-    present, absent, unjudged = ((known.labels == s).sum() for s in (PRESENT, ABSENT, NOT_JUDGED))
-    tags_most = present > absent and counts["by_model"] > max(unjudged / 2, present)
-    return {"handpicked": known.handpicked.any() and unjudged > 0, "tags_most": tags_most}
+def _describe(
+    concept: Concept, settled: Settled, decision: Decision, tags: pd.DataFrame
+) -> dict[str, object]:
+    counts = {f"by_{source}": (tags["source"] == source).sum() for source in ("person", "model")}
+    present, absent, unjudged = (
+        (decision.labels == s).sum() for s in (PRESENT, ABSENT, NOT_JUDGED)
+    )
+    doubts = {
+        "handpicked": (settled.unsampled & ~settled.implied).any() and unjudged > 0,
+        "tags_most": present > absent and counts["by_model"] > max(unjudged / 2, present),
+    }
+    return {"concept": concept.name, **vars(decision.cut), **counts, **doubts}
 
 
 def _tag_notices(inputs: Inputs) -> list[str]:

@@ -26,7 +26,11 @@ def models_to_take_away(inputs: Inputs, settings: ExportSettings) -> tuple[Model
     tagging = tag_collection(inputs, settings, for_new_photos=True)
     thresholds = tagging.thresholds.dropna(subset="threshold")
     by_name = dict(zip(thresholds["concept"], thresholds["threshold"], strict=True))
-    return replace(models, thresholds=by_name), tagging
+    relations = inputs.relations
+    if settings.precision or settings.thresholds:
+        # As in the collection, a stricter aim may leave a `one_of` set without a tag.
+        relations = replace(relations, one_of=())
+    return replace(models, thresholds=by_name, relations=relations), tagging
 
 
 def read_study_models(project: Project, concepts: Sequence[Concept]) -> Models:

@@ -16,6 +16,7 @@ from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Keys
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
+from search_or_label.quality.annotators import chance_given_answers
 from search_or_label.quality.calibration import fit_logistic
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS, places, uniform
 
@@ -55,8 +56,8 @@ def estimate_precision(scores: Scores, evidence: Evidence) -> dict[str, Estimate
     rows, weights = model.thinned()
     rng = np.random.default_rng(0)
     coefficients = rng.multivariate_normal(model.coefficients, model.covariance, _DRAWS)
-    drawn = rng.random((_DRAWS, len(rows))) < expit(coefficients @ model.columns[rows].T)
-    drawn[:, judged[rows]] = present[rows][judged[rows]]
+    chances = model.given_labels(expit(coefficients @ model.columns[rows].T), rows)
+    drawn = (rng.random(chances.shape) < chances) * 1.0
     estimates = {}
     for name, heights in model.heights.items():
         order = np.argsort(-heights[rows])
@@ -81,8 +82,9 @@ class PresenceModel:
         self.heights = {name: rank_heights(s, evidence.keys) for name, s in scores.items()}
         columns, priors = _linear_terms(self.heights, len(evidence.keys))
         present = evidence.labels[self._judged] == PRESENT
+        weights = None if evidence.weights is None else evidence.weights[self._judged]
         # Strong models find the plain instances first and then hardly any, so the slope may change.
-        blend = columns @ fit_logistic(columns[self._judged], present, priors)[0]
+        blend = columns @ fit_logistic(columns[self._judged], present, priors, weights=weights)[0]
         height = rank_heights(blend, evidence.keys)
         further = [(np.minimum(height - knot, 0), _BEND) for knot in _BENDS_AT if scores]
         if evidence.tagged.any():
@@ -90,13 +92,19 @@ class PresenceModel:
         self.columns = np.column_stack([columns, *(column for column, _ in further)])
         priors += [prior for _, prior in further]
         self.coefficients, self.covariance = fit_logistic(
-            self.columns[self._judged], present, priors
+            self.columns[self._judged], present, priors, weights=weights
         )
 
     def probabilities(self) -> Floats:
-        """Each photo's probability of showing the concept: 0 or 1 where it is judged."""
-        predicted = expit(self.columns @ self.coefficients)
-        return np.where(self._judged, self._evidence.labels == PRESENT, predicted)
+        """Each photo's probability of showing the concept."""
+        return self.given_labels(expit(self.columns @ self.coefficients), slice(None))
+
+    def given_labels(self, predicted: Floats, rows: Ints | slice) -> Floats:
+        """Let the labels of these photos overrule, or move, their chances (..., rows)."""
+        known, weights = self._evidence.labels[rows] * 1.0, self._evidence.weights
+        if weights is not None:
+            known = chance_given_answers(predicted, weights[rows])
+        return np.where(self._judged[rows], known, predicted)
 
     def slope(self, model: str) -> float:
         """How much a model's ranking tells that the others do not."""

@@ -1,45 +1,76 @@
-"""Which of a concept's labels deserve a second look, and why."""
+"""Which labels deserve a second look, and why."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Labels
-from search_or_label.quality.calibration import calibrate
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
+from search_or_label.quality.annotators import Rates
+from search_or_label.quality.weighing import Belief, weigh
+from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.relations import Relations
 from search_or_label.study.store_records import Votes
-from search_or_label.study.votes import PhotoFinder, Settled
+from search_or_label.study.votes import Settled
+
+_SLIPS = Rates(miss=0.01, false=0.002)
+"""Everybody slips now and then. Without this, a careful person's labels would have no order."""
+_FEWEST_WORTH_A_WORD, _SHARE_WORTH_A_WORD = 5, 0.03
+"""Wrong labels, and their share of the judged positives."""
 
 
 @dataclass(frozen=True)
 class Doubts:
-    """Reasons to look again, each of shape (photos,)."""
+    """Reasons to look at a concept's photos again, each of shape (photos,)."""
 
     answered: Bools
+    """Somebody was asked. An implied label is corrected through the one that it follows from."""
     disputed: Bools
     """People disagree with each other, or with the labels file."""
-    unsure: Bools
+    tied: Bools
+    """As many say yes as no."""
+    unsettled: Bools
     chance_wrong: Floats
-
-    @classmethod
-    def of(cls, settled: Settled, scores: Floats | None) -> "Doubts":
-        """`scores` must not have learned from the labels that they are held against."""
-        said_present = (settled.tally.present > 0) | (settled.file_labels == PRESENT)
-        said_absent = (settled.tally.absent > 0) | (settled.file_labels == ABSENT)
-        unsure = settled.answered & (settled.labels == NOT_JUDGED)
-        wrong = _chance_wrong(settled.labels, scores)
-        return cls(settled.answered, said_present & said_absent, unsure, wrong)
+    model_disagrees: Bools
 
     def order(self, left_out: Bools) -> Ints:
-        """Return the answered photos: disputes, then unsure ones, then the likeliest mistakes."""
-        order = np.lexsort((-self.chance_wrong, ~self.unsure, ~self.disputed))
+        """Return the answered photos: ties, then unsure ones, then the likeliest mistakes."""
+        order = np.lexsort((-self.chance_wrong, ~self.unsettled, ~self.tied))
         return order[(self.answered & ~left_out)[order]]
 
     def note(self, photo: int) -> str | None:
         if self.disputed[photo]:
             return "disputed"
-        if self.unsure[photo]:
+        if self.unsettled[photo]:
             return "left unsure"
-        return "model disagrees" if self.chance_wrong[photo] > 0.5 else None
+        return "model disagrees" if self.model_disagrees[photo] else None
+
+
+def find_doubts(
+    settled: Sequence[Settled],
+    scores: Sequence[Floats | None],
+    relations: Relations,
+    rates: Mapping[str, Rates],
+) -> list[Doubts]:
+    """`scores` must not have learned from the labels that they are held against."""
+    proven = {
+        name: rates.get(name, Rates()).proven() for own in settled for name in own.answers.names
+    }
+    fallible = {
+        name: Rates(max(own.miss, _SLIPS.miss), max(own.false, _SLIPS.false), own.habit)
+        for name, own in proven.items()
+    }
+    doubts = []
+    beliefs = weigh(settled, scores, relations, fallible)
+    for own, column, belief in zip(settled, scores, beliefs, strict=True):
+        judged = own.labels != NOT_JUDGED
+        wrong = np.abs((own.labels == PRESENT) - belief.chance) * judged
+        against = judged & (np.abs(own.labels - belief.prior) > 0.5) & (column is not None)
+        asked = own.answered & ~own.implied
+        first = own.answers.rows(own.answers.previous == NOT_JUDGED)
+        tied = own.disputed & (2 * first.rows(first.present).counts() == first.counts())
+        doubts.append(Doubts(asked, own.disputed, tied, asked & ~judged, wrong, against))
+    return doubts
 
 
 def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder) -> Bools:
@@ -52,9 +83,18 @@ def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder) -> Bools:
     return reviewed
 
 
-def _chance_wrong(labels: Labels, scores: Floats | None) -> Floats:
-    judged, present = labels != NOT_JUDGED, labels == PRESENT
-    if scores is None or not scores.std() > 0 or len(np.unique(present[judged])) < 2:
-        # With no model to ask, the positives come first: they are few, and each one matters.
-        return present * 0.5
-    return np.abs(present - calibrate(scores, labels)) * judged
+def error_advice(settled: Sequence[Settled], beliefs: Sequence[Belief], answers: str) -> list[str]:
+    """Say so if many labels are likely wrong, and what would cure it. `answers` is the setting."""
+    wrong = curable = positives = 0.0
+    for own, belief in zip(settled, beliefs, strict=True):
+        asked = (own.labels != NOT_JUDGED) & ~own.implied
+        errors = np.abs(own.labels[asked] - belief.chance[asked])
+        wrong, curable = wrong + errors.sum(), curable + (2 * errors - 1).clip(min=0).sum()
+        positives += belief.chance[asked].sum()
+    if wrong < max(_FEWEST_WORTH_A_WORD, _SHARE_WORTH_A_WORD * positives):
+        return []
+    notice = f"About {wrong:,.0f} labels are wrong, by the annotators' error rates."
+    if curable >= 1:
+        cure = "Weighing puts" if answers == "weigh" else "`answers: weigh` would put"
+        notice += f" {cure} about {curable:,.0f} of them right."
+    return [f"{notice} A review in `search-or-label label` shows the likeliest mistakes first."]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
-from search_or_label.quality.calibration import calibrate, is_calibrated
+from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.weighing import Belief
 
 OWN_AIM = "your own"
 
@@ -31,31 +32,28 @@ class Cut:
 def cut_scores(
     scores: Floats,
     labels: Labels,
-    handpicked: Bools,
+    belief: Belief,
     precision: float | None = None,
     threshold: float | None = None,
-    unbent: Floats | None = None,
 ) -> Cut:
     """Choose a threshold, unless one is given, and estimate how good the tags then are.
 
-    `handpicked` photos were listed because they show the concept. They are tagged, but say nothing
-    of the chance at their scores: by them alone, every photo would show it. If the scores have been
-    bent to another scale, `unbent` has them as they were, which is what a logistic curve fits.
+    `labels` overrule the model. The estimates count them by their chance, like any other photo.
     """
     scored = ~np.isnan(scores)
     if not scored.any():
         return Cut()
-    unbent = (scores if unbent is None else unbent)[scored]
     scores, labels = scores[scored], labels[scored]
-    fair = np.where(handpicked[scored], NOT_JUDGED, labels).astype(np.int8)
-    chance, aim = np.where(labels == NOT_JUDGED, calibrate(unbent, fair), labels), OWN_AIM
+    sampled, chance = belief.sampled[scored], belief.chance[scored]
+    aim = OWN_AIM
     if threshold is None:
         aim = f"precision {precision:g}" if precision else "best F1"
-        threshold = choose_threshold(scores, labels, chance, precision)
-    if not is_calibrated(fair):
+        in_vain = (sampled == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any()
+        threshold = np.inf if in_vain else choose_threshold(scores, labels, chance, precision)
+    if not is_calibrated(sampled):
         return Cut(threshold, aim)
-    final = _precision_and_recall(final_tags(scores, labels, threshold), chance)
-    return Cut(threshold, aim, True, *final, *_precision_and_recall(scores >= threshold, chance))
+    final = precision_and_recall(final_tags(scores, labels, threshold), chance)
+    return Cut(threshold, aim, True, *final, *precision_and_recall(scores >= threshold, chance))
 
 
 def choose_threshold(
@@ -66,9 +64,7 @@ def choose_threshold(
     It gives the best expected F1 of the final tags, in which a label overrules the model. With
     `precision`, it tags all that it can while that share of the model's own tags is right.
     """
-    if (labels == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any():
-        return np.inf
-    order = np.argsort(-scores, kind="stable")
+    order, confirmed = np.argsort(-scores, kind="stable"), chance[labels == PRESENT]
     ranked, chance, is_open = scores[order], chance[order], labels[order] == NOT_JUDGED
     # Tied photos pass together. Candidate 0 passes none.
     passing = np.append(0, np.flatnonzero(np.append(ranked[1:] < ranked[:-1], True)) + 1)
@@ -79,8 +75,8 @@ def choose_threshold(
         precise = (hits >= precision * passing) & (open_hits >= precision * open_passing)
         choice = np.flatnonzero(precise)[-1]
     else:
-        confirmed, total = (labels == PRESENT).sum(), max(chance.sum(), 1e-9)
-        final = (confirmed + open_hits) / (confirmed + open_passing + total)
+        total = max(chance.sum(), 1e-9)
+        final = (confirmed.sum() + open_hits) / (len(confirmed) + open_passing + total)
         # Among judged photos the threshold changes no tag, so there it serves new photos best.
         choice = np.lexsort((hits / (passing + total), final))[-1]
     return float(ranked[passing[choice] - 1]) if choice else np.inf
@@ -90,6 +86,16 @@ def final_tags(scores: Floats, labels: Labels, threshold: float) -> Bools:
     return np.where(labels == NOT_JUDGED, scores >= threshold, labels == PRESENT)
 
 
-def _precision_and_recall(tagged: Bools, chance: Floats) -> tuple[float, float]:
+def surest_labels(labels: Labels, chance: Floats, precision: float) -> Labels:
+    """Keep as many of the positives as leave that share of them right."""
+    present = np.flatnonzero(labels == PRESENT)
+    present = present[np.argsort(-chance[present], kind="stable")]
+    too_many = np.cumsum(chance[present]) < precision * np.arange(1, len(present) + 1) - 1e-3
+    labels = labels.copy()
+    labels[present[too_many]] = ABSENT
+    return labels
+
+
+def precision_and_recall(tagged: Bools, chance: Floats) -> tuple[float, float]:
     hits, passed, positives = float(chance[tagged].sum()), tagged.sum(), chance.sum()
     return hits / passed if passed else np.nan, hits / positives if positives else np.nan

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from search_or_label.files import read_json
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Summary, budget_hours_left
 from search_or_label.study.tables import read_csv
@@ -24,6 +25,8 @@ def closing_words(project: Project, config: Path | None, started_in: Path) -> st
     lines = ["", _table(verdicts.head(_MOST_ROWS))]
     if len(verdicts) > _MOST_ROWS:
         lines.append(f"and {len(verdicts) - _MOST_ROWS:,} more concepts.")
+    for notice in read_json(project.weighed)["notices"]:
+        lines += ["", notice]
     lines += ["", f"Report: {shown(project.report, started_in)}"]
     return "\n".join([*lines, f"Next:   {_next_step(project, verdicts, config, started_in)}"])
 

@@ -9,6 +9,7 @@ RULES = {
     "embeddings": ("fetch_weights", "embed_photos", "embed_name"),
     "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
     "models": ("train_models", "fuse_models"),
+    "answers": ("weigh_answers",),
     "gain": ("compute_predictors", "collect_tables", "fit_gain", "recommend"),
     "simulate": (
         *("forecast_hours", "draw_sample", "simulate_method", "collect_simulations"),

@@ -22,14 +22,18 @@ def simulate_budget(project: Project, *concepts: str) -> None:
     """Simulate spending a budget on the fully labelled concepts, with a simulated annotator."""
     catalogue = Catalogue.read(project)
     names = [read_json(project.concept_name(concept)) for concept in concepts]
-    evidence = [catalogue.evidence(concept) for concept in concepts]
+    evidence = [
+        Evidence(catalogue.keys, catalogue.labels(c), catalogue.tagged(c)) for c in concepts
+    ]
     judged = np.logical_and.reduce([known.labels != NOT_JUDGED for known in evidence])
     rows = np.sort(sample(judged, catalogue.keys, read_setting(project, "budget").max_photos))
     _check_usable(evidence, rows)
     views = [[read_view(catalogue, c, space) for space in space_names(project)] for c in concepts]
     trial = Trial(views, evidence, rows)
     timings = read_timings(project)
-    comparison = compare_policies(trial, timings, _predicted_gains(project, names))
+    comparison = compare_policies(
+        trial, timings, _predicted_gains(project, names), read_setting(project, "simulation").errors
+    )
 
     write_csv(project.budget_curve, comparison.curve)
     _write_actions_and_scores(comparison, trial, catalogue, names)
@@ -70,7 +74,7 @@ def _write_actions_and_scores(
         {
             "image": catalogue.images[trial.pool[asked.photo]],
             "concept": np.take(names, asked.concept),
-            "present": trial.truth[asked.photo, asked.concept],
+            "present": asked.present,
         }
     )
     images = catalogue.images[trial.held_out]

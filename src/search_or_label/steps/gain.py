@@ -51,11 +51,12 @@ def compute_predictors(project: Project, concept: str, web_listing: str | None =
     write_json(project.concept_predictors(concept), predictors)
 
 
-def collect_tables(project: Project) -> None:
+def collect_tables(project: Project, weighed: str | None = None) -> None:
     """Gather what was measured of each concept into tables."""
     facts, evaluation, predictors, indicators = [], [], [], []
+    despite_errors = read_json(project.root / weighed)["measured"] if weighed else {}
     for concept in read_concepts(project):
-        measured = read_json(project.concept_facts(concept.key))
+        measured = despite_errors.get(concept.key) or read_json(project.concept_facts(concept.key))
         facts.append(measured["facts"])
         scope = {"measured_on": "collection" if facts[-1]["labelled"] else "judged photos only"}
         evaluation += [facts[-1] | scope | row for row in measured["evaluation"]]

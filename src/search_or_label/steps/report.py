@@ -5,6 +5,7 @@ from search_or_label.project.paths import Project
 from search_or_label.project.plan import Summary
 from search_or_label.report import (
     accuracy,
+    annotators,
     answer,
     budget,
     downloads,
@@ -17,7 +18,18 @@ from search_or_label.report import (
 from search_or_label.report.page import render_page
 from search_or_label.study.tables import read_csv
 
-SECTIONS = (answer, accuracy, gallery, prediction, budget, simulation, labelling, inputs, downloads)
+SECTIONS = (
+    answer,
+    accuracy,
+    gallery,
+    prediction,
+    budget,
+    simulation,
+    labelling,
+    annotators,
+    inputs,
+    downloads,
+)
 
 
 def write_report(project: Project) -> None:

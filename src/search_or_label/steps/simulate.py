@@ -88,17 +88,17 @@ def draw_sample(project: Project, *concepts: str) -> None:
 
 def simulate_method(project: Project, method: str) -> None:
     """Have a simulated annotator label the sample by one method, and keep all that it did."""
-    job, truth = read_sample(project)
-    log = run_method(method, job, truth)
+    job, said, truth = read_sample(project)
+    log = run_method(method, job, said)
     with written_whole(project.simulated_actions(method)) as partial:
         pq.write_table(_action_table(project, log), partial)
-    hours, recalls = recall_curve(log, truth, job.timings)
+    hours, recalls = recall_curve(log, truth, job.timings, job.relations)
     filling = matrix_filling(log, truth.shape, job.timings)
     drawn = _cells_drawn(job.order(), truth)
     outcome = {
         "hours": hours,
         **recalls._asdict(),
-        **browsing_record(log, truth, job.timings)._asdict(),
+        **browsing_record(log, said, job.timings)._asdict(),
         "cell_hours": filling.hours[drawn],
         "cell_browsed": filling.browsed[drawn],
         "cell_present": truth[drawn],
@@ -123,7 +123,7 @@ def collect_simulations(project: Project) -> None:
 
 def vary_parameter(project: Project, parameter: str, factor: str) -> None:
     """Simulate again with one parameter multiplied by a factor."""
-    hours = varied_hours(*read_sample(project), parameter, float(factor))
+    hours = varied_hours(*read_sample(project)[:2], parameter, float(factor))
     write_json(project.variation(parameter, factor), hours)
 
 

@@ -44,6 +44,8 @@ class Concept(Section):
     """Rough tags that stand for it, besides the name and its regular plural."""
     former_names: tuple[str, ...] = ()
     """Names under which it was labelled earlier."""
+    parent: str | None = None
+    """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
 
     @model_validator(mode="before")
     @classmethod

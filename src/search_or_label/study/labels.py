@@ -6,12 +6,14 @@ from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.matching import PhotoMatcher
+from search_or_label.study.relations import Relations
 from search_or_label.study.tables import (
     LIST_SEPARATOR,
     read_table,
@@ -34,50 +36,52 @@ _STATES = {
 }
 
 
-def read_label_table(path: Path, concepts: Sequence[Concept] = ()) -> pd.DataFrame:
-    """Return the columns `image`, `concept` and `state`, from long form or one column a concept."""
-    table = read_table(path, ["image"], ["concept", "present"], others=True)
-    if "concept" not in table:
-        return _from_columns(table, path, concepts)
-    refuse_line_breaks(table, "concept", path)
-    _refuse_further_concept_columns(table, path)
-    if "present" not in table:
-        _refuse_unnamed_answers(table, path)
-        # An export may list a photo that shows nothing, with no concept beside it.
-        table = table[table["concept"] != ""].assign(present="1")
-    table = table[(table["concept"] != "") | (table["present"] != "")]
-    require_filled(table, "concept", path)
-    return table[["image", "concept"]].assign(state=_states(table["present"], path))
+def read_label_table(
+    path: Path, concepts: Sequence[Concept] = (), *, imported: bool = False
+) -> pd.DataFrame:
+    """Return the columns `image`, `concept` and `state`, from long form or one column a concept.
+
+    A table that is `imported` gets `annotator` and `probability` too, blank where it has none.
+    """
+    further = ["annotator", "probability"] * imported
+    table = read_table(path, ["image"], ["concept", "present", *further], others=True)
+    said = table.reindex(columns=further, fill_value="")
+    table = table.drop(columns=further, errors="ignore")
+    if imported:
+        said["probability"] = _probabilities(said["probability"], path)
+        if "concept" in table and said["probability"].notna().any():
+            likelier = np.sign(said["probability"] - 0.5).map({1: "1", -1: "0"}).fillna("")
+            stated = table.get("present", likelier)
+            table["present"] = stated.mask(stated == "", likelier)
+    return _read_states(table, path, concepts).join(said)
 
 
 def concepts_in(table: pd.DataFrame) -> list[str]:
     """The concepts that a label table names, each in its most frequent spelling."""
-    counts = _one_concept_a_row(table, ())["concept"].value_counts()
+    counts = one_concept_a_row(table, ())["concept"].value_counts()
     spellings = sorted(counts.index, key=lambda name: (-counts[name], name), reverse=True)
     return [name for _, name in sorted({name_key(name): name for name in spellings}.items())]
 
 
-def labels_by_concept(
-    table: pd.DataFrame,
-    path: Path,
-    concepts: Sequence[Concept],
-    matcher: PhotoMatcher,
-    *,
-    complete: bool,
-) -> tuple[dict[str, HumanLabels], list[str]]:
-    """Return the labels of each concept that the table mentions, by its key, and notices."""
+def match_labels(
+    table: pd.DataFrame, path: Path, concepts: Sequence[Concept], matcher: PhotoMatcher
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows about the study's photos and concepts, with a column `key`, and notices."""
     key_of = {name: concept.key for concept in concepts for name in concept.label_keys}
-    table = _one_concept_a_row(table, key_of)
+    table = one_concept_a_row(table, key_of)
     keys = {name: key_of.get(name_key(name)) for name in table["concept"].unique()}
     table = table.assign(key=table["concept"].map(keys))
     if len(table) and table["key"].isna().all():
         matcher.match_rows(table, path)
-        return {}, [f"{path}: has none of the study's concepts, only: {', '.join(list(keys)[:5])}."]
+        only = ", ".join(list(keys)[:5])
+        return table[:0], [f"{path}: has none of the study's concepts, only: {only}."]
     table, notices = matcher.match_rows(table[table["key"].notna()], path)
-    if complete:
-        lost = " If those photos were renamed, `labels_complete` now counts them as absent."
-        notices = [notice + lost for notice in notices]
     _refuse_contradictions(table, path)
+    return table, notices + near_misses(keys, concepts, path)
+
+
+def labels_by_concept(table: pd.DataFrame, *, complete: bool) -> dict[str, HumanLabels]:
+    """Return the labels of each concept that matched rows mention, by its key."""
     labels = {}
     for key, rows in table.groupby("key"):
         present, absent, unsure = (
@@ -85,7 +89,51 @@ def labels_by_concept(
         )
         unsure -= present | absent
         labels[str(key)] = HumanLabels(sorted(present), sorted(absent), sorted(unsure), complete)
-    return labels, notices + near_misses(keys, concepts, path)
+    return labels
+
+
+def follow_relations(
+    table: pd.DataFrame,
+    path: Path,
+    concepts: Sequence[Concept],
+    relations: Relations,
+    *,
+    complete: bool,
+) -> pd.DataFrame:
+    """Stop at matched rows that contradict each other, and add what the table means by silence.
+
+    Naming one concept of a set denies the others. And in a `complete` table, the parent of a
+    concept that is present must not count as absent for being unlisted.
+    """
+    members = [concepts[number] for number in relations.members]
+    keys = pd.Index([concept.key for concept in members])
+    said = table[table["key"].isin(keys) & (table["state"] != NOT_JUDGED)]
+    if said.empty:
+        return table
+    columns, photos = pd.MultiIndex.from_frame(
+        said.reindex(columns=["image", "annotator"], fill_value="")
+    ).factorize()
+    labels = np.full((len(keys), len(photos)), NOT_JUDGED, dtype=np.int8)
+    labels[keys.get_indexer(said["key"]), columns] = said["state"]
+    closed, clashing = relations.close(labels)
+    if len(rows := said[clashing[keys.get_indexer(said["key"]), columns]]):
+        first = rows[rows["image"] == rows["image"].iloc[0]].head(_MOST_NOTICES)
+        stated = ", ".join(
+            f"'{name}' {'present' if state == PRESENT else 'absent'} (row {number})"
+            for number, name, state in first[["concept", "state"]].itertuples()
+        )
+        raise StudyError(
+            f"{path}: '{first['image'].iloc[0]}' has {stated}, which `parent`, `one_of` or "
+            f"`at_most_one_of` rules out. Correct it (such photos: {rows['image'].nunique():,})."
+        )
+    meant = np.zeros_like(clashing)
+    for own in map(relations.rows, relations.exclusive):
+        meant[own] |= (labels[own] == PRESENT).any(axis=0)
+    meant |= (closed == PRESENT) & keys.isin(table["key"])[:, None] & complete
+    members_at, photos_at = np.nonzero(meant & (labels == NOT_JUDGED))
+    images = said["image"].to_numpy()[np.unique(columns, return_index=True)[1]]
+    added = {"image": images[photos_at], "key": keys[members_at]}
+    return pd.concat([table, pd.DataFrame({**added, "state": closed[members_at, photos_at]})])
 
 
 def near_misses(names: Iterable[str], concepts: Sequence[Concept], path: Path) -> list[str]:
@@ -100,15 +148,40 @@ def near_misses(names: Iterable[str], concepts: Sequence[Concept], path: Path) -
     ][:_MOST_NOTICES]
 
 
-def refuse_positives_only(table: pd.DataFrame, path: Path) -> None:
-    """Stop where silence about a photo could mean either of two things."""
-    if len(table) and (table["state"] == PRESENT).all():
+def leaves_silence_open(
+    table: pd.DataFrame, concepts: Sequence[Concept], relations: Relations
+) -> bool:
+    """Whether a table lists positives only. That is enough for the concepts of a `one_of` set."""
+    named = {name_key(name) for name in one_concept_a_row(table, ())["concept"].unique()}
+    in_sets = {number for own in relations.one_of for number in own}
+    listed = {n for n, concept in enumerate(concepts) if not named.isdisjoint(concept.label_keys)}
+    is_enough = bool(listed) and listed <= in_sets
+    return len(table) > 0 and bool((table["state"] == PRESENT).all()) and not is_enough
+
+
+def _probabilities(cells: "pd.Series[str]", path: Path) -> "pd.Series[float]":
+    numbers = pd.to_numeric(cells.str.replace(",", ".").str.rstrip("% "), errors="coerce")
+    numbers = numbers.astype(float).mask(cells.str.endswith("%"), numbers / 100)
+    if len(odd := cells[~numbers.between(0, 1) & ~cells.str.lower().isin(_BLANKS)]):
         raise StudyError(
-            f"{path}: lists only positives, so it is unclear what an unlisted photo means. "
-            "If you looked at every photo, set `labels_complete: true` (or name the folders that "
-            "you looked at), and unlisted photos count as absent. If not, set "
-            "`labels_complete: false`, and they count as not judged."
+            f"{path}, row {odd.index[0]}: 'probability' is '{odd.iloc[0]}'. "
+            "Use a number from 0 to 1, or a percentage with its % sign."
         )
+    return numbers
+
+
+def _read_states(table: pd.DataFrame, path: Path, concepts: Sequence[Concept]) -> pd.DataFrame:
+    if "concept" not in table:
+        return _from_columns(table, path, concepts)
+    refuse_line_breaks(table, "concept", path)
+    _refuse_further_concept_columns(table, path)
+    if "present" not in table:
+        _refuse_unnamed_answers(table, path)
+        # An export may list a photo that shows nothing, with no concept beside it.
+        table = table[table["concept"] != ""].assign(present="1")
+    table = table[(table["concept"] != "") | (table["present"] != "")]
+    require_filled(table, "concept", path)
+    return table[["image", "concept"]].assign(state=_states(table["present"], path))
 
 
 def _states(cells: "pd.Series[str]", path: Path) -> "pd.Series[int]":
@@ -185,7 +258,7 @@ def _refuse_further_concept_columns(table: pd.DataFrame, path: Path) -> None:
             )
 
 
-def _one_concept_a_row(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
+def one_concept_a_row(table: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
     """Split cells such as 'dog; cat', unless the study has a concept of that very name."""
     parts = {
         name: [name] if name_key(name) in known else re.split(LIST_SEPARATOR, name)
@@ -198,13 +271,14 @@ def _one_concept_a_row(table: pd.DataFrame, known: Collection[str]) -> pd.DataFr
 
 
 def _refuse_contradictions(table: pd.DataFrame, path: Path) -> None:
-    judged = table[table["state"] != NOT_JUDGED].drop_duplicates(["image", "key", "state"])
-    clashing = judged[judged.duplicated(["image", "key"], keep=False)]
+    question = [name for name in ("image", "key", "annotator") if name in table]
+    # A detector gives a row for each box, on either side of a half.
+    table = table[table["probability"].isna()] if "probability" in table else table
+    judged = table[table["state"] != NOT_JUDGED].drop_duplicates([*question, "state"])
+    clashing = judged[judged.duplicated(question, keep=False)]
     if len(clashing):
         first = clashing.iloc[0]
-        rows = clashing.index[
-            (clashing["image"] == first["image"]) & (clashing["key"] == first["key"])
-        ]
+        rows = clashing.index[(clashing[question] == first[question]).all(axis=1)]
         raise StudyError(
             f"{path}, rows {rows[0]} and {rows[1]}: '{first['concept']}' is both present and "
             f"absent in '{first['image']}'. Remove one "

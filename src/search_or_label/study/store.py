@@ -3,14 +3,23 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from heapq import merge
 from pathlib import Path
 from typing import Any, Self
 
+from search_or_label.arrays import ABSENT, PRESENT
 from search_or_label.study.concepts import name_key
 from search_or_label.study.store_file import StoreFile
-from search_or_label.study.store_records import Effort, Judgement, Photo, Question, TimedTask, Votes
+from search_or_label.study.store_records import (
+    Effort,
+    Judgement,
+    MachineVotes,
+    Photo,
+    Question,
+    TimedTask,
+    Votes,
+)
 
 _ROWS_PER_READ = 5000
 """A reader holds up whoever writes, so it lets go this often."""
@@ -19,7 +28,8 @@ _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
     SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
-           json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state
+           json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state,
+           json_extract(value, '$[3]') AS probability
     FROM json_each(?1))"""
 
 
@@ -39,11 +49,12 @@ class LabelStore:
         """Note a task before it is shown, so that its answer is understood after a restart."""
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
-        self._add_task(*columns, json.dumps(content))
+        with self._file.transaction():
+            self._add_task(*columns, json.dumps(content))
 
     def answer(self, task: str, judgements: Sequence[Judgement], effort: Effort) -> bool:
         """Record a task's answer in place of any earlier one. Return False for a mere repeat."""
-        given = json.dumps(sorted(judgements))
+        given = json.dumps(sorted(judgement[:3] for judgement in judgements))
         digest = hashlib.blake2b(given.encode(), digest_size=16).hexdigest()
         with self._file.transaction():
             if self._last_digest(task) == digest:
@@ -58,12 +69,16 @@ class LabelStore:
                 self._add_answer(task, None, Effort())
         return stood
 
-    def add(self, annotator: str, judgements: Sequence[Judgement]) -> None:
-        """Record labels that were made elsewhere, all or none."""
-        task = uuid.uuid4().hex
+    def add(self, answers: Mapping[str, Sequence[Judgement]], *, machine: bool = False) -> None:
+        """Record labels that were made elsewhere, by annotator, all or none."""
         with self._file.transaction():
-            self._add_task(task, annotator, "import", "import", "import", "{}")
-            self._add_judgements(self._add_answer(task, task, Effort()), json.dumps(judgements))
+            for annotator, judgements in answers.items():
+                task, purpose = uuid.uuid4().hex, "machine" if machine else "import"
+                self._add_task(task, annotator, purpose, "import", "import", "{}")
+                answer, given = self._add_answer(task, task, Effort()), json.dumps(judgements)
+                self._add_judgements(answer, given)
+                if any(judgement.probability is not None for judgement in judgements):
+                    self._add_probabilities(answer, given)
 
     def question(self, task: str) -> Question | None:
         rows = self._file.run(f"{_QUESTIONS} WHERE task = ? AND mode != 'import'", task)
@@ -83,10 +98,34 @@ class LabelStore:
         """Every name under which something was stored."""
         return [name for (name,) in self._file.run("SELECT name FROM concepts ORDER BY concept")]
 
-    def votes(self, keys: Collection[str]) -> Votes:
-        """Return the standing judgements under a concept's names, given in matching form."""
-        rows = list(merge(*map(self._standing, self._concepts(keys))))
+    def votes(self, keys: Collection[str], rivals: Collection[str] = ()) -> Votes:
+        """Return people's standing judgements under a concept's names, given in matching form.
+
+        An import that names one of the `rivals` for a photo, which exclude this concept, and is
+        silent about the concept itself, has said that it is absent.
+        """
+        rows = [row for row in self._standing_for(keys) if row[-1] != "machine"]
+        said = {row[:2] for row in rows} if rivals else set()
+        denials = {
+            row[:2]: (*row[:4], ABSENT, *row[5:])
+            for row in self._standing_for(rivals)
+            if (row[4], row[-1]) == (PRESENT, "import") and row[:2] not in said
+        }
+        rows = list(merge(rows, denials.values()))
         return Votes(*map(list, list(zip(*rows, strict=True))[2:]))
+
+    def machine_votes(self, keys: Collection[str]) -> MachineVotes:
+        """The same for machines. Yes is a probability of 1, no of 0, and unsure of a half."""
+        if self._file.format_version == 1:
+            return MachineVotes()
+        rows = self._file.run(
+            """SELECT image, pixels, coalesce(probability, iif(state < 0, 0.5, state)), annotator
+            FROM standing_judgements LEFT JOIN probabilities USING (concept, answer, photo)
+            WHERE concept IN (SELECT value FROM json_each(?)) AND purpose = 'machine'
+            ORDER BY answer, photo""",
+            json.dumps(self._concepts(keys)),
+        )
+        return MachineVotes(*map(list, zip(*rows, strict=True)))
 
     def timed_tasks(self) -> dict[str, TimedTask]:
         """Return the tasks answered on the page, in order, by id. Time that was undone counts."""
@@ -94,7 +133,8 @@ class LabelStore:
         rows = self._file.run(
             """SELECT max(answer), task,
                 annotator, purpose, method, mode, total(seconds), hits, misses, count()
-            FROM answers JOIN tasks USING (task) WHERE mode != 'import' AND digest IS NOT NULL
+            FROM answers JOIN tasks USING (task)
+            WHERE mode != 'import' AND purpose != 'machine' AND digest IS NOT NULL
             GROUP BY task ORDER BY max(answer)"""
         )
         return {task: TimedTask(*columns) for _, task, *columns in rows}
@@ -115,6 +155,9 @@ class LabelStore:
         rows = self._file.run("SELECT concept, name FROM concepts")
         return [concept for concept, name in rows if name_key(name) in keys]
 
+    def _standing_for(self, keys: Collection[str]) -> Iterator[Any]:
+        return merge(*map(self._standing, self._concepts(keys)))
+
     def _standing(self, concept: int) -> list[Any]:
         rows: list[Any] = []
         while more := self._file.run(
@@ -134,7 +177,10 @@ class LabelStore:
         )
         return rows[0][0] if rows else None
 
-    def _add_task(self, *columns: str) -> None:
+    def _add_task(self, task: str, annotator: str, purpose: str, *more: str) -> None:
+        if purpose == "machine":
+            self._file.upgrade()
+        columns = task, annotator, purpose, *more
         self._file.run(f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", *columns)
 
     def _add_answer(self, task: str, digest: str | None, effort: Effort) -> int:
@@ -156,6 +202,16 @@ class LabelStore:
         self._file.run(
             f"""{_GIVEN} INSERT INTO judgements SELECT DISTINCT concept, ?2, photo, state
             FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)""",
+            given,
+            answer,
+        )
+
+    def _add_probabilities(self, answer: int, given: str) -> None:
+        self._file.upgrade()
+        self._file.run(
+            f"""{_GIVEN} INSERT INTO probabilities SELECT concept, ?2, photo, probability
+            FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)
+            WHERE probability IS NOT NULL""",
             given,
             answer,
         )

@@ -6,7 +6,7 @@ second file that a backup misses, and the study could not be on a network drive.
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 
 from search_or_label.errors import StudyError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
@@ -58,6 +58,19 @@ class StoreFile:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
 
+    @property
+    def format_version(self) -> int:
+        return self.run("PRAGMA user_version")[0][0]
+
+    def upgrade(self) -> None:
+        """Go to format 2, within a transaction.
+
+        This waits until the store must hold a machine's answer or a probability. Until then an
+        earlier release can read it, and from then on it would take those for a person's word.
+        """
+        if self.format_version < FORMAT_VERSION:
+            self._run_schema("store_2.sql", ["probabilities"], FORMAT_VERSION)
+
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
         try:
@@ -71,23 +84,25 @@ class StoreFile:
             self._create()
         if self.run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
             raise StoreError(f"{self._path} is not a label store. Move it out of the way.")
-        if self.run("PRAGMA user_version")[0][0] > FORMAT_VERSION:
+        if self.format_version > FORMAT_VERSION:
             raise StoreError(
                 f"{self._path} was written by a newer search-or-label. Upgrade to read it."
             )
 
     def _create(self) -> None:
-        schema = files(__package__).joinpath("store.sql").read_text(encoding="utf-8")
+        with self.transaction():
+            # Another process may have been quicker.
+            if not self.run("SELECT 1 FROM sqlite_master"):
+                self._run_schema("store.sql", _TABLES, 1)
+                self.run(f"PRAGMA application_id = {_APPLICATION_ID}")
+
+    def _run_schema(self, name: str, tables: Sequence[str], version: int) -> None:
+        schema = files(__package__).joinpath(name).read_text(encoding="utf-8")
         guards = [
             f"CREATE TRIGGER no_{change.lower()}_of_{table} BEFORE {change} ON {table} "
             "BEGIN SELECT RAISE(ABORT, 'the label store is append-only'); END"
-            for table in _TABLES
+            for table in tables
             for change in ("UPDATE", "DELETE")
         ]
-        with self.transaction():
-            if self.run("SELECT 1 FROM sqlite_master"):
-                return  # Another process was quicker.
-            for statement in (*schema.split(";\n"), *guards):
-                self.run(statement)
-            self.run(f"PRAGMA application_id = {_APPLICATION_ID}")
-            self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for statement in (*schema.split(";\n"), *guards, f"PRAGMA user_version = {version}"):
+            self.run(statement)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Mode = Literal["browse", "tag"]
-Purpose = Literal["probe", "model", "complete", "review"]
+Purpose = Literal["probe", "model", "complete", "review", "machine"]
 
 BUDGETED: tuple[Purpose, ...] = ("probe", "model")
 """The tasks whose time counts against `budget_hours`."""
@@ -21,6 +21,7 @@ class Judgement(NamedTuple):
     concept: str
     state: int
     """`PRESENT`, `ABSENT`, or `NOT_JUDGED` for unsure."""
+    probability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,20 @@ class TimedTask(NamedTuple):
 
 @dataclass(frozen=True)
 class Votes:
-    """The standing judgements of one concept, oldest first, as columns."""
+    """People's standing judgements of one concept, oldest first, as columns."""
 
     images: list[str] = field(default_factory=list)
     pixels: list[str] = field(default_factory=list)
     states: list[int] = field(default_factory=list)
     annotators: list[str] = field(default_factory=list)
     purposes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class MachineVotes:
+    """What machines say of one concept, oldest first, as columns."""
+
+    images: list[str] = field(default_factory=list)
+    pixels: list[str] = field(default_factory=list)
+    probabilities: list[float] = field(default_factory=list)
+    machines: list[str] = field(default_factory=list)

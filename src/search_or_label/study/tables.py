@@ -18,6 +18,8 @@ _FORMULA_START = r"'*[=+\-@\t\r]"
 _OTHER_HEADINGS = {
     "image": ("imagepath", "filepath", "filename", "imagename", "file", "photo", "imageid", "path"),
     "concept": ("concepts", "label", "labels", "class", "category"),
+    "annotator": ("annotatorid", "worker", "workerid", "labeller", "labeler", "rater"),
+    "probability": ("prob", "confidence"),
     "tag": ("tags", "keyword", "keywords"),
     "caption": ("captions", "description"),
 }
@@ -124,7 +126,7 @@ def refuse_to_harm(out: Path, inputs: Iterable[Path]) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """Read back what `write_csv` wrote. Names such as `007` or `NA` stay text."""
-    text_columns = {"concept": "str", "image": "str"}
+    text_columns = dict.fromkeys(["concept", "image", "annotator", "annotators"], "str")
     table = pd.read_csv(path, dtype=text_columns, keep_default_na=False, na_values=[""])
     return table.assign(**{name: _unguarded(table[name]) for name in text_columns if name in table})
 

@@ -1,142 +1,60 @@
 """From the labels file and the store's record to one label for each of today's photos."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from posixpath import dirname
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Ints, Labels
-from search_or_label.study.store_records import Votes
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Labels
+from search_or_label.study.answers import LABELS_FILE, Answers
+from search_or_label.study.concepts import Concept
+from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.relations import Relations
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import MachineVotes, Votes
 
 _FEWEST_NEGATIVES = 5
 
 
-class PhotoFinder:
-    """Finds a photo that was judged earlier, wherever it has moved since."""
-
-    def __init__(self, images: Iterable[str], hashes: Iterable[str] | None = None) -> None:
-        self.places = {image: place for place, image in enumerate(images)}
-        self._hashes = [""] * len(self.places) if hashes is None else list(hashes)
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-    def mask(self, images: Iterable[str]) -> Bools:
-        """Mark these photos, going by their ids alone."""
-        marked = np.zeros(len(self), dtype=bool)
-        marked[[self.places[image] for image in images if image in self.places]] = True
-        return marked
-
-    def find(self, image: str, pixels: str) -> Sequence[int]:
-        """Return its place, or the places of its identical copies, or none if it is gone.
-
-        The pixels outrank the name, as files may have swapped names. If they are nowhere, the
-        photo was edited or saved again, and the name decides.
-        """
-        place = self.places.get(image)
-        named = [] if place is None else [place]
-        if not pixels or (place is not None and self._hashes[place] == pixels):
-            return named
-        return self._copies.get(pixels, named)
-
-    def locate(self, votes: Votes) -> list[Sequence[int]]:
-        """As `find`, for each vote. But a name that another picture has taken decides nothing.
-
-        That shows in two ways: the picture now under the name was judged under another, or
-        several judged pictures in the folder have lost their names so, as in a renumbering.
-        """
-        judged = set(zip(votes.images, votes.pixels, strict=True))
-        found, pictures = {photo: self.find(*photo) for photo in judged}, set(votes.pixels)
-        displaced = [photo for photo in judged if self._holds_another(*photo)]
-        reused = Counter(dirname(image) for image, pixels in displaced if pixels in self._copies)
-        for image, pixels in displaced:
-            occupant = self._hashes[self.places[image]]
-            is_known = occupant in pictures and (image, occupant) not in judged
-            if pixels not in self._copies and (is_known or reused[dirname(image)] > 1):
-                found[image, pixels] = []
-        return [found[photo] for photo in zip(votes.images, votes.pixels, strict=True)]
-
-    def count_strays(self, votes: Votes) -> tuple[int, int]:
-        """Return how many judged photos are gone, and how many now have other pixels."""
-        photos = zip(votes.images, votes.pixels, strict=True)
-        gone = changed = 0
-        for (_, pixels), places in dict(zip(photos, self.locate(votes), strict=True)).items():
-            gone += not places
-            changed += bool(places and pixels and self._hashes[places[0]] != pixels)
-        return gone, changed
-
-    def _holds_another(self, image: str, pixels: str) -> bool:
-        place = self.places.get(image)
-        return bool(pixels) and place is not None and self._hashes[place] not in ("", pixels)
-
-    @cached_property
-    def _copies(self) -> dict[str, list[int]]:
-        copies = defaultdict(list)
-        for place, pixels in enumerate(self._hashes):
-            copies[pixels].append(place)
-        return copies
-
-
-@dataclass(frozen=True)
-class Tally:
-    """How many people, by their latest answer, say each thing of each photo."""
-
-    present: Ints
-    absent: Ints
-    unsure: Ints
-
-    @classmethod
-    def of(cls, votes: Votes, located: Sequence[Sequence[int]], photos: int) -> "Tally":
-        rows = zip(located, votes.annotators, votes.states, strict=True)
-        latest = {(place, who): state for places, who, state in rows for place in places}
-        places = np.array([place for place, _ in latest], dtype=int)
-        states = np.array(list(latest.values()), dtype=int)
-        return cls(
-            *(
-                np.bincount(places[states == state], minlength=photos)
-                for state in (PRESENT, ABSENT, NOT_JUDGED)
-            )
-        )
-
-    @property
-    def answered(self) -> Bools:
-        return self.present + self.absent + self.unsure > 0
-
-    def over(self, file_labels: Labels) -> Labels:
-        """The store outranks the file. The majority wins, and a tie is not judged."""
-        cases = [self.present > self.absent, self.present < self.absent, self.answered]
-        return np.select(cases, [PRESENT, ABSENT, NOT_JUDGED], file_labels).astype(np.int8)
-
-
 @dataclass(frozen=True)
 class Settled:
-    """What is known of one concept, as arrays over today's photos."""
+    """What people have said of one concept, as arrays over today's photos."""
 
     labels: Labels
+    """A review outranks the store's majority, and that the file. A tie is not judged."""
     answered: Bools
-    """Somebody has looked, even if they were unsure."""
+    """Somebody has looked, even if they were unsure; or the label follows from another."""
     file_labels: Labels
-    tally: Tally
-    handpicked: Bools
-    """Positives that were listed for being positives, and so are no sample of anything."""
+    answers: Answers
+    unsampled: Bools
+    """Labels that were listed for being positive, or follow from another: no sample of anything."""
+
+    @property
+    def implied(self) -> Bools:
+        return self.answers.rows(self.answers.implied).counts() > 0
+
+    @property
+    def disputed(self) -> Bools:
+        answers = self.answers
+        return answers.saying(True) & answers.saying(False) & (answers.corrected == NOT_JUDGED)
 
 
 @dataclass(frozen=True)
 class HumanLabels:
-    """The content of a concept's plan file.
+    """The content of a concept's plan file: the labels file's lists, and the store's votes.
 
-    The plan is written before renamed photos are decoded, so it holds the store's votes as they
-    were cast. Each job settles them against the catalogue.
+    The plan is written before renamed photos are decoded, so it holds the votes as they were cast.
+    Each job settles them against the catalogue.
     """
 
     present: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     unsure: list[str] = field(default_factory=list)
     complete: bool = False
+    """Whether the other photos that `labels_complete` covers are absent."""
     votes: Votes = field(default_factory=Votes)
 
     @classmethod
@@ -159,32 +77,146 @@ class HumanLabels:
 
     def settle(self, finder: PhotoFinder, covered: Bools) -> Settled:
         """`covered` marks the photos that `labels_complete` is about."""
-        file_labels = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
+        in_file = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
         if self.complete:
-            file_labels[covered] = ABSENT
+            in_file[covered] = ABSENT
         unsure = finder.mask(self.unsure)
-        file_labels[unsure] = NOT_JUDGED
-        file_labels[finder.mask(self.absent)] = ABSENT
-        file_labels[finder.mask(self.present)] = PRESENT
-        located = finder.locate(self.votes)
-        tally = Tally.of(self.votes, located, len(finder))
-        labels = tally.over(file_labels)
-        answered = tally.answered | unsure | (labels != NOT_JUDGED)
-        handpicked = self._handpicked(file_labels, located) & (labels == PRESENT)
-        return Settled(labels, answered, file_labels, tally, handpicked)
+        in_file[unsure] = NOT_JUDGED
+        in_file[finder.mask(self.absent)] = ABSENT
+        in_file[finder.mask(self.present)] = PRESENT
 
-    def _handpicked(self, file_labels: Labels, located: Sequence[Sequence[int]]) -> Bools:
-        """Mark the positives of the labels file, or of an import, that has hardly anything else."""
-        picked = (file_labels == PRESENT) & _lists_positives(file_labels)
-        imports = defaultdict(list)
-        for vote, purpose in enumerate(self.votes.purposes):
-            if purpose == "import":
-                imports[self.votes.annotators[vote]].append(vote)
-        for own in imports.values():
-            if _lists_positives(np.array([self.votes.states[vote] for vote in own])):
-                picked[[place for vote in own for place in located[vote]]] = True
-        return picked
+        votes = _Cast.of(self.votes, finder)
+        reviews = votes.rows(votes.purposes == "review")
+        own = votes.rows(votes.purposes != "review")
+        latest = own.rows(own.is_latest())
+        lead = np.bincount(latest.photos, np.take([0, -1, 1], latest.states + 1), len(finder))
+        voted = np.bincount(votes.photos, minlength=len(finder)) > 0
+        labels = np.select([lead > 0, lead < 0, voted], [PRESENT, ABSENT, NOT_JUDGED], in_file)
+        corrected = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
+        labels[reviews.photos] = corrected[reviews.photos] = reviews.states
+
+        # An import replaces its annotator's earlier answers, and "unsure" takes them back.
+        withdrawn = latest.rows(latest.states == NOT_JUDGED).pairs()
+        heard = own.rows(
+            (own.is_latest() | (own.purposes != "import")) & ~np.isin(own.pairs(), withdrawn)
+        )
+        heard = heard.rows(heard.states != NOT_JUDGED)
+        flags = heard.states == PRESENT, np.zeros(len(heard.photos), dtype=bool)
+        answers = Answers(heard.photos, heard.annotators, *flags, votes.names, corrected)
+        if len(listed := np.flatnonzero(in_file != NOT_JUDGED)):
+            answers = answers.plus(LABELS_FILE, listed, in_file[listed] == PRESENT)
+
+        picked = (in_file == PRESENT) & _lists_positives(in_file)
+        imported = latest.rows(latest.purposes == "import")
+        for annotator in np.unique(imported.annotators):
+            one = imported.rows(imported.annotators == annotator)
+            picked[one.photos[one.states == PRESENT]] |= _lists_positives(one.states)
+        answered = voted | unsure | (in_file != NOT_JUDGED)
+        return Settled(
+            labels.astype(np.int8), answered, in_file, answers, picked & (labels == PRESENT)
+        )
 
 
-def _lists_positives(states: Labels) -> bool:
+def settle_together(
+    settled: Sequence[Settled], relations: Relations
+) -> tuple[list[Settled], Bools]:
+    """Let each concept's labels settle those that follow from them.
+
+    Also returns (members, photos): the labels that contradict each other, and are not judged now.
+    """
+    together = list(settled)
+    if not len(relations.members):
+        return together, np.zeros((0, 0), dtype=bool)
+    members = [settled[concept] for concept in relations.members]
+    # A review outranks what contradicts it in another concept too.
+    corrected, _ = relations.close(np.array([own.answers.corrected for own in members]))
+    said = np.array([own.labels for own in members])
+    closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
+    for concept, own, labels, certain in zip(
+        relations.members, members, closed, corrected, strict=True
+    ):
+        implied = (labels != NOT_JUDGED) & (own.answers.counts() == 0)
+        answers = own.answers.plus(
+            "", np.flatnonzero(implied), labels[implied] == PRESENT, implied=True
+        )
+        together[concept] = replace(
+            own,
+            labels=labels,
+            answered=own.answered | (labels != NOT_JUDGED),
+            answers=replace(answers, corrected=certain),
+            unsampled=own.unsampled | implied,
+        )
+    return together, clashing & (said != NOT_JUDGED)
+
+
+class _Cast(NamedTuple):
+    """Votes on today's photos, oldest first. One about a picture counts for each of its copies."""
+
+    photos: Ints
+    annotators: Ints
+    states: Ints
+    purposes: NDArray[np.str_]
+    names: list[str]
+
+    @classmethod
+    def of(cls, votes: Votes, finder: PhotoFinder) -> Self:
+        located = finder.locate(votes)
+        rows = np.repeat(np.arange(len(located)), np.array(list(map(len, located)), dtype=int))
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(votes.annotators))}
+        annotators = np.array([numbers[name] for name in votes.annotators], dtype=int)
+        columns = annotators, np.array(votes.states, dtype=int), np.array(votes.purposes, dtype=str)
+        photos = np.array([place for places in located for place in places], dtype=int)
+        return cls(photos, columns[0][rows], columns[1][rows], columns[2][rows], list(numbers))
+
+    def rows(self, kept: Bools) -> "_Cast":
+        return _Cast(
+            self.photos[kept],
+            self.annotators[kept],
+            self.states[kept],
+            self.purposes[kept],
+            self.names,
+        )
+
+    def pairs(self) -> Ints:
+        return self.photos * len(self.names) + self.annotators
+
+    def is_latest(self) -> Bools:
+        """Whether that person said nothing later about that photo."""
+        latest = np.zeros(len(self.photos), dtype=bool)
+        latest[::-1][np.unique(self.pairs()[::-1], return_index=True)[1]] = True
+        return latest
+
+
+def _lists_positives(states: Ints) -> bool:
     return bool((states == ABSENT).sum() < min((states == PRESENT).sum(), _FEWEST_NEGATIVES))
+
+
+def machine_evidence(votes: MachineVotes, finder: PhotoFinder) -> dict[str, Floats]:
+    """Return each machine's latest probability for each photo, and NaN where it gave none."""
+    said: dict[str, Floats] = defaultdict(lambda: np.full(len(finder), np.nan, dtype=np.float32))
+    for places, machine, probability in zip(
+        finder.locate(votes), votes.machines, votes.probabilities, strict=True
+    ):
+        said[machine][list(places)] = probability
+    return dict(sorted(said.items()))
+
+
+def read_votes(
+    store: LabelStore, concepts: Sequence[Concept], relations: Relations, concept: int
+) -> Votes:
+    rivals = {other for own in relations.exclusive if concept in own for other in own} - {concept}
+    names = {key for rival in rivals for key in concepts[rival].label_keys}
+    return store.votes(concepts[concept].label_keys, names)
+
+
+def contradiction_notice(
+    clashing: Bools, concepts: Sequence[str], images: Sequence[str]
+) -> list[str]:
+    """Name the first of the contradictions that `settle_together` found."""
+    photos = np.flatnonzero(clashing.any(axis=0))
+    return [
+        f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or `at_most_one_of`, "
+        f"such as those for {', '.join(np.compress(clashing[:, photo], concepts)):.200} in "
+        f"'{images[photo]}'. Until a review settles them, the likeliest reading is taken."
+        for photo in photos[:1]
+    ]

@@ -1,14 +1,17 @@
 """What the server knows of a study. It is read once, so a workflow run cannot disturb it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from search_or_label.arrays import Bools, Keys
 from search_or_label.models.evidence import Scores
+from search_or_label.quality.annotators import Rates
 from search_or_label.study.concepts import Concept, name_key
+from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.relations import Relations
 from search_or_label.study.store_records import Photo
-from search_or_label.study.votes import HumanLabels, PhotoFinder
+from search_or_label.study.votes import HumanLabels
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Collection:
         listed: For each concept, the labels from the labels file.
         tagged: For each concept, the photos that carry its rough tag.
         covered: The photos that `labels_complete` is about.
+        rates: How often each person erred, by the last run.
     """
 
     photos: Sequence[Photo]
@@ -29,6 +33,8 @@ class Collection:
     listed: Sequence[HumanLabels]
     tagged: Sequence[Bools]
     covered: Bools
+    relations: Relations = field(default_factory=Relations)
+    rates: Mapping[str, Rates] = field(default_factory=dict)
 
     @cached_property
     def finder(self) -> PhotoFinder:

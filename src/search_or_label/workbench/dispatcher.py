@@ -3,13 +3,15 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Literal, Self
 
-from search_or_label.effort.policy import BrowseTask
+from search_or_label.effort.policy import BrowseTask, TagTask
 from search_or_label.effort.timing import Timings
 from search_or_label.errors import StudyError
-from search_or_label.quality.review import Doubts, reviewed_by
+from search_or_label.quality.review import find_doubts, reviewed_by
 from search_or_label.study.config.effort import LabellingSettings
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Question, TimedTask
@@ -17,6 +19,7 @@ from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Goal
 from search_or_label.workbench.leases import Lease, Leases
 from search_or_label.workbench.live_labels import LiveLabels
+from search_or_label.workbench.machines import MachinePages
 from search_or_label.workbench.planner import Planner
 from search_or_label.workbench.questions import Assignment, intact_task, interpret, pose, tasks_of
 from search_or_label.workbench.timesheet import Timesheet
@@ -46,6 +49,8 @@ class Dispatcher:
         self.timesheet = Timesheet(store.timed_tasks(), goal.purposes, timings)
         self._leases = Leases(60 * settings.abandon_minutes)
         self._planner = Planner(goal)
+        self._machines = MachinePages(collection, store, settings.page_size)
+        self._learnt: set[str] = set()
         self._lock = threading.Lock()
         # Taken before `_lock`. It is held while waiting for the planner, which `_lock` never is.
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -77,11 +82,21 @@ class Dispatcher:
             while not self.goal.is_out_of_time(self.timesheet.spent):
                 self._planner.wait()
                 with self._lock:
-                    if assignment := self._planner.take():
+                    taken = self._planner.take(annotator)
+                    if taken and (assignment := self._without_implied(taken)):
                         return self._lend(annotator, assignment)
                     if self._planner.exhausted:
                         return self._ending()
             return "budget_spent"
+
+    def next_machine_task(self, machine: str) -> Lease | Ending:
+        with self._turns[machine]:
+            if (page := self._machines.next_page(machine)) is None:
+                return "finished"
+        assignment = Assignment(page, "machine")
+        question = pose(assignment, machine, self.goal.method, self.collection, self.live)
+        self.store.ask(question)
+        return Lease(question, assignment, {})
 
     def attend(self, annotator: str) -> list[Lease]:
         """Note that a person is there, free the tasks of those who are not, and return theirs."""
@@ -99,6 +114,10 @@ class Dispatcher:
         """Put an answer on the disk, even one to an abandoned task. Return False for a repeat."""
         question = self._question(task_id)
         judgements, effort = interpret(question, present, unsure, seconds)
+        if question.purpose == "machine":
+            is_new = self.store.answer(task_id, judgements, effort)
+            self._mark_for_machine(question, answered=True)
+            return is_new
         timed = TimedTask(
             question.annotator, question.purpose, question.method, question.mode, *effort, 1
         )
@@ -117,6 +136,10 @@ class Dispatcher:
     def undo(self, task_id: str) -> None:
         """Take an answer back, and make its task that person's current one again."""
         question = self._question(task_id)
+        if question.purpose == "machine":
+            self.store.withdraw(task_id)
+            self._mark_for_machine(question, answered=False)
+            return
         task = intact_task(question, self.collection)
         with self._lock:
             if self.store.withdraw(task_id) and task:
@@ -143,6 +166,21 @@ class Dispatcher:
             raise UnknownError("There is no such task.")
         return question
 
+    def _mark_for_machine(self, question: Question, *, answered: bool) -> None:
+        with self._turns[machine := question.annotator]:
+            self._machines.mark(machine, tasks_of(question, self.collection), answered=answered)
+
+    def _without_implied(self, assignment: Assignment) -> Assignment | None:
+        """An answer about another concept may have settled photos of a page that was ready."""
+        task = assignment.task
+        if isinstance(task, TagTask):
+            return assignment
+        if not (implied := self.live.implied[task.concept, list(task.images)]).any():
+            return assignment
+        self._planner.send(partial(self.goal.policy.forget, task))
+        images = tuple(compress(task.images, ~implied))
+        return assignment._replace(task=replace(task, images=images)) if images else None
+
     def _lend(
         self, annotator: str, assignment: Assignment, notes: dict[str, str] | None = None
     ) -> Lease:
@@ -163,9 +201,13 @@ class Dispatcher:
         return "finished" if self.live.finished.all() else "no_longer_pays"
 
     def _next_review(self, annotator: str, concept: int) -> Lease | Ending:
-        votes, settled = self.live.read(concept)
-        doubts = Doubts.of(settled, self.collection.scores[concept].get("best"))
-        left_out = reviewed_by(annotator, votes, self.collection.finder)
+        collection, family = self.collection, self.live.read(concept)
+        scores = [collection.scores[related].get("best") for related in family]
+        relations, settled = collection.relations.among(list(family)), family[concept]
+        found = find_doubts(list(family.values()), scores, relations, collection.rates)
+        doubts = found[list(family).index(concept)]
+        votes = self.store.votes(collection.concepts[concept].label_keys)
+        left_out = reviewed_by(annotator, votes, collection.finder)
         with self._lock:
             for lease in self._leases:
                 task = lease.assignment.task
@@ -183,12 +225,15 @@ class Dispatcher:
     def _learn(self, question: Question, people: list[str]) -> None:
         """Runs in the planner's thread."""
         for task in tasks_of(question, self.collection):
-            if question.purpose == "review" and isinstance(task, BrowseTask):
-                # A reviewer's word is one vote among others.
-                _, settled = self.live.read(task.concept)
-                with self._lock:
-                    self.live.adopt(task.concept, settled, list(task.images))
-            self.goal.policy.tell(self.live.answer_to(task))
+            self.goal.policy.tell(replace(self.live.answer_to(task), annotator=question.annotator))
+            # A review, and an answer that replaces one that was undone, are no further votes.
+            is_correction = question.purpose == "review" or question.id in self._learnt
+            if is_correction and isinstance(task, BrowseTask):
+                for concept, settled in self.live.read(task.concept).items():
+                    with self._lock:
+                        self.live.adopt(concept, settled, list(task.images))
+                    self.goal.recall(concept, settled.answers)
+        self._learnt.add(question.id)
         self.timesheet.refit(question.annotator)
         self.goal.retime(self.timesheet.pace_of_team(people))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from search_or_label.effort.policy import Policy
 from search_or_label.effort.timing import Timings
+from search_or_label.study.answers import Answers
 from search_or_label.study.store_records import Purpose
 from search_or_label.workbench.questions import Assignment
 
@@ -66,6 +67,9 @@ class Goal(ABC):
     def is_out_of_time(self, spent: Spent) -> bool:
         """Safe from any thread."""
         return False
+
+    def recall(self, concept: int, answers: Answers) -> None:  # noqa: B027 (only one weighs them)
+        """Take all the answers about a concept, in place of those that the policy was told."""
 
     def carry_on(self) -> None:  # noqa: B027 (only a goal that can stop early has use for it)
         """Keep asking, although that is past the budget or no longer pays."""

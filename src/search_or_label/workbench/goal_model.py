@@ -12,6 +12,7 @@ from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.models.evidence import FREE_MODELS, Evidence
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS, PROBE_SIZE, probe_order
+from search_or_label.study.answers import Answers
 from search_or_label.study.store_records import BUDGETED
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Accuracy, Goal, Spent, Standing
@@ -56,6 +57,8 @@ class ModelGoal(Goal):
         self._assessed = np.zeros((len(collection.concepts), 2), dtype=int)
         for answer in live.history(by_photo=False):
             policy.tell(answer)
+        for concept, answers in live.answers.items():
+            policy.recall(concept, answers)
 
     def propose(self) -> Assignment | None:
         while self._due:
@@ -89,6 +92,9 @@ class ModelGoal(Goal):
     def is_out_of_time(self, spent: Spent) -> bool:
         return spent.seconds >= self._budget_seconds and not self._is_carrying_on
 
+    def recall(self, concept: int, answers: Answers) -> None:
+        self.policy.recall(concept, answers)
+
     def carry_on(self) -> None:
         self._is_carrying_on = True
         self.policy.least_gain_per_hour = 0
@@ -102,6 +108,7 @@ class ModelGoal(Goal):
             collection.keys[rows],
             self._live.labels[concept, rows],
             collection.tagged[concept][rows],
+            weights=self.policy.weights(concept)[rows],
         )
         estimates = estimate_precision(free | {"best": now[rows]}, evidence)
         if not (best := estimates.pop("best", None)):

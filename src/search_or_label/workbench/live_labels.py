@@ -7,9 +7,10 @@ import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Labels
 from search_or_label.effort.policy import Answer, BrowseTask, TagTask, Task
+from search_or_label.study.answers import Answers
 from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Votes
-from search_or_label.study.votes import Settled
+from search_or_label.study.store_records import Judgement
+from search_or_label.study.votes import Settled, read_votes, settle_together
 from search_or_label.workbench.collection import Collection
 
 
@@ -18,6 +19,8 @@ class LiveLabels:
 
     Attributes:
         labels, answered: (concepts, photos). An unsure cell is answered, but not judged.
+        implied: (concepts, photos). Nobody was asked: the label follows from another.
+        answers: For each concept, all that had been said when the server started.
         found, seen: (concepts,) How many photos are present, and answered.
         concepts_seen: (photos,) For how many concepts each is answered.
         finished_in_file: How many photos the labels file alone judges for every concept.
@@ -28,13 +31,16 @@ class LiveLabels:
         concepts, photos = len(collection.concepts), len(collection.photos)
         self.labels: Labels = np.full((concepts, photos), NOT_JUDGED, dtype=np.int8)
         self.answered: Bools = np.zeros((concepts, photos), dtype=bool)
+        self.implied: Bools = np.zeros_like(self.answered)
+        self.answers: dict[int, Answers] = {}
         self.found, self.seen = np.zeros((2, concepts), dtype=int)
         self.concepts_seen = np.zeros(photos, dtype=int)
         in_file = np.ones(photos, dtype=bool)
         for concept in range(concepts):
-            _, settled = self.read(concept)
-            self.adopt(concept, settled, slice(None))
-            in_file &= settled.file_labels != NOT_JUDGED
+            for related, settled in () if concept in self.answers else self.read(concept).items():
+                self.adopt(related, settled, slice(None))
+                self.answers[related] = settled.answers
+                in_file &= settled.file_labels != NOT_JUDGED
         self.finished_in_file = int(in_file.sum())
 
     @property
@@ -42,12 +48,15 @@ class LiveLabels:
         """Which photos are answered for every concept."""
         return self.concepts_seen == len(self.seen)
 
-    def read(self, concept: int) -> tuple[Votes, Settled]:
-        """Count a concept's votes afresh."""
-        collection = self._collection
-        votes = self._store.votes(collection.concepts[concept].label_keys)
-        labels = replace(collection.listed[concept], votes=votes)
-        return votes, labels.settle(collection.finder, collection.covered)
+    def read(self, concept: int) -> dict[int, Settled]:
+        """Count the votes afresh, for a concept and for those that are related to it."""
+        collection, relations = self._collection, self._collection.relations
+        family, alone = relations.family(concept), []
+        for related in family:
+            votes = read_votes(self._store, collection.concepts, relations, related)
+            labels = replace(collection.listed[related], votes=votes)
+            alone.append(labels.settle(collection.finder, collection.covered))
+        return dict(zip(family, settle_together(alone, relations.among(family))[0], strict=True))
 
     def adopt(self, concept: int, settled: Settled, photos: list[int] | slice) -> None:
         """Take over these photos' labels. Others may have been answered since the count."""
@@ -55,21 +64,34 @@ class LiveLabels:
         self.concepts_seen[photos] += answered.astype(int) - self.answered[concept, photos]
         self.labels[concept, photos] = settled.labels[photos]
         self.answered[concept, photos] = answered
+        self.implied[concept, photos] = settled.implied[photos]
         self.found[concept] = np.count_nonzero(self.labels[concept] == PRESENT)
         self.seen[concept] = np.count_nonzero(self.answered[concept])
 
     def note(self, judgements: Iterable[Judgement]) -> None:
-        """Take judgements at their word, as is right for cells that nobody else has judged."""
+        """Take judgements at their word, with all that follows from them."""
+        collection, photos = self._collection, set()
         for judgement in judgements:
-            concept = self._collection.concept_number(judgement.concept)
-            photo = self._collection.photo_number(judgement.photo)
-            if concept is None or photo is None:
-                continue
-            cell = concept, photo
-            self.found[concept] += (judgement.state == PRESENT) - int(self.labels[cell] == PRESENT)
-            self.seen[concept] += not self.answered[cell]
-            self.concepts_seen[photo] += not self.answered[cell]
-            self.labels[cell], self.answered[cell] = judgement.state, True
+            concept = collection.concept_number(judgement.concept)
+            photo = collection.photo_number(judgement.photo)
+            if concept is not None and photo is not None:
+                self._set(concept, photo, judgement.state, is_answered=True)
+                self.implied[concept, photo] = False
+                photos.add(photo)
+        if len(members := collection.relations.members):
+            cells = np.ix_(members, columns := np.fromiter(photos, int))
+            asked = self.answered[cells] & ~self.implied[cells]
+            labels, self.implied[cells] = collection.relations.imply(self.labels[cells], asked)
+            for row, column in zip(*np.nonzero(labels != self.labels[cells]), strict=True):
+                state = int(labels[row, column])
+                self._set(members[row], columns[column], state, is_answered=state != NOT_JUDGED)
+
+    def _set(self, concept: int, photo: int, state: int, *, is_answered: bool) -> None:
+        cell = concept, photo
+        self.found[concept] += (state == PRESENT) - int(self.labels[cell] == PRESENT)
+        self.seen[concept] += (change := is_answered - int(self.answered[cell]))
+        self.concepts_seen[photo] += change
+        self.labels[cell], self.answered[cell] = state, is_answered
 
     def answer_to(self, task: Task) -> Answer:
         """Put the labels of a task's cells the way a policy takes them."""
@@ -85,6 +107,6 @@ class LiveLabels:
         tagged = self.finished & by_photo
         for photo in np.flatnonzero(tagged).tolist():
             yield self.answer_to(TagTask(photo))
-        for concept, answered in enumerate(self.answered):
+        for concept, answered in enumerate(self.answered & ~self.implied):
             if photos := np.flatnonzero(answered & ~tagged).tolist():
                 yield self.answer_to(BrowseTask(concept, tuple(photos)))

@@ -68,14 +68,16 @@ class Planner:
                     "start `search-or-label label` again."
                 )
 
-    def take(self) -> Assignment | None:
-        """Return a task if one is ready."""
+    def take(self, annotator: str) -> Assignment | None:
+        """Return a task if one is ready. A second look is left to a colleague where that can be."""
         with self._changed:
             if not self._ready:
                 return None
             self._taken_at.append(time.monotonic())
             self._changed.notify_all()
-            return self._ready.popleft()
+            fresh = (a for a in self._ready if self.people < 2 or a.asked_before != annotator)
+            self._ready.remove(assignment := next(fresh, self._ready[0]))
+            return assignment
 
     def put_back(self, assignment: Assignment) -> None:
         """Make an abandoned task the next to go out."""

@@ -19,6 +19,10 @@ class Assignment(NamedTuple):
     task: Task
     purpose: Purpose
 
+    @property
+    def asked_before(self) -> str | None:
+        return self.task.asked_before if isinstance(self.task, BrowseTask) else None
+
 
 class BadAnswerError(StudyError):
     """The answer does not fit its task."""
@@ -30,7 +34,12 @@ def pose(
     """Word a task, with what is known of it filled in."""
     task, purpose = assignment
     known = live.answer_to(task)
-    head = secrets.token_hex(8), annotator, purpose, "review" if purpose == "review" else method
+    head = (
+        secrets.token_hex(8),
+        annotator,
+        purpose,
+        purpose if purpose in {"review", "machine"} else method,
+    )
     if isinstance(task, TagTask):
         names = [concept.name for concept in collection.concepts]
         present = [names[concept] for concept in task.known]

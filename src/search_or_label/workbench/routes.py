@@ -59,7 +59,14 @@ def _api(dispatcher: Dispatcher, pictures: Pictures, study_name: str) -> APIRout
     hints = Hints(dispatcher.collection, dispatcher.live, pictures)
 
     @api.get("/task")
-    def task(annotator: Annotator, after: str | None = None, review: str | None = None) -> Json:
+    def task(
+        annotator: Annotator,
+        after: str | None = None,
+        review: str | None = None,
+        kind: Literal["person", "machine"] = "person",
+    ) -> Json:
+        if kind == "machine":
+            return task_reply(dispatcher.next_machine_task(annotator), hints)
         return task_reply(dispatcher.next_task(annotator, after=after, review=review), hints)
 
     @api.post("/task/{task_id}")

@@ -19,7 +19,9 @@ from search_or_label.project.locks import held_alone
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary, read_listings
 from search_or_label.project.results import RUN_FIRST, read_scores
+from search_or_label.quality.annotators import Rates
 from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.relations import Relations
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Votes
 from search_or_label.study.tables import read_csv
@@ -50,7 +52,7 @@ def labelling_app(
         if method is None:
             goal = _model_goal(study, catalogue, collection, live)
         else:
-            goal = _complete_goal(method, study, catalogue, live)
+            goal = _complete_goal(method, study, catalogue, collection, live)
         pictures, timings = (
             _read_pictures(project, study, catalogue),
             Timings(**dict(config.timings)),
@@ -74,7 +76,10 @@ def _read_last_run(project: Project, config: StudyConfig) -> tuple[Summary, Cata
     ]
     if missing := [path for path in needed if not path.exists()]:
         raise StudyError(f"{missing[0]} is missing. {RUN_FIRST}")
-    newer = {name: getattr(config, name) for name in ("budget_hours", "timings", "labelling")}
+    newer = {
+        name: getattr(config, name)
+        for name in ("budget_hours", "timings", "labelling", "one_of", "at_most_one_of")
+    }
     updates = {"concepts": concepts, "config": study.config.model_copy(update=newer)}
     return study.model_copy(update=updates), catalogue
 
@@ -87,6 +92,7 @@ def _read_collection(project: Project, study: Summary, catalogue: Catalogue) -> 
     ]
     if any(len(column) != len(catalogue) for models in scores for column in models.values()):
         raise StudyError(f"The scores are older than the list of photos. {RUN_FIRST}")
+    weighed = read_json(project.weighed) if project.weighed.exists() else {}
     return Collection(
         photos=[catalogue.photo(place) for place in range(len(catalogue))],
         keys=catalogue.keys,
@@ -95,6 +101,8 @@ def _read_collection(project: Project, study: Summary, catalogue: Catalogue) -> 
         listed=[replace(HumanLabels.from_json(labels), votes=Votes()) for labels in planned],
         tagged=[catalogue.tagged(key) for key in study.concept_keys],
         covered=catalogue.covered,
+        relations=Relations.of(study.config, study.concepts),
+        rates={name: Rates(**own) for name, own in weighed.get("rates", {}).items()},
     )
 
 
@@ -114,11 +122,14 @@ def _read_pictures(project: Project, study: Summary, catalogue: Catalogue) -> Pi
     return Pictures(photos, web)
 
 
-def _complete_goal(method: str, study: Summary, catalogue: Catalogue, live: LiveLabels) -> Goal:
+def _complete_goal(
+    method: str, study: Summary, catalogue: Catalogue, collection: Collection, live: LiveLabels
+) -> Goal:
     everything = np.arange(len(catalogue))
     features = join_features([catalogue.features(name)[everything] for name in study.space_names])
     config = study.config
     job = Job(features, len(study.concepts), seed=config.seed, page_size=config.labelling.page_size)
+    job.relations = collection.relations
     return CompleteGoal(method, job, live)
 
 
@@ -128,7 +139,13 @@ def _model_goal(
     page_size = study.config.labelling.page_size
     spaces = [catalogue.features(name) for name in study.space_names]
     policy = BudgetPolicy(
-        spaces, catalogue.keys, collection.scores, tagged=collection.tagged, page_size=page_size
+        spaces,
+        catalogue.keys,
+        collection.scores,
+        tagged=collection.tagged,
+        machines=[list(catalogue.machines(key).values()) for key in study.concept_keys],
+        relations=collection.relations,
+        page_size=page_size,
     )
     budget = study.config.budget_hours * SECONDS_PER_HOUR
     return ModelGoal(

@@ -9,9 +9,10 @@ import pandas as pd
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.effort.budget.policy import LEAST_GAIN_PER_HOUR, BudgetPolicy
 from search_or_label.effort.budget.trial import Trial
-from search_or_label.effort.simulation import ActionLog, annotate
+from search_or_label.effort.simulation import ActionLog, annotate, as_perceived, error_chances
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.gain.decision import labelling_curves
+from search_or_label.study.config.effort import ErrorSettings
 
 KEPT_SHARES = (0.05, 0.10, 0.25)
 """The shares of the hours at which the held-out scores are kept."""
@@ -26,16 +27,21 @@ class Questions:
 
     photo: Ints
     concept: Ints
+    present: Bools
 
 
 class BudgetSimulation:
     """Spends shares of the time that it would take to browse a trial's pool for every concept."""
 
-    def __init__(self, trial: Trial, timings: Timings) -> None:
+    def __init__(self, trial: Trial, timings: Timings, errors: ErrorSettings | None = None) -> None:
         self._trial, self._timings = trial, timings
-        self._hours = np.where(trial.truth, timings.t_p, timings.t_n) / SECONDS_PER_HOUR
+        self._errors = error_chances(
+            trial.truth, np.hstack(trial.features), errors or ErrorSettings()
+        )
+        self._said = as_perceived(trial.truth, self._errors)
+        self._hours = self._hours_for(self._said)
         self.full_hours = float(self._hours.sum())
-        self.full_scores = trial.scores(np.ones_like(trial.truth))
+        self.full_scores = trial.scores(np.ones_like(trial.truth), self._said)
         self._full_aps = self._aps(self.full_scores)
         self._free_aps = self._aps(trial.scores(np.zeros_like(trial.truth)))
 
@@ -55,7 +61,7 @@ class BudgetSimulation:
         answers, spent, stop = [], 0.0, None
         for least_gain in (LEAST_GAIN_PER_HOUR, 0):
             policy.least_gain_per_hour = least_gain
-            for answer in annotate(policy, trial.truth):
+            for answer in annotate(policy, trial.truth, self._errors):
                 answers.append(answer)
                 spent += ActionLog.of([answer]).hours(self._timings) / self.full_hours
                 if spent > share:
@@ -64,7 +70,7 @@ class BudgetSimulation:
                 break
             stop = spent if stop is None else stop
         log = ActionLog.of(answers)
-        return self.within(Questions(log.image, log.concept), share), stop
+        return self.within(Questions(log.image, log.concept, log.present), share), stop
 
     def ask_evenly(self, *, top_ranked: bool) -> Questions:
         """Ask about as many photos for each concept: at random, or the free models' best first."""
@@ -76,12 +82,13 @@ class BudgetSimulation:
             for free in self._trial.free_scores
         ]
         concepts = np.tile(np.arange(len(orders)), len(at_random))
-        return Questions(np.column_stack(orders).ravel(), concepts)
+        photos = np.column_stack(orders).ravel()
+        return Questions(photos, concepts, self._said[photos, concepts])
 
     def within(self, questions: Questions, share: float) -> Questions:
         """The first questions, as many as fit into a share of the hours."""
-        fits = self._hours[questions.photo, questions.concept].cumsum() <= share * self.full_hours
-        return Questions(questions.photo[fits], questions.concept[fits])
+        fits = self._hours_for(questions.present).cumsum() <= share * self.full_hours
+        return Questions(questions.photo[fits], questions.concept[fits], questions.present[fits])
 
     def curve(
         self, questions: Questions, shares: Sequence[float]
@@ -89,10 +96,10 @@ class BudgetSimulation:
         """Train at each share of the hours. Returns rows of the curve, and the held-out scores."""
         points, scores = [(0.0, self._free_aps.mean())], {}
         for share in sorted(shares):
-            asked = self._cells(self.within(questions, share))
-            scores[share] = self._trial.scores(asked)
+            asked = self.within(questions, share)
+            scores[share] = self._trial.scores(*self._cells(asked))
             aps = self._aps(scores[share])
-            points.append((self._hours[asked].sum(), aps.mean()))
+            points.append((self._hours_for(asked.present).sum(), aps.mean()))
         return self._with_shares(pd.DataFrame(points, columns=["hours", "map"])), scores
 
     def whole_concept_curves(self, predicted_gains: Floats | None) -> pd.DataFrame:
@@ -109,10 +116,15 @@ class BudgetSimulation:
         aps = self._trial.average_precisions(scores)
         return np.nan_to_num(aps) / np.isfinite(aps).mean()
 
-    def _cells(self, questions: Questions) -> Bools:
-        asked = np.zeros_like(self._trial.truth)
+    def _cells(self, questions: Questions) -> tuple[Bools, Bools]:
+        """The cells that were asked about, and the last answer to each."""
+        asked, said = np.zeros((2, *self._said.shape), dtype=bool)
         asked[questions.photo, questions.concept] = True
-        return asked
+        said[questions.photo, questions.concept] = questions.present
+        return asked, said
+
+    def _hours_for(self, present: Bools) -> Floats:
+        return np.where(present, self._timings.t_p, self._timings.t_n) / SECONDS_PER_HOUR
 
     def _with_shares(self, points: pd.DataFrame) -> pd.DataFrame:
         return points.assign(
@@ -133,9 +145,14 @@ class Comparison:
     """Where the default policy would have stopped by itself, if within the simulated hours."""
 
 
-def compare_policies(trial: Trial, timings: Timings, predicted_gains: Floats | None) -> Comparison:
+def compare_policies(
+    trial: Trial,
+    timings: Timings,
+    predicted_gains: Floats | None,
+    errors: ErrorSettings | None = None,
+) -> Comparison:
     """Run the budget policy and every baseline. `predicted_gains` (concepts,) orders concepts."""
-    simulation = BudgetSimulation(trial, timings)
+    simulation = BudgetSimulation(trial, timings, errors)
     questions, stop = simulation.ask_by_policy(max(_DEFAULT_SHARES))
     default, scores = simulation.curve(questions, _DEFAULT_SHARES)
     curves = [default.assign(policy="default")]

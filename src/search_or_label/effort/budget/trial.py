@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, Labels
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, Scores, SpaceView
@@ -62,9 +62,13 @@ class Trial:
         self.free_scores = [fuse(*pair).score_collection(*pair) for pair in pairs]
         self._unseen = NewPhotos([view.photos[self.held_out] for view in views[0]])
 
-    def scores(self, asked: Bools) -> Floats:
-        """Return `best` for (held-out photos, concepts), given the labels of (pool, concepts)."""
-        return np.column_stack([self._best(*pair) for pair in enumerate(asked.T)])
+    def scores(self, asked: Bools, said: Bools | None = None) -> Floats:
+        """Return `best` for (held-out photos, concepts), given the labels of (pool, concepts).
+
+        They are the true ones, unless an annotator who errs has `said` otherwise.
+        """
+        labels = np.where(asked, self.truth if said is None else said, NOT_JUDGED).astype(np.int8)
+        return np.column_stack([self._best(*pair) for pair in enumerate(labels.T)])
 
     def average_precisions(self, scores: Floats) -> Floats:
         """Return each concept's AP on the held-out photos, or NaN if none of them shows it."""
@@ -75,8 +79,7 @@ class Trial:
             ]
         )
 
-    def _best(self, concept: int, asked: Bools) -> Floats:
-        labels = np.where(asked, self.truth[:, concept], NOT_JUDGED).astype(np.int8)
+    def _best(self, concept: int, labels: Labels) -> Floats:
         evidence = Evidence(self.keys, labels, self.tagged[concept])
         trained: list[Scores] = [
             free | tuned.train_informed(space, evidence, free)

@@ -14,6 +14,7 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.models.linear import sigmoid
+from search_or_label.quality.annotators import Rates
 
 _CANDIDATES = 500
 _WITNESSES = 500
@@ -58,10 +59,21 @@ def sensitivities(log_odds: Floats) -> Floats:
     return 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions / rising.sum()
 
 
+def seconds_to_answer(chances: Floats, rates: Rates, timings: Timings) -> Floats:
+    return timings.t_n + rates.marks(chances) * (timings.t_p - timings.t_n)
+
+
+def wrong_tags_avoided(chances: Floats, rates: Rates) -> Floats:
+    """How much less often a photo's own tag would be wrong after one more answer."""
+    wrong_answer = chances * rates.miss + (1 - chances) * rates.false
+    return np.maximum(np.minimum(chances, 1 - chances) - wrong_answer, 0)
+
+
 def shortlist(
     log_odds: Floats,
     coordinates: Callable[[Ints], Floats],
     asked: Bools,
+    rates: Rates,
     keys: Keys,
     timings: Timings,
     size: int,
@@ -73,13 +85,15 @@ def shortlist(
         coordinates: Maps rows to points whose inner products say how alike they are, about 1 for
             a photo with itself.
         asked: (photos,) Answered or being answered.
+        rates: How often answers are wrong. The oftener, the less each one tells.
         keys: (photos,) The source of randomness.
         timings: A hit takes longer than a miss, so unlikely photos are better value.
         size: The length of the list.
     """
     chances = sigmoid(log_odds.astype(np.float64)).clip(1e-6, 1 - 1e-6)
-    information = chances * (1 - chances)
-    seconds = timings.t_n + chances * (timings.t_p - timings.t_n)
+    marked, seconds = rates.marks(chances), seconds_to_answer(chances, rates, timings)
+    told = chances * (1 - chances) * (1 - rates.miss - rates.false)
+    information = np.square(told) / (marked * (1 - marked))
     luck = (keys.astype(np.float64) + 1) / 2.0**64
     candidates = _largest((information / seconds) ** 4 / luck, ~asked, max(_CANDIDATES, size))
     remembered = _largest(information, asked, _MOST_REMEMBERED)

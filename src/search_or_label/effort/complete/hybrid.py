@@ -5,6 +5,9 @@ against leaving it to be typed. So cells are browsed while that is positive. Wha
 an image is settled by tagging it, unless browsing all of it loses less than the t_s seconds that
 it takes to look at the image. With the paper's timings and up to 28 keywords it always does, and
 the policy becomes plain browsing.
+
+Where concepts have parents, a likely child is asked first, since a yes settles its parents. Of the
+rest the parent comes first, since a no settles all of its children (Deng et al. 2014).
 """
 
 from collections.abc import Iterator
@@ -31,9 +34,10 @@ class Hybrid(ScriptedPolicy):
     """
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts)
+        super().__init__(job.images, job.concepts, job.relations)
         self.model = KeywordModel(job.features, self.cells, job.seed)
         self._job = job
+        self._ancestors = job.relations.ancestors(job.concepts)
         self._changed: set[int] = set()
 
     def _learn(self, answer: Answer) -> None:
@@ -41,13 +45,13 @@ class Hybrid(ScriptedPolicy):
             self._changed.update(answer.task.images)
 
     def _script(self) -> Iterator[Task | None]:
-        unlearned = self._job.order()
+        unlearned = order = self._job.order()
         while self.cells.open.any():
             finished = self.cells.answered[unlearned].all(axis=1)
             self._train(unlearned[finished])
             unlearned = unlearned[~finished]
             free = self.cells.open.any(axis=1) & ~self._held(slice(None))
-            images = unlearned[free[unlearned]][: self._round_size()]
+            images = order[free[order]][: self._round_size()]
             if len(images):
                 yield from self._browse_likely(images)
                 yield from self._finish(images)
@@ -89,7 +93,8 @@ class Hybrid(ScriptedPolicy):
             rows = sorted(row_of[image] for image in self._changed if image in row_of)
             self._changed.clear()
             gains[:, rows] = self._savings(images[rows]).clip(min=0).T
-            concept = int(gains.sum(axis=1).argmax())
+            totals = gains.sum(axis=1)
+            concept = int((totals * ~self._ancestors[totals > 0].any(axis=0)).argmax())
             if not gains[concept].any():
                 return
             worthwhile = np.flatnonzero(gains[concept])
@@ -101,8 +106,10 @@ class Hybrid(ScriptedPolicy):
     def _finish(self, images: Ints) -> Iterator[Task]:
         """Settle the unlikely cells. Images that someone is browsing wait for the next round."""
         images = images[~self._held(images)]
-        to_tag = -self._savings(images).sum(axis=1) > self._job.timings.t_s
-        for concept in range(self._job.concepts):
+        # A child will be asked about only where its parent turns out to be there.
+        asked = ~self._ancestors.any(axis=1) | self.cells.present[images] @ self._ancestors.T
+        to_tag = -(self._savings(images) * asked).sum(axis=1) > self._job.timings.t_s
+        for concept in np.argsort(self._ancestors.sum(axis=1), kind="stable").tolist():
             yield from self._pages(concept, images[~to_tag], self._job.page_size)
         for image in images[to_tag]:
             if self.cells.taggable(image):

@@ -29,7 +29,7 @@ class PaperHybrid(ScriptedPolicy):
     """
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts)
+        super().__init__(job.images, job.concepts, job.relations)
         self.thresholds = np.ones(job.concepts)
         self._job = job
         self._kernel = RbfKernel(job.features, job.paper.rho)

@@ -8,6 +8,7 @@ import numpy as np
 from search_or_label.arrays import Floats, Ints
 from search_or_label.effort.timing import Timings
 from search_or_label.study.config.effort import AlgorithmSettings
+from search_or_label.study.relations import Relations
 
 MAX_DIMENSIONS = 512
 _ROWS_FOR_AXES = 5000
@@ -24,6 +25,7 @@ class Job:
         seed: Decides the order of the images and all else that is random.
         page_size: The most images in one browse task.
         paper: Read by Algorithm 1 only.
+        relations: What follows from an answer is not asked.
     """
 
     features: Floats
@@ -32,6 +34,7 @@ class Job:
     seed: int = 0
     page_size: int = 50
     paper: AlgorithmSettings = field(default_factory=AlgorithmSettings)
+    relations: Relations = field(default_factory=Relations)
 
     @property
     def images(self) -> int:

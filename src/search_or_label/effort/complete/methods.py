@@ -17,7 +17,7 @@ class Tagging(ScriptedPolicy):
     """Tag every image."""
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts)
+        super().__init__(job.images, job.concepts, job.relations)
         self._job = job
 
     def _script(self) -> Iterator[Task]:
@@ -30,7 +30,7 @@ class Browsing(ScriptedPolicy):
     """Browse every image for one concept after another, as listed in `concepts` if given."""
 
     def __init__(self, job: Job, concepts: Sequence[int] | None = None) -> None:
-        super().__init__(job.images, job.concepts)
+        super().__init__(job.images, job.concepts, job.relations)
         self._job = job
         self._concepts = range(job.concepts) if concepts is None else concepts
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.effort.simulation import ActionLog
 from search_or_label.effort.timing import (
     SECONDS_PER_HOUR,
@@ -12,6 +12,7 @@ from search_or_label.effort.timing import (
     least_browsing_precision,
     least_browsing_recall,
 )
+from search_or_label.study.relations import Relations
 
 _MOMENTS = 101
 
@@ -44,11 +45,24 @@ def recalls_at(moments: Floats, found_at: Floats, concepts: Ints, positives: Int
     return Recalls(macro, micro, hybrid)
 
 
-def recall_curve(log: ActionLog, truth: Bools, timings: Timings) -> tuple[Floats, Recalls]:
+def recall_curve(
+    log: ActionLog, truth: Bools, timings: Timings, relations: Relations | None = None
+) -> tuple[Floats, Recalls]:
     """Return evenly spaced hours from the start of the work to its end, and the recall at each."""
-    clock = _clock(log, timings)
-    hours = np.linspace(0, clock[-1], _MOMENTS)
-    return hours, recalls_at(hours, clock[log.present], log.concept[log.present], truth.sum(axis=0))
+    clock, found_at = _clock(log, timings), np.full(truth.shape, np.inf)
+    found_at[log.image[log.present], log.concept[log.present]] = clock[log.present]
+    if relations and len(members := relations.members):
+        labels = np.where(np.isfinite(found_at), PRESENT, NOT_JUDGED)
+        passed = ~log.tagged & ~log.present
+        labels[log.image[passed], log.concept[passed]] = ABSENT
+        said = labels.T[members]
+        implied = (said == NOT_JUDGED) & (relations.close(said)[0] == PRESENT)
+        last = _last_action(log, clock, len(truth))
+        found_at.T[members] = np.where(implied, last, found_at.T[members])
+    images, concepts = np.nonzero(np.isfinite(found_at) & truth)
+    order = np.argsort(found_at[images, concepts], kind="stable")
+    hours, finds = np.linspace(0, clock[-1], _MOMENTS), found_at[images, concepts][order]
+    return hours, recalls_at(hours, finds, concepts[order], truth.sum(axis=0))
 
 
 class BrowsingRecord(NamedTuple):
@@ -96,7 +110,15 @@ def matrix_filling(log: ActionLog, shape: tuple[int, ...], timings: Timings) -> 
     hours[log.image[log.tagged]] = tagged_at[log.image[log.tagged], None]
     cells = log.image[~log.tagged], log.concept[~log.tagged]
     hours[cells], browsed[cells] = clock[~log.tagged], True
-    return Filling(hours, browsed)
+    last = _last_action(log, clock, shape[0]).astype(np.float32)
+    return Filling(np.where(np.isinf(hours), last[:, None], hours), browsed | np.isinf(hours))
+
+
+def _last_action(log: ActionLog, clock: Floats, images: int) -> Floats:
+    """An implied label takes no action of its own, and counts from the last one on its image."""
+    last = np.zeros(images)
+    np.maximum.at(last, log.image, clock)
+    return last
 
 
 def _clock(log: ActionLog, timings: Timings) -> Floats:

@@ -41,6 +41,17 @@ class AlgorithmSettings(Section):
     """The photos from which a keyword's frequency is estimated."""
 
 
+class ErrorSettings(Section):
+    """How the simulated annotator errs, in the budget's simulation too."""
+
+    miss_rate: float = Field(default=0, ge=0, le=0.45)
+    """The share of the photos that show a concept which it passes over."""
+    false_rate: float = Field(default=0, ge=0, le=0.45)
+    """The share of the other photos that it marks."""
+    on_hard_photos: bool = False
+    """Whether its errors crowd on the photos that look like the other kind, or fall at random."""
+
+
 class SimulationSettings(Section):
     """How complete labelling is simulated."""
 
@@ -48,6 +59,8 @@ class SimulationSettings(Section):
     """A larger collection is simulated on a random sample of this size."""
     sweep: bool = False
     """Whether to simulate again with each of the paper's six parameters at 0.5 to 2 times."""
+    errors: ErrorSettings = Field(default_factory=ErrorSettings)
+    """How the simulated annotator errs."""
     hybrid_paper: AlgorithmSettings = Field(default_factory=AlgorithmSettings)
     """The settings of the method hybrid_paper."""
 

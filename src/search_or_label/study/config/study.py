@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from search_or_label.errors import StudyError
-from search_or_label.study.concepts import Concept
+from search_or_label.study.concepts import Concept, split_at_commas
 from search_or_label.study.config.base import ANY_CASE, Section
 from search_or_label.study.config.effort import (
     BudgetSettings,
@@ -73,6 +73,10 @@ class StudyConfig(Section):
     """A folder, searched recursively. A photo's id is its path below it."""
     concepts: tuple[Concept, ...] = ()
     """Defaults to the concepts in `labels`, else the folders in `web.folder`."""
+    one_of: tuple[tuple[str, ...], ...] = ()
+    """Sets of concepts, such as [[day, night]], of which every photo shows exactly one."""
+    at_most_one_of: tuple[tuple[str, ...], ...] = ()
+    """Sets of concepts of which no photo shows two."""
     web: Web | None = None
     """Where training images come from. Without it there is no search model."""
     tags: TagSources | None = None
@@ -81,6 +85,8 @@ class StudyConfig(Section):
     """A table of labels: image,concept[,present]."""
     labels_complete: bool | tuple[str, ...] = False
     """Whether an unlisted photo is absent: true, or the folders or photos for which it is."""
+    answers: Annotated[Literal["stand", "weigh"], ANY_CASE] = "stand"
+    """stand exports a settled label as it is; weigh goes by who gave it, and by the models."""
     spaces: tuple[Space, ...] = Field(
         default_factory=lambda: tuple(map(Space.model_validate, ["color", "texture", "edge"])),
         min_length=1,
@@ -113,6 +119,17 @@ class StudyConfig(Section):
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
+
+    @field_validator("one_of", "at_most_one_of", mode="before")
+    @classmethod
+    def _allow_one_set(cls, given: Any) -> Any:
+        """Take `[day, night]`, and `day, night` for a set."""
+        sets = [given] if isinstance(given, str) else given
+        if not isinstance(sets, list | tuple):
+            return given
+        if sets and all(isinstance(item, str) and "," not in item for item in sets):
+            return [sets]
+        return [split_at_commas(item) if isinstance(item, str) else item for item in sets]
 
     @field_validator("labels_complete", mode="before")
     @classmethod

@@ -1,0 +1,53 @@
+"""Which photos get which tags, once thresholds, answers and relations have all had their say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
+from search_or_label.quality.thresholds import Cut, final_tags, precision_and_recall
+from search_or_label.quality.weighing import Belief
+from search_or_label.study.relations import Relations
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One concept's tags. `labels` are those that overruled the model."""
+
+    cut: Cut
+    labels: Labels
+    tagged: Bools
+
+
+def decide(
+    scores: Sequence[Floats],
+    labels: Sequence[Labels],
+    beliefs: Sequence[Belief],
+    cuts: Sequence[Cut],
+    relations: Relations,
+    *,
+    fill: bool,
+) -> list[Decision]:
+    """Where tags contradict each other, a label beats a score, and the likelier beats the other.
+
+    With `fill`, every scored photo gets one tag of each `one_of` set.
+    """
+    decisions = [
+        Decision(cut, given, final_tags(column, given, cut.threshold))
+        for column, given, cut in zip(scores, labels, cuts, strict=True)
+    ]
+    if not len(members := relations.members):
+        return decisions
+    given = np.array([labels[concept] for concept in members])
+    is_known = ~np.isnan([scores[concept] for concept in members]) | (given != NOT_JUDGED)
+    chances = np.where(is_known, [beliefs[concept].chance for concept in members], np.nan)
+    wanted = np.array([decisions[concept].tagged for concept in members])
+    chosen = relations.choose(wanted, chances + (given == PRESENT), given == ABSENT, fill=fill)
+    for concept, tagged, chance in zip(members, chosen, np.nan_to_num(chances), strict=True):
+        cut = cuts[concept]
+        if cut.calibrated:
+            precision, recall = precision_and_recall(tagged, chance)
+            cut = replace(cut, precision=precision, recall=recall)
+        decisions[concept] = Decision(cut, labels[concept], tagged)
+    return decisions

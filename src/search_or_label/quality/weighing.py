@@ -1,0 +1,137 @@
+"""The chance that each photo shows each concept, given the models and all the answers.
+
+The model's calibrated score is the chance before anybody looks. Each answer then multiplies the
+odds by what its author's error rates make it worth.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, Labels
+from search_or_label.quality.annotators import (
+    Rates,
+    chance_given_answers,
+    estimate_rates,
+    weight_of_evidence,
+)
+from search_or_label.quality.calibration import calibrate
+from search_or_label.quality.choices import chances_of_one
+from search_or_label.study.answers import Answers
+from search_or_label.study.relations import Relations
+from search_or_label.study.votes import Settled
+
+_FEWEST_TO_COMPARE = 3
+"""Of two people who disagree, their answers alone cannot tell which one is wrong."""
+
+
+@dataclass(frozen=True)
+class Belief:
+    """All that is known of one concept, as arrays over the photos.
+
+    Attributes:
+        sampled: The labels that are a fair sample at their scores.
+        prior: The chance of presence by the score alone.
+        weights: The `weight_of_evidence` of the answers.
+        chance: The chance of presence by both.
+    """
+
+    sampled: Labels
+    prior: Floats
+    weights: Floats
+    chance: Floats
+
+    @classmethod
+    def of(
+        cls,
+        answers: Answers,
+        scores: Floats | None,
+        rates: Mapping[str, Rates] | None = None,
+        unsampled: Bools | None = None,
+    ) -> Self:
+        """`scores` must be out-of-fold, and may be NaN. Whoever has no `rates` never errs.
+
+        `unsampled` photos were listed because they show the concept, and say nothing of the chance
+        at their scores: by them alone, every photo would show it. Nor do implied answers.
+        """
+        weights = weight_of_evidence(answers, rates or {})
+        sampled = answers.rows(~answers.implied).latest()
+        if unsampled is not None:
+            sampled[unsampled] = NOT_JUDGED
+        if scores is None or np.isnan(scores).all():
+            scores = np.zeros(len(sampled))
+        scored = ~np.isnan(scores)
+        curve = calibrate(scores[scored], sampled[scored], weights[scored])
+        prior = np.full(len(sampled), curve.mean())
+        prior[scored] = curve
+        return cls(sampled, prior, weights, chance_given_answers(prior, weights))
+
+
+def weigh(
+    settled: Sequence[Settled],
+    scores: Sequence[Floats | None],
+    relations: Relations,
+    rates: Mapping[str, Rates],
+) -> list[Belief]:
+    """Return a belief for each concept, in which related concepts have informed each other."""
+    direct = [own.answers.rows(~own.answers.implied) for own in settled]
+    beliefs = [
+        Belief.of(answers, column, rates, own.unsampled)
+        for answers, column, own in zip(direct, scores, settled, strict=True)
+    ]
+    if not len(members := relations.members):
+        return beliefs
+    chances = np.array([beliefs[concept].chance for concept in members])
+    for concepts in relations.one_of:
+        priors = np.array([beliefs[concept].prior for concept in concepts])
+        answers = [direct[concept] for concept in concepts]
+        chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)
+    implied = [np.where(settled[c].implied, settled[c].labels, NOT_JUDGED) for c in members]
+    _bound_implied(chances, np.array(implied), relations)
+    for concept, chance in zip(members, chances, strict=True):
+        beliefs[concept] = replace(beliefs[concept], chance=chance)
+    return beliefs
+
+
+def likeliest_labels(
+    settled: Sequence[Settled], beliefs: Sequence[Belief], relations: Relations
+) -> list[Labels]:
+    """What each answered photo most likely shows. Of a `one_of` set, that is its likeliest."""
+    present = [belief.chance > 0.5 for belief in beliefs]
+    for concepts in relations.one_of:
+        winner = np.argmax([beliefs[concept].chance for concept in concepts], axis=0)
+        for place, concept in enumerate(concepts):
+            present[concept] = winner == place
+    return [
+        np.where(own.answers.latest() == NOT_JUDGED, NOT_JUDGED, likely).astype(np.int8)
+        for own, likely in zip(settled, present, strict=True)
+    ]
+
+
+def labels_to_learn(settled: Settled, keys: Keys) -> Labels:
+    """The settled labels, but where people disagree, the more reliable ones prevail.
+
+    No model has a say: a photo's label would reach its own score through the labels of others.
+    """
+    disputed = settled.disputed
+    if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:
+        return settled.labels
+    rates = estimate_rates([(settled.answers, None)], keys)
+    chance = Belief.of(settled.answers, None, rates).chance
+    return np.where(disputed, chance > 0.5, settled.labels).astype(np.int8)
+
+
+def _bound_implied(chances: Floats, implied: Ints, relations: Relations) -> None:
+    """An implied label is as sure as the one that it follows from. Both are (members, photos)."""
+    # What a `one_of` set leaves over can in turn rule out others, which takes a second pass.
+    for _ in range(2):
+        for row, absent in enumerate(implied == ABSENT):
+            limits = [chances[relations.implies[row]], 1 - chances[relations.excludes[row]]]
+            chances[row, absent] = np.concatenate(limits).min(axis=0)[absent]
+        for rows in map(relations.rows, relations.one_of):
+            left_over = (1 - chances[rows].sum(axis=0)).clip(min=0)
+            chances[rows] += left_over * (implied[rows] == PRESENT)
+        for row, present in enumerate(implied == PRESENT):
+            chances[row, present] = chances[relations.implies[:, row]].max(axis=0)[present]

@@ -1,0 +1,145 @@
+"""Simulated annotators, whose true error rates are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from search_or_label.arrays import NOT_JUDGED, PRESENT
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.ranking import average_precision
+from search_or_label.models.sampling import keys_of
+from search_or_label.models.tuned_fusion import fuse
+from search_or_label.quality.annotators import estimate_rates
+from search_or_label.quality.presence import estimate_precision
+from search_or_label.quality.review import error_advice
+from search_or_label.quality.thresholds import cut_scores, surest_labels
+from search_or_label.quality.weighing import Belief, labels_to_learn, likeliest_labels, weigh
+from search_or_label.study.answers import Answers
+from search_or_label.study.relations import Relations
+from search_or_label.study.votes import Settled, settle_together
+
+PHOTOS = 4000
+KEYS = keys_of(map(str, range(PHOTOS)), 0)
+
+
+def concept(rng, separation=5.0):
+    truth = rng.random(PHOTOS) < 0.15
+    return truth, rng.standard_normal(PHOTOS) + separation * truth
+
+
+def answered(truth, rng, **people):
+    answers = Answers.none(PHOTOS)
+    for name, (miss, false) in people.items():
+        said = truth ^ (rng.random(PHOTOS) < np.where(truth, miss, false))
+        answers = answers.plus(name, np.arange(PHOTOS), said)
+    return answers
+
+
+def settled_from(answers):
+    labels, nothing = answers.latest(), np.zeros(PHOTOS, bool)
+    return Settled(labels, labels != NOT_JUDGED, labels, answers, nothing)
+
+
+def worked_alone(separation, rates):
+    rng = np.random.default_rng(0)
+    concepts = [concept(rng, separation) for _ in range(4)]
+    pairs = [(answered(truth, rng, ann=rates), scores) for truth, scores in concepts]
+    return concepts[0][0], *pairs[0], estimate_rates(pairs, KEYS)
+
+
+@pytest.mark.parametrize("rates", [(0.02, 0.02), (0.1, 0.1), (0.25, 0.0)])
+def test_one_person_working_alone_is_enough_to_find_their_rates(rates):
+    found = worked_alone(5, rates)[-1]["ann"]
+    assert (found.miss, found.false) == pytest.approx(rates, abs=0.03)
+
+
+@pytest.mark.parametrize("separation", [0, 0.7, 2, 5])
+def test_a_flawless_person_is_not_blamed_for_the_models_errors(separation):
+    truth, answers, scores, rates = worked_alone(separation, (0, 0))
+    chance = Belief.of(answers, scores, rates).chance
+    assert np.abs(chance - truth).sum() < 0.01 * truth.sum()
+    assert (chance[truth] < 0.5).mean() <= 0.005
+
+
+def test_the_stated_precision_counts_the_errors_of_labels_that_stand():
+    truth, answers, scores, rates = worked_alone(4, (0.1, 0.1))
+    settled, belief = settled_from(answers), Belief.of(answers, scores, rates)
+    true_precision = truth[settled.labels == PRESENT].mean()
+    assert true_precision < 0.7
+    assert cut_scores(scores, settled.labels, belief).precision == pytest.approx(
+        true_precision, abs=0.03
+    )
+    assert "`answers: weigh` would put" in error_advice([settled], [belief], "stand")[0]
+    weighed = likeliest_labels([settled], [belief], Relations())[0]
+    assert truth[weighed == PRESENT].mean() > 0.9
+    assert truth[surest_labels(weighed, belief.chance, 0.99) == PRESENT].mean() > 0.98
+
+
+def test_the_estimated_ap_allows_for_wrong_answers():
+    truth, answers, scores, rates = worked_alone(3, (0.1, 0.1))
+    evidence = Evidence(KEYS, answers.latest(), np.zeros(PHOTOS, bool))
+    weighed = replace(evidence, weights=Belief.of(answers, scores, rates).weights)
+    naive, ours = (
+        estimate_precision({"search": scores}, e)["search"].value for e in (evidence, weighed)
+    )
+    assert naive < 0.7
+    assert ours == pytest.approx(average_precision(truth, scores), abs=0.06)
+
+
+def test_with_no_model_two_careful_people_outweigh_three_careless_ones():
+    rng = np.random.default_rng(1)
+    truth, _ = concept(rng)
+    careful, careless = (0.03, 0.03), (0.45, 0.4)
+    answers = answered(truth, rng, a=careful, b=careful, c=careless, d=careless, e=careless)
+    majority = (answers.rows(answers.present).counts() > 2).astype(np.int8)
+    learnt = labels_to_learn(replace(settled_from(answers), labels=majority), KEYS)
+    assert (learnt == truth).mean() > 0.98 > 0.92 > (majority == truth).mean()
+
+
+def test_a_correction_is_certain_whatever_the_rates():
+    truth, answers, scores, rates = worked_alone(5, (0.1, 0.1))
+    answers.corrected[:50] = ~truth[:50]
+    assert (Belief.of(answers, scores, rates).chance[:50] == ~truth[:50]).all()
+
+
+def test_an_implied_label_is_as_doubtful_as_its_source():
+    _, answers, scores, rates = worked_alone(4, (0.1, 0.1))
+    relations = Relations([(0, 1)])
+    settled, _ = settle_together(
+        [settled_from(answers), settled_from(Answers.none(PHOTOS))], relations
+    )
+    child, parent = weigh(settled, [scores, scores], relations, rates)
+    marked = answers.latest() == PRESENT
+    assert (parent.chance[marked] >= child.chance[marked]).all()
+    assert (parent.chance[marked] < 0.5).mean() > 0.2
+
+
+def test_the_chances_of_a_one_of_set_add_up_and_are_honest():
+    rng, classes = np.random.default_rng(2), np.arange(4)[:, None]
+    truth = rng.integers(4, size=PHOTOS)
+    said = np.where(rng.random(PHOTOS) < 0.3, rng.integers(4, size=PHOTOS), truth)
+    scores = list(3 * (truth == classes) + rng.standard_normal((4, PHOTOS)))
+    settled = [settled_from(Answers.of(row.astype(np.int8))) for row in said == classes]
+    rates = estimate_rates([(s.answers, c) for s, c in zip(settled, scores, strict=True)], KEYS)
+    relations = Relations(exclusive=[range(4)], one_of=[range(4)])
+    chances = np.array([belief.chance for belief in weigh(settled, scores, relations, rates)])
+    assert np.allclose(chances.sum(axis=0), 1)
+    right = (chances.argmax(axis=0) == truth).mean()
+    assert right > max((np.argmax(scores, axis=0) == truth).mean(), (said == truth).mean())
+    assert chances.max(axis=0).mean() == pytest.approx(right, abs=0.02)
+
+
+@pytest.mark.parametrize(("skill", "gain"), [(0, -0.005), (3, 0.2)])
+def test_a_machine_helps_as_far_as_people_bear_it_out(skill, gain):
+    rng = np.random.default_rng(3)
+    truth, search = concept(rng, 1.2)
+    labels = np.where(np.arange(PHOTOS) < 150, truth, NOT_JUDGED).astype(np.int8)
+    plain, spaces = Evidence(KEYS, labels, np.zeros(PHOTOS, bool)), [{"search": search}]
+    helped = replace(plain, machines=[expit(concept(rng, 0)[1] + skill * (truth - 0.5))])
+    before, after = (
+        average_precision(truth, fuse(spaces, e).score_collection(spaces, e)["best"])
+        for e in (plain, helped)
+    )
+    assert after - before > gain
