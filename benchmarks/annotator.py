@@ -1,5 +1,7 @@
 """A simulated annotator who knows the labelling server only by its HTTP routes."""
 
+import numpy as np
+
 from search_or_label.effort.timing import Timings, browsing_seconds
 from tests.workbench.studies import served
 
@@ -10,13 +12,17 @@ def forget_labels(folder):
         path.unlink(missing_ok=True)
 
 
-def browse_until_done(folder, truth):
-    """Answer from a (photos, concepts) table at the paper's speed. Return the seconds spent."""
-    cells, spent = truth.stack(), 0.0
+def browse_until_done(folder, truth, flipped=0):
+    """Answer from a (photos, concepts) table at the paper's speed. Return the seconds spent.
+
+    Each answer is wrong with the chance `flipped`.
+    """
+    cells, spent, rng = truth.stack(), 0.0, np.random.default_rng(0)
     with served(folder, set(cells.index[cells])) as (_, client):
         while (task := client.task())["mode"] != "done":
-            hits = len(client.true_answer(task))
-            seconds = browsing_seconds(len(task["images"]), hits, Timings())
-            client.answer(task, seconds=seconds)
+            slips = {image for image in task["images"] if rng.random() < flipped}
+            marked = sorted(set(client.true_answer(task)) ^ slips)
+            seconds = browsing_seconds(len(task["images"]), len(marked), Timings())
+            client.answer(task, marked, seconds=seconds)
             spent += seconds
     return spent

@@ -3,10 +3,13 @@
 The labels are hidden from the study. After `init` and `run`, a simulated annotator answers the
 labelling server for a tenth of the time that browsing everything would take. Then come `run` and
 `export`, whose tags are compared with those of the best threshold for each concept.
+
+Usage: python -m benchmarks.export_f1 [--flipped 0 0.02 0.1]
 """
 
 import argparse
 import sys
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -23,6 +26,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--space", default="dinov2")
     parser.add_argument("--share", type=float, default=0.1, help="of the full browsing time")
+    parser.add_argument("--flipped", type=float, nargs="+", default=[0], help="shares of answers")
     parser.add_argument("--photos", type=int, help="use only the first N photos")
     parser.add_argument("--web-images", type=int, help="use only the first N of each concept")
     options = parser.parse_args()
@@ -30,26 +34,42 @@ def main():
     folder = WORK / f"export-{options.space}"
     truth = coco_truth()[: options.photos]
     link_coco(folder, options.photos, options.web_images)
-    forget_labels(folder)
     full = sum(browsing_seconds(len(truth), count, Timings()) for count in truth.sum())
-    step(folder, "init", "photos", "--concepts", *truth, "--web", "web", "--spaces", options.space)
-    settings = yaml.safe_load((folder / "study.yaml").read_text())
-    settings["budget_hours"] = float(options.share * full / SECONDS_PER_HOUR)
-    (folder / "study.yaml").write_text(yaml.safe_dump(settings))
+    for flipped in options.flipped:
+        forget_labels(folder)
+        step(
+            folder,
+            "init",
+            "photos",
+            "--concepts",
+            *truth,
+            "--web",
+            "web",
+            "--spaces",
+            options.space,
+        )
+        configure(folder, budget_hours=float(options.share * full / SECONDS_PER_HOUR))
+        step(folder, "run")
+        rows = {"no labels": judge(folder, truth).mean()}
+        spent = browse_until_done(folder, truth, flipped)
+        step(folder, "run")
+        for answers, aim in product(("stand", "weigh"), ([], ["--precision", "0.9"])):
+            configure(folder, answers=answers)
+            rows[" ".join([answers, *aim])] = judge(folder, truth, *aim).mean()
+        print(f"\n{flipped:.0%} flipped, in {spent / SECONDS_PER_HOUR:.2f} h ({spent / full:.1%})")
+        print(pd.DataFrame(rows).round(3).to_string())
+        print(pd.read_csv(folder / "results/annotators.csv").to_string(), end="\n\n", flush=True)
 
-    step(folder, "run")
-    print("\nWith no labels:", judge(folder, truth).mean().round(3).to_string(), sep="\n")
-    spent = browse_until_done(folder, truth)
-    print(f"\nLabelled for {spent / SECONDS_PER_HOUR:.2f} h, {spent / full:.1%} of full browsing.")
-    step(folder, "run")
-    for aim in ([], ["--precision", "0.9"]):
-        table = judge(folder, truth, *aim)
-        table.loc["mean"] = table.mean()
-        print(f"\nexport {' '.join(aim)}", table.round(3).to_string(), sep="\n")
+
+def configure(folder, **changes):
+    settings = yaml.safe_load((folder / "study.yaml").read_text())
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings | changes))
 
 
 def step(folder, *words):
-    print(f"{words[0]}: {timed([*COMMAND, *words], folder)}", flush=True)
+    cost = timed([*COMMAND, *words], folder)
+    if words[0] == "run":
+        print(f"run: {cost}", flush=True)
 
 
 def judge(folder, truth, *options):
@@ -68,6 +88,7 @@ def judge(folder, truth, *options):
         by_model = own["image"][own["source"] == "model"]
         hits = present[own["image"]].sum()
         best = scores[scores["concept"] == concept].set_index("image")["best"]
+        marked = labels["image"][(labels["concept"] == concept) & (labels["present"] == 1)]
         rows[concept] = {
             "f1": 2 * hits / (len(own) + present.sum()),
             "best_f1": best_f1(best, present, labels["image"][labels["concept"] == concept]),
@@ -75,6 +96,7 @@ def judge(folder, truth, *options):
             "stated_precision": stated.at[concept, "precision"],
             "recall": hits / present.sum(),
             "stated_recall": stated.at[concept, "recall"],
+            "overruled": (~marked.isin(own["image"])).mean(),
             "model_tags": len(by_model),
             "their_precision": present[by_model].mean(),
         }
