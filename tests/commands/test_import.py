@@ -269,3 +269,29 @@ def test_a_machines_answers_are_no_labels(imported):
         assert store.machine_votes({BOAT}).probabilities == [0.9]
     with pytest.raises(SystemExit, match="row 2: 'probability' is '90'"):
         imported({"detector.csv": boxes.replace("0.9", "90")}, "--machine")
+
+
+def test_importing_again_as_a_machine_takes_the_labels_back(imported):
+    files = {"detector.csv": "image,concept,probability\n000012.jpg,boat,0.9"}
+    assert imported(files) == {("000012", BOAT): 1}
+    assert imported(files, "--machine") == {}
+
+
+def test_a_column_of_scores_is_not_ignored(imported):
+    with pytest.raises(SystemExit, match="'Score' would be ignored"):
+        imported({"detector.csv": "image,concept,Score\n000012.jpg,boat,0.01"})
+
+
+def test_silence_does_not_deny_a_whole_one_of_set(imported):
+    Path("study.yaml").write_text(
+        "photos: photos\nconcepts: [boat, day, night]\none_of: [day, night]"
+    )
+    table = "image,concept\n000012.jpg,boat\n000013.jpg,day\n000014.jpg,night"
+    labels = imported({"mine.csv": table}, "--unmarked", "absent")
+    assert (("000012", "day") in labels, labels["000013", "night"], labels["000013", BOAT]) == (
+        False,
+        0,
+        0,
+    )
+    with LabelStore(Path("labels.sqlite")) as store:
+        assert "000012.jpg" not in store.votes({"day", "night"}).images

@@ -62,8 +62,9 @@ def test_a_changed_answer_reopens_what_followed_from_it():
     )
     policy.tell(Answer(page))
     assert not policy.cells.open[0, :6].any()
+    simulate(policy, np.eye(1, 8, 7, dtype=bool))
     policy.tell(Answer(page, [0]))
-    assert policy.cells.open[0, 1:6].all()
+    assert policy.next_task() == BrowseTask(1, (0,))
 
 
 @pytest.mark.parametrize("hard", [False, True])

@@ -12,6 +12,7 @@ from search_or_label.models.ranking import average_precision
 from search_or_label.models.sampling import keys_of
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.annotators import estimate_rates
+from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.review import error_advice
 from search_or_label.quality.thresholds import cut_scores, surest_labels
@@ -143,3 +144,19 @@ def test_a_machine_helps_as_far_as_people_bear_it_out(skill, gain):
         for e in (plain, helped)
     )
     assert after - before > gain
+
+
+@pytest.mark.parametrize("flipped", [0, 0.1])
+def test_answers_about_one_side_of_a_pair_serve_both_sides(flipped):
+    rng = np.random.default_rng(4)
+    day = rng.random(PHOTOS) < 0.5
+    scores = [3 * side + rng.standard_normal(PHOTOS) for side in (day, ~day)]
+    answers = answered(day, rng, ann=(flipped, flipped))
+    relations = Relations(exclusive=[(0, 1)], one_of=[(0, 1)])
+    alone = [answers.rows(answers.photos < 1000), Answers.none(PHOTOS)]
+    settled, _ = settle_together(list(map(settled_from, alone)), relations)
+    rates = estimate_rates([(s.answers, c) for s, c in zip(settled, scores, strict=True)], KEYS)
+    days, nights = weigh(settled, scores, relations, rates)
+    assert days.chance.mean() == pytest.approx(0.5, abs=0.03)
+    assert ((nights.chance < 0.5) == day).mean() > 0.92
+    assert is_calibrated(nights.sampled)

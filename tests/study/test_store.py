@@ -165,3 +165,12 @@ def test_format_1_lasts_until_a_machine_answers_and_loses_nothing_then(store, pa
     with LabelStore(path) as reopened:
         assert (version(), reopened.votes({"dog"})) == (2, before)
         assert reopened.machine_votes({"dog"}).probabilities == [0.25, 1]
+
+
+def test_only_a_choice_between_rivals_counts_as_an_answer_about_the_others(store):
+    store.add({"ann": [Judgement(A, "day", 1), Judgement(B, "day", 0)]})
+    store.add({"bob": [Judgement(A, "day", 1)]})
+    assert store.votes({"night"}, {"day"}) == Votes()
+    store.add({"cy": [Judgement(B, "night", 1)]})
+    votes = store.votes({"night"}, {"day"})
+    assert (votes.annotators, votes.states) == (["bob", "cy"], [ABSENT, PRESENT])

@@ -50,6 +50,7 @@ def test_a_second_look_goes_to_a_colleague_if_there_is_one():
 def test_a_machine_takes_no_task_or_time_from_people_and_goes_on_after_a_restart(study):
     with study.serve() as client:
         first = client.task("robot", kind="machine")
+        assert client.task("robot", kind="machine") == first
         client.answer(first)
         assert client.progress()["seconds_spent"] == 0
         assert client.progress()["people"] == ["ann"]
@@ -76,3 +77,11 @@ def test_the_example_labels_through_an_openai_compatible_endpoint(study):
     with study.store() as store:
         votes = store.machine_votes({"balloon"})
     assert (votes.probabilities, set(votes.machines)) == ([1, 0, 0.5] * 4, {"stand-in"})
+
+
+def test_typing_a_child_gives_its_parent(study):
+    study.configure(concepts=[{"name": "balloon", "parent": "sun"}, "sun", "tower"])
+    study.plan()
+    with study.serve("tag") as client:
+        client.answer(task := client.task(), ["balloon"])
+    assert [study.labels(name)[task["images"][0]] for name in CONCEPTS] == [1, 1, 0]

@@ -25,7 +25,7 @@ from search_or_label.study.store_records import Judgement, Photo
 from search_or_label.study.tables import write_csv
 from search_or_label.terminal import command_line, shown, text_table, warn
 
-_STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied"}
+_STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied or unsure"}
 _MOST_NAMED = 5
 
 
@@ -88,7 +88,7 @@ def _to_store(arguments: argparse.Namespace) -> None:
     if table["probability"].notna().any() and not arguments.machine:
         notices.append(
             "A person's probability counts as present above a half, and absent below. If a program "
-            "gave these, they need `--machine`."
+            "gave these, import them again with `--machine`."
         )
     warn(notices)
     print(f"Next: {command_line('run', arguments.config)}")

@@ -183,10 +183,17 @@ class ScriptedPolicy(Policy):
 
     def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
         super().__init__(images, concepts, relations)
-        self._tasks = self._script()
+        self._tasks, self._has_reopened = self._script(), False
 
     def _propose(self) -> Task | None:
-        return next(self._tasks, None)
+        task = next(self._tasks, None)
+        if task is None and self._has_reopened:
+            self._has_reopened, self._tasks = False, self._script()
+            return self._propose()
+        return task
+
+    def _learn_implied(self, concept: int, images: Ints) -> None:
+        self._has_reopened |= bool(self.cells.open[images, concept].any())
 
     @abstractmethod
     def _script(self) -> Iterator[Task | None]:

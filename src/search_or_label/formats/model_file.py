@@ -97,4 +97,6 @@ def _read_archive(archive: ZipFile, path: Path) -> Models:
         models[concept["name"]] = FittedModel.from_arrays(arrays)
         if concept["threshold"] is not None:
             thresholds[concept["name"]] = float(concept["threshold"])
-    return Models(contents["spaces"], models, thresholds, Relations(**contents["relations"]))
+    return Models(
+        contents["spaces"], models, thresholds, Relations(**contents.get("relations", {}))
+    )

@@ -58,7 +58,7 @@ def read_answers(
 def _with_denials(
     rows: pd.DataFrame, concepts: Sequence[Concept], relations: Relations
 ) -> pd.DataFrame:
-    """The parent of a marked concept is not denied for being unlisted."""
+    """Silence denies neither the parent of a marked concept, nor the whole of a `one_of` set."""
     names = np.array([concept.name for concept in concepts])
     kinds = pd.DataFrame(
         names[np.argwhere(relations.ancestors(len(names)))], columns=["concept", "parent"]
@@ -73,6 +73,7 @@ def _with_denials(
         rows[["concept"]].drop_duplicates(),
     )
     denials = looks.merge(offered, how="cross").assign(state=ABSENT)
+    denials = denials[~denials["concept"].isin([names[n] for own in relations.one_of for n in own])]
     return pd.concat([rows, parents.merge(offered), denials]).drop_duplicates(
         ["annotator", "image", "concept"]
     )

@@ -17,7 +17,7 @@ from search_or_label.quality.annotators import (
     estimate_rates,
     weight_of_evidence,
 )
-from search_or_label.quality.calibration import calibrate
+from search_or_label.quality.calibration import calibrate, is_calibrated
 from search_or_label.quality.choices import chances_of_one
 from search_or_label.study.answers import Answers
 from search_or_label.study.relations import Relations
@@ -86,6 +86,13 @@ def weigh(
     chances = np.array([beliefs[concept].chance for concept in members])
     for concepts in relations.one_of:
         priors = np.array([beliefs[concept].prior for concept in concepts])
+        known = np.array([is_calibrated(beliefs[concept].sampled) for concept in concepts])
+        if known.any() and not known.all():
+            # A curve without labels is a guess, while the others tell how much is left for it.
+            left_over = (1 - priors[known].sum(axis=0)).clip(min=0)
+            priors[~known] *= left_over / priors[~known].sum(axis=0).clip(min=1e-300)
+        for last in np.compress(~known, concepts) if (~known).sum() == 1 else ():
+            beliefs[last] = replace(beliefs[last], sampled=settled[last].labels)
         answers = [direct[concept] for concept in concepts]
         chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)
     implied = [np.where(settled[c].implied, settled[c].labels, NOT_JUDGED) for c in members]

@@ -48,6 +48,7 @@ def read_label_table(
     said = table.reindex(columns=further, fill_value="")
     table = table.drop(columns=further, errors="ignore")
     if imported:
+        _refuse_unnamed_probabilities(table, said, path)
         said["probability"] = _probabilities(said["probability"], path)
         if "concept" in table and said["probability"].notna().any():
             likelier = np.sign(said["probability"] - 0.5).map({1: "1", -1: "0"}).fillna("")
@@ -102,7 +103,7 @@ def follow_relations(
 ) -> pd.DataFrame:
     """Stop at matched rows that contradict each other, and add what the table means by silence.
 
-    Naming one concept of a set denies the others. And in a `complete` table, the parent of a
+    A choice from a `one_of` set denies the others. And in a `complete` table, the parent of a
     concept that is present must not count as absent for being unlisted.
     """
     members = [concepts[number] for number in relations.members]
@@ -127,8 +128,10 @@ def follow_relations(
             f"`at_most_one_of` rules out. Correct it (such photos: {rows['image'].nunique():,})."
         )
     meant = np.zeros_like(clashing)
-    for own in map(relations.rows, relations.exclusive):
-        meant[own] |= (labels[own] == PRESENT).any(axis=0)
+    for own in map(relations.rows, relations.one_of):
+        named = labels[own] == PRESENT
+        if named.any(axis=1).sum() > 1 and not (labels[own] == ABSENT).any():
+            meant[own] |= named.any(axis=0)
     meant |= (closed == PRESENT) & keys.isin(table["key"])[:, None] & complete
     members_at, photos_at = np.nonzero(meant & (labels == NOT_JUDGED))
     images = said["image"].to_numpy()[np.unique(columns, return_index=True)[1]]
@@ -157,6 +160,16 @@ def leaves_silence_open(
     listed = {n for n, concept in enumerate(concepts) if not named.isdisjoint(concept.label_keys)}
     is_enough = bool(listed) and listed <= in_sets
     return len(table) > 0 and bool((table["state"] == PRESENT).all()) and not is_enough
+
+
+def _refuse_unnamed_probabilities(table: pd.DataFrame, said: pd.DataFrame, path: Path) -> None:
+    """Ignoring them would turn a detector's faintest guess into a yes."""
+    if "concept" in table and "present" not in table and (said["probability"] == "").all():
+        for name in table.filter(regex=r"(?i)^(score|conf|prob|likel)").columns[:1]:
+            raise StudyError(
+                f"{path}: the column '{name}' would be ignored, and every row taken for a yes. "
+                "Call it 'probability' if it is one, or else remove it."
+            )
 
 
 def _probabilities(cells: "pd.Series[str]", path: Path) -> "pd.Series[float]":

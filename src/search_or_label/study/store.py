@@ -3,10 +3,10 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from heapq import merge
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from search_or_label.arrays import ABSENT, PRESENT
 from search_or_label.study.concepts import name_key
@@ -31,6 +31,17 @@ _GIVEN = """WITH given AS (
            json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state,
            json_extract(value, '$[3]') AS probability
     FROM json_each(?1))"""
+
+
+class _Row(NamedTuple):
+    answer: int
+    photo: int
+    image: str
+    pixels: str
+    state: int
+    annotator: str
+    purpose: str
+    concept: int
 
 
 class LabelStore:
@@ -101,18 +112,18 @@ class LabelStore:
     def votes(self, keys: Collection[str], rivals: Collection[str] = ()) -> Votes:
         """Return people's standing judgements under a concept's names, given in matching form.
 
-        An import that names one of the `rivals` for a photo, which exclude this concept, and is
-        silent about the concept itself, has said that it is absent.
+        `rivals` name the other concepts of its `one_of` sets. Where imports choose between these,
+        by listing positives only, a choice of a rival has said that this concept is absent.
         """
-        rows = [row for row in self._standing_for(keys) if row[-1] != "machine"]
-        said = {row[:2] for row in rows} if rivals else set()
-        denials = {
-            row[:2]: (*row[:4], ABSENT, *row[5:])
-            for row in self._standing_for(rivals)
-            if (row[4], row[-1]) == (PRESENT, "import") and row[:2] not in said
-        }
-        rows = list(merge(rows, denials.values()))
-        return Votes(*map(list, list(zip(*rows, strict=True))[2:]))
+        rows, others = self._of_people(keys), self._of_people(rivals)
+        imported = [row for row in (*rows, *others) if row.purpose == "import"] if rivals else []
+        with_negatives = {row.answer for row in imported if row.state == ABSENT}
+        choices = [r for r in imported if r.state == PRESENT and r.answer not in with_negatives]
+        if len({row.concept for row in choices}) > 1:
+            said = {(row.answer, row.photo) for row in rows}
+            denials = {(row.answer, row.photo): row._replace(state=ABSENT) for row in choices}
+            rows = sorted(rows + [row for cell, row in denials.items() if cell not in said])
+        return Votes(*map(list, list(zip(*rows, strict=True))[2:-1]))
 
     def machine_votes(self, keys: Collection[str]) -> MachineVotes:
         """The same for machines. Yes is a probability of 1, no of 0, and unsure of a half."""
@@ -155,20 +166,28 @@ class LabelStore:
         rows = self._file.run("SELECT concept, name FROM concepts")
         return [concept for concept, name in rows if name_key(name) in keys]
 
-    def _standing_for(self, keys: Collection[str]) -> Iterator[Any]:
-        return merge(*map(self._standing, self._concepts(keys)))
+    def _of_people(self, keys: Collection[str]) -> list[_Row]:
+        """An import that is repeated with `--machine` takes back what it had said as a person."""
+        rows = list(merge(*map(self._standing, self._concepts(keys))))
+        retold = {(r.photo, r.annotator): r.answer for r in rows if r.purpose == "machine"}
+        return [
+            row
+            for row in rows
+            if row.purpose not in ("import", "machine")
+            or retold.get((row.photo, row.annotator), 0) < row.answer
+        ]
 
-    def _standing(self, concept: int) -> list[Any]:
-        rows: list[Any] = []
+    def _standing(self, concept: int) -> list[_Row]:
+        rows: list[_Row] = []
         while more := self._file.run(
-            """SELECT answer, photo, image, pixels, state, annotator, purpose
+            """SELECT answer, photo, image, pixels, state, annotator, purpose, concept
             FROM standing_judgements WHERE concept = ? AND (answer, photo) > (?, ?)
             ORDER BY answer, photo LIMIT ?""",
             concept,
             *(rows[-1][:2] if rows else (0, 0)),
             _ROWS_PER_READ,
         ):
-            rows += more
+            rows += map(_Row._make, more)
         return rows
 
     def _last_digest(self, task: str) -> str | None:

@@ -204,7 +204,7 @@ def machine_evidence(votes: MachineVotes, finder: PhotoFinder) -> dict[str, Floa
 def read_votes(
     store: LabelStore, concepts: Sequence[Concept], relations: Relations, concept: int
 ) -> Votes:
-    rivals = {other for own in relations.exclusive if concept in own for other in own} - {concept}
+    rivals = {other for own in relations.one_of if concept in own for other in own} - {concept}
     names = {key for rival in rivals for key in concepts[rival].label_keys}
     return store.votes(concepts[concept].label_keys, names)
 
@@ -217,6 +217,6 @@ def contradiction_notice(
     return [
         f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or `at_most_one_of`, "
         f"such as those for {', '.join(np.compress(clashing[:, photo], concepts)):.200} in "
-        f"'{images[photo]}'. Until a review settles them, the likeliest reading is taken."
+        f"'{images[photo]}'. They count as not judged until a review settles them."
         for photo in photos[:1]
     ]

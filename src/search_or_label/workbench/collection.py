@@ -40,6 +40,10 @@ class Collection:
     def finder(self) -> PhotoFinder:
         return PhotoFinder(*zip(*self.photos, strict=True))
 
+    @cached_property
+    def ancestors(self) -> Bools:
+        return self.relations.ancestors(len(self.concepts))
+
     def concept_number(self, name: str) -> int | None:
         """Find a concept by any spelling of its name, or of a former one."""
         return self._concept_numbers.get(name_key(name))

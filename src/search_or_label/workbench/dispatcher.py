@@ -21,7 +21,14 @@ from search_or_label.workbench.leases import Lease, Leases
 from search_or_label.workbench.live_labels import LiveLabels
 from search_or_label.workbench.machines import MachinePages
 from search_or_label.workbench.planner import Planner
-from search_or_label.workbench.questions import Assignment, intact_task, interpret, pose, tasks_of
+from search_or_label.workbench.questions import (
+    Assignment,
+    intact_task,
+    interpret,
+    pose,
+    tasks_of,
+    with_parents,
+)
 from search_or_label.workbench.timesheet import Timesheet
 
 Ending = Literal["finished", "budget_spent", "no_longer_pays", "others_at_work", "reviewed"]
@@ -49,7 +56,7 @@ class Dispatcher:
         self.timesheet = Timesheet(store.timed_tasks(), goal.purposes, timings)
         self._leases = Leases(60 * settings.abandon_minutes)
         self._planner = Planner(goal)
-        self._machines = MachinePages(collection, store, settings.page_size)
+        self.machines = MachinePages(collection, store, live, settings.page_size)
         self._learnt: set[str] = set()
         self._lock = threading.Lock()
         # Taken before `_lock`. It is held while waiting for the planner, which `_lock` never is.
@@ -89,15 +96,6 @@ class Dispatcher:
                         return self._ending()
             return "budget_spent"
 
-    def next_machine_task(self, machine: str) -> Lease | Ending:
-        with self._turns[machine]:
-            if (page := self._machines.next_page(machine)) is None:
-                return "finished"
-        assignment = Assignment(page, "machine")
-        question = pose(assignment, machine, self.goal.method, self.collection, self.live)
-        self.store.ask(question)
-        return Lease(question, assignment, {})
-
     def attend(self, annotator: str) -> list[Lease]:
         """Note that a person is there, free the tasks of those who are not, and return theirs."""
         with self._lock:
@@ -116,8 +114,10 @@ class Dispatcher:
         judgements, effort = interpret(question, present, unsure, seconds)
         if question.purpose == "machine":
             is_new = self.store.answer(task_id, judgements, effort)
-            self._mark_for_machine(question, answered=True)
+            self.machines.mark(question, answered=True)
             return is_new
+        if question.mode == "tag":
+            judgements = with_parents(judgements, self.collection)
         timed = TimedTask(
             question.annotator, question.purpose, question.method, question.mode, *effort, 1
         )
@@ -138,7 +138,7 @@ class Dispatcher:
         question = self._question(task_id)
         if question.purpose == "machine":
             self.store.withdraw(task_id)
-            self._mark_for_machine(question, answered=False)
+            self.machines.mark(question, answered=False)
             return
         task = intact_task(question, self.collection)
         with self._lock:
@@ -165,10 +165,6 @@ class Dispatcher:
         if (question := self.store.question(task_id)) is None:
             raise UnknownError("There is no such task.")
         return question
-
-    def _mark_for_machine(self, question: Question, *, answered: bool) -> None:
-        with self._turns[machine := question.annotator]:
-            self._machines.mark(machine, tasks_of(question, self.collection), answered=answered)
 
     def _without_implied(self, assignment: Assignment) -> Assignment | None:
         """An answer about another concept may have settled photos of a page that was ready."""

@@ -4,6 +4,8 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.effort.policy import BrowseTask, TagTask, Task
 from search_or_label.errors import StudyError
@@ -38,7 +40,7 @@ def pose(
         secrets.token_hex(8),
         annotator,
         purpose,
-        purpose if purpose in {"review", "machine"} else method,
+        "review" if purpose == "review" else method,
     )
     if isinstance(task, TagTask):
         names = [concept.name for concept in collection.concepts]
@@ -92,6 +94,21 @@ def interpret(
         for photo in question.photos
     ]
     return judgements, Effort(seconds, len(states), len(judgements) - len(states))
+
+
+def with_parents(judgements: Sequence[Judgement], collection: Collection) -> list[Judgement]:
+    """Whoever types "dog" has not denied "animal" by leaving it out."""
+    numbers = [collection.concept_number(judgement.concept) for judgement in judgements]
+    states = np.full(len(collection.concepts), ABSENT)
+    for number, judgement in zip(numbers, judgements, strict=True):
+        if number is not None:
+            states[number] = judgement.state
+    for state in (PRESENT, NOT_JUDGED):
+        states[collection.ancestors[states == state].any(axis=0) & (states != PRESENT)] = state
+    return [
+        judgement if number is None else judgement._replace(state=int(states[number]))
+        for number, judgement in zip(numbers, judgements, strict=True)
+    ]
 
 
 def _interpret_tags(

@@ -66,7 +66,7 @@ def _api(dispatcher: Dispatcher, pictures: Pictures, study_name: str) -> APIRout
         kind: Literal["person", "machine"] = "person",
     ) -> Json:
         if kind == "machine":
-            return task_reply(dispatcher.next_machine_task(annotator), hints)
+            return task_reply(dispatcher.machines.next_task(annotator) or "finished", hints)
         return task_reply(dispatcher.next_task(annotator, after=after, review=review), hints)
 
     @api.post("/task/{task_id}")
