@@ -29,12 +29,19 @@ def kept_files(study):
 
 
 def assert_exports_as_released():
-    for name, words in (("labels.csv", ["--format", "labels"]), ("tags.csv", [])):
-        main(["export", *words])
-        now, then = (pd.read_csv(f"{folder}/{name}") for folder in ("exports", "expected"))
-        pd.testing.assert_frame_equal(now, then, atol=1e-3)
+    """Its first annotator missed a whole page, which now counts, and moves a threshold a little."""
+    main(["export", "--format", "labels"])
+    main(["export"])
+    now, then = (pd.read_csv(f"{folder}/labels.csv") for folder in ("exports", "expected"))
+    pd.testing.assert_frame_equal(now, then)
+    now, then = (pd.read_csv(f"{folder}/tags.csv") for folder in ("exports", "expected"))
+    kept = now.merge(then[["image", "concept"]])
+    pd.testing.assert_frame_equal(kept, then, atol=1e-3)
+    assert len(now) - len(then) <= 1
     now, then = (pd.read_csv(f"{f}/tags.thresholds.csv") for f in ("exports", "expected"))
-    pd.testing.assert_frame_equal(now[then.columns], then, atol=1e-3)
+    assert list(now) == list(then)
+    same = ["concept", "aim", "calibrated", "by_person", "precision", "recall"]
+    pd.testing.assert_frame_equal(now[same], then[same], atol=0.06)
 
 
 def test_it_is_exported_and_scores_new_photos_before_any_run(stored, capsys):

@@ -220,5 +220,5 @@ def test_review_starts_with_disputes_and_outranks_the_file(study):
             seen += task["images"]
         assert len(set(seen)) == len(seen) == PHOTOS - 12
     labels = study.labels("sun")
-    assert suns[-1] not in labels, "one against one is a tie"
+    assert labels[suns[-1]] == 1, "a review outranks the colleague whom it corrects"
     assert (labels[suns[-2]], labels[page["images"][-1]]) == (1, 0)

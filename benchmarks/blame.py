@@ -1,0 +1,72 @@
+"""Whether a careful person is blamed for a weak model's errors, and how well rates are recovered.
+
+A simulated annotator answers for a random fifth of coco, with no rough tags. The models learn
+from those answers, and are then held against them.
+
+Usage: python -m benchmarks.blame [--features classic dinov2]
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import coco_arrays
+from search_or_label.arrays import NOT_JUDGED, PRESENT
+from search_or_label.effort.simulation import as_perceived, error_chances
+from search_or_label.models import tuned
+from search_or_label.models.basis import MappedPhotos
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.tuned_fusion import fuse
+from search_or_label.quality.annotators import estimate_rates
+from search_or_label.quality.weighing import Belief
+from search_or_label.study.answers import Answers
+from search_or_label.study.config.effort import ErrorSettings
+
+ANNOTATORS = {
+    "flawless": ErrorSettings(),
+    "at random": ErrorSettings(miss_rate=0.15, false_rate=0.05),
+    "on hard photos": ErrorSettings(miss_rate=0.15, false_rate=0.05, on_hard_photos=True),
+}
+
+
+def measure(concepts, spaces, errors):
+    keys, truth = concepts[0].keys, np.column_stack([concept.present for concept in concepts])
+    features = np.hstack([view.photos for view in concepts[0].views])
+    said = as_perceived(truth, error_chances(truth, features, errors))
+    labels = np.where((keys % 5 == 0)[:, None], said, NOT_JUDGED).astype(np.int8)
+    pairs = []
+    for concept, given in zip(concepts, labels.T, strict=True):
+        evidence = replace(Evidence.blank(keys), labels=given)
+        trained = []
+        for space, view in zip(spaces, concept.views, strict=True):
+            free = tuned.train_free(space, view, evidence)
+            trained.append(free | tuned.train_informed(space, evidence, free))
+        best = fuse(trained, evidence).score_collection(trained, evidence)["best"]
+        pairs.append((Answers.of(given), best))
+    rates = estimate_rates(pairs, keys)
+    chances = np.column_stack([Belief.of(*pair, rates).chance for pair in pairs])[labels == PRESENT]
+    (found,) = rates.values()
+    return {
+        "miss rate": found.miss,
+        "false rate": found.false,
+        "positives overruled": (chances < 0.5).mean(),
+        "their precision": truth[labels == PRESENT].mean(),
+        "stated": chances.mean(),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    coco_arrays.add_arguments(parser)
+    options = parser.parse_args()
+    for features in options.features:
+        _, concepts = coco_arrays.read_coco(features, options)
+        spaces = [MappedPhotos(view.photos, concepts[0].keys) for view in concepts[0].views]
+        rows = {name: measure(concepts, spaces, errors) for name, errors in ANNOTATORS.items()}
+        print(f"\n{features}", pd.DataFrame(rows).round(3).to_string(), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
