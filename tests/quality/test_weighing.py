@@ -13,10 +13,11 @@ from search_or_label.models.sampling import keys_of
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.annotators import estimate_rates
 from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.decisions import weighed_labels
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.review import error_advice
-from search_or_label.quality.thresholds import cut_scores, surest_labels
-from search_or_label.quality.weighing import Belief, labels_to_learn, likeliest_labels, weigh
+from search_or_label.quality.thresholds import cut_scores
+from search_or_label.quality.weighing import Belief, labels_to_learn, weigh
 from search_or_label.study.answers import Answers
 from search_or_label.study.relations import Relations
 from search_or_label.study.votes import Settled, settle_together
@@ -73,9 +74,10 @@ def test_the_stated_precision_counts_the_errors_of_labels_that_stand():
         true_precision, abs=0.03
     )
     assert "`answers: weigh` would put" in error_advice([settled], [belief], "stand")[0]
-    weighed = likeliest_labels([settled], [belief], Relations())[0]
+    weighed = weighed_labels([settled], [belief], Relations())[0]
     assert truth[weighed == PRESENT].mean() > 0.9
-    assert truth[surest_labels(weighed, belief.chance, 0.99) == PRESENT].mean() > 0.98
+    strict = weighed_labels([settled], [belief], Relations(), 0.99)[0]
+    assert truth[strict == PRESENT].mean() > 0.98
 
 
 def test_the_estimated_ap_allows_for_wrong_answers():

@@ -20,10 +20,10 @@ from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.project.results import read_best
 from search_or_label.quality.annotators import estimate_rates
-from search_or_label.quality.decisions import Decision, decide
+from search_or_label.quality.decisions import Decision, decide, weighed_labels
 from search_or_label.quality.review import error_advice
-from search_or_label.quality.thresholds import OWN_AIM, cut_scores, surest_labels
-from search_or_label.quality.weighing import Belief, likeliest_labels, weigh
+from search_or_label.quality.thresholds import OWN_AIM, cut_scores
+from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.study.concepts import Concept, name_key
 from search_or_label.study.config.base import nearest
 from search_or_label.study.config.study import ExportSettings
@@ -69,19 +69,15 @@ def tag_collection(
     beliefs = weigh(settled, scores, relations, rates)
     labels = [own.labels for own in settled]
     if inputs.config.answers == "weigh":
-        labels = likeliest_labels(settled, beliefs, relations)
-        if precision:
-            labels = [
-                surest_labels(own, b.chance, precision)
-                for own, b in zip(labels, beliefs, strict=True)
-            ]
+        labels = weighed_labels(settled, beliefs, relations, precision)
     cuts = [
         cut_scores(scores[n], labels[n], beliefs[n], precision, fixed.get(concept.key))
         for n, concept in enumerate(concepts)
     ]
-    for n in (n for n, own in enumerate(fitted) if for_new_photos and "untagged" in own):
-        untagged = fitted[n]["untagged"]
-        scores[n] = rescaled(untagged, fitted[n]["untagged_scale"])
+    for n, own in enumerate(fitted if for_new_photos else ()):
+        if (untagged := own.get("untagged")) is None:
+            continue
+        scores[n] = rescaled(untagged, own["untagged_scale"])
         # A logistic curve fits the scores as they were before they were bent to another scale.
         beliefs[n] = Belief.of(settled[n].answers, untagged, rates, settled[n].unsampled)
         # Both kinds of score pass the same share of photos, but not with the same precision.

@@ -9,6 +9,7 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, L
 from search_or_label.quality.thresholds import Cut, final_tags, precision_and_recall
 from search_or_label.quality.weighing import Belief
 from search_or_label.study.relations import Relations
+from search_or_label.study.votes import Settled
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,32 @@ def decide(
             cut = replace(cut, precision=precision, recall=recall)
         decisions[concept] = Decision(cut, labels[concept], tagged)
     return decisions
+
+
+def weighed_labels(
+    settled: Sequence[Settled],
+    beliefs: Sequence[Belief],
+    relations: Relations,
+    precision: float | None = None,
+) -> list[Labels]:
+    """What each answered photo most likely shows. Of a `one_of` set, that is its likeliest."""
+    present = [belief.chance > 0.5 for belief in beliefs]
+    for concepts in relations.one_of:
+        winner = np.argmax([beliefs[concept].chance for concept in concepts], axis=0)
+        for place, concept in enumerate(concepts):
+            present[concept] = winner == place
+    weighed = []
+    for own, belief, likely in zip(settled, beliefs, present, strict=True):
+        labels = np.where(own.answers.latest() == NOT_JUDGED, NOT_JUDGED, likely).astype(np.int8)
+        weighed.append(_surest(labels, belief.chance, precision) if precision else labels)
+    return weighed
+
+
+def _surest(labels: Labels, chance: Floats, precision: float) -> Labels:
+    """Keep as many of the positives as leave that share of them right."""
+    present = np.flatnonzero(labels == PRESENT)
+    present = present[np.argsort(-chance[present], kind="stable")]
+    too_many = np.cumsum(chance[present]) < precision * np.arange(1, len(present) + 1) - 1e-3
+    labels = labels.copy()
+    labels[present[too_many]] = ABSENT
+    return labels

@@ -86,16 +86,6 @@ def final_tags(scores: Floats, labels: Labels, threshold: float) -> Bools:
     return np.where(labels == NOT_JUDGED, scores >= threshold, labels == PRESENT)
 
 
-def surest_labels(labels: Labels, chance: Floats, precision: float) -> Labels:
-    """Keep as many of the positives as leave that share of them right."""
-    present = np.flatnonzero(labels == PRESENT)
-    present = present[np.argsort(-chance[present], kind="stable")]
-    too_many = np.cumsum(chance[present]) < precision * np.arange(1, len(present) + 1) - 1e-3
-    labels = labels.copy()
-    labels[present[too_many]] = ABSENT
-    return labels
-
-
 def precision_and_recall(tagged: Bools, chance: Floats) -> tuple[float, float]:
     hits, passed, positives = float(chance[tagged].sum()), tagged.sum(), chance.sum()
     return hits / passed if passed else np.nan, hits / positives if positives else np.nan

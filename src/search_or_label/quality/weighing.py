@@ -102,21 +102,6 @@ def weigh(
     return beliefs
 
 
-def likeliest_labels(
-    settled: Sequence[Settled], beliefs: Sequence[Belief], relations: Relations
-) -> list[Labels]:
-    """What each answered photo most likely shows. Of a `one_of` set, that is its likeliest."""
-    present = [belief.chance > 0.5 for belief in beliefs]
-    for concepts in relations.one_of:
-        winner = np.argmax([beliefs[concept].chance for concept in concepts], axis=0)
-        for place, concept in enumerate(concepts):
-            present[concept] = winner == place
-    return [
-        np.where(own.answers.latest() == NOT_JUDGED, NOT_JUDGED, likely).astype(np.int8)
-        for own, likely in zip(settled, present, strict=True)
-    ]
-
-
 def labels_to_learn(settled: Settled, keys: Keys) -> Labels:
     """The settled labels, but where people disagree, the more reliable ones prevail.
 
