@@ -45,12 +45,11 @@ def as_matrix(tags, truth):
 
 
 def test_the_run_says_who_errs_and_where(answered):
-    study, truth, given, said = answered
+    study, truth, _, said = answered
     assert "`answers: weigh` would put" in said
     table = study.table("annotators.csv").set_index("annotator")
-    denials = given["cat"][250:500].sum() + given["dog"][500:750].sum()
     assert table["kind"].tolist() == ["machine", "person"]
-    assert table["answers"].tolist() == [2700, 750 + denials]
+    assert table["answers"].tolist() == [2700, 750]
     assert table.index[1] == "'=ann"
     assert table[["miss_rate", "false_rate"]].to_numpy() == pytest.approx(
         np.array([[0.3] * 2, [0.1] * 2]), abs=0.05

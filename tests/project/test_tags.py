@@ -10,6 +10,8 @@ from search_or_label.project import inputs
 from search_or_label.project.paths import Project
 from search_or_label.study import xmp
 from search_or_label.study.concepts import Concept
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Effort, Judgement, Photo, Question
 from search_or_label.study.tags import tagged_by_text
 
 project = Project()
@@ -116,3 +118,19 @@ def test_only_changed_files_are_opened_again(tagged, monkeypatch):
     Path("photos/a.xmp").write_bytes(packet("dog"))
     assert tagged({"keywords": True})["dog"] == ["a.jpg"]
     assert opened == [Path("photos/a.xmp")]
+
+
+@pytest.mark.parametrize("on_the_page", [False, True])
+def test_mostly_positive_labels_are_doubted_unless_the_page_chose_them(
+    study, exported, on_the_page
+):
+    judgements = [Judgement(Photo(f"{n:04}.jpg"), "tower", int(n > 4)) for n in range(50)]
+    with LabelStore(study / "labels.sqlite") as store:
+        if on_the_page:
+            photos = [judgement.photo for judgement in judgements]
+            store.ask(Question("t", "ann", "model", "budget", "browse", ["tower"], photos))
+            store.answer("t", judgements, Effort())
+        else:
+            store.add({"ann": judgements})
+    exported()
+    assert ("The model tags most photos" in exported.said) != on_the_page

@@ -89,6 +89,10 @@ def tag_collection(
 
     tags = list(map(partial(_tags, images), concepts, scores, settled, decisions))
     table = pd.DataFrame(map(_describe, concepts, settled, decisions, tags))
+    # The labelling page picks photos by their scores, which the curve allows for.
+    table["tags_most"] &= ~np.array(
+        [inputs.human_labels(c.key).has_chosen_photos for c in concepts]
+    )
     final = pd.concat(tags).sort_values(["image", "concept"], ignore_index=True)
     scored = np.logical_or.reduce([~np.isnan(best) for best in scores])
     unscored = images[~scored].tolist() if scored.any() else []

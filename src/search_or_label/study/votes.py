@@ -217,6 +217,6 @@ def contradiction_notice(
     return [
         f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or `at_most_one_of`, "
         f"such as those for {', '.join(np.compress(clashing[:, photo], concepts)):.200} in "
-        f"'{images[photo]}'. They count as not judged until a review settles them."
+        f"'{images[photo]}'. Until a review settles them, they are left out of the labels."
         for photo in photos[:1]
     ]
