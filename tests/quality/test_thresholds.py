@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED
+from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.thresholds import cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
 from search_or_label.study.answers import Answers
@@ -34,8 +35,10 @@ def test_labels_from_the_top_still_give_a_near_best_threshold_and_fair_estimates
     tagged = final_tags(scores, labels, estimate.threshold)
     best = max(f1(final_tags(scores, labels, t), truth) for t in np.linspace(0, 3, 60))
     assert f1(tagged, truth) > best - 0.01
-    assert estimate.precision == pytest.approx(truth[tagged].mean(), abs=0.04)
-    assert estimate.recall == pytest.approx(tagged[truth].mean(), abs=0.04)
+    belief = Belief.of(Answers.of(labels), scores)
+    quality = estimate_quality(Bands.of(scores, tagged, labels != NOT_JUDGED, belief))
+    assert quality.precision.value == pytest.approx(truth[tagged].mean(), abs=0.04)
+    assert quality.recall.value == pytest.approx(tagged[truth].mean(), abs=0.04)
 
 
 def test_the_models_own_tags_meet_the_precision_asked_for(top_heavy):

@@ -14,9 +14,9 @@ from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.annotators import estimate_rates
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import weighed_labels
+from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.review import error_advice
-from search_or_label.quality.thresholds import cut_scores
 from search_or_label.quality.weighing import Belief, labels_to_learn, weigh
 from search_or_label.study.answers import Answers
 from search_or_label.study.relations import Relations
@@ -70,9 +70,8 @@ def test_the_stated_precision_counts_the_errors_of_labels_that_stand():
     settled, belief = settled_from(answers), Belief.of(answers, scores, rates)
     true_precision = truth[settled.labels == PRESENT].mean()
     assert true_precision < 0.7
-    assert cut_scores(scores, settled.labels, belief).precision == pytest.approx(
-        true_precision, abs=0.03
-    )
+    bands = Bands.of(scores, settled.labels == 1, settled.answered, belief)
+    assert estimate_quality(bands).precision.value == pytest.approx(true_precision, abs=0.04)
     assert "`answers: weigh` would put" in error_advice([settled], [belief], "stand")[0]
     weighed = weighed_labels([settled], [belief], Relations())[0]
     assert truth[weighed == PRESENT].mean() > 0.9

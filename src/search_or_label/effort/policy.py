@@ -91,7 +91,8 @@ class Cells:
 
         Yields each concept with its images that have changed.
         """
-        members = self._relations.members
+        if not len(members := self._relations.members):
+            return
         images = np.array(task.images if isinstance(task, BrowseTask) else [task.image], int)
         cells = np.ix_(images, members)
         before = np.where(self.judged[cells], self.present[cells], NOT_JUDGED).T
@@ -137,15 +138,18 @@ class Policy(ABC):
 
     def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
         self.cells = Cells(images, concepts, relations)
-        self._has_relations = relations is not None and len(relations.members) > 0
         self._outstanding: set[Task] = set()
 
     def next_task(self) -> Task | None:
         """Return a task, or None if there is nothing to ask until outstanding ones are answered."""
         if (task := self._propose()) is not None:
-            self.cells.reserve(task)
-            self._outstanding.add(task)
+            self.hand_out(task)
         return task
+
+    def hand_out(self, task: Task) -> None:
+        """Keep a task's cells out of others until it is answered."""
+        self.cells.reserve(task)
+        self._outstanding.add(task)
 
     def tell(self, answer: Answer) -> None:
         """Take in an answer, whether or not this policy proposed its task.
@@ -156,7 +160,7 @@ class Policy(ABC):
         self.cells.record(answer)
         self.forget(answer.task)
         self._learn(answer)
-        for concept, images in self.cells.follow(answer.task) if self._has_relations else ():
+        for concept, images in self.cells.follow(answer.task):
             self._learn_implied(concept, images)
 
     def forget(self, task: Task) -> None:

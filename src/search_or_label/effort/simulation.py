@@ -7,6 +7,7 @@ from itertools import starmap
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.effort.pace import Work
 from search_or_label.effort.policy import Answer, BrowseTask, Policy, Task
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.study.config.effort import ErrorSettings
@@ -87,6 +88,12 @@ class ActionLog:
         _, first = np.unique(self.image[tags], return_index=True)
         seconds[tags[first]] += timings.t_s
         return seconds
+
+    def work(self) -> Work:
+        """Count the actions of each kind."""
+        typed, hits = (int((self.present & side).sum()) for side in (self.tagged, ~self.tagged))
+        tagged = len(np.unique(self.image[self.tagged]))
+        return Work(typed, tagged, hits, int((~self.tagged).sum()) - hits)
 
     def hours(self, timings: Timings) -> float:
         """Return the total time."""

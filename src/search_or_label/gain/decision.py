@@ -20,11 +20,13 @@ def decide(gains: pd.DataFrame, hours: Floats, probed: Bools, budget_hours: floa
     """Return `label`, `search` or `probe` for each row of `gain, low, high`.
 
     The evidence is too thin when there is none, or when labelling might as well add nothing as a
-    great deal. A concept that is `probed` already has nothing more to learn from a probe.
+    great deal. A concept that is `probed` already has nothing more to learn from a probe. A
+    gain that may well be none is never worth labelling a concept in full.
     """
     in_doubt = (gains["low"] < SMALLEST_WORTHWHILE_GAIN) & (gains["high"] > COSTLY_MISTAKE)
     too_thin = (gains["gain"].isna() | (in_doubt & ~probed)).to_numpy()
-    chosen = choose_within_budget(np.where(too_thin, 0, gains["gain"]), hours, budget_hours)
+    sure = np.where(too_thin | (gains["low"] <= 0), 0, gains["gain"])
+    chosen = choose_within_budget(sure, hours, budget_hours)
     return np.select([too_thin, chosen], ["probe", "label"], "search").tolist()
 
 

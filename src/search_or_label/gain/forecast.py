@@ -16,11 +16,14 @@ from pydantic import TypeAdapter
 from scipy.special import expit
 
 from search_or_label.arrays import Floats
-from search_or_label.gain.indicators import NAME
+from search_or_label.gain.indicators import NAME, PROBE
 from search_or_label.models.evidence import FREE_MODELS
 
 CHANCE = "chance"
 """Stands in for the free model of a concept that has none: a random order."""
+
+_ON_REAL_CONCEPTS = 1.5
+"""Real tags and searches err in ways that made-up ones do not, and only labels show that."""
 
 Weights = Mapping[str, float]
 
@@ -71,6 +74,7 @@ def forecast(indicators: pd.DataFrame, coefficients: Mapping[str, Coefficients])
                 free, least = expit(weigh(own, fitted.precision[model])), -1
             gain = np.maximum(labelled - free, least)
             spread = np.exp(weigh(spread_terms(own, model, labelled, free), fitted.spread))
+            spread *= 1 if PROBE in str(kind) else _ON_REAL_CONCEPTS
             low, high = (np.clip(gain + spread * end, least, 1) for end in fitted.interval)
             columns = {"free_ap": free, "gain": gain, "low": low, "high": high}
             parts.append(pd.DataFrame({"concept": concepts, "model": model} | columns))

@@ -1,5 +1,6 @@
 """A collection's kernel principal components, in which every tuned model is a linear one."""
 
+import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,13 +71,12 @@ class MappedPhotos:
         self.reference = kept[:REFERENCE_PHOTOS]
         self.basis, fitted = _fit_basis(photos[self.reference], landmarks)
         self.variances: Floats = np.square(fitted).mean(axis=0)
-        self._coordinates = np.empty((len(kept), fitted.shape[1]), dtype=np.float32)
+        self._coordinates = np.zeros((len(kept), fitted.shape[1]), dtype=np.float32)
         self._coordinates[: len(fitted)] = fitted
         self.sample = self._coordinates[: len(fitted)]
         self._places = np.full(len(keys), -1, dtype=np.int32)
-        self._places[kept] = np.arange(len(kept))
-        further = np.sort(kept[len(fitted) :])
-        self._map_into(self._coordinates, self._places[further], further, self.basis)
+        self._places[self.reference] = np.arange(len(fitted))
+        self._to_keep, self._lock = np.sort(kept[len(fitted) :]), threading.Lock()
 
     def __len__(self) -> int:
         return len(self._places)
@@ -86,6 +86,13 @@ class MappedPhotos:
         coordinates = self._coordinates[places]
         self._map_into(coordinates, np.flatnonzero(places < 0), rows[places < 0], self.basis)
         return coordinates
+
+    def keep(self) -> None:
+        """Compute the coordinates that stay in memory. Only scoring all photos needs them."""
+        with self._lock:
+            places = len(self.reference) + np.arange(len(self._to_keep))
+            self._map_into(self._coordinates, places, self._to_keep, self.basis)
+            self._places[self._to_keep], self._to_keep = places, self._to_keep[:0]
 
     def spreads(self, coefficients: Floats) -> Floats:
         """Return (k,): the standard deviation of the scores of linear models (dimensions, k)."""
@@ -97,6 +104,7 @@ class MappedPhotos:
 
     def scores(self, coefficients: Floats) -> Floats:
         """Return (photos, k): every photo's score under the linear models (dimensions, k)."""
+        self.keep()
         scores = (self._coordinates @ coefficients)[self._places]
         others = np.flatnonzero(self._places < 0)
         self._map_into(scores, others, others, self.basis.composed(coefficients))

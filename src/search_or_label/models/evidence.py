@@ -1,11 +1,12 @@
 """What a learner is given for one concept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Keys, Labels, Rows
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Labels, Rows
+from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
 
 MODELS = ("search", "tag", "annotation", "zero_shot")
 """The models that learn from one source alone."""
@@ -36,6 +37,10 @@ class Evidence:
         """No labels and no tags."""
         return cls(keys, np.full(len(keys), NOT_JUDGED, np.int8), np.zeros(len(keys), bool))
 
+    def among(self, rows: Ints) -> "Evidence":
+        machines = [said[rows] for said in self.machines]
+        return Evidence(self.keys[rows], self.labels[rows], self.tagged[rows], machines)
+
 
 @dataclass(frozen=True)
 class WebImages:
@@ -55,3 +60,16 @@ class SpaceView:
     """Web images of nothing in particular. Without them, the collection's photos stand in."""
     name_vector: Floats | None = None
     """The concept's name in this space, if the space embeds text too."""
+
+    def with_examples(self, examples: Floats) -> "SpaceView":
+        """Add the user's own examples (m, d) to what a search found, which may be nothing.
+
+        They are repeated until they are enough for a model, and a quarter of all.
+        """
+        if not len(examples):
+            return self
+        found = self.web or WebImages(examples[:0], np.zeros(0, np.uint64))
+        repeats = -(-max(FEWEST_EXAMPLES, len(found.keys) // 3) // len(examples))
+        features = np.tile(examples, (repeats, 1))
+        keys = np.append(keys_of(map(str, range(len(features))), seed=0), found.keys)
+        return replace(self, web=WebImages(np.vstack([features, found.features]), keys))

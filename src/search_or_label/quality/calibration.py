@@ -3,46 +3,136 @@
 A labelling policy asks about the photos that score high, so counting hits among the judged photos
 would flatter any model. But the choice went by the scores, which leaves the chance of presence at
 a given score unbiased. That curve is fitted, and stands in for the labels that are missing.
+
+Before there are labels, the curve is a guess from the shape of the scores. A model that finds
+something lifts a few photos far above the crowd, and the cut lies in the gap. One that finds
+little gives a bell curve, in whose top few photos are right.
 """
 
-import numpy as np
-from scipy.special import expit
+from dataclasses import dataclass
+from typing import Self
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats, Labels
-from search_or_label.models.ranking import normalise
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, ndtri
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
+from search_or_label.models.ranking import normalisation
 from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.quality.annotators import BEYOND_DOUBT, chance_given_answers, doubted
 
-# Until there are labels, pretend to have seen these shares of positives at these z-scores.
-_ASSUMED_SHARES = {0.0: 0.01, 2.2: 0.5}
-_ASSUMED_PHOTOS = 4
-_HALVED_AFTER = 10
-_VAGUE = (0.0, 100.0)
+_LOW, _HIGH = 0.05, 0.995
+"""The quantiles that measure the crowd, which is nearly free of positives, and the top."""
+_KNOTS = np.array([-np.inf, 0.0, 1.0, 1.5, np.inf])
+_USUAL_CUT = 1.5
+"""Both in `Scale.prominence`. The curve is straight between knots."""
+
+# The log-odds at the usual cut, then the slope of each piece.
+_IF_BELL_CURVE = np.array([-2.3, 0.4, 0.7, 1.2, 1.2])
+_IF_LONG_TAIL = np.array([-0.6, 2.0, 2.6, 4.6, 5.0])
+_SPREADS = np.array([1.1, 1.0, 0.8, 1.2, 2.5])
+_FURTHER_SLOPES = [(0.0, 0.5), (0.0, 0.7)]
+"""The priors of a slope that all pieces share, and of one on the score itself."""
+_PICKED = (0.5, 0.05)
+"""A photo that scores low now, but was picked when an earlier model thought well of it, shows the
+concept oftener than others of its score: by these log-odds for each unit below the usual cut."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Where a concept's scores lie, so that curves of all concepts and models can be compared."""
+
+    median: float
+    spread: float
+    """The standard deviation of the crowd."""
+    tail: float
+    """How many times further out the top lies than that of a bell curve."""
+    factor: float
+    """One over the standard deviation of all the scores."""
+
+    @classmethod
+    def of(cls, scores: Floats) -> Self:
+        low, median, high = np.quantile(scores, [_LOW, 0.5, _HIGH]).tolist()
+        if not (factor := normalisation(scores)[1]):
+            return cls(median, 1.0, 1.0, 0.0)
+        # Scores with few distinct values, such as a machine's yes and no, have no crowd.
+        spread = max((low - median) / ndtri(_LOW), 0.05 / factor)
+        return cls(median, spread, max((high - median) / spread / ndtri(_HIGH), 1.0), factor)
+
+    @property
+    def strength(self) -> float:
+        """From 0 for a bell curve to 1 for a model that sets some photos far apart."""
+        return float(np.tanh(np.log(self.tail) / 0.7))
+
+    def prominence(self, scores: Floats) -> Floats:
+        """How far each photo stands out: 0 for the middle one, and about 1.5 at the best cut."""
+        return np.arcsinh((scores - self.median) / (self.spread * self.tail**0.5))
+
+    def columns(self, scores: Floats) -> Floats:
+        """Return (photos, coefficients)."""
+        starts, ends = _KNOTS[:-1], _KNOTS[1:]
+        prominence = self.prominence(scores)
+        pieces = prominence[:, None].clip(starts, ends) - np.clip(_USUAL_CUT, starts, ends)
+        standard = (scores - self.median) * self.factor
+        return np.column_stack([np.ones(len(scores)), pieces, prominence - 0.5, standard])
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A logistic curve from score to chance, and the Laplace approximation of its uncertainty."""
+
+    scale: Scale
+    coefficients: Floats
+    covariance: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        scores: Floats,
+        labels: Labels,
+        weights: Floats | None = None,
+        frequency: float | None = None,
+    ) -> Self:
+        """Fit it to the judged photos, as Platt (1999) does, starting from the guess.
+
+        Args:
+            scores: (photos,) Out-of-fold.
+            labels: (photos,)
+            weights: The `weight_of_evidence` behind each label, unless the labels are certain.
+            frequency: The share of photos that the concept is expected on, if that is known.
+        """
+        scale, judged = Scale.of(scores), labels != NOT_JUDGED
+        priors = [*zip(_guess(scale, scores, frequency), _SPREADS, strict=True), *_FURTHER_SLOPES]
+        evidence = None if weights is None else weights[judged]
+        columns = np.column_stack([scale.columns(scores[judged]), _picked(scale, scores, judged)])
+        fitted, covariance = fit_logistic(
+            columns, labels[judged], [*priors, _PICKED], weights=evidence
+        )
+        return cls(scale, fitted[:-1], covariance[:-1, :-1])
+
+    def chances(self, scores: Floats) -> Floats:
+        return expit(self.scale.columns(scores) @ self.coefficients)
 
 
 def is_calibrated(labels: Labels) -> bool:
     return min((labels == PRESENT).sum(), (labels == ABSENT).sum()) >= FEWEST_EXAMPLES
 
 
-def calibrate(scores: Floats, labels: Labels, weights: Floats | None = None) -> Floats:
-    """Return each photo's probability of showing the concept by its score, as Platt (1999) does.
+def _guess(scale: Scale, scores: Floats, frequency: float | None) -> Floats:
+    guess = (1 - scale.strength) * _IF_BELL_CURVE + scale.strength * _IF_LONG_TAIL
+    if frequency is not None:
+        # The crowd of a common concept is full of positives, so it tells less than it seems to.
+        guess[1:] = guess[1:] + min(1, 2 * frequency) * (_IF_BELL_CURVE[1:] - guess[1:])
+        log_odds = scale.columns(scores)[:, : len(guess)] @ guess
+        guess[0] += brentq(lambda shift: expit(log_odds + shift).mean() - frequency, -50, 50)
+    return guess
 
-    `weights` is the `weight_of_evidence` behind each label, unless the labels are certain.
-    """
-    judged, standard = labels != NOT_JUDGED, normalise(scores).astype(np.float64)
-    places, shares = np.array(list(_ASSUMED_SHARES.items())).T
-    seen = np.append(standard[judged], places)
-    # A real answer that may be wrong pulls at the curve far less than a pretended, certain one.
-    doubtful = 0 if weights is None else np.sum(np.abs(weights[labels == PRESENT]) < BEYOND_DOUBT)
-    assumed = _ASSUMED_PHOTOS / (1 + doubtful / _HALVED_AFTER)
-    (intercept, slope), _ = fit_logistic(
-        np.column_stack([np.ones_like(seen), seen]),
-        np.append(labels[judged], shares),
-        [_VAGUE, _VAGUE],
-        np.append(np.ones(judged.sum()), np.full(len(places), assumed)),
-        None if weights is None else np.append(weights[judged], np.full(len(places), np.inf)),
-    )
-    return expit(intercept + slope * standard)
+
+def _picked(scale: Scale, scores: Floats, judged: Bools) -> Floats:
+    """The column for `_PICKED`. It is 0 where the judged photos score like any others."""
+    prominence = scale.prominence(scores)
+    lead = np.clip((prominence - prominence.mean())[judged].sum() / max(judged.sum(), 1), 0, 1)
+    return scale.strength * lead * np.maximum(_USUAL_CUT - prominence[judged], 0)
 
 
 def fit_logistic(
@@ -75,7 +165,7 @@ def fit_logistic(
         curvature = (columns.T * information) @ columns + np.diag(spread**-2.0)
         step = np.linalg.solve(curvature, gradient)
         # A full Newton step can overshoot where the probabilities saturate.
-        coefficients += step / max(1, np.abs(columns @ step).max() / 2)
+        coefficients += step / max(1, np.abs(columns @ step).max(initial=0) / 2)
         if np.abs(step).max() < 1e-5:
             break
     return coefficients, np.linalg.inv(curvature)

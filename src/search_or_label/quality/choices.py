@@ -52,6 +52,15 @@ def chances_of_one(
     return _chances(_log_priors(curve, log_odds) + weights, choices, tables)
 
 
+def share_out(priors: Floats, is_calibrated: Bools) -> Floats:
+    """A curve without labels is a guess, while the others of its set tell what is left for it."""
+    if not is_calibrated.any():
+        return priors
+    left_over = (1 - priors[is_calibrated].sum(axis=0)).clip(min=0)
+    guessed = priors[~is_calibrated].sum(axis=0).clip(min=_LEAST_CHANCE)
+    return np.where(is_calibrated[:, None], priors, priors * left_over / guessed)
+
+
 def _find_choices(
     answers: Sequence[Answers], names: list[str], is_erring: Bools
 ) -> tuple[_Choices, list[Answers]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
-from search_or_label.quality.thresholds import Cut, final_tags, precision_and_recall
+from search_or_label.quality.thresholds import Cut, final_tags
 from search_or_label.quality.weighing import Belief
 from search_or_label.study.relations import Relations
 from search_or_label.study.votes import Settled
@@ -19,6 +19,11 @@ class Decision:
     cut: Cut
     labels: Labels
     tagged: Bools
+
+    def by_person(self, settled: Settled) -> Bools:
+        """The tags that somebody's answer gave."""
+        said = (settled.labels == PRESENT) | settled.answers.saying(True)
+        return self.tagged & said & (self.labels == PRESENT)
 
 
 def decide(
@@ -45,12 +50,8 @@ def decide(
     chances = np.where(is_known, [beliefs[concept].chance for concept in members], np.nan)
     wanted = np.array([decisions[concept].tagged for concept in members])
     chosen = relations.choose(wanted, chances + (given == PRESENT), given == ABSENT, fill=fill)
-    for concept, tagged, chance in zip(members, chosen, np.nan_to_num(chances), strict=True):
-        cut = cuts[concept]
-        if cut.calibrated:
-            precision, recall = precision_and_recall(tagged, chance)
-            cut = replace(cut, precision=precision, recall=recall)
-        decisions[concept] = Decision(cut, labels[concept], tagged)
+    for concept, tagged in zip(members, chosen, strict=True):
+        decisions[concept] = replace(decisions[concept], tagged=tagged)
     return decisions
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -73,11 +74,11 @@ def find_doubts(
     return doubts
 
 
-def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder) -> Bools:
+def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder, since: int = 0) -> Bools:
+    """The photos that a person has reviewed, after the first so many votes."""
     reviewed = np.zeros(len(finder), dtype=bool)
-    for places, who, purpose in zip(
-        finder.locate(votes), votes.annotators, votes.purposes, strict=True
-    ):
+    cast = zip(finder.locate(votes), votes.annotators, votes.purposes, strict=True)
+    for places, who, purpose in islice(cast, since, None):
         if purpose == "review" and who == annotator:
             reviewed[list(places)] = True
     return reviewed

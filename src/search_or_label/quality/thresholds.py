@@ -16,17 +16,12 @@ _SEARCHED_IN_VAIN = 100
 
 @dataclass(frozen=True)
 class Cut:
-    """A threshold, and the estimates that follow from it. NaN is unknown."""
+    """A threshold, and how good the model's own tags are under it. NaN is unknown."""
 
     threshold: float = np.nan
     aim: str = "no model"
-    calibrated: bool = False
-    precision: float = np.nan
-    recall: float = np.nan
-    """Of the final tags, in which a label overrules the model."""
     model_precision: float = np.nan
     model_recall: float = np.nan
-    """Of the model alone."""
 
 
 def cut_scores(
@@ -36,24 +31,32 @@ def cut_scores(
     precision: float | None = None,
     threshold: float | None = None,
 ) -> Cut:
-    """Choose a threshold, unless one is given, and estimate how good the tags then are.
-
-    `labels` overrule the model. The estimates count them by their chance, like any other photo.
-    """
-    scored = ~np.isnan(scores)
+    """Choose a threshold, unless one is given. `labels` overrule the model."""
+    scored, aim = ~np.isnan(scores), OWN_AIM
     if not scored.any():
         return Cut()
-    scores, labels = scores[scored], labels[scored]
-    sampled, chance = belief.sampled[scored], belief.chance[scored]
-    aim = OWN_AIM
     if threshold is None:
         aim = f"precision {precision:g}" if precision else "best F1"
-        in_vain = (sampled == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any()
-        threshold = np.inf if in_vain else choose_threshold(scores, labels, chance, precision)
-    if not is_calibrated(sampled):
+        threshold = best_threshold(scores, labels, belief, precision)
+    if not is_calibrated(belief.sampled[scored]):
         return Cut(threshold, aim)
-    final = precision_and_recall(final_tags(scores, labels, threshold), chance)
-    return Cut(threshold, aim, True, *final, *precision_and_recall(scores >= threshold, chance))
+    passing, chance = scores[scored] >= threshold, belief.chance[scored]
+    hits, tags = float(chance[passing].sum()), passing.sum()
+    return Cut(threshold, aim, hits / tags if tags else np.nan, hits / chance.sum())
+
+
+def best_threshold(
+    scores: Floats, labels: Labels, belief: Belief, precision: float | None = None
+) -> float:
+    """As `choose_threshold`, for scores that may be NaN and a concept that may not be there."""
+    if was_sought_in_vain(labels, belief):
+        return np.inf
+    scored = ~np.isnan(scores)
+    return choose_threshold(scores[scored], labels[scored], belief.chance[scored], precision)
+
+
+def was_sought_in_vain(labels: Labels, belief: Belief) -> bool:
+    return (belief.sampled == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any()
 
 
 def choose_threshold(
@@ -84,8 +87,3 @@ def choose_threshold(
 
 def final_tags(scores: Floats, labels: Labels, threshold: float) -> Bools:
     return np.where(labels == NOT_JUDGED, scores >= threshold, labels == PRESENT)
-
-
-def precision_and_recall(tagged: Bools, chance: Floats) -> tuple[float, float]:
-    hits, passed, positives = float(chance[tagged].sum()), tagged.sum(), chance.sum()
-    return hits / passed if passed else np.nan, hits / positives if positives else np.nan

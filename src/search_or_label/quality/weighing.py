@@ -6,6 +6,7 @@ odds by what its author's error rates make it worth.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Self
 
 import numpy as np
@@ -17,8 +18,8 @@ from search_or_label.quality.annotators import (
     estimate_rates,
     weight_of_evidence,
 )
-from search_or_label.quality.calibration import calibrate, is_calibrated
-from search_or_label.quality.choices import chances_of_one
+from search_or_label.quality.calibration import Curve, is_calibrated
+from search_or_label.quality.choices import chances_of_one, share_out
 from search_or_label.study.answers import Answers
 from search_or_label.study.relations import Relations
 from search_or_label.study.votes import Settled
@@ -33,12 +34,14 @@ class Belief:
 
     Attributes:
         sampled: The labels that are a fair sample at their scores.
+        curve: From score to chance.
         prior: The chance of presence by the score alone.
         weights: The `weight_of_evidence` of the answers.
         chance: The chance of presence by both.
     """
 
     sampled: Labels
+    curve: Curve
     prior: Floats
     weights: Floats
     chance: Floats
@@ -50,6 +53,7 @@ class Belief:
         scores: Floats | None,
         rates: Mapping[str, Rates] | None = None,
         unsampled: Bools | None = None,
+        frequency: float | None = None,
     ) -> Self:
         """`scores` must be out-of-fold, and may be NaN. Whoever has no `rates` never errs.
 
@@ -63,10 +67,11 @@ class Belief:
         if scores is None or np.isnan(scores).all():
             scores = np.zeros(len(sampled))
         scored = ~np.isnan(scores)
-        curve = calibrate(scores[scored], sampled[scored], weights[scored])
-        prior = np.full(len(sampled), curve.mean())
-        prior[scored] = curve
-        return cls(sampled, prior, weights, chance_given_answers(prior, weights))
+        curve = Curve.fit(scores[scored], sampled[scored], weights[scored], frequency)
+        prior = np.zeros(len(sampled))
+        prior[scored] = curve.chances(scores[scored])
+        prior[~scored] = prior[scored].mean()
+        return cls(sampled, curve, prior, weights, chance_given_answers(prior, weights))
 
 
 def weigh(
@@ -74,24 +79,22 @@ def weigh(
     scores: Sequence[Floats | None],
     relations: Relations,
     rates: Mapping[str, Rates],
+    frequencies: Sequence[float | None] = (),
 ) -> list[Belief]:
     """Return a belief for each concept, in which related concepts have informed each other."""
     direct = [own.answers.rows(~own.answers.implied) for own in settled]
     beliefs = [
-        Belief.of(answers, column, rates, own.unsampled)
-        for answers, column, own in zip(direct, scores, settled, strict=True)
+        Belief.of(answers, column, rates, own.unsampled, frequency)
+        for answers, column, own, frequency in zip_longest(direct, scores, settled, frequencies)
     ]
     if not len(members := relations.members):
         return beliefs
     chances = np.array([beliefs[concept].chance for concept in members])
     for concepts in relations.one_of:
-        priors = np.array([beliefs[concept].prior for concept in concepts])
         known = np.array([is_calibrated(beliefs[concept].sampled) for concept in concepts])
-        if known.any() and not known.all():
-            # A curve without labels is a guess, while the others tell how much is left for it.
-            left_over = (1 - priors[known].sum(axis=0)).clip(min=0)
-            priors[~known] *= left_over / priors[~known].sum(axis=0).clip(min=1e-300)
-        for last in np.compress(~known, concepts) if (~known).sum() == 1 else ():
+        priors = share_out(np.array([beliefs[concept].prior for concept in concepts]), known)
+        if (~known).sum() == 1:
+            last = concepts[int(known.argmin())]
             beliefs[last] = replace(beliefs[last], sampled=settled[last].labels)
         answers = [direct[concept] for concept in concepts]
         chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)

@@ -1,21 +1,22 @@
 """One concept's tuned model, kept up to date while its labels arrive."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints
-from search_or_label.effort.budget.value import wrong_tags_avoided
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Labels
+from search_or_label.effort.budget.outlook import Stakes
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.cross_fitting import WHOLE
-from search_or_label.models.evidence import Evidence, Scores
+from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS
-from search_or_label.models.linear import sigmoid
 from search_or_label.models.parts import INFORMED
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.annotators import Rates, anybody_errs
+from search_or_label.quality.estimates import Bands
+from search_or_label.quality.thresholds import best_threshold, final_tags
 from search_or_label.quality.weighing import Belief
 from search_or_label.study.answers import LABELS_FILE, Answers
 
@@ -25,59 +26,69 @@ _MOST_LOOKS = 4
 
 
 class LiveModel:
-    """The `best` model of one concept.
+    """The `best` model of one concept, and the tags that it gives.
 
     Attributes:
         log_odds: (photos,) As of the last training.
-        chances: (photos,) Of presence, given the answers too, once somebody has been seen to err.
-        open_to_doubt: The photos that may then be asked about again.
-        may_be_stale: Set it when a label may have changed; `update` clears it.
+        labels, belief, tagged, bands, stakes: As of the last answer.
+        open_to_doubt: The photos that may be asked about again, once somebody has been seen to err.
     """
 
-    def __init__(self, spaces: Sequence[MappedPhotos], free: Scores, unlabelled: Evidence) -> None:
-        self._spaces, self._free = spaces, free
-        self._evidence = unlabelled
-        self._shares: Floats = np.full(len(spaces), 1 / len(spaces))
-        self.log_odds = self._train()
-        self.chances = sigmoid(self.log_odds)
+    def __init__(
+        self,
+        spaces: Callable[[], Sequence[MappedPhotos]],
+        scores: Scores,
+        learnt: Evidence,
+        frequency: float | None = None,
+    ) -> None:
+        """`scores` has the free models, and may have the `best` that was made from `learnt`."""
+        self._spaces, self._frequency = spaces, frequency
+        self._free = {model: scores[model] for model in FREE_MODELS if model in scores}
+        self._evidence, self.keys = learnt, learnt.keys
+        self._shares: Floats | None = None
+        self.log_odds = scores["best"] if "best" in scores else self._train()
         self.open_to_doubt: Ints = np.zeros(0, dtype=int)
-        self.may_be_stale = False
 
     @property
     def labels_until_retraining(self) -> float:
         return _RETRAIN_AFTER * int((self._evidence.labels != NOT_JUDGED).sum())
 
-    def update(self, answers: Answers, rates: Mapping[str, Rates]) -> bool:
-        """Weigh the answers, retrain if enough has changed, and say whether it had."""
-        self.may_be_stale, labels = False, answers.latest()
+    def update(self, answers: Answers, rates: Mapping[str, Rates], *, now: bool = False) -> bool:
+        """Weigh the answers, retrain `now` or if enough has changed, and say whether it did."""
+        labels = answers.latest()
         self.open_to_doubt = self.open_to_doubt[:0]
+        self.belief = Belief.of(answers, self.log_odds, rates, frequency=self._frequency)
         if anybody_errs(answers, rates):
-            self.chances = Belief.of(answers, self.log_odds, rates).chance
             self.open_to_doubt = _open_to_doubt(answers)
-            labels = np.where(labels == NOT_JUDGED, labels, self.chances > 0.5).astype(np.int8)
+            labels = np.where(labels == NOT_JUDGED, labels, self.belief.chance > 0.5)
+        if is_due := now or self._has_changed_enough(labels):
+            self._evidence = replace(self._evidence, labels=labels.astype(np.int8))
+            self.log_odds = self._train()
+            self.belief = Belief.of(answers, self.log_odds, rates, frequency=self._frequency)
+        threshold = best_threshold(self.log_odds, labels, self.belief)
+        self.labels, self.tagged = labels, final_tags(self.log_odds, labels, threshold)
+        self.bands = Bands.of(self.log_odds, self.tagged, labels != NOT_JUDGED, self.belief)
+        self.stakes = Stakes.of(self.bands)
+        return is_due
+
+    def _has_changed_enough(self, labels: Labels) -> bool:
         known = self._evidence.labels
         new_positives = ((labels == PRESENT) != (known == PRESENT)).sum()
-        if (labels != known).sum() <= self.labels_until_retraining and (
-            new_positives <= _RETRAIN_AFTER * (known == PRESENT).sum()
-        ):
-            return False
-        self._evidence = replace(self._evidence, labels=labels)
-        self.log_odds = self._train()
-        return True
-
-    def tag_gains(self, chances: Floats, rates: Rates) -> Floats:
-        """The F1 that an answer about photos with these chances adds through their own tags."""
-        return wrong_tags_avoided(chances, rates) / (2 * max(self.chances.sum(), 1))
+        return bool(
+            (labels != known).sum() > self.labels_until_retraining
+            or new_positives > _RETRAIN_AFTER * (known == PRESENT).sum()
+        )
 
     def coordinates(self, photos: Ints) -> Floats:
         """Place photos in all the spaces at once, each as large as its share in the model."""
-        scales = np.sqrt(self._shares).tolist()
-        return np.hstack([s[photos] * scale for s, scale in zip(self._spaces, scales, strict=True)])
+        spaces = self._spaces()
+        shares = np.full(len(spaces), 1 / len(spaces)) if self._shares is None else self._shares
+        pairs = zip(spaces, np.sqrt(shares).tolist(), strict=True)
+        return np.hstack([space[photos] * scale for space, scale in pairs])
 
     def _train(self) -> Floats:
-        labelled = [
-            tuned.train_informed(space, self._evidence, self._free) for space in self._spaces
-        ]
+        mapped = self._spaces() if (self._evidence.labels != NOT_JUDGED).any() else ()
+        labelled = [tuned.train_informed(space, self._evidence, self._free) for space in mapped]
         spaces = [self._free, *labelled]
         model = fuse(spaces, self._evidence)
         if INFORMED in model.shares:

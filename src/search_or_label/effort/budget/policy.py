@@ -1,20 +1,24 @@
-"""The policy that spends a budget: always the page that adds the most accuracy for its time."""
+"""The policy that spends a budget: always the page that adds the most F1 for its time."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import Bools, Excerpt, Floats, Ints, Keys, Rows
+from search_or_label.arrays import Floats, Ints
 from search_or_label.effort.budget.model import LiveModel
-from search_or_label.effort.budget.value import Shortlist, seconds_to_answer, shortlist
+from search_or_label.effort.budget.outlook import (
+    LEAST_GAIN_PER_HOUR,
+    Outlook,
+    labelling_outlook,
+    seconds_to_answer,
+)
+from search_or_label.effort.budget.pool import Pool
+from search_or_label.effort.budget.value import shortlist
 from search_or_label.effort.policy import Answer, BrowseTask, Policy, Task
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.models.basis import LANDMARKS, MappedPhotos
-from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
-from search_or_label.models.linear import sigmoid
-from search_or_label.models.sampling import sample
+from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.quality.annotators import (
     Rates,
     estimate_rates,
@@ -24,75 +28,51 @@ from search_or_label.quality.annotators import (
 from search_or_label.study.answers import Answers
 from search_or_label.study.relations import Relations
 
-MOST_PHOTOS = 100_000
-"""Of a larger collection, the policy considers a random sample of this size."""
-
-LEAST_GAIN_PER_HOUR = 0.05
 PAGE_SIZE = 24
 
-_MOST_COORDINATES = 2**26
-"""What the policy keeps in memory for all photos and spaces together: 256 MB."""
 _UNANSWERED_DISCOUNT = 0.6
 """A page is worth less for each of the same concept whose answer it could not learn from."""
 _FEWEST_TO_RATE, _RATE_AGAIN_AFTER = 200, 1.25
 """People's error rates are fitted from so many answers on, and again as the answers grow so."""
 
 
-class BudgetPolicy(Policy):
-    """Browse the photos that teach the tuned learner most, until that no longer pays.
-
-    Where people turn out to err, a second look at doubtful answers competes by the same measure.
-
-    Args:
-        spaces: The features, (photos, d) for each space.
-        keys: (photos,)
-        free_scores: For each concept, the scores of whichever free models it has.
-        tagged: For each concept, (photos,) which photos carry its tag.
-        machines: For each concept, what each machine says of each photo.
-        timings: The annotator's speed.
-        page_size: The most photos in a task.
+@dataclass(frozen=True)
+class Start:
+    """What the policy knows of a concept before it is told any answer. Arrays cover all photos.
 
     Attributes:
-        least_gain_per_hour: The AP that an hour must add to a concept to be worth spending.
+        scores: The free models that it has, and perhaps the `best` that was made from `evidence`.
+        frequency: The share of photos that it is expected on, if that is known.
+    """
+
+    scores: Scores
+    evidence: Evidence
+    frequency: float | None = None
+
+
+class BudgetPolicy(Policy):
+    """Browse the photos that improve the tags most, until that no longer pays.
+
+    Where people turn out to err, a second look at doubtful answers competes by the same measure.
     """
 
     def __init__(
         self,
-        spaces: Sequence[Rows],
-        keys: Keys,
-        free_scores: Sequence[Scores],
+        pool: Pool,
+        concepts: Sequence[Start],
         *,
-        tagged: Sequence[Bools] | None = None,
-        machines: Sequence[Sequence[Floats]] | None = None,
         relations: Relations | None = None,
         timings: Timings | None = None,
         page_size: int = PAGE_SIZE,
     ) -> None:
-        super().__init__(len(keys), len(free_scores), relations)
-        self.least_gain_per_hour = LEAST_GAIN_PER_HOUR
+        super().__init__(pool.collection_size, len(concepts), relations)
+        self.carries_on, self.pool, self._starts = False, pool, concepts
         self._timings, self._page_size = timings or Timings(), page_size
-        self._pool = np.sort(sample(np.ones(len(keys), dtype=bool), keys, MOST_PHOTOS))
-        self._keys = keys[self._pool]
-        landmarks = min(LANDMARKS, _MOST_COORDINATES // (len(self._pool) * len(spaces)))
-        mapped = [
-            MappedPhotos(Excerpt(space, self._pool), self._keys, landmarks, keep=MOST_PHOTOS)
-            for space in spaces
-        ]
-        blank = Evidence.blank(self._keys)
-        self._models = [
-            LiveModel(
-                mapped,
-                {model: scores[model][self._pool] for model in FREE_MODELS if model in scores},
-                replace(
-                    blank,
-                    tagged=tagged[concept][self._pool] if tagged else blank.tagged,
-                    machines=[said[self._pool] for said in machines[concept]] if machines else (),
-                ),
-            )
-            for concept, scores in enumerate(free_scores)
-        ]
-        self._shortlists: dict[int, Shortlist] = {}
-        self._answers = [Answers.none(len(keys))] * len(free_scores)
+        self._models: dict[int, LiveModel] = {}
+        self._shortlists: dict[int, Ints] = {}
+        self._outlooks: dict[int, Outlook] = {}
+        self._answers = [Answers.none(pool.collection_size)] * len(concepts)
+        self._stale: set[int] = set()
         self._rates: dict[str, Rates] = {}
         self._expected, self._rated_on = Rates(), 0
 
@@ -101,18 +81,36 @@ class BudgetPolicy(Policy):
         self._timings = timings
 
     def scores(self, concept: int) -> Floats:
-        """Return every photo's log-odds, on which its own label has no effect.
+        """Return every photo's log-odds, on which its own label has no effect, or NaN."""
+        return self.pool.spread(self.model(concept).log_odds)
 
-        A photo outside the sample of `MOST_PHOTOS` gets NaN.
-        """
-        scores = np.full(len(self.cells.open), np.nan, dtype=np.float32)
-        scores[self._pool] = self._model(concept).log_odds
-        return scores
+    def expect(self, concept: int, outlook: Outlook) -> None:
+        """Go by an outlook that is known already, until the concept's next answer."""
+        self._outlooks[concept] = outlook
+
+    def carry_on(self) -> None:
+        """Go on asking where that no longer pays."""
+        self.carries_on = True
+        self._outlooks = {concept: own for concept, own in self._outlooks.items() if own.pays}
+
+    def page_of(self, concept: int) -> BrowseTask | None:
+        """As `next_task`, for one concept and whether or not it pays."""
+        if page := self._next_page(concept):
+            self.hand_out(page)
+        return page
 
     def recall(self, concept: int, answers: Answers) -> None:
         """Take all the answers about a concept in place of those that the policy was told."""
         self._answers[concept] = answers
-        self._models[concept].may_be_stale = True
+        self._stale.add(concept)
+        self._outlooks.pop(concept, None)
+
+    def retrain(self, concept: int) -> None:
+        """Learn from the latest answers, however few they are."""
+        self.model(concept).update(
+            self._answers[concept].among(self.pool.rows), self._rates, now=True
+        )
+        self._shortlists.pop(concept, None)
 
     def weights(self, concept: int) -> Floats:
         """Return every photo's weight of evidence, by the error rates as they seem now."""
@@ -120,7 +118,7 @@ class BudgetPolicy(Policy):
 
     def _learn(self, answer: Answer) -> None:
         task = answer.task
-        for concept in [task.concept] if isinstance(task, BrowseTask) else range(len(self._models)):
+        for concept in [task.concept] if isinstance(task, BrowseTask) else range(len(self._starts)):
             photos = np.array(task.images if isinstance(task, BrowseTask) else [task.image], int)
             self._add(concept, photos, answer.annotator)
 
@@ -137,25 +135,26 @@ class BudgetPolicy(Policy):
 
     def _propose(self) -> Task | None:
         self._update_rates()
-        pages = {concept: self._next_page(concept) for concept in range(len(self._models))}
-        rates = {concept: page.gain_per_hour for concept, page in pages.items() if len(page.photos)}
-        paying = [concept for concept, rate in rates.items() if rate >= self.least_gain_per_hour]
-        if not paying:
-            return self._second_look(self.least_gain_per_hour / SECONDS_PER_HOUR, 1)
         out = Counter(task.concept for task in self._outstanding if isinstance(task, BrowseTask))
-        concept = max(paying, key=lambda c: rates[c] * _UNANSWERED_DISCOUNT ** out[c])
-        page, model = pages[concept], self._models[concept]
-        own_tags = model.tag_gains(sigmoid(model.log_odds[page.photos]), self._expected)
-        to_beat = (page.gains.sum() + own_tags.sum()) / page.seconds.sum()
-        new_photos = BrowseTask(concept, tuple(self._pool[page.photos].tolist()))
-        return self._second_look(to_beat, self._page_size // 3) or new_photos
+        rates = {
+            concept: outlook.first_rate * _UNANSWERED_DISCOUNT ** out[concept]
+            for concept, outlook in enumerate(map(self._outlook, range(len(self._starts))))
+            if outlook.pays or self.carries_on
+        }
+        for concept in sorted(rates, key=rates.__getitem__, reverse=True):
+            if page := self._next_page(concept):
+                to_beat = self._outlook(concept).first_rate / SECONDS_PER_HOUR
+                return self._second_look(to_beat, self._page_size // 3) or page
+        return self._second_look(LEAST_GAIN_PER_HOUR / SECONDS_PER_HOUR * (not self.carries_on), 1)
 
     def _second_look(self, to_beat: float, fewest: int) -> BrowseTask | None:
         """The best page of doubtful answers that each gain more than `to_beat` in a second."""
         best, most = None, 0.0
-        for concept in range(len(self._models)) if self._expected.errs else ():
+        if not self._expected.errs:
+            return None
+        for concept in list(self._models):
             photos, chances = self._doubtful(concept)
-            gains = self._models[concept].tag_gains(chances, self._expected)
+            gains = self._models[concept].stakes.own_tags(chances, self._expected)
             gains *= 1 - self._expected.habit
             rates = gains / seconds_to_answer(chances, self._expected, self._timings)
             page = np.argsort(-rates, kind="stable")[
@@ -171,8 +170,11 @@ class BudgetPolicy(Policy):
 
     def _doubtful(self, concept: int) -> tuple[Ints, Floats]:
         """The photos that may be asked about again, and their chances of presence."""
-        model = self._model(concept)
-        photos, chances = self._pool[model.open_to_doubt], model.chances[model.open_to_doubt]
+        model = self.model(concept)
+        photos, chances = (
+            self.pool.rows[model.open_to_doubt],
+            model.belief.chance[model.open_to_doubt],
+        )
         out = [
             t.images
             for t in self._outstanding
@@ -185,39 +187,40 @@ class BudgetPolicy(Policy):
         count = sum(len(answers.photos) for answers in self._answers)
         if count < max(_FEWEST_TO_RATE, _RATE_AGAIN_AFTER * self._rated_on):
             return
-        answers = [own.among(self._pool) for own in self._answers]
-        scores = [self._model(concept).log_odds for concept in range(len(answers))]
-        self._rates = estimate_rates(list(zip(answers, scores, strict=True)), self._keys)
+        answered = [concept for concept, own in enumerate(self._answers) if len(own.photos)]
+        answers = [self._answers[concept].among(self.pool.rows) for concept in answered]
+        scores = [self.model(concept).log_odds for concept in answered]
+        self._rates = estimate_rates(list(zip(answers, scores, strict=True)), self.pool.keys)
         self._rated_on, self._expected = count, typical_rates(answers, self._rates)
-        for model in self._models:
-            model.may_be_stale = True
+        self._stale.update(answered)
 
-    def _model(self, concept: int) -> LiveModel:
+    def model(self, concept: int) -> LiveModel:
+        """The concept's model, once it has taken in all that the policy was told."""
+        start, rows = self._starts[concept], self.pool.rows
+        if concept not in self._models:
+            scores = {name: values[rows] for name, values in start.scores.items()}
+            evidence = start.evidence.among(rows)
+            self._models[concept] = LiveModel(self.pool.mapped, scores, evidence, start.frequency)
+            self._stale.add(concept)
         model = self._models[concept]
-        if model.may_be_stale and model.update(
-            self._answers[concept].among(self._pool), self._rates
-        ):
+        if concept in self._stale and model.update(self._answers[concept].among(rows), self._rates):
             self._shortlists.pop(concept, None)
+        self._stale.discard(concept)
         return model
 
-    def _next_page(self, concept: int) -> Shortlist:
-        model, still_open = self._model(concept), self.cells.open[:, concept]
-        listed = self._shortlists.get(concept)
-        if listed is not None:
-            listed = listed[still_open[self._pool[listed.photos]]]
-        if listed is None or (
-            len(listed.photos) < self._page_size
-            and len(listed.photos) < still_open[self._pool].sum()
-        ):
-            pages = 1 + int(model.labels_until_retraining / self._page_size)
-            listed = shortlist(
-                model.log_odds,
-                model.coordinates,
-                ~still_open[self._pool],
-                self._expected,
-                self._keys,
-                self._timings,
-                pages * self._page_size,
-            )
+    def _outlook(self, concept: int) -> Outlook:
+        if concept not in self._outlooks:
+            bands = self.model(concept).bands
+            self._outlooks[concept] = labelling_outlook(bands, self._expected, self._timings)
+        return self._outlooks[concept]
+
+    def _next_page(self, concept: int) -> BrowseTask | None:
+        model, is_open = self.model(concept), self.cells.open[self.pool.rows, concept]
+        listed = self._shortlists.get(concept, self.pool.rows[:0])
+        listed = listed[is_open[listed]]
+        if len(listed) < min(self._page_size, is_open.sum()):
+            size = self._page_size * (1 + int(model.labels_until_retraining / self._page_size))
+            listed = shortlist(model, ~is_open, self._expected, self._timings, size)
         self._shortlists[concept] = listed
-        return listed[: self._page_size]
+        page = self.pool.rows[listed[: self._page_size]].tolist()
+        return BrowseTask(concept, tuple(page)) if page else None

@@ -1,17 +1,19 @@
 """Accuracy against labelling time, for the budget policy and for simpler ways to spend the time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.effort.budget.policy import LEAST_GAIN_PER_HOUR, BudgetPolicy
+from search_or_label.effort.budget.policy import BudgetPolicy, Start
+from search_or_label.effort.budget.pool import Pool
 from search_or_label.effort.budget.trial import Trial
 from search_or_label.effort.simulation import ActionLog, annotate, as_perceived, error_chances
 from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.gain.decision import labelling_curves
+from search_or_label.models.evidence import Evidence
 from search_or_label.study.config.effort import ErrorSettings
 
 KEPT_SHARES = (0.05, 0.10, 0.25)
@@ -51,16 +53,13 @@ class BudgetSimulation:
         Returns its questions, and the share at which it found that labelling no longer pays.
         """
         trial = self._trial
-        policy = BudgetPolicy(
-            trial.features,
-            trial.keys,
-            trial.free_scores,
-            tagged=trial.tagged,
-            timings=self._timings,
-        )
+        starts = [
+            Start(scores, replace(Evidence.blank(trial.keys), tagged=tagged))
+            for scores, tagged in zip(trial.free_scores, trial.tagged, strict=True)
+        ]
+        policy = BudgetPolicy(Pool(trial.features, trial.keys), starts, timings=self._timings)
         answers, spent, stop = [], 0.0, None
-        for least_gain in (LEAST_GAIN_PER_HOUR, 0):
-            policy.least_gain_per_hour = least_gain
+        for _ in range(2):
             for answer in annotate(policy, trial.truth, self._errors):
                 answers.append(answer)
                 spent += ActionLog.of([answer]).hours(self._timings) / self.full_hours
@@ -69,6 +68,7 @@ class BudgetSimulation:
             if spent > share:
                 break
             stop = spent if stop is None else stop
+            policy.carry_on()
         log = ActionLog.of(answers)
         return self.within(Questions(log.image, log.concept, log.present), share), stop
 

@@ -1,45 +1,37 @@
-"""What a judgement is worth: the average precision that it is expected to add.
+"""Which photos to ask about: those that add the most to one concept's tags for their time.
 
-A model's log-odds are uncertain, and the uncertainty costs AP where it can reorder likely photos.
-A judgement narrows it for every photo that resembles the one judged, by the Laplace approximation
-of a Gaussian process. Photos are chosen greedily by that saving over the seconds that they take,
-so a page holds doubtful photos that are typical of many others and unlike each other.
+An answer puts its own photo's tag right. It also narrows the curve from score to chance, on which
+the cut and the stated figures rest. And it improves the ranking: a model's log-odds are uncertain,
+which costs where it can reorder likely photos, and an answer narrows that for every photo which
+resembles the one judged, by the Laplace approximation of a Gaussian process. Photos are chosen
+greedily by the sum, so a page holds doubtful photos that are typical of many and unlike each other.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
+from scipy.stats import norm
 
-from search_or_label.arrays import Bools, Floats, Ints, Keys
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.effort.budget.model import LiveModel
+from search_or_label.effort.budget.outlook import seconds_to_answer
+from search_or_label.effort.timing import Timings
 from search_or_label.models.linear import sigmoid
 from search_or_label.quality.annotators import Rates
+from search_or_label.quality.probe import uniform
 
-_CANDIDATES = 500
+_CANDIDATES = 200
+"""Of each kind: those that promise most for the ranking, for their own tags, and for the curve."""
+_RANKING_WEIGHT = 4.0
+"""A better ranking also makes every later page cheaper, so it counts for more than its AP."""
+_ESTIMATE_WEIGHT = 1.0
+"""The F1 that a unit of variance in the stated precision or recall is worth: an error of 0.1 in
+either counts as much as 0.01 of F1."""
 _WITNESSES = 500
 """The sample of photos on which the saving is measured."""
 _MOST_REMEMBERED = 800
 """The most informative of the photos asked about. The others are taken to have taught nothing."""
-
-
-@dataclass(frozen=True)
-class Shortlist:
-    """Photos in the order in which to ask about them. Each attribute has one entry a photo."""
-
-    photos: Ints
-    gains: Floats
-    """The AP that each is expected to add, after those before it."""
-    seconds: Floats
-
-    def __getitem__(self, part: Bools | slice) -> "Shortlist":
-        return Shortlist(self.photos[part], self.gains[part], self.seconds[part])
-
-    @property
-    def gain_per_hour(self) -> float:
-        if not len(self.photos):
-            return 0.0
-        return float(self.gains.sum() / self.seconds.sum() * SECONDS_PER_HOUR)
 
 
 def sensitivities(log_odds: Floats) -> Floats:
@@ -59,82 +51,106 @@ def sensitivities(log_odds: Floats) -> Floats:
     return 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions / rising.sum()
 
 
-def seconds_to_answer(chances: Floats, rates: Rates, timings: Timings) -> Floats:
-    return timings.t_n + rates.marks(chances) * (timings.t_p - timings.t_n)
-
-
-def wrong_tags_avoided(chances: Floats, rates: Rates) -> Floats:
-    """How much less often a photo's own tag would be wrong after one more answer."""
-    wrong_answer = chances * rates.miss + (1 - chances) * rates.false
-    return np.maximum(np.minimum(chances, 1 - chances) - wrong_answer, 0)
-
-
-def shortlist(
-    log_odds: Floats,
-    coordinates: Callable[[Ints], Floats],
-    asked: Bools,
-    rates: Rates,
-    keys: Keys,
-    timings: Timings,
-    size: int,
-) -> Shortlist:
-    """Choose up to `size` of the photos not yet `asked` about.
+def shortlist(model: LiveModel, asked: Bools, rates: Rates, timings: Timings, size: int) -> Ints:
+    """Return up to `size` of the photos not yet `asked` about, in the order in which to ask.
 
     Args:
-        log_odds: (photos,) The current model.
-        coordinates: Maps rows to points whose inner products say how alike they are, about 1 for
-            a photo with itself.
+        model: The concept's, as it is now.
         asked: (photos,) Answered or being answered.
         rates: How often answers are wrong. The oftener, the less each one tells.
-        keys: (photos,) The source of randomness.
         timings: A hit takes longer than a miss, so unlikely photos are better value.
         size: The length of the list.
     """
-    chances = sigmoid(log_odds.astype(np.float64)).clip(1e-6, 1 - 1e-6)
-    marked, seconds = rates.marks(chances), seconds_to_answer(chances, rates, timings)
-    told = chances * (1 - chances) * (1 - rates.miss - rates.false)
-    information = np.square(told) / (marked * (1 - marked))
+    log_odds, chances, keys = model.log_odds, model.belief.prior, model.keys
+    seconds, own = seconds_to_answer(chances, rates, timings), model.stakes.own_tags(chances, rates)
+    for_ranking = _information(sigmoid(log_odds.astype(np.float64)), rates)
     luck = (keys.astype(np.float64) + 1) / 2.0**64
-    candidates = _largest((information / seconds) ** 4 / luck, ~asked, max(_CANDIDATES, size))
-    remembered = _largest(information, asked, _MOST_REMEMBERED)
-    # Multiplying by an odd number scrambles a key, so that the two samples are independent.
-    other_luck = ((keys * np.uint64(0x9E3779B97F4A7C15)).astype(np.float64) + 1) / 2.0**64
-    witnesses, stakes = _priority_sample(sensitivities(log_odds), other_luck, _WITNESSES)
+    promises = (for_ranking / seconds) ** 4 / luck, own / seconds, chances**0.25 / luck
+    candidates = np.unique([_largest(p, ~asked, max(_CANDIDATES, size)) for p in promises])
+    uncertainties = [
+        _of_ranking(model, candidates, _largest(for_ranking, asked, _MOST_REMEMBERED), for_ranking),
+        _of_curve(model, candidates, _information(chances[candidates], rates)),
+    ]
+    order: list[int] = []
+    for _ in range(min(size, len(candidates))):
+        gains = own[candidates] + sum(uncertainty.savings() for uncertainty in uncertainties)
+        gains[order] = -1
+        order.append(int(np.argmax(gains / seconds[candidates])))
+        for uncertainty in uncertainties:
+            uncertainty.observe(order[-1])
+    return candidates[order]
 
+
+@dataclass
+class _Uncertainty:
+    """A Gaussian belief about the candidates' log-odds, and about witnesses whose errors cost.
+
+    Attributes:
+        covariance: (candidates, candidates + witnesses)
+        costs: (candidates, witnesses) The F1 that a unit of a witness's variance costs.
+        noise: (candidates,) The variance of an answer, taken as a measurement of the log-odds.
+    """
+
+    covariance: Floats
+    costs: Floats
+    noise: Floats
+
+    def savings(self) -> Floats:
+        shared = self.covariance[:, len(self.noise) :]
+        saved = np.einsum("ij,ij,ij->i", shared, shared, self.costs)
+        return saved / (self.noise + self.covariance.diagonal())
+
+    def observe(self, candidate: int) -> None:
+        row = self.covariance[candidate]
+        surprise = np.float32(self.noise[candidate] + row[candidate])
+        self.covariance -= np.outer(self.covariance[:, candidate] / surprise, row)
+
+
+def _information(chances: Floats, rates: Rates) -> Floats:
+    """Fisher's, of one answer about a photo's log-odds."""
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    marked, told = rates.marks(chances), chances * (1 - chances) * (1 - rates.miss - rates.false)
+    return np.square(told) / (marked * (1 - marked))
+
+
+def _of_ranking(
+    model: LiveModel, candidates: Ints, remembered: Ints, information: Floats
+) -> _Uncertainty:
+    witnesses, stakes = _priority_sample(
+        sensitivities(model.log_odds), uniform(model.keys), _WITNESSES
+    )
     # Features that have spread the log-odds widely can also be wide of the mark.
-    scale = np.float32(np.sqrt(max(float(log_odds.var()), 1.0)))
-    points = scale * coordinates(np.concatenate([candidates, witnesses]))
-    known = scale * coordinates(remembered)
-    noise = np.diag(1 / information[remembered]).astype(np.float32)
-    overlap = known @ points.T
-    covariance = points[: len(candidates)] @ points.T
-    covariance -= (
-        np.linalg.solve(known @ known.T + noise, overlap[:, : len(candidates)]).T @ overlap
-    )
+    scale, count = np.float32(np.sqrt(max(float(model.log_odds.var()), 1.0))), len(candidates)
+    points = scale * model.coordinates(np.concatenate([candidates, witnesses]))
+    known = scale * model.coordinates(remembered)
+    noise, overlap = np.diag(1 / information[remembered]).astype(np.float32), known @ points.T
+    covariance = points[:count] @ points.T
+    covariance -= np.linalg.solve(known @ known.T + noise, overlap[:, :count]).T @ overlap
     # What a judgement says about the photo itself does not make the model any better.
-    stakes = (stakes * (candidates[:, None] != witnesses)).astype(np.float32)
-    order, gains = _choose_greedily(
-        covariance, stakes, 1 / information[candidates], seconds[candidates], size
+    costs = _RANKING_WEIGHT * stakes * (candidates[:, None] != witnesses)
+    return _Uncertainty(covariance, costs.astype(np.float32), 1 / information[candidates])
+
+
+def _of_curve(model: LiveModel, candidates: Ints, information: Floats) -> _Uncertainty:
+    """The witnesses are the log-odds at the cut, the precision and the recall."""
+    bands, stakes = model.bands, model.stakes
+    positives = bands.sizes * bands.chances
+    slopes = (positives * (1 - bands.chances))[:, None] * bands.columns
+    hits, total = slopes[bands.tagged].sum(axis=0), slopes.sum(axis=0)
+    found, everything = positives[bands.tagged].sum(), max(positives.sum(), 1)
+    precision = hits / max(bands.sizes[bands.tagged].sum(), 1)
+    recall = (hits - found / everything * total) / everything
+    # The best cut is where the chance is half the F1. Missing it costs by the photos around it.
+    cut = np.clip(stakes.f1 / 2, 0.01, 0.5)
+    distances = logit(bands.chances.clip(1e-9, 1 - 1e-9)) - logit(cut)
+    near = bands.sizes * ~bands.answered * norm.pdf(distances, scale=0.5)
+    at_cut = near @ bands.columns / max(near.sum(), 1e-9)
+    costs = [near.sum() * cut * (1 - cut) / stakes.size, _ESTIMATE_WEIGHT, _ESTIMATE_WEIGHT]
+    points = model.belief.curve.scale.columns(model.log_odds[candidates])
+    covariance = points @ bands.covariance @ np.vstack([points, at_cut, precision, recall]).T
+    return _Uncertainty(
+        covariance.astype(np.float32), np.tile(costs, (len(candidates), 1)), 1 / information
     )
-    return Shortlist(candidates[order], gains, seconds[candidates[order]])
-
-
-def _choose_greedily(
-    covariance: Floats, stakes: Floats, noise: Floats, seconds: Floats, size: int
-) -> tuple[Ints, Floats]:
-    """`covariance` is (candidates, candidates + witnesses), `stakes` (candidates, witnesses)."""
-    count = len(noise)
-    order, gains = np.zeros(min(size, count), dtype=np.int64), np.zeros(min(size, count))
-    for place in range(len(order)):
-        with_witnesses = covariance[:, count:]
-        saved = np.einsum("ij,ij,ij->i", with_witnesses, with_witnesses, stakes)
-        surprise = noise + covariance.diagonal()
-        rates = saved / surprise / seconds
-        rates[order[:place]] = -1
-        order[place] = best = rates.argmax()
-        gains[place] = rates[best] * seconds[best]
-        covariance -= np.outer(covariance[:, best] / np.float32(surprise[best]), covariance[best])
-    return order, gains
 
 
 def _largest(values: Floats, eligible: Bools, size: int) -> Ints:

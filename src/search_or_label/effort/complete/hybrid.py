@@ -107,7 +107,9 @@ class Hybrid(ScriptedPolicy):
         """Settle the unlikely cells. Images that someone is browsing wait for the next round."""
         images = images[~self._held(images)]
         # A child will be asked about only where its parent turns out to be there.
-        asked = ~self._ancestors.any(axis=1) | self.cells.present[images] @ self._ancestors.T
+        asked = np.ones((len(images), self._job.concepts), dtype=bool)
+        children = np.flatnonzero(self._ancestors.any(axis=1))
+        asked[:, children] = self.cells.present[images] @ (self._ancestors[children].T * 1.0) > 0
         to_tag = -(self._savings(images) * asked).sum(axis=1) > self._job.timings.t_s
         for concept in np.argsort(self._ancestors.sum(axis=1), kind="stable").tolist():
             yield from self._pages(concept, images[~to_tag], self._job.page_size)

@@ -1,0 +1,97 @@
+"""How good one concept's tags are, and how sure that is.
+
+Each photo counts by its chance of presence. For the intervals, the curve behind those chances is
+drawn many times, and from each draw a collection that could be the true one.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.quality.presence import Estimate, expected_precision
+from search_or_label.quality.weighing import Belief
+
+UNKNOWN = Estimate(np.nan, np.nan, np.nan)
+
+_DRAWS = 400
+_MISFIT = 0.33
+"""No curve is quite the true one: on each side of the cut, it is off by about these log-odds."""
+_BANDS = 100
+"""Photos of nearly the same rank are drawn together, so the size of a collection costs nothing."""
+
+
+class Quality(NamedTuple):
+    precision: Estimate = UNKNOWN
+    recall: Estimate = UNKNOWN
+    missed: Estimate = UNKNOWN
+    """How many photos show the concept and are not tagged."""
+    average_precision: Estimate = UNKNOWN
+
+
+@dataclass(frozen=True)
+class Bands:
+    """The photos in groups that are alike in score, in being tagged and in being answered.
+
+    Attributes:
+        sizes, chances, tagged, answered: (bands,) The best scores come first.
+        columns: (bands, k) How the log-odds move with the curve's coefficients. The chance of an
+            answered photo hardly depends on the curve.
+        covariance: (k, k) Of those coefficients.
+    """
+
+    sizes: Ints
+    chances: Floats
+    tagged: Bools
+    answered: Bools
+    columns: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, tagged: Bools, answered: Bools, belief: Belief) -> Self:
+        """Where others have a score, a photo without one counts only if it is `answered`."""
+        photos = np.flatnonzero(~np.isnan(scores) | answered | np.isnan(scores).all())
+        known = np.nan_to_num(scores[photos], nan=belief.curve.scale.median)
+        photos, known = photos[order := np.argsort(-known)], known[order]
+        depth = (_BANDS * np.log1p(np.arange(len(photos)) / 30) / np.log1p(len(photos) / 30)) // 1
+        kinds = 4 * depth.astype(int) + 2 * tagged[photos] + answered[photos]
+        sizes = np.bincount(kinds)
+        used = np.flatnonzero(sizes)
+        chances, middles = (
+            np.bincount(kinds, values)[used] / sizes[used]
+            for values in (belief.chance[photos], known)
+        )
+        is_tagged, is_answered = used & 2 > 0, used & 1 > 0
+        columns = belief.curve.scale.columns(middles) * ~is_answered[:, None]
+        chances, covariance = chances.clip(0, 1), belief.curve.covariance
+        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance)
+
+    def draw_chances(self) -> Floats:
+        """Return (draws, bands). They are the same every time."""
+        sides = np.column_stack([self.tagged, ~self.tagged]) * ~self.answered[:, None]
+        effects = np.hstack([self.columns @ np.linalg.cholesky(self.covariance), _MISFIT * sides])
+        noise = np.random.default_rng(0).standard_normal((_DRAWS // 2, effects.shape[1]))
+        return expit(logit(self.chances) + np.vstack([noise, -noise]) @ effects.T)
+
+
+def estimate_quality(bands: Bands) -> Quality:
+    if not len(bands.sizes):
+        return Quality()
+    tags, expected = bands.sizes[bands.tagged].sum(), bands.sizes * bands.chances
+    drawn = np.random.default_rng(0).binomial(bands.sizes, bands.draw_chances())
+    positives = np.vstack([expected, drawn])
+    hits, missed = (positives[:, side].sum(axis=1) for side in (bands.tagged, ~bands.tagged))
+    return Quality(
+        _summed_up(hits / tags) if tags else UNKNOWN,
+        _summed_up((hits + 1e-9) / (hits + missed + 1e-9)) if expected.any() else UNKNOWN,
+        _summed_up(missed),
+        _summed_up(expected_precision((positives + 1e-9) / bands.sizes, bands.sizes * 1.0)),
+    )
+
+
+def _summed_up(values: Floats) -> Estimate:
+    """From the expected value, followed by the draws."""
+    low, high = np.quantile(values[1:], [0.1, 0.9]).tolist()
+    return Estimate(value := float(values[0]), min(low, value), max(high, value))
