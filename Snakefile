@@ -29,6 +29,7 @@ include: "rules/report.smk"
 
 rule features:
     input:
+        project.catalogue,
         working_copies(study.shards),
         expand(project.features(), space=study.space_names, shard=study.shards),
 

@@ -13,6 +13,8 @@ concepts:
     tags: [airship]                 # rough tags besides the name and its plural
     former_names: []                # names under which it was labelled earlier
     parent:                         # a concept that it is a kind of
+    examples: []                    # ids of your photos that show it, or folders of pictures
+    frequency:                      # the share of photos that you expect it on, such as 0.3
   - bird
   - fence
   - kite
@@ -94,6 +96,8 @@ labelling:
 export:
   precision:      # the share of a model's tags that should be right; by default, the best F1
   thresholds: {}  # your own, by concept
+  confidence:     # such as 0.95: makes the precision a promise, which an audit must back
+  each_concept: false  # whether that promise is about every concept, or all tags together
 # How many top-ranked photos the overlap and dynamic recall predictors compare.
 agreement_depth: 100
 # The photos that one job decodes or embeds. A change applies to photos added after it.

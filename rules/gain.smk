@@ -77,6 +77,7 @@ rule recommend:
         planned(
             project.code("gain"),
             rules.collect_tables.output,
+            rules.assess_tags.output,
             project.paper_gains,
             project.timed_tasks,
             settings("budget_hours", "timings", "free_models", "learner"),

@@ -2,7 +2,12 @@
 
 import sys
 
-from search_or_label.project.paths import SIMULATED_METHODS, WEB_SHARD_PREFIX, web_shard
+from search_or_label.project.paths import (
+    SIMULATED_METHODS,
+    WEB_SHARD_PREFIX,
+    examples_shard,
+    web_shard,
+)
 from search_or_label.study.concepts import BACKGROUND
 
 
@@ -74,6 +79,9 @@ def view_files(concept, space):
         for key in (concept, BACKGROUND):
             shard = web_shard(key)
             files += [project.screened(key), project.features(space, shard)]
+    files.append(project.concept_examples(concept))
+    if concept in study.with_example_pictures and not study.space(space).file:
+        files.append(project.features(space, examples_shard(concept)))
     if study.space(space).embeds_text:
         files.append(project.name_vector(space, concept))
     return files

@@ -77,3 +77,29 @@ rule weigh_answers:
         runtime=scaled(10, 10),
     shell:
         step("weigh_answers")
+
+
+rule assess_tags:
+    input:
+        planned(
+            project.code("quality"),
+            project.summary,
+            project.audits,
+            project.timed_tasks,
+            settings("budget_hours"),
+            per_concept(project.scores()),
+            lambda wildcards: label_files(*study.concept_keys),
+        ),
+    output:
+        project.quality,
+        project.assessed,
+    log:
+        project.log("assess_tags"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 200 + 100 * len(study.concepts)),
+        runtime=scaled(10, 10),
+    shell:
+        step("assess_tags")

@@ -11,6 +11,7 @@ rule write_report:
             project.timed_tasks,
             per_concept(project.scores()),
             rules.weigh_answers.output,
+            rules.assess_tags.output,
             rules.collect_tables.output,
             rules.fit_gain.output,
             rules.recommend.output,

@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,10 +22,12 @@ def shown(path: Path, started_in: Path | None = None) -> str:
     return str(whole.relative_to(started_in) if whole.is_relative_to(started_in) else whole)
 
 
-def command_line(subcommand: str, config: Path, started_in: Path | None = None) -> str:
+def command_line(
+    subcommand: str, config: Path, started_in: Path | None = None, options: str = ""
+) -> str:
     name = shown(config, started_in)
     option = "" if name == "study.yaml" else f" --config {shlex.quote(name)}"
-    return f"search-or-label {subcommand}{option}"
+    return f"search-or-label {subcommand}{option} {options}".strip()
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -62,3 +64,14 @@ def text_table(table: "pd.DataFrame") -> str:
         missingval="?",
         disable_numparse=names or False,
     )
+
+
+def run_command(config: Path) -> list[str]:
+    """Snakemake changes the working folder and the signal handlers, so it gets its own process."""
+    return [sys.executable, "-P", "-m", "search_or_label", "run", f"--config={config}"]
+
+
+def cause_of_failure(said: Sequence[str]) -> str:
+    """From the lines that a run wrote before it stopped."""
+    causes = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
+    return "".join(causes[:1] or said[-5:]).strip()

@@ -6,7 +6,7 @@ import pytest
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
-from search_or_label.features.weights import model_folder
+from search_or_label.features.weights import load_embedder, model_folder
 from search_or_label.files import write_json
 from search_or_label.project.paths import Project
 from tests.features.models import cached_model
@@ -73,7 +73,6 @@ def test_any_size_sees_the_photo_to_its_edge():
 
 
 def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch):
-    from search_or_label.steps.embeddings import _load_embedder
 
     asked, cached = [], cached_model("dinov2")
     monkeypatch.setattr(
@@ -82,8 +81,7 @@ def test_a_cleared_cache_is_filled_with_the_same_revision(tmp_path, monkeypatch)
     )
     monkeypatch.chdir(tmp_path)
     fetched = {"model": "me/mine", "precision": "float32", "folder": "snapshots/abc"}
-    write_json(project.weights("mine"), fetched)
-    _load_embedder(project, "mine")
+    load_embedder(fetched, tmp_path)
     assert set(asked) == {("me/mine", "abc")}
 
 

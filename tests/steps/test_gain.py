@@ -9,11 +9,12 @@ import pytest
 
 from search_or_label.project.paths import Project
 from search_or_label.project.planning import make_plan
-from search_or_label.report import accuracy, answer, prediction
+from search_or_label.report import accuracy, prediction, verdict
 from search_or_label.steps.catalogue import build_catalogue
 from search_or_label.steps.features import import_features
 from search_or_label.steps.gain import collect_tables, compute_predictors, fit_gain, recommend
 from search_or_label.steps.models import fuse_models, train_models
+from search_or_label.steps.quality import assess_tags
 from search_or_label.study.config.loading import load_config
 
 project = Project()
@@ -53,9 +54,9 @@ def run(tmp_path, monkeypatch):
             train_models(project, key, "given")
             fuse_models(project, key)
             compute_predictors(project, key)
-        for step in (collect_tables, fit_gain, recommend):
+        for step in (assess_tags, collect_tables, fit_gain, recommend):
             step(project)
-        sections = [module.section(project, study) for module in (answer, accuracy, prediction)]
+        sections = [module.section(project, study) for module in (verdict, accuracy, prediction)]
         page = " ".join(section.body for section in sections if section)
         assert "<i>fox" not in page
         return result("recommendations.csv"), " ".join(re.sub("<[^>]*>", "", page).split())
@@ -77,6 +78,7 @@ def test_with_no_evidence_every_concept_is_to_be_probed(run):
         "gain_high",
         "basis",
         "hours",
+        *("best_gain", "best_gain_low", "best_gain_high"),
     ]
     assert set(verdicts["decision"]) == {"probe"}
     assert verdicts["predicted_gain"].isna().all()
@@ -99,10 +101,12 @@ def test_tags_alone_give_a_verdict(run, learner):
 def test_a_labelled_concepts_row_is_made_without_its_labels(run, learner):
     verdicts, text = run(label_rows(CONCEPTS), learner=learner)
     tested = result("gain/loo.csv").query("method == 'default'")
-    assert "this is a replay" in text
+    assert "For the 6 fully labelled concepts, the gain was forecast without" in text
     assert "mean true gain" in text
     assert set(verdicts["basis"]) == {"tags and 5 labelled concepts"}
-    assert (verdicts["hours"] > 0).all()
+    assert set(zip(verdicts["decision"], verdicts["hours"], strict=True)) == {("search", 0)}
+    over = result("gain/loo.csv").groupby("method")["over"].unique().map(list).to_dict()
+    assert over["default"] == over["default_mean"] == ["tag"]
     assert list(tested["predicted"]) == list(verdicts["predicted_gain"])
 
     changed, _ = run(label_rows(CONCEPTS, shown=SHOWN.assign(dog=SHOWN["ant"])), learner=learner)
@@ -113,8 +117,8 @@ def test_a_labelled_concepts_row_is_made_without_its_labels(run, learner):
 def test_labelled_concepts_take_none_of_the_budget(run):
     verdicts, text = run(label_rows(CONCEPTS[:2]))
     assert list(verdicts.index[verdicts["hours"] == 0]) == CONCEPTS[:2]
-    assert "replay" not in text
-    assert "Done already" in text
+    assert "For the 2 fully labelled concepts" in text
+    assert list(result("quality.csv")["next_step"][CONCEPTS[:2]]) == ["done", "done"]
 
 
 def test_judgements_in_the_labels_file_serve_as_a_probe(run):
@@ -126,22 +130,45 @@ def test_judgements_in_the_labels_file_serve_as_a_probe(run):
 
 def test_labelling_is_never_said_to_be_worse_than_a_random_order(run):
     common = SHOWN.assign(ant=np.arange(PHOTOS) % 6 > 0)
-    verdicts, text = run(label_rows(["ant"], IMAGES[:130], common), tags=None)
+    verdicts, _ = run(label_rows(["ant"], IMAGES[:130], common), tags=None)
     assert verdicts.loc["ant", "gain_low"] >= 0
-    assert "keep free" not in text
 
 
 def test_fully_labelled_concepts_are_not_sent_to_be_probed(run):
-    _, text = run(label_rows(["ant"]), tags=None, concepts=["ant"])
-    assert list(result("gain/verdicts.csv")["advice"]) == ["done"]
-    assert "To get one, judge" not in text
+    verdicts, _ = run(label_rows(["ant"]), tags=None, concepts=["ant"])
+    assert list(verdicts["decision"]) == ["search"]
+
+
+def test_a_concept_that_is_nine_tenths_judged_is_not_taken_for_complete(run):
+    verdicts, _ = run(label_rows(["ant"], IMAGES[:280]), concepts=["ant"])
+    assert not result("concepts.csv").loc["ant", "labelled"]
+    assert verdicts.loc["ant", "hours"] > 0
+    assert result("quality.csv").loc["ant", "missed_high"] > 0
+
+
+@pytest.mark.parametrize("budget_hours", [0, 0.02, 2])
+def test_the_decision_agrees_with_the_next_step_which_fits_the_budget(run, budget_hours):
+    verdicts, _ = run(
+        label_rows(["ant"]) + label_rows(["bee"], IMAGES[:100]), budget_hours=budget_hours
+    )
+    quality = result("quality.csv")
+    to_label = quality["next_step"] == "label"
+    assert list(verdicts["decision"] != "search") == list(to_label)
+    assert to_label.any() == (budget_hours > 0)
+    assert quality["minutes"].sum() <= 60 * budget_hours + 0.05
+    assert (quality["f1_gain"][to_label] >= 0.01).all()
+    assert (verdicts["gain_low"][verdicts["decision"] == "label"] > 0).all()
+    assert list(quality["basis"][["ant", "bee", "cow"]]) == ["labels", "labels", "guess"]
+
+
+def test_narrowed_free_models_are_named(run):
+    assert "the gain is over rough tags only" in run(free_models=["tag"])[1]
 
 
 def test_what_labels_have_already_gained_is_not_promised_again(run):
-    verdicts, text = run(label_rows(["<i>fox"], IMAGES[:250]), tags=None, concepts=["<i>fox"])
+    verdicts, _ = run(label_rows(["<i>fox"], IMAGES[:250]), tags=None, concepts=["<i>fox"])
     assert verdicts.loc["<i>fox", "predicted_gain"] > 0.5
-    assert result("gain/verdicts.csv").loc["<i>fox", "gain_left"] < 0.1
-    assert "to go" in text
+    assert verdicts.loc["<i>fox", "best_gain"] < 0.1
 
 
 def test_ap_on_chosen_photos_is_not_shown_as_the_collections(run):

@@ -1,8 +1,10 @@
 """Embeddings from pretrained image models, and from their text halves. Needs the `deep` extra."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -66,9 +68,8 @@ class Embedder:
 
     def embed_name(self, name: str) -> Floats:
         """Return the unit vector that photos of a concept with this name lie close to."""
-        tokenizer = transformers.AutoTokenizer.from_pretrained(self._folder)
         # SigLIP was trained on lower-case text padded to full length, and reads the last position.
-        tokens = tokenizer(
+        tokens = self._tokenizer(
             [PROMPT.format(name.lower())],
             padding="max_length",
             max_length=self._model.config.text_config.max_position_embeddings,
@@ -78,6 +79,10 @@ class Embedder:
         with torch.inference_mode():
             output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
         return _unit(output.pooler_output)[0].cpu().numpy()
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return transformers.AutoTokenizer.from_pretrained(self._folder)
 
     def _patch_size(self) -> int:
         vision = getattr(self._model.config, "vision_config", self._model.config)

@@ -4,11 +4,14 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
 from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+
+if TYPE_CHECKING:
+    from search_or_label.features.embedding import Embedder
 
 # Half the work of its usual 224. SigLIP was trained at one size only, and is left at that.
 _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}
@@ -60,6 +63,17 @@ def model_folder(model: str, *, needs_text: bool = False, revision: str | None =
     if needs_text and "text_config" not in read_json(folder / "config.json"):
         raise StudyError(f"The model '{model}' cannot embed text, so it cannot replace SigLIP.")
     return folder.resolve()
+
+
+def load_embedder(weights: Mapping[str, Any], root: Path) -> "Embedder":
+    """Load the model that the rule `fetch_weights` has settled on, for the study in `root`."""
+    from search_or_label.features.embedding import Embedder
+
+    if not (folder := root / weights["folder"]).is_dir():
+        # The cache was cleared. Running the rule again would make hours of embeddings stale.
+        # A cached model's folder is named after its revision, which the hub may have moved past.
+        folder = model_folder(model_source(weights, root), revision=folder.name)
+    return Embedder(folder, weights["precision"], weights.get("size"))
 
 
 def _download(model: str, revision: str | None) -> Path:

@@ -1,1 +1,12 @@
 """Other tools' files, in and out: one module a tool."""
+
+EXPORT_NAMES = {
+    "csv": "tags.csv",
+    "parquet": "tags.parquet",
+    "xmp": "xmp",
+    "xmp-lightroom": "xmp-lightroom",
+    "imagefolder": "metadata.jsonl",
+    "label-studio": "tasks.json",
+    "labels": "labels.csv",
+    "model": "model.zip",
+}

@@ -15,7 +15,7 @@ from search_or_label.features.shards import ShardedFeatures, read_features
 from search_or_label.files import read_json
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
-from search_or_label.project.paths import Pattern, Project, web_shard
+from search_or_label.project.paths import Pattern, Project, examples_shard, web_shard
 from search_or_label.quality.weighing import labels_to_learn
 from search_or_label.study.concepts import BACKGROUND
 from search_or_label.study.finder import PhotoFinder
@@ -38,12 +38,16 @@ class Catalogue:
     """Photo i is row `rows[i]` of the shard `shard_names[shards[i]]`."""
     hashes: NDArray[Any] | None = None
     """Of each photo's pixels; None for a collection that is known only by its features."""
+    for_learning: bool = False
+    """Whether labels are those of `HumanLabels.for_learning`."""
 
     @classmethod
-    def read(cls, project: Project) -> Self:
+    def read(cls, project: Project, *, for_learning: bool = False) -> Self:
         with hdf5.opened(project.catalogue) as file:
             names = [name for name in cls.__dataclass_fields__ if name in file]
-        return cls(project, **hdf5.read_arrays(project.catalogue, *names))
+        return cls(
+            project, **hdf5.read_arrays(project.catalogue, *names), for_learning=for_learning
+        )
 
     def __len__(self) -> int:
         return len(self.images)
@@ -73,7 +77,7 @@ class Catalogue:
     def settle_together(
         self, concepts: Sequence[str], relations: Relations
     ) -> tuple[list[Settled], Bools]:
-        alone = [self._planned_labels(key).settle(self.finder, self.covered) for key in concepts]
+        alone = [self.planned_labels(key).settle(self.finder, self.covered) for key in concepts]
         return settle_together(alone, relations)
 
     def machines(self, concept: str) -> dict[str, Floats]:
@@ -86,16 +90,16 @@ class Catalogue:
         return self.settled(concept).labels
 
     def count_strays(self, concept: str) -> tuple[int, int]:
-        return self.finder.count_strays(self._planned_labels(concept).votes)
+        return self.finder.count_strays(self.planned_labels(concept).votes)
 
     def chosen_by_policy(self, concept: str) -> bool:
         """Whether the judged photos are a biased sample, because the labelling page chose them."""
-        chosen = self._planned_labels(concept).has_chosen_photos
+        chosen = self.planned_labels(concept).has_chosen_photos
         return chosen and not self.settled(concept).answered.all()
 
     def chosen_by_model(self, concept: str) -> bool:
         """Whether even the photos that are judged for every concept may be a biased sample."""
-        return self._planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
+        return self.planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
 
     def tagged(self, concept: str) -> Bools:
         return self.finder.mask(read_json(self.project.concept_tags(concept)))
@@ -116,8 +120,9 @@ class Catalogue:
         """The last family that was read, as a job asks for its own concept many times."""
         return {}
 
-    def _planned_labels(self, concept: str) -> HumanLabels:
-        return HumanLabels.from_json(read_json(self.project.concept_labels(concept)))
+    def planned_labels(self, concept: str) -> HumanLabels:
+        labels = HumanLabels.from_json(read_json(self.project.concept_labels(concept)))
+        return labels.for_learning() if self.for_learning else labels
 
     @cached_property
     def _working_copies(self) -> list[Path]:
@@ -134,7 +139,7 @@ class Catalogue:
 
 
 def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
-    """Gather the features of the collection, and of the concept's web images and name."""
+    """Gather the features of the collection, and of the concept's web images, examples and name."""
     project = catalogue.project
     plan = read_json(project.space_plan(space))
     web = background = name_vector = None
@@ -142,7 +147,13 @@ def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
         web, background = (_web_images(project, key, space) for key in (concept, BACKGROUND))
     if plan.get("embeds_text"):
         name_vector = hdf5.read_arrays(project.name_vector(space, concept))["vector"]
-    return SpaceView(catalogue.features(space), web, background, name_vector)
+    view = SpaceView(catalogue.features(space), web, background, name_vector)
+    examples = read_json(project.concept_examples(concept))
+    features = view.photos[np.flatnonzero(catalogue.finder.mask(examples["photos"]))]
+    if examples["pictures"] and "file" not in plan:
+        pictures = read_features(project.features(space, examples_shard(concept)))
+        features = np.vstack([features, pictures.reshape(-1, features.shape[1])])
+    return view.with_examples(features)
 
 
 def kept_web_rows(project: Project, concept: str) -> Ints:

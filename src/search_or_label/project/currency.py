@@ -17,6 +17,7 @@ STEPS_RERUN_ON_UPGRADE = (
     "catalogue",
     "models",
     "answers",
+    "quality",
     "gain",
     "simulate",
     "budget",
@@ -75,7 +76,9 @@ def outdated_notices(inputs: Inputs, learnt_from: Mapping[str, Mapping[str, str]
 
 def _labels(inputs: Inputs) -> dict[str, object]:
     covered = digest(sorted(inputs.listed.covered))
-    labels = {concept.key: inputs.human_labels(concept.key) for concept in inputs.concepts}
+    labels = {
+        concept.key: inputs.human_labels(concept.key).for_learning() for concept in inputs.concepts
+    }
     own = {key: [each.to_json(), each.complete and covered] for key, each in labels.items()}
     related = {
         key: digest(own[key]) for key in (inputs.concepts[n].key for n in inputs.relations.members)
@@ -103,6 +106,10 @@ def _web_images(inputs: Inputs) -> dict[str, object]:
     }
 
 
+def _examples(inputs: Inputs) -> dict[str, object]:
+    return {key: own.to_json() for key, own in inputs.examples.items()}
+
+
 def _settings(inputs: Inputs) -> dict[str, object]:
     deciding = inputs.config.model_dump(mode="json", include={"spaces", "learner", "seed"})
     return {concept.key: deciding for concept in inputs.concepts}
@@ -113,6 +120,7 @@ SOURCES_OF_A_MODEL = {
     "machines' answers": _machines,
     "rough tags": _rough_tags,
     "web images": _web_images,
+    "examples": _examples,
     "settings": _settings,
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats
 from search_or_label.files import read_json
 from search_or_label.gain.indicators import read_indicators
 from search_or_label.models.evidence import MODELS, Evidence, Scores
@@ -15,7 +15,8 @@ from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
 from search_or_label.quality.presence import Estimate, estimate_precision
 
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.99
+"""A few photos that were added since do not undo complete labels."""
 
 
 def measure_concept(
@@ -31,7 +32,7 @@ def measure_concept(
     )
     web_images = len(kept_web_rows(project, concept)) if read_json(project.has_web) else 0
     judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
-    labelled = _is_fully_labelled(catalogue, concept, judged)
+    labelled = _is_fully_labelled(catalogue, concept)
     tags_judged = evidence.tagged & judged
     notes = _missing_models(scores, evidence, web_images) + _stray_labels(catalogue, concept)
     facts = {
@@ -60,12 +61,12 @@ def measure_concept(
     }
 
 
-def _is_fully_labelled(catalogue: Catalogue, concept: str, judged: Bools) -> bool:
-    """Whether nearly every photo is judged, or most are and `labels_complete` is the reason."""
-    covered = catalogue.covered
+def _is_fully_labelled(catalogue: Catalogue, concept: str) -> bool:
+    """Whether nearly every photo is answered, or most are and `labels_complete` is the reason."""
+    covered, answered = catalogue.covered, catalogue.settled(concept).answered
     if covered.mean() >= 0.5 and not catalogue.chosen_by_policy(concept):
-        judged = judged[covered]
-    return bool(judged.mean() >= _NEARLY_ALL)
+        answered = answered[covered]
+    return bool(answered.mean() >= _NEARLY_ALL)
 
 
 def _evaluation(

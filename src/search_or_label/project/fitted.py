@@ -38,7 +38,7 @@ def fit_concept(catalogue: Catalogue, concept: str) -> tuple[Scores, Arrays]:
     if model.lacks_evidence_of_new_photos(evidence):
         arrays["untagged"] = model.score_untagged(spaces, evidence)
     described = [
-        _describe_space(project, name, json.loads(trained["fingerprint"][0]))
+        describe_space(project, name, json.loads(trained["fingerprint"][0]))
         for name, trained in zip(space_names(project), spaces, strict=True)
     ]
     texts = {"feature_spaces": described, "sources": _planned_sources(project, concept)}
@@ -62,7 +62,7 @@ def short_hashes(hashes: Iterable[str]) -> Keys:
     return np.array([int(pixels[:16] or "0", 16) for pixels in hashes], dtype=np.uint64)
 
 
-def _describe_space(project: Project, name: str, fingerprint: dict[str, Any]) -> dict[str, Any]:
+def describe_space(project: Project, name: str, fingerprint: dict[str, Any]) -> dict[str, Any]:
     space = {"name": name, "decoder": read_json(project.decoder)["version"], **fingerprint}
     if "model" in space:
         folder = Path(read_json(project.weights(name))["folder"])

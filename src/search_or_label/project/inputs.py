@@ -7,9 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from search_or_label.effort.pace import fit_pace, regular
+from search_or_label.effort.timing import Timings
 from search_or_label.errors import StudyError
 from search_or_label.features.keywords import files_with_keywords, read_keywords
 from search_or_label.files import read_json
+from search_or_label.project.examples import Examples, find_examples
 from search_or_label.project.library import Library, scan_web_folder, web_subfolders
 from search_or_label.project.paths import Project
 from search_or_label.project.pixels import PixelHashes
@@ -17,6 +20,7 @@ from search_or_label.project.plan import Origin
 from search_or_label.study import tags
 from search_or_label.study.completeness import covered_photos, doubts
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
+from search_or_label.study.config.effort import TimingSettings
 from search_or_label.study.config.inputs import TagSources
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.config.web import FlickrCollection
@@ -33,7 +37,7 @@ from search_or_label.study.matching import PhotoMatcher
 from search_or_label.study.photos import Scan, stamp_of
 from search_or_label.study.relations import Relations
 from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import MachineVotes, Votes
+from search_or_label.study.store_records import AuditRecord, MachineVotes, Votes
 from search_or_label.study.votes import (
     HumanLabels,
     Settled,
@@ -42,6 +46,8 @@ from search_or_label.study.votes import (
     settle_together,
 )
 from search_or_label.web.collection import TAGS as FLICKR_TAGS
+
+FEWEST_TIMED_TASKS = 20
 
 _FILES_WORTH_A_MESSAGE = 5000
 _MOST_NAMED = 5
@@ -62,8 +68,10 @@ class ListedLabels:
 class Inputs:
     """Each part is read when it is first needed, and raises `StudyError` if it is bad."""
 
-    def __init__(self, project: Project, config: StudyConfig) -> None:
-        self.project, self.config = project, config
+    def __init__(
+        self, project: Project, config: StudyConfig, *, needs_concepts: bool = True
+    ) -> None:
+        self.project, self.config, self._needs_concepts = project, config, needs_concepts
         self.labels_file = config.labels and project.root / config.labels
         self.label_table = None
         if self.labels_file:
@@ -81,7 +89,7 @@ class Inputs:
                 names = web_subfolders(self.project.root / web.folder)
             distinct = {name_key(name): name for name in names}
             concepts = [Concept(name=name) for key, name in distinct.items() if key != BACKGROUND]
-        if not concepts:
+        if not concepts and self._needs_concepts:
             raise StudyError(
                 "The study has no concepts. List them, as in `concepts: [dog, beach]`."
             )
@@ -107,6 +115,11 @@ class Inputs:
     def web_scans(self) -> dict[str, Scan]:
         web, root = self.config.web, self.project.root
         return scan_web_folder(root, web.folder, self.concepts) if web and web.folder else {}
+
+    @cached_property
+    def examples(self) -> dict[str, Examples]:
+        root, folder = self.project.root, self.library.folder
+        return {c.key: find_examples(c, self.matcher, root, folder) for c in self.concepts}
 
     @cached_property
     def listed(self) -> ListedLabels:
@@ -161,6 +174,31 @@ class Inputs:
                 concept.key: store.machine_votes(concept.label_keys) for concept in self.concepts
             }
 
+    @cached_property
+    def audits(self) -> list[AuditRecord]:
+        if not self.project.label_store.exists():
+            return []
+        with LabelStore(self.project.label_store) as store:
+            return store.audits()
+
+    @cached_property
+    def timed(self) -> dict[str, Any]:
+        """The labelling page's `tasks` with their times, and their `finds`."""
+        if not self.project.label_store.exists():
+            return {"tasks": {}, "finds": []}
+        with LabelStore(self.project.label_store) as store:
+            return {"tasks": store.timed_tasks(), "finds": store.finds()}
+
+    @cached_property
+    def timed_config(self) -> StudyConfig:
+        """Measured timings stand in for the paper's, unless the user has set their own."""
+        config, tasks = self.config, regular(self.timed["tasks"].values())
+        if "timings" in config.model_fields_set or len(tasks) < FEWEST_TIMED_TASKS:
+            return config
+        # Rounded, so that a few more tasks seldom make the simulations run again.
+        fit = {name: float(f"{t:.2g}") for name, t in asdict(fit_pace(tasks, Timings())).items()}
+        return config.model_copy(update={"timings": TimingSettings(**fit)})
+
     def family(self, concept: int) -> dict[str, Any]:
         """The keys of the concepts that a concept's labels depend on, and their relations."""
         family = self.relations.family(concept)
@@ -207,6 +245,7 @@ class Inputs:
     def label_notices(self, listed: ListedLabels | None = None) -> list[str]:
         """What the user should know about their photos and labels."""
         notices = [*self.library.notices(), *(listed or self.listed).notices]
+        notices += [notice for own in self.examples.values() for notice in own.notices]
         if self.misnamed:
             notices.append(self.explain_misnamed())
         elif self._changed and (replaced := self.hashes.replaced(self._changed, _NAMES_CHECKED)):

@@ -16,6 +16,11 @@ def web_shard(concept: str = "{concept}") -> str:
     return WEB_SHARD_PREFIX + concept
 
 
+def examples_shard(concept: str) -> str:
+    """The shard of the pictures in a concept's folders of `examples`."""
+    return f"examples-{concept}"
+
+
 @dataclass(frozen=True)
 class Pattern:
     """A family of files. Wildcards that a call leaves out stay, as a rule needs them."""
@@ -57,6 +62,7 @@ class Project:
         self.left_out = plan / "left_out.json"
         self.keywords = plan / "keywords.json"
         self.timed_tasks = plan / "timed_tasks.json"
+        self.audits = plan / "audits.json"
         self.package_link = plan / "package/search_or_label"
         self.code = Pattern(plan, "code/{module}.json")
         self.setting = Pattern(plan, "settings/{name}.json")
@@ -67,11 +73,14 @@ class Project:
         self.concept_labels = Pattern(plan, "concepts/{concept}/labels.json")
         self.concept_family = Pattern(plan, "concepts/{concept}/family.json")
         self.concept_machines = Pattern(plan, "concepts/{concept}/machines.json")
+        self.concept_examples = Pattern(plan, "concepts/{concept}/examples.json")
         self.concept_tags = Pattern(plan, "concepts/{concept}/tags.json")
         self.concept_sources = Pattern(plan, "concepts/{concept}/sources.json")
         self.download_order = Pattern(plan, "concepts/{concept}/download.json")
 
         self.log = Pattern(results, "logs/{job}.log")
+        self.desk = root / ".workbench.json"
+        self.finished = results / ".finished"
         self.server_lock = results / ".labelling.lock"
         self.downloaded_listing = Pattern(results, "web/{concept}/listing.json")
         self.screened = Pattern(results, "web/{concept}/screened.h5")
@@ -92,6 +101,8 @@ class Project:
         self.evaluation = results / "evaluation.csv"
         self.predictors = results / "predictors.csv"
         self.recommendations = results / "recommendations.csv"
+        self.quality = results / "quality.csv"
+        self.assessed = results / "assessed.json"
         self.annotators = results / "annotators.csv"
         self.suspects = results / "suspects.csv"
         self.weighed = results / "weighed.json"

@@ -4,7 +4,7 @@ Snakemake reruns a job when one of its inputs changes. Jobs read plan files and 
 tables, so a new label for one concept does not touch the others. `planning` writes them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from search_or_label.study.concepts import Concept
 from search_or_label.study.config.inputs import Space
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import BUDGETED, TimedTask
+from search_or_label.study.store_records import BUDGETED, AuditRecord, Promise, TimedTask
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Summary(BaseModel):
     """The collection's shards."""
     complete: list[str]
     """The keys of the concepts for which `labels_complete` holds, or every photo is judged."""
+    with_example_pictures: list[str] = []
+    """The keys of those whose `examples` name a folder."""
     notices: list[str]
     """What the user should know about their inputs."""
 
@@ -155,11 +157,21 @@ def read_timed_tasks(project: Project) -> dict[str, TimedTask]:
     }
 
 
+def read_audits(project: Project) -> list[AuditRecord]:
+    return [
+        AuditRecord(Promise(*promise), attempt, fingerprint, bytes.fromhex(tags), at)
+        for promise, attempt, fingerprint, tags, at in read_json(project.audits)
+    ]
+
+
+def seconds_left(budget_hours: float, tasks: Iterable[TimedTask]) -> float:
+    spent = sum(task.seconds for task in tasks if task.purpose in BUDGETED)
+    return max(0.0, budget_hours * SECONDS_PER_HOUR - spent)
+
+
 def budget_hours_left(project: Project) -> float:
-    spent = sum(
-        task.seconds for task in read_timed_tasks(project).values() if task.purpose in BUDGETED
-    )
-    return max(0.0, read_setting(project, "budget_hours") - spent / SECONDS_PER_HOUR)
+    tasks = read_timed_tasks(project).values()
+    return seconds_left(read_setting(project, "budget_hours"), tasks) / SECONDS_PER_HOUR
 
 
 def space_names(project: Project) -> list[str]:

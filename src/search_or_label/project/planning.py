@@ -1,15 +1,12 @@
 """From the inputs to a plan. All of it is checked and made before any of it is written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from search_or_label import hdf5
 from search_or_label.demo.study import draw_study
-from search_or_label.effort.pace import fit_pace, regular
-from search_or_label.effort.timing import Timings
 from search_or_label.features import decoding
 from search_or_label.features.spaces import fingerprint
 from search_or_label.files import holds_json, write_json, write_json_if_changed
@@ -17,19 +14,14 @@ from search_or_label.project.currency import STEPS_RERUN_ON_UPGRADE, code_digest
 from search_or_label.project.downloads import download_orders, fetch_collection
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.library import Library, web_listing
-from search_or_label.project.paths import Project, web_shard
+from search_or_label.project.paths import Project, examples_shard, web_shard
 from search_or_label.project.plan import Listing, Origin, Summary, read_listings, rival_config
 from search_or_label.project.shards import is_fresh, merge_small_shards
-from search_or_label.study.config.effort import TimingSettings
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.study.photos import stamp_of
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import TimedTask
 from search_or_label.study.votes import HumanLabels
 from search_or_label.terminal import shown
-
-FEWEST_TIMED_TASKS = 20
 
 _SHARE_THAT_IS_ALL = 0.99
 """The page cannot show unreadable files, and the plan does not know yet which those are."""
@@ -77,32 +69,38 @@ class Plan:
 
 
 def make_plan(
-    project: Project, config: StudyConfig, configs: Sequence[Path] = (), *, dry_run: bool = False
+    project: Project,
+    config: StudyConfig,
+    configs: Sequence[Path] = (),
+    *,
+    dry_run: bool = False,
+    needs_concepts: bool = True,
 ) -> Plan:
     """Plan a study, whose settings came from the files `configs`."""
-    timed = _timed_tasks(project)
-    config = _with_measured_timings(config, timed["tasks"])
     files: dict[Path, object] = {
         project.space_plan(space.name): fingerprint(space, project.root) for space in config.spaces
     }
     if isinstance(config.photos, SyntheticCollection):
         draw_study(project.demo)
-    inputs = Inputs(project, config)
+    inputs = Inputs(project, config, needs_concepts=needs_concepts)
     if isinstance(config.photos, FlickrCollection):
         fetch_collection(project, config.photos, inputs.concepts, dry_run=dry_run)
-    library, concepts = inputs.library, inputs.concepts
+    library, concepts, config = inputs.library, inputs.concepts, inputs.timed_config
+    pictures = {key: own.pictures for key, own in inputs.examples.items() if own.pictures.photos}
     summary = Summary(
         config=config,
         concepts=concepts,
         photos=len(library.images),
         shards=list(library.shards),
         complete=[c.key for c in concepts if _is_complete(inputs.human_labels(c.key), inputs)],
+        with_example_pictures=list(pictures),
         notices=[*inputs.label_notices(), *inputs.rough_tags[1]],
     )
     if config.learner == "paper" and any(votes.images for votes in inputs.machine_votes.values()):
         summary.notices.append("`learner: paper` makes no use of machines' answers.")
     shards = library.listings()
     web = {web_shard(key): web_listing(scan) for key, scan in inputs.web_scans.items()}
+    web |= {examples_shard(key): web_listing(own) for key, own in pictures.items()}
     for name, listing in (shards | web).items():
         files[project.listing(name)] = _with_retries(project, name, listing).to_json()
     if config.web and config.web.downloads:
@@ -115,7 +113,8 @@ def make_plan(
         project.decoder: {"version": decoding.VERSION},
         project.has_web: config.web is not None,
         project.left_out: dict(sorted(item for scan in scans for item in scan.skipped.items())),
-        project.timed_tasks: timed,
+        project.timed_tasks: inputs.timed,
+        project.audits: [[*record[:3], record.tags.hex(), record.at] for record in inputs.audits],
         project.origin: vars(_origin(inputs, configs)),
     }
     if inputs.keywords is not None:
@@ -134,6 +133,7 @@ def _concept_files(inputs: Inputs) -> dict[Path, object]:
     for number, concept in enumerate(inputs.concepts):
         files[project.concept_family(concept.key)] = inputs.family(number)
         files[project.concept_machines(concept.key)] = vars(inputs.machine_votes[concept.key])
+        files[project.concept_examples(concept.key)] = inputs.examples[concept.key].to_json()
         files[project.concept_name(concept.key)] = concept.name
         files[project.concept_labels(concept.key)] = inputs.human_labels(concept.key).to_json()
         files[project.concept_tags(concept.key)] = sorted(tagged.get(concept.key, ()))
@@ -167,24 +167,6 @@ def _is_complete(labels: HumanLabels, inputs: Inputs) -> bool:
     latest = {pixels or image: image for image, pixels in pictures}
     answered |= {*latest.values(), *images.intersection(votes.images)}
     return bool(latest) and len(answered) >= _SHARE_THAT_IS_ALL * len(images)
-
-
-def _timed_tasks(project: Project) -> dict[str, Any]:
-    """Copy the times out, as jobs never open the store."""
-    if not project.label_store.exists():
-        return {"tasks": {}, "finds": []}
-    with LabelStore(project.label_store) as store:
-        return {"tasks": store.timed_tasks(), "finds": store.finds()}
-
-
-def _with_measured_timings(config: StudyConfig, timed: Mapping[str, TimedTask]) -> StudyConfig:
-    """Let measured timings stand in for the paper's, unless the user has set their own."""
-    tasks = regular(timed.values())
-    if "timings" in config.model_fields_set or len(tasks) < FEWEST_TIMED_TASKS:
-        return config
-    # Rounded, so that a few more tasks seldom make the simulations run again.
-    fit = {name: float(f"{t:.2g}") for name, t in asdict(fit_pace(tasks, Timings())).items()}
-    return config.model_copy(update={"timings": TimingSettings(**fit)})
 
 
 def _origin(inputs: Inputs, configs: Sequence[Path]) -> Origin:

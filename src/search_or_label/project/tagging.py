@@ -1,7 +1,5 @@
 """From a finished run's scores and today's labels to the final tags."""
 
-import json
-from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,29 +8,37 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats, Keys
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats
 from search_or_label.errors import StudyError
 from search_or_label.models.fitted import rescaled
-from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
-from search_or_label.project.currency import outdated_notices
-from search_or_label.project.fitted import Arrays, read_fitted, short_hashes
+from search_or_label.models.sampling import FEWEST_EXAMPLES
+from search_or_label.project.assessment import Assessment
+from search_or_label.project.audits import why_unproved
+from search_or_label.project.fitted import Arrays
 from search_or_label.project.inputs import Inputs
-from search_or_label.project.paths import Project
-from search_or_label.project.results import read_best
-from search_or_label.quality.annotators import estimate_rates
-from search_or_label.quality.decisions import Decision, decide, weighed_labels
+from search_or_label.project.scored import Today, current_hashes, judged_photos
+from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.decisions import Decision
 from search_or_label.quality.review import error_advice
-from search_or_label.quality.thresholds import OWN_AIM, cut_scores
-from search_or_label.quality.weighing import Belief, weigh
-from search_or_label.study.concepts import Concept, name_key
-from search_or_label.study.config.base import nearest
+from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores
+from search_or_label.quality.weighing import Belief
+from search_or_label.study.concepts import Concept
 from search_or_label.study.config.study import ExportSettings
 from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.votes import Settled
+from search_or_label.study.votes import HumanLabels, Settled
 
 _ESTIMATES = ["precision", "recall", "model_precision", "model_recall"]
-_COLUMNS = ["concept", "threshold", "aim", "calibrated", "by_person", "by_model", *_ESTIMATES]
+_COLUMNS = [
+    "concept",
+    "threshold",
+    "aim",
+    "calibrated",
+    "by_person",
+    "by_model",
+    *_ESTIMATES,
+    "basis",
+]
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Tagging:
     thresholds: pd.DataFrame
     """A row for each concept, with its threshold and the estimated precision and recall."""
     warnings: list[str]
+    assessment: Assessment
 
 
 def tag_collection(
@@ -57,53 +64,47 @@ def tag_collection(
 
     `for_new_photos` leaves the photos' rough tags out of their scores, as new photos have none.
     """
-    concepts, relations, precision = inputs.concepts, inputs.relations, settings.precision
-    fixed, hashes = _by_key(settings.thresholds, concepts), _current_hashes(inputs)
-    finder, pixels = PhotoFinder(hashes, hashes.values()), short_hashes(hashes.values())
-    images = pd.Index(list(hashes))
-    fitted = [_scores_now(inputs.project, concept, images, pixels) for concept in concepts]
-    scores = [own["best"] for own in fitted]
-    settled, contradictions = inputs.settle(finder)
-    pairs = [(own.answers, best) for own, best in zip(settled, scores, strict=True)]
-    rates = estimate_rates(pairs, keys_of(hashes, inputs.config.seed))
-    beliefs = weigh(settled, scores, relations, rates)
-    labels = [own.labels for own in settled]
-    if inputs.config.answers == "weigh":
-        labels = weighed_labels(settled, beliefs, relations, precision)
-    cuts = [
-        cut_scores(scores[n], labels[n], beliefs[n], precision, fixed.get(concept.key))
-        for n, concept in enumerate(concepts)
-    ]
-    for n, own in enumerate(fitted if for_new_photos else ()):
-        if (untagged := own.get("untagged")) is None:
-            continue
-        scores[n] = rescaled(untagged, own["untagged_scale"])
-        # A logistic curve fits the scores as they were before they were bent to another scale.
-        beliefs[n] = Belief.of(settled[n].answers, untagged, rates, settled[n].unsampled)
-        # Both kinds of score pass the same share of photos, but not with the same precision.
-        same = None if precision and cuts[n].aim != OWN_AIM else cuts[n].threshold
-        cuts[n] = replace(
-            cut_scores(scores[n], labels[n], beliefs[n], precision, same), aim=cuts[n].aim
-        )
-    decisions = decide(scores, labels, beliefs, cuts, relations, fill=not (precision or fixed))
+    today = Today(inputs)
+    scored, concepts = today.scored, inputs.concepts
+    assessment = Assessment(scored, settings)
+    if settings.promise and not assessment.delivery:
+        raise StudyError(why_unproved(scored, assessment.audits, settings.promise))
+    decisions = assessment.decisions
+    cuts = [decision.cut for decision in decisions]
+    if for_new_photos:
+        cuts = [_cut_untagged(assessment, n, fitted) for n, fitted in enumerate(today.fitted)]
 
-    tags = list(map(partial(_tags, images), concepts, scores, settled, decisions))
-    table = pd.DataFrame(map(_describe, concepts, settled, decisions, tags))
-    # The labelling page picks photos by their scores, which the curve allows for.
-    table["tags_most"] &= ~np.array(
-        [inputs.human_labels(c.key).has_chosen_photos for c in concepts]
+    tags = list(
+        map(partial(_tags, scored.images), concepts, scored.scores, scored.settled, decisions)
     )
+    table = pd.DataFrame(map(_describe, concepts, scored.settled, decisions, cuts, tags))
+    quality = assessment.table
+    table[["precision", "recall", "basis"]] = quality[["precision", "recall", "basis"]]
+    table["calibrated"] = [is_calibrated(belief.sampled) for belief in assessment.beliefs]
+    # The labelling page picks photos by their scores, which the curve allows for.
+    table["tags_most"] &= ~np.array([HumanLabels(votes=v).has_chosen_photos for v in scored.votes])
     final = pd.concat(tags).sort_values(["image", "concept"], ignore_index=True)
-    scored = np.logical_or.reduce([~np.isnan(best) for best in scores])
-    unscored = images[~scored].tolist() if scored.any() else []
-    warnings = [*inputs.label_notices(), *contradictions, *_tag_notices(inputs)]
+    unscored = scored.images.delete(scored.seen.tolist()).tolist() if len(scored.seen) else []
+    warnings = [*inputs.label_notices(), *today.notices, *_tag_notices(inputs)]
     warnings += _warnings(table, len(unscored))
-    warnings += error_advice(settled, beliefs, inputs.config.answers)
-    sources = {
-        c.key: json.loads(own["sources"][0]) for c, own in zip(concepts, fitted, strict=True)
-    }
-    warnings += outdated_notices(inputs, sources)
-    return Tagging(list(hashes), unscored, final, table[_COLUMNS], warnings)
+    warnings += error_advice(scored.settled, assessment.beliefs, inputs.config.answers)
+    warnings += today.outdated() + assessment.notices
+    return Tagging(scored.images.tolist(), unscored, final, table[_COLUMNS], warnings, assessment)
+
+
+def _cut_untagged(assessment: Assessment, concept: int, fitted: Arrays) -> Cut:
+    cut, precision = assessment.cuts[concept], assessment.settings.precision
+    if (untagged := fitted.get("untagged")) is None:
+        return cut
+    settled = assessment.scored.settled[concept]
+    frequency = assessment.scored.concepts[concept].expected_frequency
+    # A logistic curve fits the scores as they were before they were bent to another scale.
+    belief = Belief.of(settled.answers, untagged, assessment.rates, settled.unsampled, frequency)
+    # Both kinds of score pass the same share of photos, but not with the same precision.
+    same = None if precision and cut.aim != OWN_AIM else cut.threshold
+    scores = rescaled(untagged, fitted["untagged_scale"])
+    found = cut_scores(scores, assessment.labels[concept], belief, precision, same)
+    return replace(found, aim=cut.aim)
 
 
 def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
@@ -111,8 +112,8 @@ def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
 
     This is what people keep, so a photo that cannot be found stays in it under its last name.
     """
-    hashes, pictures = _current_hashes(inputs), dict[str, tuple[str, str]]()
-    for image, pixels in chain(_judged_photos(inputs), inputs.hashes.at_last_run.items()):
+    hashes, pictures = current_hashes(inputs), dict[str, tuple[str, str]]()
+    for image, pixels in chain(judged_photos(inputs), inputs.hashes.at_last_run.items()):
         if image not in hashes:
             pictures[pixels or image] = image, pixels
     here = set(hashes.values())
@@ -144,53 +145,17 @@ def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
     return table, warnings
 
 
-def _judged_photos(inputs: Inputs) -> Iterator[tuple[str, str]]:
-    for votes in inputs.votes.values():
-        yield from zip(votes.images, votes.pixels, strict=True)
-
-
-def _current_hashes(inputs: Inputs) -> dict[str, str]:
-    if inputs.misnamed:
-        raise StudyError(inputs.explain_misnamed())
-    return inputs.hashes.of_all(_judged_photos(inputs))
-
-
-def _scores_now(
-    project: Project, concept: Concept, images: "pd.Index[str]", pixels: Keys
-) -> Arrays:
-    """Return `best` and some of the fitted model's arrays, with rows for today's photos."""
-    best = read_best(project, concept)
-    fitted = read_fitted(project, concept, "pixels", "untagged", "untagged_scale", "sources")
-    rows = best.index.get_indexer(images)
-    moved = np.flatnonzero((rows < 0) | (fitted["pixels"][rows] != pixels))
-    pictures, first = np.unique(fitted["pixels"], return_index=True)
-    found = pd.Index(pictures).get_indexer(pd.Index(pixels[moved]))
-    rows[moved] = np.where((found >= 0) & (pixels[moved] > 0), first[found], -1)
-    if "untagged" in fitted:
-        fitted["untagged"] = np.append(fitted["untagged"], np.nan)[rows]
-    return {**fitted, "best": np.append(best, np.nan)[rows], "pixels": pixels}
-
-
-def _by_key(thresholds: Mapping[str, float], concepts: list[Concept]) -> dict[str, float]:
-    key_of = {name: concept.key for concept in concepts for name in concept.label_keys}
-    for name in thresholds:
-        if name_key(name) not in key_of:
-            suggestion = nearest(name, [concept.name for concept in concepts])
-            raise StudyError(f"A threshold is set for '{name}'; did you mean '{suggestion}'?")
-    return {key_of[name_key(name)]: value for name, value in thresholds.items()}
-
-
 def _tags(
     images: "pd.Index[str]", concept: Concept, best: Floats, settled: Settled, decision: Decision
 ) -> pd.DataFrame:
-    tagged, said = decision.tagged, (settled.labels == PRESENT) | settled.answers.saying(True)
-    source = np.where((said & (decision.labels == PRESENT))[tagged], "person", "model")
+    tagged = decision.tagged
+    source = np.where(decision.by_person(settled)[tagged], "person", "model")
     columns = {"image": images[tagged], "concept": concept.name, "score": best[tagged]}
     return pd.DataFrame({**columns, "source": source}).astype({"image": "str", "source": "str"})
 
 
 def _describe(
-    concept: Concept, settled: Settled, decision: Decision, tags: pd.DataFrame
+    concept: Concept, settled: Settled, decision: Decision, cut: Cut, tags: pd.DataFrame
 ) -> dict[str, object]:
     counts = {f"by_{source}": (tags["source"] == source).sum() for source in ("person", "model")}
     present, absent, unjudged = (
@@ -200,7 +165,7 @@ def _describe(
         "handpicked": (settled.unsampled & ~settled.implied).any() and unjudged > 0,
         "tags_most": present > absent and counts["by_model"] > max(unjudged / 2, present),
     }
-    return {"concept": concept.name, **vars(decision.cut), **counts, **doubts}
+    return {"concept": concept.name, **vars(cut), **counts, **doubts}
 
 
 def _tag_notices(inputs: Inputs) -> list[str]:
@@ -213,9 +178,9 @@ def _tag_notices(inputs: Inputs) -> list[str]:
 def _warnings(table: pd.DataFrame, unseen: int) -> list[str]:
     has_model = table["threshold"].notna()
     chosen = has_model & (table["aim"] != OWN_AIM)
-    guessed = chosen & ~table["calibrated"]
+    guessed = chosen & (table["basis"] == "guess")
     groups = {
-        "No label has calibrated these thresholds, so they are guesses of unknown precision "
+        "No label has calibrated these thresholds, so they and their figures are guesses "
         f"(`search-or-label label` until each has {FEWEST_EXAMPLES} present and absent)": guessed,
         "A list of positives only is tagged, but cannot set a threshold (set `labels_complete` "
         "if every photo was looked at)": guessed & table["handpicked"],

@@ -23,6 +23,8 @@ from search_or_label.study.config.study import ExportSettings
 def models_to_take_away(inputs: Inputs, settings: ExportSettings) -> tuple[Models, Tagging]:
     """Return the models with their thresholds for new photos, and how those came about."""
     models = read_study_models(inputs.project, inputs.concepts)
+    # An audit says nothing of other photos, so for those a precision is an estimate.
+    settings = settings.model_copy(update={"confidence": None})
     tagging = tag_collection(inputs, settings, for_new_photos=True)
     thresholds = tagging.thresholds.dropna(subset="threshold")
     by_name = dict(zip(thresholds["concept"], thresholds["threshold"], strict=True))

@@ -64,19 +64,21 @@ def _by_concept_and_model(rows: pd.DataFrame) -> dict[str, dict[str, object]]:
 
 def precision_by_concept(ap: pd.DataFrame, chance: "pd.Series[float]") -> str:
     """Figure 3 of Kennedy et al. `ap` has a row a concept and a column a model."""
-    with new_figure(1.2 + 0.3 * len(ap)) as figure:
+    with new_figure(1.2 + (0.1 + 0.1 * ap.shape[1]) * len(ap)) as figure:
         axes = figure.subplots()
         rows = np.arange(len(ap))
-        axes.hlines(rows, ap.min(axis=1), ap.max(axis=1), color=GRID, linewidth=5)
+        for row in rows[::2]:
+            axes.axhspan(row - 0.5, row + 0.5, color=GRID, alpha=0.4, linewidth=0)
         axes.plot(chance, rows, "|", color=MUTED, markersize=12, label="chance")
-        for model in ap:
+        # Models often score alike, so each has a line of its own within a concept's band.
+        for model, offset in zip(ap, np.linspace(-0.5, 0.5, ap.shape[1] + 2)[1:], strict=False):
             axes.plot(
                 ap[model],
-                rows,
+                rows + 1.1 * offset,
                 _MARKERS[str(model)],
                 color=MODEL_COLOURS[str(model)],
                 markerfacecolor="none" if model == "best" else None,
-                markersize=7,
+                markersize=5.5,
                 label=MODEL_NAMES[str(model)],
                 clip_on=False,
             )

@@ -1,71 +1,64 @@
-"""What a run ends with: the verdict, where the report is, and what to type next."""
+"""What a run ends with: how good the tags are, where the report is, and what to type next."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from search_or_label.files import read_json
+from search_or_label.project.assessed import Assessed
+from search_or_label.project.overview import Advice, Overview
 from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary, budget_hours_left
+from search_or_label.project.plan import Summary
 from search_or_label.study.tables import read_csv
 from search_or_label.terminal import command_line, shown, text_table
 
 _MOST_ROWS = 30
-_WORDS = {
-    "later": "over budget",
-    "enough": "labelled enough",
-    "keep": "keep the free model",
-    "done": "labelled",
-}
 
 
 def closing_words(project: Project, config: Path | None, started_in: Path) -> str:
     """`config` is the study's file, if it has one."""
-    verdicts = read_csv(project.verdicts).sort_values("predicted_gain", ascending=False)
-    lines = ["", _table(verdicts.head(_MOST_ROWS))]
-    if len(verdicts) > _MOST_ROWS:
-        lines.append(f"and {len(verdicts) - _MOST_ROWS:,} more concepts.")
-    for notice in read_json(project.weighed)["notices"]:
+    quality, assessed = read_csv(project.quality), Assessed.read(project)
+    overview = Overview.of(quality, assessed.prospects)
+    lines = ["", quality_table(quality), "", str(overview)]
+    for notice in (*read_json(project.weighed)["notices"], *assessed.notices):
         lines += ["", notice]
     lines += ["", f"Report: {shown(project.report, started_in)}"]
-    return "\n".join([*lines, f"Next:   {_next_step(project, verdicts, config, started_in)}"])
+    steps = _next_step(project, overview.advice, config, started_in)
+    return "\n".join([*lines, "Next:   " + "\n        ".join(steps)])
 
 
-def _table(verdicts: pd.DataFrame) -> str:
-    gains = verdicts[["predicted_gain", "gain_low", "gain_high"]].astype(float)
-    columns = {
-        "concept": verdicts["concept"],
-        "verdict": verdicts["advice"].replace(_WORDS),
-        "free model": verdicts["free_model"].fillna("none"),
-        "gain in AP (80% interval)": [
-            "unknown" if pd.isna(gain) else f"{gain:+.2f} ({low:+.2f} to {high:+.2f})"
-            for gain, low, high in gains.itertuples(index=False)
-        ],
-    }
-    if (verdicts["gain_left"] < verdicts["predicted_gain"]).any():
-        columns["still to gain"] = verdicts["gain_left"]
-    columns["hours"] = verdicts["hours"]
-    return text_table(pd.DataFrame(columns))
+def quality_table(quality: pd.DataFrame) -> str:
+    """The concepts with most to gain come first."""
+    rows = quality.sort_values("f1_gain", ascending=False, kind="stable").head(_MOST_ROWS)
+    columns = {"concept": rows["concept"], "tagged": rows["tagged"]}
+    for figure in ("precision", "recall"):
+        spans = rows[[figure, f"{figure}_low", f"{figure}_high"]].astype(float)
+        columns[f"{figure} (80% interval)"] = spans.apply(_span, axis=1)
+    columns |= {"basis": rows["basis"], "next step": rows.apply(_step, axis=1)}
+    more = len(quality) - len(rows)
+    return text_table(pd.DataFrame(columns)) + f"\nand {more:,} more concepts." * (more > 0)
+
+
+def _span(figures: "pd.Series[float]") -> str:
+    return "?" if figures.isna().any() else "{:.2f} ({:.2f} to {:.2f})".format(*figures)
+
+
+def _step(row: "pd.Series[Any]") -> str:
+    if row["next_step"] == "done":
+        return "done"
+    gain = f", F1 {row['f1_gain']:+.2f}" * (row["f1_gain"] > 0)
+    return f"{row['next_step']} {max(row['minutes'], 1):.0f} min{gain}"
 
 
 def _next_step(
-    project: Project, verdicts: pd.DataFrame, config: Path | None, started_in: Path
-) -> str:
+    project: Project, advice: Advice, config: Path | None, started_in: Path
+) -> list[str]:
     study = Summary.read(project)
     if study.is_synthetic:
-        return "search-or-label init PHOTOS --concepts NAME ...   (a study of your own photos)"
-    is_open = ~verdicts["concept"].isin([c.name for c in study.concepts if c.key in study.complete])
-    wants_labels = verdicts["advice"][is_open].isin(["label", "probe", "later"]).any()
+        return ["search-or-label init PHOTOS --concepts NAME ...   (a study of your own photos)"]
     # The subcommands work in the folder of their config, which Snakemake's need not be.
     is_here = config is not None and config.parent.samefile(project.root)
     file = config if config and is_here else project.root / "study.yaml"
     steps = [] if is_here else [f"save the settings as {shown(file, started_in)}, then"]
-    export = command_line("export", file, started_in)
-    label = command_line("label", file, started_in)
-    if not (wants_labels and study.config.photos):
-        steps += [export]
-    elif budget_hours_left(project):
-        steps += [label, f"or take the tags as they are: {export}"]
-    else:
-        steps += [export, f"or raise budget_hours and go on: {label}"]
-    return "\n        ".join(steps)
+    return [advice.text, *steps, command_line(advice.subcommand, file, started_in, advice.options)]

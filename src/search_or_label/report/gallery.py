@@ -1,6 +1,7 @@
-"""Each concept's web images beside its top-ranked photos."""
+"""What each concept found, the photos around its cut, its likely misses, and its web images."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from search_or_label import hdf5
@@ -8,15 +9,16 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.features.decoding import shrink, to_jpeg
 from search_or_label.features.working_copies import read_pixels
 from search_or_label.gain.agreement import top
+from search_or_label.project.assessed import SHOWN, Assessed, Showcase
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary
 from search_or_label.project.results import read_scores
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
-from search_or_label.report.plotting import MODEL_NAMES, data_uri
+from search_or_label.report.plotting import data_uri
+from search_or_label.study.tables import read_csv
 
-_PER_STRIP = 8
-_THUMBNAIL_SIZE, _THUMBNAIL_QUALITY = 150, 70
+_THUMBNAIL_SIZE, _THUMBNAIL_QUALITY = 130, 65
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,20 @@ class Thumbnail:
     image: str
     uri: str
     present: bool | None = None
+    is_untagged: bool = False
 
 
 def section(project: Project, study: Summary) -> Section | None:
     if study.config.photos is None:
         return None
     catalogue = Catalogue.read(project)
+    assessed, quality = Assessed.read(project), read_csv(project.quality).set_index("concept")
     galleries = {}
     for concept in study.concepts[:MOST_CONCEPTS_DRAWN]:
-        strips = {"Web images": _web_strip(project, concept.key) if study.config.web else []}
-        strips |= _ranked_strips(catalogue, concept.key)
+        strips = _own_strips(catalogue, concept.key, assessed.concepts[concept.name].showcase)
+        if study.config.web:
+            strips["Web images"] = _web_strip(project, concept.key)
+            strips["Top by those"] = _search_strip(catalogue, concept.key)
         if strips := {title: strip for title, strip in strips.items() if strip}:
             galleries[concept.name] = strips
     if not galleries:
@@ -41,7 +47,8 @@ def section(project: Project, study: Summary) -> Section | None:
     thumbnails = [item for strips in galleries.values() for s in strips.values() for item in s]
     return render_section(
         "gallery",
-        "What the models find",
+        "What did it find?",
+        quality=quality.to_dict("index"),
         galleries=galleries,
         any_judged=any(thumbnail.present is not None for thumbnail in thumbnails),
         left_out=len(study.concepts[MOST_CONCEPTS_DRAWN:]),
@@ -53,25 +60,37 @@ def _web_strip(project: Project, concept: str) -> list[Thumbnail]:
     shard = web_shard(concept)
     return [
         Thumbnail(images[row], _uri(project.working_copies(shard), row))
-        for row in kept_web_rows(project, concept)[:_PER_STRIP]
+        for row in kept_web_rows(project, concept)[:SHOWN]
     ]
 
 
-def _ranked_strips(catalogue: Catalogue, concept: str) -> dict[str, list[Thumbnail]]:
-    labels, scores = catalogue.labels(concept), read_scores(catalogue.project, concept)
-    # With one model, `best` is that model again.
-    shown = [model for model in ("search", "best") if model in scores][: len(scores) - 1]
+def _own_strips(catalogue: Catalogue, concept: str, shown: Showcase) -> dict[str, list[Thumbnail]]:
+    strip = partial(_thumbnails, catalogue, concept)
     return {
-        f"Top by {MODEL_NAMES[model]}": [
-            Thumbnail(
-                catalogue.images[photo],
-                _uri(*catalogue.working_copy(photo)),
-                None if labels[photo] == NOT_JUDGED else bool(labels[photo] == PRESENT),
-            )
-            for photo in top(scores[model], _PER_STRIP)
-        ]
-        for model in shown
+        "Finds": strip(shown.finds),
+        "Around the cut": strip(shown.above_cut) + strip(shown.below_cut, are_untagged=True),
+        "Likely misses": strip(shown.misses, are_untagged=True),
     }
+
+
+def _search_strip(catalogue: Catalogue, concept: str) -> list[Thumbnail]:
+    scores = read_scores(catalogue.project, concept).get("search")
+    return [] if scores is None else _thumbnails(catalogue, concept, top(scores, SHOWN).tolist())
+
+
+def _thumbnails(
+    catalogue: Catalogue, concept: str, photos: list[int], *, are_untagged: bool = False
+) -> list[Thumbnail]:
+    labels = catalogue.labels(concept)
+    return [
+        Thumbnail(
+            catalogue.images[photo],
+            _uri(*catalogue.working_copy(photo)),
+            None if labels[photo] == NOT_JUDGED else bool(labels[photo] == PRESENT),
+            are_untagged,
+        )
+        for photo in photos
+    ]
 
 
 def _uri(shard: Path, row: int) -> str:

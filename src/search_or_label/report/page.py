@@ -1,13 +1,14 @@
 """Putting sections together into one self-contained page."""
 
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from search_or_label.project.catalogue import Catalogue
+from search_or_label.project.overview import percent
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Summary
 from search_or_label.report.plotting import MODEL_NAMES
@@ -23,22 +24,28 @@ class Section:
     body: Markup
 
 
-def render_section(template: str, title: str, **context: object) -> Section:
+def render(template: str, **context: object) -> str:
     """Fill templates/<template>.html. Every value is escaped."""
-    body = _TEMPLATES.get_template(f"{template}.html").render(context)
-    return Section(template, title, Markup(body))
+    return _TEMPLATES.get_template(f"{template}.html").render(context)
+
+
+def render_section(template: str, title: str, **context: object) -> Section:
+    return Section(template, title, Markup(render(template, **context)))
 
 
 def render_page(
     project: Project,
     study: Summary,
-    sections: Sequence[Section],
+    sections: list[Section],
+    evidence: list[Section],
     skipped: int = 0,
     notices: int = 0,
 ) -> str:
-    """The head links to the `skipped` files and the `notices`, if there are any."""
-    return _TEMPLATES.get_template("page.html").render(
+    """`evidence` follows the `sections`. The head links to `skipped` files and to `notices`."""
+    return render(
+        "page",
         sections=sections,
+        evidence=evidence,
         study=project.name,
         photos=len(Catalogue.read(project)),
         concepts=len(study.concepts),
@@ -68,6 +75,15 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def _percent(share: float | None) -> str:
+    return _number(None) if share is None or pd.isna(share) else percent(share)
+
+
+def _prose(message: str) -> Markup:
+    """A message for the terminal, with what it has in backticks set as code."""
+    return Markup(re.sub("`([^`]*)`", r"<code>\1</code>", escape(message)))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("search_or_label.report"),
     autoescape=True,
@@ -76,4 +92,6 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"number": _number, "duration": _duration, "counted": _counted}
+_TEMPLATES.filters |= {"percent": _percent, "prose": _prose}
+_TEMPLATES.filters["exact_percent"] = lambda share: f"{100 * share:g}%"
 _TEMPLATES.globals |= {"MODEL_NAMES": MODEL_NAMES, "MOST_CONCEPTS_DRAWN": MOST_CONCEPTS_DRAWN}

@@ -24,7 +24,7 @@ def section(project: Project, study: Summary) -> Section | None:
         return None
     predicted = {"predicted": default["predicted"]}
     paper = by_method.get("paper_nested", default).reindex(default.index)
-    same_question = np.allclose(paper["actual"], default["actual"])
+    same_question = "paper_nested" in by_method and np.allclose(paper["actual"], default["actual"])
     if same_question and not paper["predicted"].equals(default["predicted"]):
         predicted["predicted by the paper's method"] = paper["predicted"]
     ranked = default["actual"].sort_values()
@@ -36,7 +36,7 @@ def section(project: Project, study: Summary) -> Section | None:
         tested=len(default),
         outcome=_outcome(project),
         methods={method: _quality(method, rows) for method, rows in by_method.items()},
-        other_baseline=not same_question,
+        same_question=same_question,
         gains_figure=actual_and_predicted(ranked.iloc[spread_evenly], predicted),
         curve_figure=precision_against_hours(curve) if len(curve) else None,
         selection=read_csv(project.gain_selection).to_dict("records"),
@@ -46,7 +46,7 @@ def section(project: Project, study: Summary) -> Section | None:
 def _outcome(project: Project) -> dict[str, object]:
     """What following the verdicts would have brought."""
     verdicts = read_csv(project.verdicts).dropna(subset=["actual_gain", "predicted_gain"])
-    by_decision = verdicts.groupby("decision")["actual_gain"].agg(["size", "mean"])
+    by_decision = verdicts.groupby("replayed_decision")["actual_gain"].agg(["size", "mean"])
     return {
         "decisions": by_decision.to_dict("index"),
         "lost": (verdicts["actual_best_free_ap"] - verdicts["actual_free_ap"]).mean(),
@@ -58,7 +58,7 @@ def _quality(method: str, rows: pd.DataFrame) -> dict[str, float]:
     return {
         "rmse": np.sqrt(np.mean((actual - predicted) ** 2)),
         # The mean of the others falls as a concept's own gain rises: its -1 would be an artefact.
-        "spearman": np.nan if method == "mean" else spearman(actual, predicted),
+        "spearman": np.nan if method.endswith("mean") else spearman(actual, predicted),
     }
 
 
@@ -81,13 +81,13 @@ def actual_and_predicted(
 ) -> str:
     """Figure 6 of Kennedy et al. The series are indexed by concept; the keys are the legend."""
     actual = actual.sort_values(ascending=False)
-    with new_figure(1.2 + 0.3 * len(actual)) as figure:
+    with new_figure(1.2 + 0.33 * len(actual)) as figure:
         axes = figure.subplots()
         rows = np.arange(len(actual))
         axes.barh(rows, actual, height=0.6, color="#c9d7e4", label="actual gain")
-        styles = [("o", BLUE), ("x", ORANGE)]
-        for (label, values), (marker, colour) in zip(predicted.items(), styles, strict=False):
-            axes.plot(values.reindex(actual.index), rows, marker, color=colour, label=label)
+        styles = [("o", BLUE, -0.17 * (len(predicted) - 1)), ("X", ORANGE, 0.17)]
+        for (label, values), (mark, colour, down) in zip(predicted.items(), styles, strict=False):
+            axes.plot(values.reindex(actual.index), rows + down, mark, color=colour, label=label)
         axes.axvline(0, color=MUTED, linewidth=1)
         axes.set_yticks(rows, [short(name) for name in actual.index])
         axes.set(ylim=(len(actual) - 0.5, -0.5), xlabel="average precision that labelling adds")

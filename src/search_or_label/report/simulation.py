@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from search_or_label import hdf5
 from search_or_label.effort.complete.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
+from search_or_label.effort.pace import Work
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.paths import SIMULATED_METHODS, Project
 from search_or_label.project.plan import Summary, read_timings
@@ -84,6 +85,7 @@ def _simulated(project: Project, study: Summary) -> dict[str, Any]:
         "shape": sample["truth"].shape,
         "labelled_photos": int(sample["labelled_photos"]),
         "hours": hours,
+        "work": {method: Work(*own["work"].tolist()) for method, own in outcomes.items()},
         "recall_figure": recall_curves(read_csv(project.simulated_recall)),
         "part_way": part_way,
         "matrix_figure": filled_matrices(outcomes, part_way),

@@ -10,6 +10,7 @@ RULES = {
     "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
     "models": ("train_models", "fuse_models"),
     "answers": ("weigh_answers",),
+    "quality": ("assess_tags",),
     "gain": ("compute_predictors", "collect_tables", "fit_gain", "recommend"),
     "simulate": (
         *("forecast_hours", "draw_sample", "simulate_method", "collect_simulations"),

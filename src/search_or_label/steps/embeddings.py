@@ -1,19 +1,14 @@
 """The steps that need a pretrained model."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from search_or_label import hdf5
 from search_or_label.features.shards import write_features
-from search_or_label.features.weights import model_folder, model_source
+from search_or_label.features.weights import load_embedder, model_folder, model_source
 from search_or_label.features.working_copies import read_pixels
 from search_or_label.files import read_json, write_json
 from search_or_label.project.paths import Project
 from search_or_label.study.concepts import Concept
-
-if TYPE_CHECKING:
-    from search_or_label.features.embedding import Embedder
 
 
 def fetch_weights(project: Project, space: str) -> None:
@@ -28,7 +23,9 @@ def embed_photos(project: Project, space: str, shard: str) -> None:
     copies = project.working_copies(shard)
     images = hdf5.read_arrays(copies, "images")["images"].tolist()
     vectors = (
-        _load_embedder(project, space).embed_photos(read_pixels(copies))
+        load_embedder(read_json(project.weights(space)), project.root).embed_photos(
+            read_pixels(copies)
+        )
         if images
         else np.empty((0, 0))
     )
@@ -38,17 +35,5 @@ def embed_photos(project: Project, space: str, shard: str) -> None:
 def embed_name(project: Project, space: str, concept: str) -> None:
     """Place one concept's name in an embedding space, for its zero-shot model."""
     name = Concept(name=read_json(project.concept_name(concept))).spoken_name
-    vector = _load_embedder(project, space).embed_name(name)
+    vector = load_embedder(read_json(project.weights(space)), project.root).embed_name(name)
     hdf5.write_arrays(project.name_vector(space, concept), {"vector": vector})
-
-
-def _load_embedder(project: Project, space: str) -> "Embedder":
-    # Fetching a model should not wait for PyTorch.
-    from search_or_label.features.embedding import Embedder
-
-    weights = read_json(project.weights(space))
-    if not (folder := project.root / weights["folder"]).is_dir():
-        # The cache was cleared. Running the rule again would make hours of embeddings stale.
-        # A cached model's folder is named after its revision, which the hub may have moved past.
-        folder = model_folder(model_source(weights, project.root), revision=folder.name)
-    return Embedder(folder, weights["precision"], weights.get("size"))

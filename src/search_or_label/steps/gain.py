@@ -6,13 +6,14 @@ import pandas as pd
 
 from search_or_label.effort.timing import SECONDS_PER_HOUR, browsing_seconds
 from search_or_label.files import read_json, write_json
-from search_or_label.gain.advice import advise
+from search_or_label.gain.advice import advise, gains_of_best
 from search_or_label.gain.decision import labelling_curves
 from search_or_label.gain.forecast import read_coefficients
 from search_or_label.gain.predictors import paper_predictors
 from search_or_label.gain.selection import paper_experiment
 from search_or_label.gain.verdict import predict_gains
-from search_or_label.models.evidence import MODELS, Evidence
+from search_or_label.models.evidence import FREE_MODELS, MODELS, Evidence
+from search_or_label.project.assessed import Assessed
 from search_or_label.project.catalogue import Catalogue, read_view
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import (
@@ -28,13 +29,8 @@ from search_or_label.study.tables import read_csv, write_csv
 _EVALUATION = ["concept", "model", "ap", "positives", "judged", "measured_on"]
 _ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
 _RECOMMENDATIONS = [
-    "decision",
-    "free_model",
-    "predicted_gain",
-    "gain_low",
-    "gain_high",
-    "basis",
-    "hours",
+    *("decision", "free_model", "predicted_gain", "gain_low", "gain_high", "basis", "hours"),
+    *("best_gain", "best_gain_low", "best_gain_high"),
 ]
 
 
@@ -79,25 +75,33 @@ def fit_gain(project: Project) -> None:
 
 
 def recommend(project: Project) -> None:
-    """Decide whether to keep each concept's free model, to label it, or to probe it first."""
-    table = read_concept_table(project)
+    """Say what complete labels would add to each concept, and whether they are worth their time."""
+    table, assessed = read_concept_table(project), Assessed.read(project).concepts
     indicators = read_csv(project.indicators).set_index("concept")
-    allowed = set(read_setting(project, "free_models"))
-    gains = predict_gains(
-        indicators,
-        {str(name): allowed.intersection(has.split()) for name, has in table["models"].items()},
-        read_csv(project.predictors).set_index("concept"),
-        table[list(MODELS)],
-        read_coefficients(read_setting(project, "learner")),
-    )
-    best = read_csv(project.evaluation).query("model == 'best'").set_index("concept")
-    table["estimate"], timings = best["estimate"].astype(float), read_timings(project)
+    predictors = read_csv(project.predictors).set_index("concept")
+    coefficients = read_coefficients(read_setting(project, "learner"))
+
+    def gains_over(free: set[str]) -> pd.DataFrame:
+        models = {
+            str(name): free.intersection(has.split()) for name, has in table["models"].items()
+        }
+        return predict_gains(indicators, models, predictors, table[list(MODELS)], coefficients)
 
     def hours(photos: "pd.Series[int]", positives: "pd.Series[float]") -> "pd.Series[float]":
         seconds = [browsing_seconds(*pair, timings) for pair in zip(photos, positives, strict=True)]
         return pd.Series(seconds, photos.index) / SECONDS_PER_HOUR
 
-    verdicts = advise(table, indicators, gains, allowed, budget_hours_left(project), hours)
+    allowed, timings = set(read_setting(project, "free_models")), read_timings(project)
+    gains = gains_over(allowed)
+    over_any = gains if allowed == set(FREE_MODELS) else gains_over(set(FREE_MODELS))
+    table["next_step"] = read_csv(project.quality).set_index("concept")["next_step"]
+    table["hours"] = [assessed[name].seconds_unanswered / SECONDS_PER_HOUR for name in table.index]
+    positives = pd.Series({name: own.positives for name, own in assessed.items()})[table.index]
+    verdicts = advise(table, indicators, gains, allowed, budget_hours_left(project), hours).join(
+        gains_of_best(over_any, table["positives"], positives).mask(
+            table["hours"] == 0, 0.0, axis=0
+        )
+    )
     write_csv(project.verdicts, verdicts.reset_index())
     write_csv(project.recommendations, verdicts[_RECOMMENDATIONS].reset_index())
     _write_tests(project, verdicts.dropna(subset=["actual_gain", "predicted_gain"]))
@@ -105,15 +109,17 @@ def recommend(project: Project) -> None:
 
 def _write_tests(project: Project, tested: pd.DataFrame) -> None:
     """Set the predictions beside the truth, and beside those of the paper's methods."""
-    default = pd.DataFrame(
-        {
-            "method": "default",
-            "actual": tested["actual_gain"],
-            "predicted": tested["predicted_gain"],
-        }
-    )
-    paper = read_csv(project.paper_gains).dropna(subset="actual")
-    write_csv(project.gain_loo, pd.concat([paper, default.reset_index()]))
+    actual, paper = tested["actual_gain"], read_csv(project.paper_gains).dropna(subset="actual")
+    predictions = {"default": tested["predicted_gain"]}
+    if len(tested) > 1:
+        predictions["default_mean"] = (actual.sum() - actual) / (len(actual) - 1)
+    own = [
+        pd.DataFrame({"method": method, "actual": actual, "predicted": predicted})
+        .assign(over=tested["free_model"])
+        .reset_index()
+        for method, predicted in predictions.items()
+    ]
+    write_csv(project.gain_loo, pd.concat([paper.assign(over="search"), *own]))
     curve = pd.DataFrame(columns=["order", "concepts_labelled", "hours", "map"])
     if len(tested):
         columns = ["actual_free_ap", "actual_gain", "predicted_gain", "actual_hours"]

@@ -14,7 +14,7 @@ from search_or_label.project.results import write_scores
 
 def train_models(project: Project, concept: str, space: str) -> None:
     """Train one concept's models in one space, and score every photo with them."""
-    catalogue = Catalogue.read(project)
+    catalogue = Catalogue.read(project, for_learning=True)
     learner = LEARNERS[read_json(project.setting("learner"))]
     view = replace(
         read_view(catalogue, concept, space), photos=catalogue.features(space).held_if_small()
@@ -27,7 +27,10 @@ def train_models(project: Project, concept: str, space: str) -> None:
 
 def fuse_models(project: Project, concept: str) -> None:
     """Fuse one concept's models across the spaces, and measure them against its labels."""
-    catalogue, name = Catalogue.read(project), read_json(project.concept_name(concept))
+    catalogue, name = (
+        Catalogue.read(project, for_learning=True),
+        read_json(project.concept_name(concept)),
+    )
     scores, fitted = fit_concept(catalogue, concept)
     hdf5.write_arrays(project.fitted(concept), fitted)
     write_scores(project.scores(concept), catalogue, name, scores)

@@ -6,7 +6,6 @@ from search_or_label.project.plan import Summary
 from search_or_label.report import (
     accuracy,
     annotators,
-    answer,
     budget,
     downloads,
     gallery,
@@ -14,14 +13,15 @@ from search_or_label.report import (
     labelling,
     prediction,
     simulation,
+    tags,
+    verdict,
 )
 from search_or_label.report.page import render_page
 from search_or_label.study.tables import read_csv
 
-SECTIONS = (
-    answer,
+EVIDENCE = (
+    verdict,
     accuracy,
-    gallery,
     prediction,
     budget,
     simulation,
@@ -35,15 +35,16 @@ SECTIONS = (
 def write_report(project: Project) -> None:
     """Write report.html."""
     study = Summary.read(project)
-    sections = [section for module in SECTIONS if (section := module.section(project, study))]
+    answers = [*tags.sections(project, study), *filter(None, [gallery.section(project, study)])]
+    evidence = [section for module in EVIDENCE if (section := module.section(project, study))]
     skipped, notices = len(read_csv(project.skipped)), len(study.notices)
-    write_text(project.report, render_page(project, study, sections, skipped, notices))
+    write_text(project.report, render_page(project, study, answers, evidence, skipped, notices))
 
 
 def write_simulation_report(project: Project) -> None:
     """Write the section on annotation time as a page of its own, which needs no models."""
     study = Summary.read(project)
-    page = render_page(project, study, [simulation.section(project, study)])
+    page = render_page(project, study, [simulation.section(project, study)], [])
     write_text(project.simulation_report, page)
 
 

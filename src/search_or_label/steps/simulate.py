@@ -97,6 +97,7 @@ def simulate_method(project: Project, method: str) -> None:
     drawn = _cells_drawn(job.order(), truth)
     outcome = {
         "hours": hours,
+        "work": np.array(log.work()),
         **recalls._asdict(),
         **browsing_record(log, said, job.timings)._asdict(),
         "cell_hours": filling.hours[drawn],

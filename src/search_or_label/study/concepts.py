@@ -14,6 +14,18 @@ BACKGROUND = "_background"
 
 _LONGEST_KEY = 60
 
+_COMMON = {
+    name: frequency
+    for frequency, names in {
+        0.5: "outdoor outdoors outside day daytime",
+        0.4: "person people persons human humans clothing indoor indoors inside",
+        0.25: "man men woman women face faces sky tree trees plant plants building buildings",
+    }.items()
+    for name in names.split()
+}
+"""Rough guesses at what is on much of an everyday collection. No score can show that: the crowd,
+against which a concept's photos would stand out, is then made of them."""
+
 
 def name_key(name: str) -> str:
     """Return the form in which names match: whatever their case, and `_`, `-` or space."""
@@ -46,6 +58,10 @@ class Concept(Section):
     """Names under which it was labelled earlier."""
     parent: str | None = None
     """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
+    examples: tuple[str, ...] = ()
+    """Photos that show it: ids from the collection, or folders of other pictures."""
+    frequency: float | None = Field(default=None, gt=0, lt=1)
+    """The share of your photos that you expect it on. It guides the cut until there are labels."""
 
     @model_validator(mode="before")
     @classmethod
@@ -59,6 +75,11 @@ class Concept(Section):
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
         return split_at_commas(given) if isinstance(given, str) else given
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _allow_one_path(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
 
     @field_validator("name")
     @classmethod
@@ -80,6 +101,10 @@ class Concept(Section):
     def spoken_name(self) -> str:
         """The name as words, for a text model."""
         return _spoken(self.name)
+
+    @property
+    def expected_frequency(self) -> float | None:
+        return self.frequency or _COMMON.get(name_key(self.name))
 
     @property
     def label_keys(self) -> set[str]:

@@ -14,11 +14,13 @@ from typing import Any
 
 from search_or_label.errors import StudyError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+WITH_MACHINES, WITH_AUDITS = 2, 3
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
 _TABLES = ("photos", "concepts", "tasks", "answers", "judgements")
+_ADDED_TABLES = {WITH_MACHINES: ["probabilities"], WITH_AUDITS: ["audits"]}
 
 
 class StoreError(StudyError):
@@ -62,14 +64,14 @@ class StoreFile:
     def format_version(self) -> int:
         return self.run("PRAGMA user_version")[0][0]
 
-    def upgrade(self) -> None:
-        """Go to format 2, within a transaction.
+    def upgrade(self, version: int) -> None:
+        """Go to a later format, within a transaction.
 
-        This waits until the store must hold a machine's answer or a probability. Until then an
-        earlier release can read it, and from then on it would take those for a person's word.
+        This waits until the store must hold what that format adds. Until then an earlier release
+        can read it, and from then on it would misread it: a machine's answer as a person's, say.
         """
-        if self.format_version < FORMAT_VERSION:
-            self._run_schema("store_2.sql", ["probabilities"], FORMAT_VERSION)
+        for step in range(self.format_version + 1, version + 1):
+            self._run_schema(f"store_{step}.sql", _ADDED_TABLES[step], step)
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Mode = Literal["browse", "tag"]
-Purpose = Literal["probe", "model", "complete", "review", "machine"]
+Purpose = Literal["probe", "model", "complete", "review", "machine", "audit"]
 
 BUDGETED: tuple[Purpose, ...] = ("probe", "model")
 """The tasks whose time counts against `budget_hours`."""
+
+CORRECTION = "correction"
+"""The method of a review that nobody was asked for."""
 
 
 class Photo(NamedTuple):
@@ -55,6 +58,13 @@ class Effort(NamedTuple):
     """Photos passed over in browsing."""
 
 
+class StandingAnswer(NamedTuple):
+    version: int
+    """Rises with each answer that is stored."""
+    marked: list[tuple[str, str, int]]
+    """The image, the concept and the state of all that it does not call absent."""
+
+
 class TimedTask(NamedTuple):
     """An answered task: the time of all attempts at it, and the counts of the last."""
 
@@ -66,6 +76,26 @@ class TimedTask(NamedTuple):
     hits: int
     misses: int
     attempts: int
+
+
+class Promise(NamedTuple):
+    """That at least a share of the tags is right, of all together or of each concept's."""
+
+    precision: float
+    confidence: float
+    each_concept: bool = False
+
+
+class AuditRecord(NamedTuple):
+    """An audit as it began. Its answers are judgements like any others."""
+
+    promise: Promise
+    attempt: int
+    """Which of the study's audits it is, from 1. One that got no answer does not count."""
+    fingerprint: str
+    """Of the photos and the scores that it holds for."""
+    tags: bytes
+    at: str = ""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,11 +34,11 @@ class Settled:
     unsampled: Bools
     """Labels that were listed for being positive, or follow from another: no sample of anything."""
 
-    @property
+    @cached_property
     def implied(self) -> Bools:
         return self.answers.rows(self.answers.implied).counts() > 0
 
-    @property
+    @cached_property
     def disputed(self) -> Bools:
         answers = self.answers
         return answers.saying(True) & answers.saying(False) & (answers.corrected == NOT_JUDGED)
@@ -64,6 +66,12 @@ class HumanLabels:
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"votes": vars(self.votes)}
+
+    def for_learning(self) -> Self:
+        """Leave out an audit's answers until other labels follow: new scores would void it."""
+        purposes = self.votes.purposes
+        kept = len(purposes) - sum(1 for _ in takewhile("audit".__eq__, reversed(purposes)))
+        return replace(self, votes=Votes(*(own[:kept] for own in vars(self.votes).values())))
 
     @property
     def has_chosen_photos(self) -> bool:
@@ -162,8 +170,11 @@ class _Cast(NamedTuple):
     def of(cls, votes: Votes, finder: PhotoFinder) -> Self:
         located = finder.locate(votes)
         rows = np.repeat(np.arange(len(located)), np.array(list(map(len, located)), dtype=int))
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(votes.annotators))}
-        annotators = np.array([numbers[name] for name in votes.annotators], dtype=int)
+        # Ann and ann are one person, who goes by the spelling that sorts first.
+        names = {name.casefold(): name for name in sorted(set(votes.annotators), reverse=True)}
+        people = [names[name.casefold()] for name in votes.annotators]
+        numbers = {name: number for number, name in enumerate(dict.fromkeys(people))}
+        annotators = np.array([numbers[name] for name in people], dtype=int)
         columns = annotators, np.array(votes.states, dtype=int), np.array(votes.purposes, dtype=str)
         photos = np.array([place for places in located for place in places], dtype=int)
         return cls(photos, columns[0][rows], columns[1][rows], columns[2][rows], list(numbers))

@@ -19,6 +19,7 @@ from search_or_label.study.config.effort import (
 )
 from search_or_label.study.config.inputs import Space, TagSources
 from search_or_label.study.config.web import FlickrCollection, Web
+from search_or_label.study.store_records import Promise
 
 FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
 
@@ -30,17 +31,52 @@ class ExportSettings(Section):
     """The share of a model's tags that should be right. By default, aim at the best F1."""
     thresholds: dict[str, float] = Field(default_factory=dict)
     """Thresholds on `best` of your own, by concept."""
+    confidence: float | None = Field(default=None, gt=0, lt=1)
+    """Makes `precision` a promise that an audit must back, with this confidence."""
+    each_concept: bool = False
+    """Whether that promise is about every concept, and not only about all tags together."""
 
-    def overruled(self, precision: float | None, thresholds: Mapping[str, float]) -> Self:
+    @property
+    def promise(self) -> Promise | None:
+        if self.precision is None or self.confidence is None:
+            return None
+        return Promise(self.precision, self.confidence, self.each_concept)
+
+    def overruled(
+        self,
+        precision: float | None,
+        thresholds: Mapping[str, float],
+        confidence: float | None = None,
+        *,
+        each_concept: bool = False,
+    ) -> Self:
         """Let what is given for one export take the place of these settings."""
-        if precision is not None and not 0 < precision < 1:
-            raise StudyError(
-                f"The precision must lie between 0 and 1, as in 0.9, not {precision:g}."
-            )
+        for name, share in (("precision", precision), ("confidence", confidence)):
+            if share is not None and not 0 < share < 1:
+                raise StudyError(f"The {name} must lie between 0 and 1, as in 0.9, not {share:g}.")
         if not all(map(math.isfinite, thresholds.values())):
             raise StudyError("A threshold must be a finite number.")
-        changes = {"precision": precision or self.precision}
-        return self.model_copy(update={**changes, "thresholds": {**self.thresholds, **thresholds}})
+        changes = {
+            "precision": precision or self.precision,
+            "thresholds": {**self.thresholds, **thresholds},
+            "confidence": confidence or self.confidence,
+            "each_concept": each_concept or self.each_concept,
+        }
+        settings = self.model_copy(update=changes)
+        if (confidence or each_concept) and not settings.promise:
+            raise StudyError(
+                "A promise needs a precision and a confidence, as in "
+                "`--precision 0.95 --confidence 0.95`."
+            )
+        if settings.promise and thresholds:
+            raise StudyError("An audit chooses the tags of a promise, so it takes no threshold.")
+        return settings
+
+    @model_validator(mode="after")
+    def _has_what_to_promise(self) -> Self:
+        if self.confidence and not self.precision:
+            raise ValueError("`confidence` needs the `precision` that is to be promised")
+        return self
 
 
 class SyntheticCollection(Section):

@@ -1,0 +1,62 @@
+"""How good the tags are, what to do next, and what can be promised: all from quality.csv."""
+
+from pathlib import Path
+
+from search_or_label.effort.budget.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
+from search_or_label.project.assessed import Assessed
+from search_or_label.project.audits import promise_options
+from search_or_label.project.overview import Overview
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Origin, Summary, budget_hours_left
+from search_or_label.quality.audit import usual_answers
+from search_or_label.report.page import Section, render_section
+from search_or_label.study.store_records import Promise
+from search_or_label.study.tables import read_csv
+from search_or_label.terminal import command_line
+
+_A_PROMISE = Promise(0.9, 0.95)
+
+
+def sections(project: Project, study: Summary) -> list[Section]:
+    quality, assessed = read_csv(project.quality), Assessed.read(project)
+    overview, prospects = Overview.of(quality, assessed.prospects), assessed.prospects
+    config = Path(next(iter(Origin.read(project).configs), "study.yaml"))
+
+    def command(subcommand: str, options: str = "") -> str:
+        return command_line(
+            subcommand, Path("study.yaml") if study.is_synthetic else config, None, options
+        )
+
+    rows = quality.sort_values("f1_gain", ascending=False, kind="stable").to_dict("records")
+    promise = prospects.proved_promise or prospects.open_promise or _A_PROMISE
+    advice = overview.advice
+    return [
+        render_section(
+            "quality",
+            "How good are the tags?",
+            overview=overview,
+            command=command(advice.subcommand, advice.options),
+            rows=rows,
+            notices=assessed.notices,
+        ),
+        render_section(
+            "next",
+            "What next, or can I stop?",
+            advice=advice,
+            steps=[row for row in rows if row["next_step"] != "done"],
+            done=[row["concept"] for row in rows if row["next_step"] == "done"],
+            budget_hours=budget_hours_left(project),
+            is_audited=prospects.proved_promise or prospects.open_promise,
+            least_gain=LEAST_GAIN,
+            least_minutes=60 * LEAST_GAIN / LEAST_GAIN_PER_HOUR,
+        ),
+        render_section(
+            "promise",
+            "Can I promise that to someone?",
+            promise=promise,
+            is_proved=prospects.proved_promise,
+            answers=usual_answers(promise),
+            audit=command("label", f"--goal audit {promise_options(promise)}"),
+            export=command("export", promise_options(promise)),
+        ),
+    ]

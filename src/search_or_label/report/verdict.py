@@ -1,0 +1,38 @@
+"""The question of Kennedy et al.: what would labelling every photo add to a free model?"""
+
+import pandas as pd
+
+from search_or_label.gain.regression import FEWEST_CONCEPTS
+from search_or_label.models.evidence import FREE_MODELS
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary
+from search_or_label.project.results import read_concept_table
+from search_or_label.report.page import Section, render_section
+from search_or_label.study.tables import read_csv
+
+
+def section(project: Project, study: Summary) -> Section:
+    table = read_concept_table(project)
+    verdicts = read_csv(project.verdicts).set_index("concept")
+    verdicts["lacks"] = _own_notes(table["notes"])
+    rows = verdicts.sort_values("predicted_gain", ascending=False).reset_index()
+    tested = verdicts.dropna(subset=["actual_gain", "predicted_gain"])
+    compared = [model for model in FREE_MODELS if model in study.config.free_models]
+    return render_section(
+        "verdict",
+        "Search or label?",
+        rows=rows.astype(object).where(rows.notna(), None).to_dict("records"),
+        no_basis=verdicts["predicted_gain"].isna().all(),
+        narrowed_to=compared if len(compared) < len(FREE_MODELS) else None,
+        paper_lacks=study.config.learner == "paper" and table["labelled"].sum() < FEWEST_CONCEPTS,
+        fewest_concepts=FEWEST_CONCEPTS,
+        tested=len(tested),
+        held=int(tested["actual_gain"].between(tested["gain_low"], tested["gain_high"]).sum()),
+    )
+
+
+def _own_notes(notes: "pd.Series[str]") -> list[list[str]]:
+    """What each concept lacks, less what all of them lack and the labels that most do."""
+    lists = [[note for note in text.split("; ") if note] for text in notes]
+    usual = {"no labels"} | {"no tags", "no web images"}.intersection(*lists)
+    return [[note for note in listed if note not in usual] for listed in lists]
