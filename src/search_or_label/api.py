@@ -11,11 +11,15 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.errors import StudyError
+from search_or_label.features.describing import Picture
+from search_or_label.project.assessment import Assessment
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Summary, rival_notices
-from search_or_label.project.results import read_best
+from search_or_label.project.results import RUN_FIRST, read_best
+from search_or_label.project.scored import Today
+from search_or_label.project.search import Search
 from search_or_label.project.tagging import tag_collection
 from search_or_label.project.take_away import models_to_take_away, read_study_models
 from search_or_label.study.config.loading import read_config
@@ -23,6 +27,7 @@ from search_or_label.study.config.study import ExportSettings
 from search_or_label.study.photos import stamp_of
 from search_or_label.study.tables import read_csv
 from search_or_label.tagger import Pictures, Tagger
+from search_or_label.terminal import cause_of_failure, run_command
 
 
 def run(config: str | os.PathLike[str] = "study.yaml", *, cores: int | None = None) -> "Study":
@@ -31,24 +36,14 @@ def run(config: str | os.PathLike[str] = "study.yaml", *, cores: int | None = No
     The run's progress goes to standard error. By default it uses every core.
     """
     read_config(Path(config))
-    # Snakemake changes the working folder and the signal handlers, so it gets a process of its own.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "search_or_label",
-        "run",
-        f"--config={os.fspath(config)}",
-    ]
-    command += ["--cores", str(cores or "all")]
+    command = [*run_command(Path(config)), "--cores", str(cores or "all")]
     said = []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process:
         for line in process.stderr or ():
             said.append(line)
             print(line, end="", file=sys.stderr)
     if process.returncode:
-        causes = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
-        raise StudyError("".join(causes[:1] or said[-5:]).strip())
+        raise StudyError(cause_of_failure(said))
     return Study(config)
 
 
@@ -58,14 +53,22 @@ class Study:
     def __init__(self, config: str | os.PathLike[str] = "study.yaml") -> None:
         self._config = read_config(Path(config))
         self._project = Project(Path(config).absolute().parent)
-        if not self._project.recommendations.exists():
+        if not self._project.catalogue.exists():
             raise StudyError(f"{config}: has no results yet. Do `search-or-label run` first.")
         self._scorer: tuple[list[object], Tagger] | None = None
+        self._search: tuple[str, Search] | None = None
         _warn(rival_notices(self._project, Path(config)))
 
     def recommendations(self) -> pd.DataFrame:
         """The verdict on each concept, as in recommendations.csv."""
+        if not self._project.recommendations.exists():
+            raise StudyError(f"The study has no verdict yet. {RUN_FIRST}")
         return read_csv(self._project.recommendations)
+
+    def quality(self) -> pd.DataFrame:
+        """How good the tags are, and each concept's next step: quality.csv, by today's labels."""
+        inputs, settings = self._request(None, None)
+        return Assessment(Today(inputs).scored, settings).table
 
     def scores(self) -> pd.DataFrame:
         """The score `best`, with a row for each photo of the last run and a column a concept."""
@@ -81,11 +84,34 @@ class Study:
         features = catalogue.features(found[0])[np.arange(len(catalogue))]
         return pd.DataFrame(features, pd.Index(catalogue.images, name="image"))
 
+    def search(
+        self, text: str | None = None, *, like: Picture | None = None, limit: int = 50
+    ) -> pd.DataFrame:
+        """The photos that best match a text, or are most `like` a photo id or a picture.
+
+        Returns `image` and `score`, best first.
+        """
+        if (text is None) == (like is None):
+            raise StudyError("Search either by a text, or for what is `like` a photo.")
+        project, stamp = self._project, stamp_of(self._project.catalogue)
+        if self._search is None or self._search[0] != stamp:
+            self._search = stamp, Search(Catalogue.read(project), Summary.read(project).space_names)
+        search = self._search[1]
+        return search.by_text(str(text), limit) if like is None else search.by_example(like, limit)
+
     def tags(
-        self, *, precision: float | None = None, thresholds: Mapping[str, float] | None = None
+        self,
+        *,
+        precision: float | None = None,
+        thresholds: Mapping[str, float] | None = None,
+        confidence: float | None = None,
+        each_concept: bool = False,
     ) -> pd.DataFrame:
         """The final tags as `export` writes them: `image, concept, score, source`."""
-        tagging = tag_collection(*self._request(precision, thresholds))
+        settings = self._config.export.overruled(
+            precision, thresholds or {}, confidence, each_concept=each_concept
+        )
+        tagging = tag_collection(Inputs(self._project, self._config), settings)
         _warn(tagging.warnings)
         return tagging.tags
 

@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 LAPTOP = {"viewport": {"width": 1280, "height": 720}}
 TABLET = {"viewport": {"width": 820, "height": 1100}, "has_touch": True, "is_mobile": True}
 
-_SHORTEST_LOOK_MS = 300
+PHONE = TABLET | {"viewport": {"width": 375, "height": 640}}
+
+_SHORTEST_LOOK_MS = 950
 expect.set_options(timeout=30_000)
 
 
@@ -53,16 +55,23 @@ class Tab:
 
 
 @contextmanager
-def opened(browser, client, annotator="ann", device=LAPTOP):
-    """Sign in by keyboard. A script error or a request to any other address fails the test."""
+def opened(browser, client, annotator="ann", device=LAPTOP, view=None):
+    """Sign in by keyboard, or start signed in at a `view`.
+
+    A script error or a request to any other address fails the test.
+    """
     with browser.new_context(**device) as context:
         tab, problems = Tab(context.new_page()), []
         own = (str(client.base_url), "blob:", "data:")
         tab.on("pageerror", lambda error: problems.append(error))
         tab.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
-        tab.goto(client.address)
-        with tab.turning():
-            tab.get_by_label("Your name").fill(annotator)
-            tab.press("Enter")
+        if view:
+            context.add_init_script(f"localStorage['search-or-label annotator'] = '{annotator}'")
+            tab.goto(f"{client.address}#view={view}")
+        else:
+            tab.goto(client.address)
+            with tab.turning():
+                tab.get_by_label("Your name").fill(annotator)
+                tab.press("Enter")
         yield tab
         assert problems == []

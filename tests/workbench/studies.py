@@ -2,6 +2,7 @@
 
 import csv
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -12,8 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import numpy as np
+import pandas as pd
 import yaml
 
+import search_or_label
 from search_or_label.demo.study import draw_study
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.paths import Project
@@ -23,8 +27,10 @@ from search_or_label.steps.features import extract_features, prepare
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.store import LabelStore
 from search_or_label.workbench.access import Access
+from search_or_label.workbench.app import create_app
+from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import create_server, link, listen
-from search_or_label.workbench.session import labelling_app
 
 TOKEN = "s3cret"
 PHOTOS = 120
@@ -48,6 +54,24 @@ class Study:
         study = cls(folder)
         study.catalogue_photos()
         return study
+
+    @classmethod
+    def train(cls, folder, photos=600):
+        """A finished run, with rough tags and with features in which the concepts stand out."""
+        draw_study(folder, photos=photos, web_images=0)
+        study, rng = cls(folder), np.random.default_rng(0)
+        images, truth = sorted(path.name for path in (folder / "photos").iterdir()), study.truth
+        shown = np.array([[(image, c) in truth for c in CONCEPTS] for image in images])
+        features = np.hstack([4.0 * shown, np.zeros((photos, 3))]) + rng.normal(size=(photos, 6))
+        table = pd.DataFrame({"image": images, "features": list(features)})
+        table.to_parquet(folder / "features.parquet")
+        given = {"spaces": [{"name": "given", "file": "features.parquet"}], "tags": "tags.csv"}
+        (folder / "study.yaml").write_text(yaml.safe_dump(SETTINGS | given))
+        study.run()
+        return study
+
+    def run(self):
+        search_or_label.run(self.folder / "study.yaml", cores=2)
 
     @property
     def truth(self):
@@ -88,15 +112,15 @@ class Study:
         return LabelStore(self.folder / "labels.sqlite")
 
     @contextmanager
-    def serve(self, method=None):
+    def serve(self, method=None, promise=None, start="label"):
         """Serve from a thread of this process. None stands for `--goal model`."""
         access = Access(TOKEN)
         with (
-            labelling_app(self.project, self.config, method, access) as app,
+            Workbench(self.folder / "study.yaml", Aim(method, promise)) as bench,
             listen(access.host, 0) as listener,
             Client(link(listener, access), self.truth) as client,
         ):
-            server = create_server(app)
+            server = create_server(create_app(bench, access, start))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:
@@ -110,17 +134,27 @@ class Study:
 
 
 @contextmanager
-def served(folder, truth, *arguments):
+def served(folder, truth, *arguments, subcommand="label"):
     """Serve by the real command. Yields the process and a client."""
-    command = [sys.executable, "-m", "search_or_label", "label", "--no-browser", "--port", "0"]
+    command = [sys.executable, "-m", "search_or_label", subcommand, "--no-browser", "--port", "0"]
     command += ["--config", folder / "study.yaml", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            address = re.search(r"http://\S+", process.stdout.readline())[0]
+            address = next(filter(None, map(re.compile(r"http://\S+").search, process.stdout)))[0]
             with Client(address, truth) as client:
                 yield process, client
         finally:
-            process.kill()
+            # An interrupt lets a workbench end its run too.
+            process.send_signal(signal.SIGINT) if subcommand == "open" else process.kill()
+
+
+def eventually(look, is_ready=bool):
+    """Look until what is seen is ready, and return it."""
+    for _ in range(1200):
+        if is_ready(seen := look()):
+            return seen
+        time.sleep(0.1)
+    raise AssertionError(f"It stayed at {seen}")
 
 
 def answers_until_killed(study, answers, pause=0):
@@ -149,6 +183,8 @@ class Client(httpx.Client):
     """A simulated annotator, who answers from the true labels."""
 
     def __init__(self, address, truth):
+        # A server that listens on every address is still reached over loopback.
+        address = re.sub(r"//[^/]*:", "//127.0.0.1:", address)
         base, token = address.split("/?token=")
         headers = {"Authorization": f"Bearer {token}"}
         super().__init__(base_url=base, headers=headers, timeout=120, trust_env=False)
@@ -156,6 +192,9 @@ class Client(httpx.Client):
 
     def read(self, route, **query):
         return self.get(f"/api/{route}", params=query).raise_for_status().json()
+
+    def write(self, route, method="POST", **body):
+        return self.request(method, f"/api/{route}", json=body).raise_for_status().json()
 
     def task(self, annotator="ann", **query):
         return self.read("task", annotator=annotator, **query)
@@ -178,10 +217,10 @@ class Client(httpx.Client):
         body = {"present": present, "seconds": seconds} | more
         return self.post(f"/api/task/{task['id']}", json=body).raise_for_status().json()
 
-    def work(self, annotator="ann", most=10_000):
+    def work(self, annotator="ann", most=10_000, **query):
         """Answer until there is no task, and return all that were handed out."""
         tasks = []
-        while len(tasks) < most and (task := self.task(annotator))["mode"] != "done":
+        while len(tasks) < most and (task := self.task(annotator, **query))["mode"] != "done":
             self.answer(task)
             tasks.append(task)
         return tasks

@@ -9,6 +9,9 @@ from PIL import Image
 
 from search_or_label.commands.main import main
 from search_or_label.workbench.access import LARGEST_BODY, Access
+from search_or_label.workbench.app import create_app
+from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import listen
 from tests.workbench.studies import TOKEN, Study
 
@@ -135,7 +138,18 @@ def test_the_command_explains_why_it_cannot_start(study):
         assert "another --port" in refusal(study, "--port", str(taken.getsockname()[1]))
     with study.serve("tag"):
         assert "already being served" in refusal(study)
-    study.configure(concepts=["yeti"])
-    assert "concepts have changed" in refusal(study)
     shutil.rmtree(study.folder / "results")
     assert "search-or-label run" in refusal(study)
+
+
+def test_every_route_is_behind_the_token_the_host_and_the_origin(study):
+    with Workbench(study.folder / "study.yaml", Aim()) as bench:
+        paths = create_app(bench, Access(TOKEN)).openapi()["paths"]
+    calls = [(method, path.replace("{task_id}", "1")) for path in paths for method in paths[path]]
+    assert {("post", "/api/labels"), ("delete", "/api/concepts")} < set(calls)
+    wrong = [{"Authorization": ""}, {"Host": "other.example"}, {"Origin": "http://other.example"}]
+    with study.serve() as client:
+        statuses = {
+            client.request(*call, headers=own).status_code for call in calls for own in wrong
+        }
+    assert statuses == {401, 403}

@@ -1,20 +1,10 @@
 """Labelling in a real browser, by mouse, keyboard and touch, down to the store."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.workbench.browser import LAPTOP, TABLET, opened
 from tests.workbench.studies import CONCEPTS
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 def stored(study, images, concept="balloon"):
@@ -52,7 +42,7 @@ def test_browsing_by_keyboard(browser, study):
     assert stored(study, images) == "x.xx......x?"
 
 
-def test_undo_takes_back_a_saved_page(browser, study):
+def test_undo_goes_back_to_a_saved_page(browser, study):
     with study.serve("browse") as client, opened(browser, client) as tab:
         images = tab.images
         tab.press("Space")
@@ -60,7 +50,6 @@ def test_undo_takes_back_a_saved_page(browser, study):
         with tab.turning():
             tab.press("Control+z")
         assert (tab.images, tab.marks) == (images, "x" + 11 * ".")
-        assert study.labels("balloon") == {}
         tab.press("Space", "End", "Space")
         tab.submit()
     assert stored(study, images) == 11 * "." + "x"

@@ -1,9 +1,9 @@
 """Handing out tasks and taking answers, through the HTTP routes."""
 
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import ANY
 
 import pytest
 
@@ -11,9 +11,8 @@ from search_or_label.effort.budget.policy import BudgetPolicy
 from search_or_label.effort.complete.hybrid import Hybrid
 from search_or_label.effort.complete.methods import METHODS, Browsing
 from search_or_label.study.store_records import Judgement, Photo
-from search_or_label.workbench.goal_model import plan_probes
 from search_or_label.workbench.leases import Leases
-from tests.workbench.studies import CONCEPTS, PHOTOS
+from tests.workbench.studies import CONCEPTS, PHOTOS, eventually
 
 
 def cells_of(tasks):
@@ -101,7 +100,8 @@ def test_undo_takes_the_answer_back_and_asks_again(study):
         following = client.task()
         client.post(f"/api/task/{task['id']}/undo").raise_for_status()
         assert study.labels(task["concept"]) == {}
-        assert client.task() == task
+        assert client.task() == task | {"draft": {"present": ANY, "unsure": [], "seconds": 0}}
+        assert sorted(client.task()["draft"]["present"]) == sorted(task["images"])
         client.answer(task, [], unsure=task["images"][:2])
         assert client.task() == following
         assert sum(concept["found"] for concept in client.progress()["concepts"]) == 0
@@ -127,44 +127,38 @@ def test_tagging_fills_in_what_is_known_and_takes_new_keywords(study):
     assert study.labels("Red_Kite") == {image: 1}
 
 
-def test_the_model_goal_probes_then_follows_the_policy_until_the_time_is_spent(study):
-    study.configure(budget_hours=0.1)
+def test_the_model_goal_follows_the_policy_until_the_time_is_spent(study):
+    study.configure(budget_hours=0.05)
     with study.serve() as client:
         tasks = []
         while (task := client.task())["mode"] != "done":
             client.answer(task, seconds=18)
             tasks.append(task)
-        assert (task["reason"], len(tasks)) == ("budget_spent", 20)
-        assert [tasks[0]["purpose"], tasks[-1]["purpose"]] == ["probe", "model"]
+        assert (task["reason"], len(tasks)) == ("budget_spent", 10)
         assert {task["mode"] for task in tasks} == {"browse"}
         assert max(Counter(cells_of(tasks)).values()) == 1
     with study.serve() as client:
         assert client.task()["reason"] == "budget_spent"
         client.post("/api/carry-on").raise_for_status()
-        client.work()
+    with study.serve() as client:
+        assert client.work(), "a restart has not forgotten the wish to keep going"
         assert client.task()["reason"] == "finished"
 
 
-def test_the_model_goal_says_when_more_no_longer_pays(study, monkeypatch):
-    monkeypatch.setattr("search_or_label.effort.budget.policy.LEAST_GAIN_PER_HOUR", 1e9)
-    study.configure(budget_hours=0.1)
-    with study.serve() as client:
-        assert {task["purpose"] for task in client.work()} == {"probe"}
+def test_the_model_goal_stops_where_the_next_step_is_done_and_has_an_ap_for_all(trained):
+    with trained.serve() as client:
+        assert client.work()
         assert client.task()["reason"] == "no_longer_pays"
-        while not any(estimates := [c["ap"] for c in client.progress()["concepts"]]):
-            time.sleep(0.05)
-    assert all(0 < ap["low"] <= ap["now"] <= ap["high"] <= 1 for ap in filter(None, estimates))
-
-
-@pytest.mark.parametrize(("hours", "concepts", "size"), [(9, 20, 150), (1, 20, 108), (0.2, 8, 50)])
-def test_probes_shrink_to_fit_the_budget(hours, concepts, size):
-    assert plan_probes(range(20), hours * 3600) == [(concept, size) for concept in range(concepts)]
+        assert {row["next_step"] for row in client.read("quality")["concepts"]} == {"done"}
+        estimates = eventually(lambda: [own["ap"] for own in client.progress()["concepts"]], all)
+    assert all(0 < ap["low"] <= ap["now"] <= ap["high"] <= 1 for ap in estimates)
 
 
 def test_the_policy_plans_with_the_measured_pace(study, monkeypatch):
     paces = []
     monkeypatch.setattr(BudgetPolicy, "retime", lambda _, timings: paces.append(timings))
     with study.serve() as client:
+        client.post("/api/carry-on")
         client.work()
         own = client.progress()["own_timings"]
         assert client.progress("newcomer")["own_timings"]["t_n"] == 0.2

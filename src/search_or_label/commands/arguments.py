@@ -4,18 +4,9 @@ import argparse
 import re
 from pathlib import Path
 
+from search_or_label.formats import EXPORT_NAMES
 from search_or_label.terminal import typed_path
 
-EXPORT_NAMES = {
-    "csv": "tags.csv",
-    "parquet": "tags.parquet",
-    "xmp": "xmp",
-    "xmp-lightroom": "xmp-lightroom",
-    "imagefolder": "metadata.jsonl",
-    "label-studio": "tasks.json",
-    "labels": "labels.csv",
-    "model": "model.zip",
-}
 RUN_ARGUMENTS = "[-h] [--config FILE] [SNAKEMAKE ARGUMENT ...]"
 
 _LAST_PORT = 65535
@@ -28,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Tag a large photo collection for the fewest hours of human work.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for define in (_init, _run, _label, _import_, _export, _tag):
+    for define in (_open, _init, _run, _label, _find, _import_, _export, _tag):
         module, about = define.__name__[1:], define.__doc__
         # An abbreviation would stop working once a later release adds a similar flag.
         command = commands.add_parser(
@@ -45,6 +36,19 @@ def build_parser() -> argparse.ArgumentParser:
                 help="the study's settings, in the study's folder (default: %(default)s)",
             )
     return parser
+
+
+def _open(parser: argparse.ArgumentParser) -> None:
+    """Open the workbench, to see, search, label and export. Without a study it starts one."""
+    parser.add_argument(
+        "photos",
+        nargs="?",
+        type=typed_path,
+        metavar="PHOTOS",
+        help="for a new study: the folder of photos, which is only read",
+    )
+    _spaces(parser)
+    _label(parser)
 
 
 def _init(parser: argparse.ArgumentParser) -> None:
@@ -74,6 +78,10 @@ def _init(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{table}", type=typed_path, metavar="FILE", help=f"a table of image,{columns}"
         )
+    _spaces(parser)
+
+
+def _spaces(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--spaces",
         nargs="+",
@@ -91,14 +99,16 @@ def _label(parser: argparse.ArgumentParser) -> None:
     """Open the labelling page."""
     parser.add_argument(
         "--goal",
-        choices=["model", "complete"],
+        choices=["model", "complete", "audit"],
         default="model",
-        help="spend budget_hours on better classifiers (the default), or check every label",
+        help="spend budget_hours on better tags (the default), check every label, "
+        "or judge the random sample that a promise of precision needs",
     )
     parser.add_argument(
         "--method",
         help="how --goal complete proceeds: hybrid (the default), tag, browse or hybrid_paper",
     )
+    _promise(parser, "what --goal audit is to prove (default: 0.95)")
     parser.add_argument("--port", type=_port, metavar="P", help="default: 8765, or any free port")
     parser.add_argument(
         "--host",
@@ -107,6 +117,13 @@ def _label(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--token", type=_token, metavar="T", help="default: a new random one")
     parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+
+def _find(parser: argparse.ArgumentParser) -> None:
+    """Print the ids of the photos that best match a text or a photo, best first."""
+    parser.add_argument("text", nargs="*", metavar="TEXT", help="needs the space siglip")
+    parser.add_argument("--like", metavar="PHOTO", help="a photo's id, or any picture file")
+    parser.add_argument("--limit", type=int, default=50, metavar="N", help="default: %(default)s")
 
 
 def _import_(parser: argparse.ArgumentParser) -> None:
@@ -157,12 +174,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a file, or a folder for XMP (default: in exports/)",
     )
-    parser.add_argument(
-        "--precision",
-        type=float,
-        metavar="P",
-        help="the share of a model's tags that should be right, such as 0.9 (default: the best F1)",
-    )
+    _promise(parser, "the share of the tags that should be right (default: the best F1)")
     parser.add_argument(
         "--threshold",
         type=_threshold,
@@ -190,6 +202,21 @@ def _tag(parser: argparse.ArgumentParser) -> None:
         type=typed_path,
         metavar="TABLE",
         help="a CSV or Parquet file (default: print the CSV)",
+    )
+
+
+def _promise(parser: argparse.ArgumentParser, about_precision: str) -> None:
+    parser.add_argument("--precision", type=float, metavar="P", help=about_precision)
+    parser.add_argument(
+        "--confidence",
+        type=float,
+        metavar="C",
+        help="such as 0.95: makes the precision a promise, which an audit must back",
+    )
+    parser.add_argument(
+        "--each-concept",
+        action="store_true",
+        help="promise it of every concept at once, and not only of all tags together",
     )
 
 

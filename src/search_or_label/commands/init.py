@@ -54,15 +54,36 @@ def execute(arguments: argparse.Namespace) -> None:
         raise StudyError(
             f"{name}: is there already. Edit it, or start the new study in another folder."
         )
-    root = arguments.config.parent
+    settings: dict[str, Any] = {
+        "concepts": split_at_commas(",".join(arguments.concepts)),
+        "web": _web(arguments),
+        "tags": arguments.tags and _from_study(arguments.tags, arguments.config),
+        "labels": arguments.labels and _from_study(arguments.labels, arguments.config),
+    }
+    if not (settings["concepts"] or arguments.labels or (settings["web"] or {}).get("folder")):
+        raise StudyError('Name what to tag, as in: --concepts dog beach "stop sign"')
+    config = start_study(arguments, settings)
+    step = command_line("run", arguments.config)
+    if config.web and "commons" in config.web.source and not config.web.contact:
+        first = f"put your e-mail address in {name} as `contact`, for Wikimedia Commons; then"
+        step = f"{first}\n      {step}"
+    print(f"Next: {step}")
+
+
+def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyConfig:
+    """Write the `config` for the `photos` and `spaces` of the arguments, with further settings."""
+    name, root = shown(arguments.config), arguments.config.parent
     root.mkdir(parents=True, exist_ok=True)
-    settings = _settings(arguments)
+    spaces = arguments.spaces or (["siglip"] if has_deep_extra() else CLASSIC)
+    settings: dict[str, Any] = {
+        "photos": _from_study(arguments.photos, arguments.config),
+        "spaces": split_at_commas(",".join(spaces)),
+        "budget_hours": StudyConfig.model_fields["budget_hours"].default,
+    } | {setting: value for setting, value in given.items() if value is not None}
     config = load_config(settings, "init")
     for space in config.spaces:
         fingerprint(space, root)
-    if not (config.concepts or config.labels or (config.web and config.web.folder)):
-        raise StudyError('Name what to tag, as in: --concepts dog beach "stop sign"')
-    inputs = Inputs(Project(root), config)
+    inputs = Inputs(Project(root), config, needs_concepts=bool(given))
     concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
     notices = [*library.notices(), *inputs.rough_tags[1]]
     if table is not None and leaves_silence_open(table, concepts, inputs.relations):
@@ -70,10 +91,12 @@ def execute(arguments: argparse.Namespace) -> None:
         notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
     if found := _tags_at_hand(root, library.scan, concepts):
         settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
-    settings["concepts"] = settings["concepts"] or [concept.name for concept in concepts]
+    names = settings["concepts"] = settings.get("concepts") or [own.name for own in concepts]
     write_text(arguments.config, _as_yaml(settings))
 
-    print(f"Wrote {name}: {len(library.images):,} photos, and {', '.join(settings['concepts'])}.")
+    print(
+        f"Wrote {name}: {len(library.images):,} photos, and {', '.join(names) or 'no concept yet'}."
+    )
     if found:
         print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
     print(*_durations(config, Forecast(inputs)), sep="\n", flush=True)
@@ -83,25 +106,7 @@ def execute(arguments: argparse.Namespace) -> None:
             "Give each study a folder of its own."
         )
     warn(notices)
-    step = command_line("run", arguments.config)
-    if config.web and "commons" in config.web.source and not config.web.contact:
-        first = f"put your e-mail address in {name} as `contact`, for Wikimedia Commons; then"
-        step = f"{first}\n      {step}"
-    print(f"Next: {step}")
-
-
-def _settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    spaces = arguments.spaces or (["siglip"] if has_deep_extra() else CLASSIC)
-    settings = {
-        "photos": _from_study(arguments.photos, arguments.config),
-        "concepts": split_at_commas(",".join(arguments.concepts)),
-        "web": _web(arguments),
-        "tags": arguments.tags and _from_study(arguments.tags, arguments.config),
-        "labels": arguments.labels and _from_study(arguments.labels, arguments.config),
-        "spaces": split_at_commas(",".join(spaces)),
-        "budget_hours": StudyConfig.model_fields["budget_hours"].default,
-    }
-    return {name: value for name, value in settings.items() if value is not None}
+    return config
 
 
 def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:

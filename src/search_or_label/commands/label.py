@@ -5,46 +5,74 @@ import secrets
 import threading
 import webbrowser
 from contextlib import suppress
+from typing import Literal
 
 from search_or_label.effort.complete.methods import METHODS
 from search_or_label.errors import StudyError
+from search_or_label.project.audits import promise_options
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import rival_notices
 from search_or_label.study.config.loading import read_config
-from search_or_label.terminal import warn
+from search_or_label.study.config.study import ExportSettings
+from search_or_label.terminal import command_line, warn
 from search_or_label.workbench.access import Access
+from search_or_label.workbench.app import create_app
+from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import create_server, link, listen
-from search_or_label.workbench.session import labelling_app
+
+_USUAL = 0.95
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    method = _method(arguments)
+    serve(arguments, start="label")
+
+
+def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> None:
+    """Starting at `home` also starts a run, and so needs no results yet."""
     config, project = read_config(arguments.config), Project(arguments.config.parent)
+    aim = aim_of(arguments, config.export)
     warn(rival_notices(project, arguments.config))
     access = Access(arguments.token or secrets.token_urlsafe(24), arguments.host)
     with (
-        labelling_app(project, config, method, access) as app,
         listen(arguments.host, arguments.port) as listener,
+        Workbench(arguments.config, aim, runs_first=start == "home") as bench,
     ):
         address = link(listener, access)
-        print(f"Label at {address}")
+        print(f"{'Label' if start == 'label' else 'The workbench is'} at {address}")
         print(
             f"Each answer is saved in {project.label_store} at once. Press Ctrl-C to stop.",
             flush=True,
         )
+        warn(bench.warnings)
         if not arguments.no_browser:
             # A browser that runs in the terminal would keep the server from starting.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(KeyboardInterrupt):
-            create_server(app).run([listener])
-    print("\nStopped. `search-or-label run` now learns from the new labels.")
+            create_server(create_app(bench, access, start)).run([listener])
+    if aim.promise:
+        export = command_line("export", arguments.config, options=promise_options(aim.promise))
+        print(f"\nStopped. Once the promise is proved, `{export}` writes its tags.")
+    else:
+        print("\nStopped. `search-or-label run` now learns from the new labels.")
 
 
-def _method(arguments: argparse.Namespace) -> str | None:
+def aim_of(arguments: argparse.Namespace, settings: ExportSettings) -> Aim:
+    """What the arguments leave open of a promise comes from the `settings`."""
+    if arguments.method and arguments.goal != "complete":
+        raise StudyError(
+            f"--method goes with --goal complete; --goal {arguments.goal} only browses."
+        )
+    if arguments.goal == "audit":
+        usual = settings.overruled(settings.precision or _USUAL, {}, settings.confidence or _USUAL)
+        given = usual.overruled(
+            arguments.precision, {}, arguments.confidence, each_concept=arguments.each_concept
+        )
+        return Aim(promise=given.promise)
+    if arguments.precision or arguments.confidence or arguments.each_concept:
+        raise StudyError("--precision, --confidence and --each-concept go with --goal audit.")
     if arguments.goal == "model":
-        if arguments.method:
-            raise StudyError("--method goes with --goal complete; --goal model only browses.")
-        return None
+        return Aim()
     if (method := arguments.method or "hybrid") not in METHODS:
         raise StudyError(f"--method is '{method}'. Use one of: {', '.join(METHODS)}.")
-    return method
+    return Aim(method=method)

@@ -71,6 +71,8 @@ class Run:
         for family in (project.scores, project.fitted):
             for path in set(family.glob("*")) - set(map(family, self.study.concept_keys)):
                 path.unlink()
+        # A workbench takes up the new results when it sees this.
+        project.finished.touch()
         if self._report_stamp() != self._last_report:
             config = configs[0] if len(configs) == 1 else None
             print(closing_words(project, config, self.invocation.started_in), file=sys.stderr)
@@ -90,7 +92,13 @@ class Run:
             # Snakemake's own lock would come only after the plan is written.
             refusal = "Another run is at work in this folder. Wait for it to end."
             keep(held_alone(self._project.run_lock, refusal))
-        plan = make_plan(self._project, config, configs, dry_run=only_looks)
+        plan = make_plan(
+            self._project,
+            config,
+            configs,
+            dry_run=only_looks,
+            needs_concepts=not self.invocation.names_features,
+        )
         warn([*plan.warnings, *plan.summary.notices])
         if not only_looks:
             return plan.write()

@@ -1,44 +1,31 @@
-"""What the server knows of a study. It is read once, so a workflow run cannot disturb it."""
+"""What the server knows of a study: the last run's photos, and the concepts as they are now."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property
 
-from search_or_label.arrays import Bools, Keys
-from search_or_label.models.evidence import Scores
-from search_or_label.quality.annotators import Rates
+from search_or_label.arrays import Bools
+from search_or_label.errors import UnknownError
 from search_or_label.study.concepts import Concept, name_key
-from search_or_label.study.finder import PhotoFinder
+from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.relations import Relations
 from search_or_label.study.store_records import Photo
-from search_or_label.study.votes import HumanLabels
+from search_or_label.workbench.last_run import LastRun
 
 
-@dataclass(frozen=True)
 class Collection:
     """The photos and concepts that policies know by number.
 
     Attributes:
-        scores: For each concept, what the last run's models gave; empty where there are none.
-        listed: For each concept, the labels from the labels file.
-        tagged: For each concept, the photos that carry its rough tag.
-        covered: The photos that `labels_complete` is about.
-        rates: How often each person erred, by the last run.
+        trained, scores: For each concept. Its scores are empty where it has no model.
     """
 
-    photos: Sequence[Photo]
-    keys: Keys
-    concepts: Sequence[Concept]
-    scores: Sequence[Scores]
-    listed: Sequence[HumanLabels]
-    tagged: Sequence[Bools]
-    covered: Bools
-    relations: Relations = field(default_factory=Relations)
-    rates: Mapping[str, Rates] = field(default_factory=dict)
-
-    @cached_property
-    def finder(self) -> PhotoFinder:
-        return PhotoFinder(*zip(*self.photos, strict=True))
+    def __init__(self, run: LastRun, config: StudyConfig, concepts: Sequence[Concept]) -> None:
+        self.run, self.config, self.concepts = run, config, concepts
+        self.photos, self.keys, self.finder = run.photos, run.catalogue.keys, run.catalogue.finder
+        self.relations = Relations.of(config, concepts)
+        self.trained = list(map(run.trained, concepts))
+        self.scores = [own.scores for own in self.trained]
+        self._numbers = {key: n for n, own in enumerate(concepts) for key in own.label_keys}
 
     @cached_property
     def ancestors(self) -> Bools:
@@ -46,11 +33,17 @@ class Collection:
 
     def concept_number(self, name: str) -> int | None:
         """Find a concept by any spelling of its name, or of a former one."""
-        return self._concept_numbers.get(name_key(name))
+        return self._numbers.get(name_key(name))
 
     def photo_number(self, photo: Photo) -> int | None:
         return next(iter(self.finder.find(*photo)), None)
 
-    @cached_property
-    def _concept_numbers(self) -> dict[str, int]:
-        return {key: n for n, concept in enumerate(self.concepts) for key in concept.label_keys}
+    def concept_named(self, name: str) -> int:
+        if (concept := self.concept_number(name)) is None:
+            raise UnknownError("The study has no such concept.")
+        return concept
+
+    def photo_named(self, image: str) -> int:
+        if image not in self.finder.places:
+            raise UnknownError(f"The catalogue has no photo with the id '{image:.200}'.")
+        return self.finder.places[image]

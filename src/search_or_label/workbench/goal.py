@@ -2,12 +2,33 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import Literal
 
+from search_or_label.arrays import Floats
 from search_or_label.effort.policy import Policy
 from search_or_label.effort.timing import Timings
 from search_or_label.study.answers import Answers
-from search_or_label.study.store_records import Purpose
+from search_or_label.study.store_records import Promise, Purpose
 from search_or_label.workbench.questions import Assignment
+
+Ending = Literal[
+    "finished",
+    "budget_spent",
+    "no_longer_pays",
+    "others_at_work",
+    "reviewed",
+    "proved",
+    "out_of_reach",
+]
+"""Why there is no task."""
+
+
+@dataclass(frozen=True)
+class Aim:
+    """Complete labels by a method, an audit of a promise, or else better tags."""
+
+    method: str | None = None
+    promise: Promise | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +84,18 @@ class Goal(ABC):
     @abstractmethod
     def standing(self, spent: Spent) -> Standing:
         """Quick, and safe from any thread."""
+
+    @abstractmethod
+    def page_of(self, concept: int) -> Assignment | None:
+        """Return the next task about one concept, if any is left."""
+
+    def ending(self) -> Ending | None:
+        """Why it has nothing to ask, if the labels do not show that. Safe from any thread."""
+        return None
+
+    def scores(self, concept: int, *, retrain: bool = False) -> Floats | None:
+        """What a model of its own makes of the latest labels, if it keeps one."""
+        return None
 
     def is_out_of_time(self, spent: Spent) -> bool:
         """Safe from any thread."""

@@ -7,10 +7,12 @@ import numpy as np
 
 from search_or_label.arrays import PRESENT, Floats, Ints
 from search_or_label.effort.complete.forecast import FEWEST_PHOTOS, forecast_from_sample
-from search_or_label.effort.complete.job import Job
+from search_or_label.effort.complete.job import Job, join_features
 from search_or_label.effort.complete.keyword_model import keyword_frequencies
 from search_or_label.effort.complete.methods import METHODS
+from search_or_label.effort.policy import BrowseTask
 from search_or_label.effort.timing import Timings, browsing_seconds, tagging_seconds
+from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Goal, Spent, Standing
 from search_or_label.workbench.live_labels import LiveLabels
 from search_or_label.workbench.questions import Assignment
@@ -24,7 +26,12 @@ class CompleteGoal(Goal):
     name = "complete"
     purposes = ("complete",)
 
-    def __init__(self, method: str, job: Job, live: LiveLabels) -> None:
+    def __init__(self, method: str, collection: Collection, live: LiveLabels) -> None:
+        catalogue, config = collection.run.catalogue, collection.config
+        spaces = map(catalogue.features, collection.run.study.space_names)
+        features = join_features([space[np.arange(len(catalogue))] for space in spaces])
+        job = Job(features, len(collection.concepts), seed=config.seed)
+        job.page_size, job.relations = config.labelling.page_size, collection.relations
         self.method, self._job, self._live = method, job, live
         self._order = job.order()
         self._sample_size = 0
@@ -38,6 +45,13 @@ class CompleteGoal(Goal):
     def propose(self) -> Assignment | None:
         task = self.policy.next_task()
         return None if task is None else Assignment(task, "complete")
+
+    def page_of(self, concept: int) -> Assignment | None:
+        photos = self._order[self.policy.cells.open[self._order, concept]][: self._job.page_size]
+        if not len(photos):
+            return None
+        self.policy.hand_out(page := BrowseTask(concept, tuple(photos.tolist())))
+        return Assignment(page, "complete")
 
     def retime(self, timings: Timings) -> None:
         self._job.timings = timings

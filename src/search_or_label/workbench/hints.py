@@ -1,16 +1,17 @@
 """What helps a person with a task: keywords to suggest, and examples of a concept."""
 
 import base64
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
 
-from search_or_label.arrays import PRESENT
+from search_or_label.arrays import PRESENT, Floats
+from search_or_label.models.ranking import normalise
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.live_labels import LiveLabels
-from search_or_label.workbench.pictures import Pictures
+from search_or_label.workbench.pictures import EXAMPLES, Pictures, stored_copy
 
-EXAMPLES = 4
 SUGGESTIONS = 6
 
 _LOG_ODDS_PER_DEVIATION = 1.5
@@ -20,10 +21,15 @@ _LOG_ODDS_PER_DEVIATION = 1.5
 class Hints:
     def __init__(self, collection: Collection, live: LiveLabels, pictures: Pictures) -> None:
         self._collection, self._live, self._pictures = collection, live, pictures
-        self._deviations = np.zeros(live.labels.shape, dtype=np.float16)
-        for concept, scores in enumerate(collection.scores):
-            if (best := scores.get("best")) is not None and best.std() > 0:
-                self._deviations[concept] = (best - best.mean()) / best.std()
+
+    @cached_property
+    def _deviations(self) -> Floats:
+        deviations = np.zeros(self._live.labels.shape, dtype=np.float16)
+        for concept, scores in enumerate(self._collection.scores):
+            if (best := scores.get("best")) is not None:
+                known = ~np.isnan(best)
+                deviations[concept, known] = normalise(best[known])
+        return deviations
 
     def suggestions(self, photo: int) -> list[str]:
         """The likeliest concepts that are still open, by their frequency and the last models."""
@@ -35,13 +41,18 @@ class Hints:
         return [self._collection.concepts[concept].name for concept in likeliest]
 
     def examples(self, concept: int) -> list[dict[str, str]]:
-        """The clearest photos that are labelled with a concept, filled up with web images."""
+        """A concept's own examples and its clearest labelled photos, filled up with web images."""
         present = np.flatnonzero(self._live.labels[concept] == PRESENT)
-        clearest = present[np.argsort(-self._deviations[concept, present])[:EXAMPLES]]
-        own = (self._pictures.jpeg(self._collection.photos[photo].image) for photo in clearest)
+        collection = self._collection
+        if (best := collection.scores[concept].get("best")) is not None:
+            present = present[np.argsort(-best[present])]
+        clearest = (collection.photos[photo].image for photo in present[:EXAMPLES])
+        own = map(
+            self._pictures.jpeg, dict.fromkeys([*collection.concepts[concept].examples, *clearest])
+        )
         found = chain(
             (("labelled", jpeg) for jpeg in own if jpeg),
-            (("web", jpeg) for jpeg in self._pictures.web_images(concept)),
+            (("web", jpeg) for jpeg in map(stored_copy, collection.trained[concept].web) if jpeg),
         )
         return [
             {"source": source, "uri": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}

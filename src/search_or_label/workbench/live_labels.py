@@ -21,6 +21,7 @@ class LiveLabels:
         labels, answered: (concepts, photos). An unsure cell is answered, but not judged.
         implied: (concepts, photos). Nobody was asked: the label follows from another.
         answers: For each concept, all that had been said when the server started.
+        changed: The concepts whose labels are not those of the last run.
         found, seen: (concepts,) How many photos are present, and answered.
         concepts_seen: (photos,) For how many concepts each is answered.
         finished_in_file: How many photos the labels file alone judges for every concept.
@@ -32,12 +33,15 @@ class LiveLabels:
         self.labels: Labels = np.full((concepts, photos), NOT_JUDGED, dtype=np.int8)
         self.answered: Bools = np.zeros((concepts, photos), dtype=bool)
         self.implied: Bools = np.zeros_like(self.answered)
+        self.changed: set[int] = set()
         self.answers: dict[int, Answers] = {}
         self.found, self.seen = np.zeros((2, concepts), dtype=int)
         self.concepts_seen = np.zeros(photos, dtype=int)
         in_file = np.ones(photos, dtype=bool)
         for concept in range(concepts):
-            for related, settled in () if concept in self.answers else self.read(concept).items():
+            if concept in self.answers:
+                continue
+            for related, settled in self.read(concept).items():
                 self.adopt(related, settled, slice(None))
                 self.answers[related] = settled.answers
                 in_file &= settled.file_labels != NOT_JUDGED
@@ -54,8 +58,11 @@ class LiveLabels:
         family, alone = relations.family(concept), []
         for related in family:
             votes = read_votes(self._store, collection.concepts, relations, related)
-            labels = replace(collection.listed[related], votes=votes)
-            alone.append(labels.settle(collection.finder, collection.covered))
+            trained = collection.trained[related]
+            if votes != trained.votes:
+                self.changed.update(family)
+            labels = replace(trained.listed, votes=votes)
+            alone.append(labels.settle(collection.finder, collection.run.catalogue.covered))
         return dict(zip(family, settle_together(alone, relations.among(family))[0], strict=True))
 
     def adopt(self, concept: int, settled: Settled, photos: list[int] | slice) -> None:
@@ -77,6 +84,8 @@ class LiveLabels:
             if concept is not None and photo is not None:
                 self._set(concept, photo, judgement.state, is_answered=True)
                 self.implied[concept, photo] = False
+                if concept not in self.changed:
+                    self.changed.update(collection.relations.family(concept))
                 photos.add(photo)
         if len(members := collection.relations.members):
             cells = np.ix_(members, columns := np.fromiter(photos, int))
@@ -92,6 +101,11 @@ class LiveLabels:
         self.seen[concept] += (change := is_answered - int(self.answered[cell]))
         self.concepts_seen[photo] += change
         self.labels[cell], self.answered[cell] = state, is_answered
+
+    def is_answered(self, task: Task) -> bool:
+        if isinstance(task, BrowseTask):
+            return bool(self.answered[task.concept, list(task.images)].all())
+        return bool(self.answered[:, task.image].all())
 
     def answer_to(self, task: Task) -> Answer:
         """Put the labels of a task's cells the way a policy takes them."""

@@ -1,6 +1,6 @@
 """The pictures that the page shows. They are the model's working copies, or decoded like them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,10 @@ from search_or_label import hdf5
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import WORKING_SIZE, UnreadablePhotoError, decode, to_jpeg
 from search_or_label.features.working_copies import pixel_hash
+from search_or_label.project.catalogue import Catalogue
 
+EXAMPLES = 4
+"""How many are shown of a concept."""
 SIZES = {"small": WORKING_SIZE, "large": 1600, "original": 8192}
 """The most pixels on the longer side. Browsers cannot hold much more than the last."""
 
@@ -29,26 +32,27 @@ class Pictures:
     """A shard or a name may come to hold another picture, so each read checks the pixels.
 
     Attributes:
-        photos: By id. Empty for a collection that is known only by its features.
-        web: For each concept, a few of its web images.
+        originals: Each photo's file, by id. Empty for a collection known only by its features.
     """
 
-    photos: Mapping[str, Whereabouts]
-    web: Sequence[Sequence[Whereabouts]]
+    catalogue: Catalogue
+    originals: Mapping[str, str]
 
     def jpeg(self, image: str, size: str = "small") -> bytes | None:
         """Return a catalogued photo, upright, or None if there is no such photo any more."""
-        if (where := self.photos.get(image)) is None:
+        catalogue, place = self.catalogue, self.catalogue.finder.places.get(image)
+        if place is None or catalogue.hashes is None:
             return None
+        original = (
+            catalogue.project.root / self.originals[image] if image in self.originals else None
+        )
+        where = Whereabouts(*catalogue.working_copy(place), catalogue.hashes[place], original)
         if size == "small":
-            return _working_copy(where) or _decoded(where, size)
-        return _decoded(where, size) or _working_copy(where)
-
-    def web_images(self, concept: int) -> Iterator[bytes]:
-        return filter(None, map(_working_copy, self.web[concept]))
+            return stored_copy(where) or _decoded(where, size)
+        return _decoded(where, size) or stored_copy(where)
 
 
-def _working_copy(where: Whereabouts) -> bytes | None:
+def stored_copy(where: Whereabouts) -> bytes | None:
     with suppress(StudyError, IndexError), hdf5.opened(where.shard) as file:
         if file["hashes"].asstr()[where.row] == where.pixels:
             start, end = file["offsets"][where.row : where.row + 2]

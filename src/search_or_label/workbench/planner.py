@@ -6,8 +6,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import Self
+from typing import NoReturn, Self, TypeVar
 
 from search_or_label.errors import StudyError
 from search_or_label.workbench.goal import Goal
@@ -16,6 +17,9 @@ from search_or_label.workbench.questions import Assignment
 _MOST_READY_PER_PERSON = 8
 _MEMORY = 200
 """How many of the latest steps show how long one can take."""
+
+
+Result = TypeVar("Result")
 
 
 class PlannerError(StudyError):
@@ -63,10 +67,7 @@ class Planner:
         with self._changed:
             self._changed.wait_for(lambda: self._ready or self._exhausted or self._failure)
             if self._failure and not self._ready:
-                raise PlannerError(
-                    f"No task could be chosen ({self._failure}). Every answer so far is saved; "
-                    "start `search-or-label label` again."
-                )
+                self._fail()
 
     def take(self, annotator: str) -> Assignment | None:
         """Return a task if one is ready. A second look is left to a colleague where that can be."""
@@ -96,6 +97,42 @@ class Planner:
             self._errands.append(errand)
             self._exhausted, self._stock_is_stale = False, True
             self._changed.notify_all()
+
+    def call(self, errand: Callable[[], Result]) -> Result:
+        """Do an errand after those that are waiting, and return its result."""
+        if threading.current_thread() is self._thread:
+            return errand()
+        future: Future[Result] = Future()
+
+        def report() -> None:
+            try:
+                future.set_result(errand())
+            except StudyError as error:
+                future.set_exception(error)
+            with self._changed:
+                self._changed.notify_all()
+
+        self.send(report)
+        with self._changed:
+            self._changed.wait_for(lambda: future.done() or self._failure)
+        if not future.done():
+            self._fail()
+        return future.result()
+
+    def take_about(self, concept: int) -> Assignment | None:
+        """Return a ready page of this concept, if there is one."""
+        with self._changed:
+            own = (a for a in self._ready if getattr(a.task, "concept", None) == concept)
+            if assignment := next(own, None):
+                self._ready.remove(assignment)
+                self._changed.notify_all()
+            return assignment
+
+    def _fail(self) -> NoReturn:
+        raise PlannerError(
+            f"No task could be chosen ({self._failure}). Every answer so far is saved; "
+            "start `search-or-label label` again."
+        )
 
     def _run(self) -> None:
         try:

@@ -8,10 +8,11 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.effort.policy import BrowseTask, TagTask, Task
-from search_or_label.errors import StudyError
+from search_or_label.errors import BadRequestError
 from search_or_label.study.concepts import BACKGROUND, name_key
-from search_or_label.study.store_records import Effort, Judgement, Purpose, Question
+from search_or_label.study.store_records import Effort, Judgement, Purpose, Question, StandingAnswer
 from search_or_label.workbench.collection import Collection
+from search_or_label.workbench.desk import Draft
 from search_or_label.workbench.live_labels import LiveLabels
 
 LONGEST_KEYWORD = 100
@@ -24,10 +25,6 @@ class Assignment(NamedTuple):
     @property
     def asked_before(self) -> str | None:
         return self.task.asked_before if isinstance(self.task, BrowseTask) else None
-
-
-class BadAnswerError(StudyError):
-    """The answer does not fit its task."""
 
 
 def pose(
@@ -88,12 +85,31 @@ def interpret(
     if question.mode == "tag":
         return _interpret_tags(question, states, seconds)
     if strays := set(states).difference(photo.image for photo in question.photos):
-        raise BadAnswerError(f"'{min(strays)[:200]}' is not one of this task's photos.")
+        raise BadRequestError(f"'{min(strays)[:200]}' is not one of this task's photos.")
     judgements = [
         Judgement(photo, question.concepts[0], states.get(photo.image, ABSENT))
         for photo in question.photos
     ]
     return judgements, Effort(seconds, len(states), len(judgements) - len(states))
+
+
+def as_draft(question: Question, answer: StandingAnswer) -> Draft:
+    """The marks that would give this answer."""
+    present, unsure = (
+        [
+            image if question.mode == "browse" else name
+            for image, name, own in answer.marked
+            if own == state
+        ]
+        for state in (PRESENT, NOT_JUDGED)
+    )
+    return Draft(
+        annotator=question.annotator,
+        present=present,
+        unsure=unsure,
+        seconds=0,
+        version=answer.version,
+    )
 
 
 def with_parents(judgements: Sequence[Judgement], collection: Collection) -> list[Judgement]:
@@ -131,7 +147,7 @@ def _interpret_tags(
 def _new_keyword(keyword: str) -> str:
     keyword = " ".join(keyword.split())
     if not 0 < len(keyword) <= LONGEST_KEYWORD or name_key(keyword) == BACKGROUND:
-        raise BadAnswerError(
+        raise BadRequestError(
             f"A keyword has 1 to {LONGEST_KEYWORD} characters, and is not '{BACKGROUND}'."
         )
     return keyword

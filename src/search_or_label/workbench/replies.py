@@ -1,20 +1,35 @@
-"""The JSON that the routes answer with. docs/labelling.md describes each field."""
+"""The JSON that the routes answer with. docs/routes.md describes each field."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from search_or_label.arrays import NOT_JUDGED, Ints
 from search_or_label.effort.policy import TagTask
-from search_or_label.workbench.dispatcher import Dispatcher, Ending
-from search_or_label.workbench.hints import Hints
+from search_or_label.project.overview import Overview, Prospects
+from search_or_label.study.answers import Answers
+from search_or_label.study.concepts import name_key
+from search_or_label.workbench.bench import Session, Workbench
+from search_or_label.workbench.finds import Found
+from search_or_label.workbench.goal import Ending
 from search_or_label.workbench.leases import Lease
+from search_or_label.workbench.questions import as_draft
 
 Json = dict[str, Any]
 
 
-def task_reply(lease: Lease | Ending, hints: Hints) -> Json:
+def task_reply(lease: Lease | Ending, session: Session) -> Json:
     if isinstance(lease, str):
         return {"id": None, "mode": "done", "concept": None, "images": [], "reason": lease}
-    question, task = lease.question, lease.assignment.task
+    question, task, dispatcher = lease.question, lease.assignment.task, session.dispatcher
+    standing = dispatcher.store.standing_answer(question.id)
+    version, draft = standing.version if standing else 0, dispatcher.desk.draft(question.id)
+    if not draft or draft.version != version:
+        draft = standing and as_draft(question, standing)
     return {
         "id": question.id,
         "mode": question.mode,
@@ -23,39 +38,61 @@ def task_reply(lease: Lease | Ending, hints: Hints) -> Json:
         "purpose": question.purpose,
         "present": question.present,
         "unsure": question.unsure,
-        "suggestions": hints.suggestions(task.image) if isinstance(task, TagTask) else [],
+        "suggestions": session.hints.suggestions(task.image) if isinstance(task, TagTask) else [],
         "notes": lease.notes,
+        "version": version,
+        "draft": draft and draft.model_dump(include={"present", "unsure", "seconds"}),
     }
 
 
-def study_reply(dispatcher: Dispatcher, name: str) -> Json:
-    collection = dispatcher.collection
+def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
+    config, promise = bench.config, bench.aim.promise
+    listed = {key for concept in bench.concepts for key in concept.label_keys}
     return {
-        "name": name,
-        "goal": dispatcher.goal.name,
-        "photos": len(collection.photos),
-        "idle_seconds": dispatcher.settings.idle_seconds,
-        "abandon_minutes": dispatcher.settings.abandon_minutes,
+        "name": bench.project.name,
+        "start": start,
+        "generation": bench.generation,
+        "ready": session is not None,
+        "goal": session.goal.name if session else "model",
+        "promise": promise and promise._asdict(),
+        "photos": len(session.collection.photos) if session else 0,
+        "reads_text": bool(session and session.collection.run.search.text_space),
+        "idle_seconds": config.labelling.idle_seconds,
+        "abandon_minutes": config.labelling.abandon_minutes,
         "concepts": [
             {
                 "name": concept.name,
                 "description": concept.description,
                 "aliases": [*concept.tags, *concept.former_names],
             }
-            for concept in collection.concepts
+            for concept in bench.concepts
         ],
-        "other_keywords": [
-            name
-            for name in dispatcher.store.concept_names()
-            if collection.concept_number(name) is None
-        ],
+        "other_keywords": [name for name in bench.store.keywords() if name_key(name) not in listed],
     }
 
 
-def progress_reply(dispatcher: Dispatcher, annotator: str) -> Json:
+def run_reply(bench: Workbench, session: Session | None) -> Json:
+    run, is_behind = bench.run, False
+    if session:
+        collection = session.collection
+        is_trained = map(collection.run.has_trained, collection.concepts)
+        is_behind = bool(session.dispatcher.live.changed) or not all(is_trained)
+    return {
+        "running": run.is_running,
+        "line": run.line,
+        "share_done": run.share_done,
+        "failure": run.failure or bench.trouble,
+        "warnings": [*run.warnings, *bench.warnings],
+        "behind": is_behind,
+        "generation": bench.generation,
+    }
+
+
+def progress_reply(session: Session, annotator: str) -> Json:
+    dispatcher = session.dispatcher
     live, timesheet = dispatcher.live, dispatcher.timesheet
     standing = dispatcher.goal.standing(timesheet.spent)
-    accuracy = {concept: asdict(estimate) for concept, estimate in standing.accuracy.items()}
+    accuracy = {concept: _finite(asdict(own)) for concept, own in standing.accuracy.items()}
     return {
         "share_done": standing.share_done,
         "seconds_spent": timesheet.spent.seconds,
@@ -65,13 +102,83 @@ def progress_reply(dispatcher: Dispatcher, annotator: str) -> Json:
         "people": dispatcher.people(),
         "own_seconds": timesheet.seconds_of(annotator),
         "own_timings": asdict(timesheet.pace_of(annotator)),
+        "can_undo": timesheet.has_answered(annotator),
         "concepts": [
             {
                 "name": concept.name,
                 "answered": int(live.seen[number]),
                 "found": int(live.found[number]),
                 "ap": accuracy.get(number),
+                "quality": (row := session.finds.quality(number, waits=False)) and _finite(row),
             }
             for number, concept in enumerate(dispatcher.collection.concepts)
         ],
     }
+
+
+def quality_reply(session: Session, concept: int | None = None) -> Json:
+    collection, dispatcher = session.collection, session.dispatcher
+    numbers = range(len(collection.concepts)) if concept is None else [concept]
+    rows = [session.finds.quality(number) or {} for number in numbers]
+    if not rows or concept is not None:
+        return {"concepts": list(map(_finite, rows)), "overview": None}
+    prospects = Prospects(has_budget=dispatcher.seconds_left > 0)
+    if (assessed := collection.run.assessed) and not dispatcher.live.changed:
+        prospects = assessed.prospects
+    overview = Overview.of(pd.DataFrame(rows), prospects)
+    promise = prospects.open_promise or prospects.proved_promise
+    return {
+        "concepts": [_finite(row) for row in rows],
+        "overview": {
+            "tags": overview.tags,
+            "precision": _finite(asdict(overview.precision)),
+            "recall": _finite(asdict(overview.recall)),
+            "guessed": overview.guessed,
+            "next_step": overview.advice.kind,
+            "advice": overview.advice.text,
+            "promise": promise and promise._asdict(),
+        },
+    }
+
+
+def tags_reply(session: Session, found: Found, photos: Ints, total: int) -> Json:
+    sources = np.select([found.by_person, found.decision.tagged], ["person", "model"], "")[photos]
+    return {
+        "images": [session.collection.photos[photo].image for photo in photos],
+        "scores": [_number(score) for score in found.scores[photos].tolist()],
+        "sources": [source or None for source in sources.tolist()],
+        "labels": [
+            None if own == NOT_JUDGED else own for own in found.settled.labels[photos].tolist()
+        ],
+        "said": _said(found.settled.answers.among(photos)),
+        "total": total,
+    }
+
+
+def photo_reply(session: Session, photo: int) -> Json:
+    rows = []
+    for number, concept in enumerate(session.collection.concepts):
+        found = session.finds.of(number)
+        own = tags_reply(session, found, np.array([photo]), 1)
+        fields = {"score": "scores", "source": "sources", "label": "labels", "said": "said"}
+        row = {field: own[plural][0] for field, plural in fields.items()}
+        rows.append({"concept": concept.name, "chance": float(found.chances[photo]), **row})
+    return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row["chance"]))}
+
+
+def _said(answers: Answers) -> list[dict[str, bool]]:
+    """For each photo, each person's latest answer."""
+    said: list[dict[str, bool]] = [{} for _ in answers.corrected]
+    own = answers.rows(~answers.implied)
+    for photo, annotator, present in zip(own.photos, own.annotators, own.present, strict=True):
+        said[photo][own.names[annotator]] = bool(present)
+    return said
+
+
+def _number(value: Any) -> Any:
+    """JSON has no NaN."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _finite(fields: Mapping[str, Any]) -> Json:
+    return {name: _number(value) for name, value in fields.items()}

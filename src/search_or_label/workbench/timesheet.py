@@ -7,7 +7,7 @@ import numpy as np
 
 from search_or_label.effort.pace import by_annotator, fit_pace
 from search_or_label.effort.timing import Timings
-from search_or_label.study.store_records import Purpose, TimedTask
+from search_or_label.study.store_records import CORRECTION, Purpose, TimedTask
 from search_or_label.workbench.goal import Spent
 
 
@@ -44,8 +44,16 @@ class Timesheet:
             hits = self.spent.hits + task.hits - earlier.hits
             self.spent = Spent(self.spent.seconds + task.seconds, hits)
 
+    @property
+    def tasks(self) -> list[TimedTask]:
+        return [task for own in list(self._tasks.values()) for task in list(own.values())]
+
     def seconds_of(self, annotator: str) -> float:
         return self._seconds.get(annotator, 0.0)
+
+    def has_answered(self, annotator: str) -> bool:
+        own = list(self._tasks.get(annotator, {}).values())
+        return any(task.method != CORRECTION for task in reversed(own))
 
     def pace_of(self, annotator: str) -> Timings:
         return self._paces.get(annotator, self._prior)

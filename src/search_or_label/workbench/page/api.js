@@ -1,31 +1,36 @@
-// Talking to the server. Every request is safe to repeat, so one that gets lost is sent again.
+// Talking to the server. A request that gets lost is sent again.
 
 import { byId } from "./dom.js";
 
 const RETRY_MS = 1000;
 const token = new URLSearchParams(location.search).get("token");
 
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 export function showTrouble(message) {
   byId("trouble").hidden = !message;
   byId("trouble").textContent = message;
 }
 
-export async function request(route, query = {}, body = undefined) {
-  const options = { headers: { Authorization: `Bearer ${token}` } };
+export async function request(route, { query = {}, method = "GET", body, keepalive } = {}) {
+  const options = { method, keepalive, headers: { Authorization: `Bearer ${token}` } };
   if (body) {
     options.headers["Content-Type"] = "application/json";
-    Object.assign(options, { method: "POST", body: JSON.stringify(body) });
+    options.body = JSON.stringify(body);
   }
+  const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
   for (let attempt = 0; ; attempt += 1) {
     try {
-      const reply = await fetch(`/api/${route}?${new URLSearchParams(query)}`, options);
+      const reply = await fetch(`/api/${route}?${new URLSearchParams(given)}`, options);
       const content = await reply.blob();
       if (attempt) showTrouble("");
       if (reply.ok) return content;
-      const isExplained = content.type === "application/json";
-      throw new Refusal(isExplained ? JSON.parse(await content.text()).detail : reply.statusText);
+      throw new Refusal(await explanation(reply, content), reply.status);
     } catch (error) {
       if (error instanceof Refusal) throw error;
       showTrouble("The server does not answer. Your marks are kept, and this page keeps trying.");
@@ -34,6 +39,16 @@ export async function request(route, query = {}, body = undefined) {
   }
 }
 
-export const get = async (route, query) => JSON.parse(await (await request(route, query)).text());
+async function explanation(reply, content) {
+  if (reply.status === 401) {
+    return "The server has been restarted. Open the new link that it printed: your marks are kept.";
+  }
+  return content.type === "application/json" ? JSON.parse(await content.text()).detail : reply.statusText;
+}
 
-export const post = (route, body = {}) => request(route, {}, body);
+const asJson = async (route, options) => JSON.parse(await (await request(route, options)).text());
+
+export const get = (route, query) => asJson(route, { query });
+export const post = (route, body = {}) => asJson(route, { method: "POST", body });
+export const patch = (route, body) => asJson(route, { method: "PATCH", body });
+export const remove = (route, query) => asJson(route, { method: "DELETE", query });

@@ -4,17 +4,23 @@ import { el, keepFocus, tool } from "./dom.js";
 import { fitGrid, onStroke } from "./grid.js";
 import { PRESENT, UNSURE } from "./marks.js";
 import { examplesOf } from "./pictures.js";
+import { study } from "./study.js";
 import { isZoomed, showZoomState, zoom } from "./zoom.js";
 
 const CHECKED = { [PRESENT]: "true", [UNSURE]: "mixed" };
 
-const BADGES = { review: "Review", probe: "Random sample" };
+/** The share of a photo that must have been on the screen. */
+const SEEN = 0.8;
+
+const BADGES = { review: "Review", probe: "Random sample", audit: "Audit" };
 
 export class BrowseView {
   #cursor = 0;
+  /** The photo that was last clicked or reached by key. The bar's tools act on it. */
+  #chosen = 0;
   #columns = 1;
 
-  constructor({ task, urls, marks, study, isNewConcept }) {
+  constructor({ task, urls, marks, isNewConcept, onSeen }) {
     Object.assign(this, { task, marks });
     this.tiles = task.images.map((image, index) => this.#tile(image, index, urls[index]));
     this.grid = el(
@@ -23,12 +29,22 @@ export class BrowseView {
       this.tiles,
     );
     this.area = el("div", { class: "grid-area" }, this.grid);
-    this.element = el("section", { class: "browse" }, heading(task, study, isNewConcept), this.area);
+    this.element = el("section", { class: "browse" }, heading(task, isNewConcept), this.area);
+    const onChosen = (action) => () => {
+      this.#moveTo(this.#chosen);
+      action();
+    };
     this.tools = [
       tool("Invert", "I", () => this.#invert()),
-      tool("Unsure", "U", () => this.#toggle(UNSURE)),
-      tool("Zoom", "Z", () => this.#zoom()),
+      tool("Unsure", "U", onChosen(() => this.#toggle(UNSURE))),
+      tool("Zoom", "Z", onChosen(() => this.#zoom())),
     ];
+    this.unseen = new Set(this.tiles);
+    const noteSeen = (entries) => {
+      for (const entry of entries) if (entry.intersectionRatio >= SEEN) this.unseen.delete(entry.target);
+      onSeen();
+    };
+    this.watcher = new IntersectionObserver(noteSeen, { threshold: SEEN });
     onStroke(this.grid, (tile) => this.#beginStroke(tile));
     this.resizer = new ResizeObserver(() => this.#fit());
   }
@@ -40,6 +56,7 @@ export class BrowseView {
   }
 
   get submitLabel() {
+    if (this.unseen.size && this.area.classList.contains("scrolls")) return `See ${this.unseen.size} more`;
     if (this.task.purpose === "review") return "Confirm";
     return this.marks.items.length ? "Next" : "None of these";
   }
@@ -47,10 +64,19 @@ export class BrowseView {
   open() {
     this.#fit();
     this.resizer.observe(this.area);
+    for (const tile of this.tiles) this.watcher.observe(tile);
     this.focus();
   }
 
+  /** Scroll to the photos that have not been on the screen yet. Returns whether there are any. */
+  revealMore() {
+    const first = this.tiles.find((tile) => this.unseen.has(tile));
+    first?.scrollIntoView({ block: "start" });
+    return Boolean(first);
+  }
+
   close() {
+    this.watcher.disconnect();
     this.resizer.disconnect();
   }
 
@@ -102,6 +128,7 @@ export class BrowseView {
       el("button", {
         class: name,
         title: label,
+        "aria-label": label,
         tabindex: -1,
         onclick: at(action),
         onmousedown: keepFocus,
@@ -123,7 +150,7 @@ export class BrowseView {
         onpointermove: (event) => {
           if (!event.movementX && !event.movementY) return;
           this.grid.classList.remove("keyboard");
-          this.#moveTo(index, { preventScroll: true });
+          this.#point(index, { preventScroll: true });
         },
       },
       url ? el("img", { src: url, alt: "", draggable: false }) : el("p", {}, "No picture of ", image),
@@ -142,6 +169,13 @@ export class BrowseView {
   }
 
   #moveTo(index, options) {
+    this.tiles[this.#chosen].classList.remove("chosen");
+    this.#chosen = index;
+    this.tiles[index].classList.add("chosen");
+    this.#point(index, options);
+  }
+
+  #point(index, options) {
     this.tiles[this.#cursor].tabIndex = -1;
     this.#cursor = index;
     this.tiles[index].tabIndex = 0;
@@ -196,7 +230,7 @@ export class BrowseView {
   }
 }
 
-function heading(task, study, isNewConcept) {
+function heading(task, isNewConcept) {
   const description = study.concepts.find(({ name }) => name === task.concept)?.description;
   const examples = el("aside", { class: "examples" });
   examplesOf(task.concept).then((found) => {
@@ -221,6 +255,7 @@ function heading(task, study, isNewConcept) {
         { class: "muted" },
         task.purpose === "review" ? "Correct the marks for" : "Mark every photo that shows",
         badge && el("span", { class: "badge" }, badge),
+        task.version > 0 && el("span", { class: "badge" }, "Saved before"),
       ),
       el("h1", {}, task.concept),
       description && el("p", { class: "description" }, description),

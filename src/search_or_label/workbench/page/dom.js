@@ -7,7 +7,7 @@ export function el(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(properties)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
+    else if (value !== null && value !== undefined) element.setAttribute(name, value);
   }
   element.append(...children.flat().filter(Boolean));
   return element;
@@ -17,6 +17,23 @@ export function el(tag, properties = {}, ...children) {
 export function tool(label, key, onclick) {
   return el("button", { type: "button", onclick, onmousedown: keepFocus }, label, el("kbd", {}, key));
 }
+
+export const button = (label, onclick, properties = {}) =>
+  el("button", { type: "button", onclick, ...properties }, label);
+
+/** A message of the server's, with what it has in backticks set as code. */
+export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
+
+/** Tell something that stays until it is dismissed or replaced. */
+export function notify(message, ...actions) {
+  const notice = byId("notice");
+  const dismiss = button("×", () => notify(""), { class: "quiet", "aria-label": "Dismiss" });
+  notice.hidden = !message;
+  notice.replaceChildren(el("span", {}, message), ...actions, dismiss);
+}
+
+/** The second click of a double click lands on whatever has taken the place of the first's target. */
+export const once = (action) => (event) => event.detail > 1 || action(event);
 
 export const keepFocus = (event) => event.preventDefault();
 

@@ -1,41 +1,60 @@
 // What is shown when there is no task.
 
-import { el } from "./dom.js";
+import { button, el } from "./dom.js";
 
 const ENDINGS = {
-  finished: ["Every label is checked", "There is nothing left to ask."],
-  budget_spent: ["The time is spent", "That was the budget that the study's config allows."],
+  finished: ["Every label is checked", "There is nothing left to ask.", ["home", "review", "export"]],
+  budget_spent: [
+    "The time is spent",
+    "That was the budget that the study's config allows.",
+    ["home", "review", "carryOn"],
+  ],
   no_longer_pays: [
     "This is a good place to stop",
-    "More labelling is expected to add very little to the models.",
+    "More labelling is expected to add very little to the tags.",
+    ["home", "review", "carryOn"],
   ],
   others_at_work: [
     "Nothing to do for now",
     "Other people have the remaining tasks. If more come up, they will appear here.",
+    ["home", "review"],
   ],
-  reviewed: ["Nothing left to review", "You have been through all the labels of this concept."],
+  reviewed: [
+    "Nothing left to review",
+    "You have been through all the labels of this concept.",
+    ["label", "reviewAgain", "review"],
+  ],
+  proved: [
+    "The promise is proved",
+    "Export the tags that the audit vouches for, with a statement for your client.",
+    ["export", "endAudit"],
+  ],
+  out_of_reach: [
+    "The promise is out of reach",
+    "Too many of the sampled tags are wrong. Promise less, or label more and audit again.",
+    ["audit", "endAudit"],
+  ],
+};
+
+const LABELS = {
+  home: "See the tags",
+  label: "Back to labelling",
+  review: "Review a concept",
+  reviewAgain: "Go through them again",
+  carryOn: "Keep going anyway",
+  export: "Export",
+  audit: "Promise less",
+  endAudit: "Leave the audit",
 };
 
 export function endingView(reason, actions) {
-  const [title, text] = ENDINGS[reason];
-  const isOver = !["others_at_work", "reviewed"].includes(reason);
-  const mayCarryOn = ["budget_spent", "no_longer_pays"].includes(reason);
-  const button = (label, onclick) => el("button", { onclick }, label);
+  const [title, text, offered] = ENDINGS[reason];
   return el(
     "section",
     { class: "ending", "data-reason": reason },
-    el("div", { class: "seal" }, reason === "others_at_work" ? "…" : "✓"),
+    el("div", { class: "seal", "aria-hidden": true }, { others_at_work: "…", out_of_reach: "!" }[reason] ?? "✓"),
     el("h1", {}, title),
     el("p", {}, text),
-    isOver && el("p", {}, "Run ", el("code", {}, "search-or-label run"), " to learn from the labels."),
-    el(
-      "div",
-      { class: "row" },
-      reason === "reviewed"
-        ? button("Back to labelling", actions.label)
-        : button("See what it bought", actions.progress),
-      button("Review a concept", actions.review),
-      mayCarryOn && button("Keep going anyway", actions.carryOn),
-    ),
+    el("div", { class: "row" }, offered.map((name) => button(LABELS[name], () => actions[name]()))),
   );
 }

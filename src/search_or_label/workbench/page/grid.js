@@ -26,11 +26,17 @@ export function fitGrid(tiles, width, height) {
 export function onStroke(grid, begin) {
   let stroke = null;
   const tileAt = (x, y) => document.elementFromPoint(x, y)?.closest(".tile");
+  const cancel = () => {
+    stroke?.cancel();
+    stroke = null;
+  };
 
   grid.addEventListener("pointerdown", (event) => {
+    // A second finger makes it a pinch.
+    if (!event.isPrimary) return cancel();
     const tile = event.target.closest(".tile");
     // Ctrl-click is the right click of a Mac.
-    if (!tile || event.button || event.ctrlKey || !event.isPrimary) return;
+    if (!tile || event.button || event.ctrlKey) return;
     if (event.target.closest("button")) return;
     grid.setPointerCapture(event.pointerId);
     stroke = { x: event.clientX, y: event.clientY, ...begin(tile) };
@@ -46,10 +52,9 @@ export function onStroke(grid, begin) {
     }
     Object.assign(stroke, { x: event.clientX, y: event.clientY });
   });
-  grid.addEventListener("pointerup", () => (stroke = null));
-  // The browser has taken the touch for scrolling.
-  grid.addEventListener("pointercancel", () => {
-    stroke?.cancel();
+  grid.addEventListener("pointerup", () => {
     stroke = null;
   });
+  // The browser has taken the touch for scrolling.
+  grid.addEventListener("pointercancel", cancel);
 }

@@ -1,54 +1,88 @@
-// Starting up, and the buttons and keys that work everywhere.
+// Starting up, turning from view to view, and the buttons and keys that work everywhere.
 
-import { get, showTrouble } from "./api.js";
-import { byId, keepFocus } from "./dom.js";
+import { showTrouble } from "./api.js";
+import { conceptView } from "./concept.js";
+import { byId, keepFocus, notify, once } from "./dom.js";
+import { audit, endAudit, exportTags } from "./handover.js";
+import { homeView } from "./home.js";
+import { forgetPictures } from "./pictures.js";
 import { chooseConcept } from "./review.js";
+import { watchRuns } from "./runs.js";
+import { searchView } from "./search.js";
 import { Session } from "./session.js";
-
-const REMEMBERED_NAME = "search-or-label annotator";
+import { annotator, askName, goTo, refreshStudy, showName, study, whereabouts } from "./study.js";
 
 addEventListener("unhandledrejection", (event) => showTrouble(event.reason.message));
 
-function askName(current) {
-  const dialog = byId("welcome");
-  byId("name").value = current ?? "";
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      const name = (dialog.returnValue && byId("name").value.trim()) || current;
-      if (name) localStorage.setItem(REMEMBERED_NAME, name);
-      resolve(name || askName());
-    };
-  });
-}
-
-const study = await get("study");
+await refreshStudy();
 byId("study").textContent = study.name;
 document.title = `${study.name} · search-or-label`;
+showName();
 
 const actions = {
-  label: () => session.turnTo(null),
+  home: () => goTo("home"),
+  search: () => goTo("search"),
+  label: () => goTo("label"),
   carryOn: () => session.carryOn(),
+  reviewAgain: () => session.reviewAgain(),
   help: () => byId("help").showModal(),
+  audit,
+  endAudit,
+  export: exportTags,
   async review() {
-    await session.refreshProgress();
-    chooseConcept(session.progress.concepts, (concept) => session.turnTo(concept));
+    await lookAtProgress();
+    chooseConcept(session.progress.concepts, (review) => goTo("label", { review }));
   },
   async progress() {
-    await session.refreshProgress();
+    await lookAtProgress();
     byId("progress").showModal();
   },
   async rename() {
-    await session.turnTo(null, await askName(session.annotator));
-    byId("person").textContent = session.annotator;
+    await askName();
+    await turn();
   },
 };
 
-const session = new Session(study, localStorage.getItem(REMEMBERED_NAME) ?? (await askName()), actions);
-byId("person").textContent = session.annotator;
+const session = new Session(actions);
+let view = null;
+let turns = 0;
+
+async function lookAtProgress() {
+  session.annotator = await annotator();
+  await session.refreshProgress();
+}
+
+const isLabelling = () => document.body.dataset.view === "label";
+
+/** Show what the address names. One that names nothing any more leads home. */
+async function turn() {
+  const [place, own] = [whereabouts(), ++turns];
+  const [chosen, names] = [place.concept ?? place.review, study.concepts.map(({ name }) => name)];
+  const canLabel = study.ready && names.length > 0 && (!chosen || names.includes(chosen));
+  if (place.view === "label" && canLabel) {
+    replaceView(null, "label", place.review ? "review" : "label");
+    return session.turnTo(await annotator(), { concept: place.concept, review: place.review });
+  }
+  await session.leave();
+  const named = { concept: conceptView, search: searchView }[place.view]?.(place);
+  const next = named ?? (await homeView(actions));
+  if (own !== turns) return next.close?.();
+  replaceView(next, named ? place.view : "home", named && place.view === "search" ? "search" : "home");
+  await next.refresh?.();
+}
+
+function replaceView(next, name, tab) {
+  view?.close?.();
+  view = next;
+  document.body.dataset.view = name;
+  for (const own of ["home", "search", "label", "review"]) byId(`go-${own}`).setAttribute("aria-current", own === tab);
+  byId("view").replaceChildren(next?.element ?? "");
+  if (next && !document.querySelector("dialog[open]")) next.focus?.();
+}
 
 const buttons = {
+  "go-home": actions.home,
+  "go-search": actions.search,
   "go-label": actions.label,
   "go-review": actions.review,
   "go-progress": actions.progress,
@@ -58,27 +92,28 @@ const buttons = {
   submit: () => session.submit(),
 };
 for (const [id, action] of Object.entries(buttons)) {
-  byId(id).addEventListener("click", action);
+  byId(id).addEventListener("click", id === "submit" ? once(action) : action);
   byId(id).addEventListener("mousedown", keepFocus);
 }
 byId("zoom").addEventListener("close", () => session.view?.focus());
 
 function shortcutFor(event) {
-  const isTyping = event.target.matches("input");
+  const isTyping = event.target.matches("input") && event.target.value;
   if (event.altKey) {
-    return { KeyL: actions.label, KeyR: actions.review, KeyP: actions.progress }[event.code];
+    const { home, search, label, review, progress } = actions;
+    return { KeyH: home, KeyS: search, KeyL: label, KeyR: review, KeyP: progress }[event.code];
   }
+  if (event.key === "?" && !isTyping) return actions.help;
+  if (!isLabelling()) return event.key === "/" && !event.target.matches("input") ? actions.search : null;
   if (event.ctrlKey || event.metaKey) {
-    const isUndo = event.key.toLowerCase() === "z" && !event.shiftKey;
-    return isUndo && !(isTyping && event.target.value) ? buttons.undo : null;
+    return event.key.toLowerCase() === "z" && !event.shiftKey && !isTyping ? buttons.undo : null;
   }
-  if (event.key === "?" && !(isTyping && event.target.value)) return actions.help;
   return event.key === "Enter" ? buttons.submit : null;
 }
 
 addEventListener("keydown", (event) => {
-  const isOnButton = event.target.matches("button") && [" ", "Enter"].includes(event.key);
-  if (event.target.closest("dialog") || event.isComposing || isOnButton || session.isBusy) return;
+  const isOnControl = event.target.matches("button, a, summary") && [" ", "Enter"].includes(event.key);
+  if (event.target.closest("dialog") || event.isComposing || isOnControl || session.isBusy) return;
   const shortcut = shortcutFor(event);
   // The task has the first word on Enter, which may be meant to add a keyword.
   if (!shortcut || event.key === "Enter") session.view?.onKey(event);
@@ -87,4 +122,17 @@ addEventListener("keydown", (event) => {
   if (!event.repeat) shortcut();
 });
 
-await session.turnTo(null);
+addEventListener("hashchange", () => {
+  notify("");
+  byId("view").scrollTop = 0;
+  turn();
+});
+
+watchRuns(async () => {
+  await refreshStudy();
+  forgetPictures();
+  // A page that somebody is marking stays as it is, and a gallery keeps its place.
+  if (isLabelling()) return;
+  await (view?.refresh ?? turn)().catch(turn);
+});
+await turn();

@@ -1,6 +1,7 @@
 // Fetching pictures ahead of time. An <img> cannot send the token, so it is given a blob.
 
 import { get, request } from "./api.js";
+import { el } from "./dom.js";
 
 const MOST_KEPT = 600;
 const urls = new Map();
@@ -9,7 +10,7 @@ const examples = new Map();
 /** Resolves to a URL, or to null if the photo is gone. */
 export function pictureUrl(image, size = "small") {
   const key = `${size} ${image}`;
-  const url = urls.get(key) ?? request("photo", { image, size }).then(URL.createObjectURL, () => null);
+  const url = urls.get(key) ?? request("photo", { query: { image, size } }).then(URL.createObjectURL, () => null);
   urls.delete(key);
   urls.set(key, url);
   if (urls.size > MOST_KEPT) {
@@ -18,6 +19,19 @@ export function pictureUrl(image, size = "small") {
     stale.then(URL.revokeObjectURL);
   }
   return url;
+}
+
+/** An <img> that fills in once its picture has come. */
+export function picture(image, size = "small", alt = "") {
+  const element = el("img", { alt, draggable: false });
+  pictureUrl(image, size).then((url) => url && element.setAttribute("src", url));
+  return element;
+}
+
+/** A run may have put other pictures under the same ids. */
+export function forgetPictures() {
+  urls.clear();
+  examples.clear();
 }
 
 /** A concept keeps its examples once it has enough of the collection's own. */

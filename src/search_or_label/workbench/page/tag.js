@@ -1,8 +1,9 @@
 // Tagging: every keyword of one photo.
 
-import { counted, el, keepFocus, tool } from "./dom.js";
+import { counted, el, keepFocus, once, tool } from "./dom.js";
 import { completions } from "./keywords.js";
 import { PRESENT, UNSURE } from "./marks.js";
+import { study } from "./study.js";
 import { showZoomState, zoom } from "./zoom.js";
 
 export class TagView {
@@ -10,8 +11,8 @@ export class TagView {
   #options = [];
   #chosen = -1;
 
-  constructor({ task, urls, marks, study }) {
-    Object.assign(this, { task, marks, study });
+  constructor({ task, urls, marks }) {
+    Object.assign(this, { task, marks });
     const [image] = task.images;
     this.input = el("input", {
       id: "keyword",
@@ -51,6 +52,10 @@ export class TagView {
 
   get status() {
     return counted(this.marks.items.length, "keyword");
+  }
+
+  get hasNewKeywords() {
+    return this.marks.items.some((name) => !this.#vocabulary.some((known) => known.name === name));
   }
 
   open() {
@@ -99,7 +104,7 @@ export class TagView {
   }
 
   get #vocabulary() {
-    return [...this.study.concepts, ...this.study.other_keywords.map((name) => ({ name }))];
+    return [...study.concepts, ...study.other_keywords.map((name) => ({ name }))];
   }
 
   #mayContinueWith(sign) {
@@ -113,7 +118,7 @@ export class TagView {
       ? completions(this.#typed, this.#vocabulary, suggestions)
       : suggestions
           .filter((name) => !this.marks.stateOf(name))
-          .map((name) => this.study.concepts.find((concept) => concept.name === name));
+          .map((name) => study.concepts.find((concept) => concept.name === name) ?? { name });
     this.caption.textContent = this.#typed ? "Matches" : this.#options.length ? "Suggestions" : "";
     this.list.replaceChildren(...this.#options.map((option, index) => this.#row(option, index)));
     this.#choose(-1);
@@ -122,16 +127,16 @@ export class TagView {
   /** With nothing typed, no row need be chosen, and then Enter saves the photo. */
   #choose(index) {
     this.#chosen = Math.max(this.#typed ? 0 : -1, Math.min(index, this.#options.length - 1));
-    [...this.list.children].forEach((row, n) => row.setAttribute("aria-selected", n === this.#chosen));
+    for (const [n, row] of [...this.list.children].entries()) row.setAttribute("aria-selected", n === this.#chosen);
     this.input.setAttribute("aria-activedescendant", this.list.children[this.#chosen]?.id ?? "");
   }
 
   #row(option, index) {
     return el(
       "li",
-      { id: `option-${index}`, role: "option", onclick: () => this.#add(option), onmousedown: keepFocus },
+      { id: `option-${index}`, role: "option", onclick: once(() => this.#add(option)), onmousedown: keepFocus },
       el("b", {}, option.name),
-      el("span", { class: "muted" }, option.isNew ? "new keyword" : option.description),
+      el("span", { class: "muted" }, option.isNew ? "new keyword" : option.isNear ? "did you mean this?" : option.description),
       el("kbd", {}, `Alt ${index + 1}`),
     );
   }
@@ -161,9 +166,8 @@ export class TagView {
     );
   }
 
-  #add({ name, isNew }) {
+  #add({ name }) {
     const state = this.input.value.trim().endsWith("?") ? UNSURE : PRESENT;
-    if (isNew) this.study.other_keywords.push(name);
     this.input.value = "";
     this.marks.change([[name, state]]);
   }

@@ -1,0 +1,14 @@
+"""`find`: print the photos that match a text, or look like another."""
+
+import argparse
+
+from search_or_label.api import Study
+from search_or_label.errors import StudyError
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    text = " ".join(arguments.text) or None
+    if (text is None) == (arguments.like is None):
+        raise StudyError("Give either a text to search for, or --like PHOTO.")
+    found = Study(arguments.config).search(text, like=arguments.like, limit=arguments.limit)
+    print(*found["image"], sep="\n")

@@ -1,0 +1,50 @@
+"""The web application: the page's files, the routes behind their guard, and errors as JSON."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
+from search_or_label.terminal import explain
+from search_or_label.workbench.access import Access, Gate
+from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.routes_study import study_routes
+from search_or_label.workbench.routes_tags import tag_routes
+from search_or_label.workbench.routes_tasks import task_routes
+
+_PAGE = Path(__file__).parent / "page"
+_STATUSES: dict[type[Exception], int] = {
+    UnknownError: 404,
+    ConflictError: 409,
+    BadRequestError: 422,
+}
+
+
+def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAPI:
+    """`start` is the view that the page opens with."""
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Gate, access=access)
+    for kind in (StudyError, OSError, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    for routes in (task_routes(bench), tag_routes(bench), study_routes(bench, start)):
+        app.include_router(routes, prefix="/api")
+    app.mount(access.assets, StaticFiles(directory=_PAGE))
+
+    @app.get("/")
+    def page() -> HTMLResponse:
+        html = (_PAGE / "index.html").read_text(encoding="utf-8")
+        return HTMLResponse(html.replace("{assets}", access.assets))
+
+    return app
+
+
+def _explain(_: Request, error: Exception) -> JSONResponse:
+    """Give the cause in one line. FastAPI's own reply would repeat the whole input."""
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        where = " > ".join(map(ascii, problem["loc"])).replace("'", "")[:200]
+        return JSONResponse({"detail": f"{where}: {problem['msg']}"}, 422)
+    return JSONResponse({"detail": explain(error)}, _STATUSES.get(type(error), 503))

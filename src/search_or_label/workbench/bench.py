@@ -1,0 +1,177 @@
+"""One study being served: its store, its runs, and the session that follows their changes."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from readerwriterlock.rwlock import RWLockFair
+
+from search_or_label.errors import ConflictError, StudyError
+from search_or_label.project.inputs import Inputs
+from search_or_label.project.locks import held_alone
+from search_or_label.project.paths import Project
+from search_or_label.study.concepts import Concept
+from search_or_label.study.config.loading import read_config
+from search_or_label.study.config.study import StudyConfig
+from search_or_label.study.editing import ConceptList, edit_concepts
+from search_or_label.study.photos import stamp_of
+from search_or_label.study.store import LabelStore
+from search_or_label.study.store_records import Promise
+from search_or_label.terminal import explain
+from search_or_label.workbench.background import BackgroundRun
+from search_or_label.workbench.collection import Collection
+from search_or_label.workbench.desk import Desk
+from search_or_label.workbench.dispatcher import Dispatcher
+from search_or_label.workbench.finds import Finds
+from search_or_label.workbench.goal import Aim, Goal
+from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_complete import CompleteGoal
+from search_or_label.workbench.goal_model import ModelGoal
+from search_or_label.workbench.hints import Hints
+from search_or_label.workbench.last_run import LastRun
+from search_or_label.workbench.live_labels import LiveLabels
+from search_or_label.workbench.people import People
+
+
+class Session:
+    """All that is made for one state of the study: a run's results, the settings and a goal."""
+
+    def __init__(self, collection: Collection, aim: Aim, store: LabelStore, desk: Desk) -> None:
+        self.collection, live = collection, LiveLabels(collection, store)
+        if aim.promise:
+            self.goal: Goal = AuditGoal(aim.promise, collection, store)
+        elif aim.method and collection.concepts:
+            self.goal = CompleteGoal(aim.method, collection, live)
+        else:
+            self.goal = ModelGoal(collection, live)
+        self.dispatcher = Dispatcher(collection, store, live, self.goal, desk)
+        self.finds = Finds(self.dispatcher)
+        self.hints = Hints(collection, live, collection.run.pictures)
+
+
+class Workbench:
+    """Safe to call from many threads, inside its `with` block.
+
+    With `runs_first` it starts a run, and serves what it can until there are results.
+
+    Attributes:
+        generation: Rises whenever the session is replaced, and the page should look again.
+        trouble: Why the latest change of the study could not be taken up.
+    """
+
+    def __init__(self, file: Path, aim: Aim, *, runs_first: bool = False) -> None:
+        self.file, self.project, self.aim = file, Project(file.parent), aim
+        self._usual_aim, self._runs_first = Aim(aim.method), runs_first
+        self.config, self.concepts = self._read_config()
+        self.run = BackgroundRun(file)
+        self.generation = 0
+        self.trouble: str | None = None
+        self._last_run: LastRun | None = None
+        self._session: Session | None = None
+        self._stamps, self._lock = self._read_stamps(), RWLockFair()
+        self._exits, self._session_exit = ExitStack(), ExitStack()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as exits:
+            # Two servers would hand out the same tasks.
+            refusal = "This study is already being served. Any number of people can share its link."
+            if self._runs_first:
+                self.project.results.mkdir(exist_ok=True)
+            else:
+                self._last_run = LastRun(self.project)
+            exits.enter_context(held_alone(self.project.server_lock, refusal))
+            self.store = exits.enter_context(LabelStore(self.project.label_store))
+            self.desk, self.people = Desk(self.project.desk), People(self.store.annotators())
+            exits.callback(self.run.close)
+            exits.enter_context(self._session_exit)
+            if self._runs_first:
+                self._take_up(results_too=True)
+                self.start_run()
+            else:
+                self._renew(self.aim)
+            self._exits = exits.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    @property
+    def warnings(self) -> list[str]:
+        goal = self._session and self._session.goal
+        return goal.warnings if isinstance(goal, AuditGoal) else []
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """It is not replaced before the block ends."""
+        with self.session_if_any() as session:
+            if session is None:
+                raise ConflictError("The photos are still being read. That is needed only once.")
+            yield session
+
+    @contextmanager
+    def session_if_any(self) -> Iterator[Session | None]:
+        if self._stamps != self._read_stamps():
+            with self._lock.gen_wlock():
+                if (stamps := self._read_stamps()) != self._stamps:
+                    results_too, self._stamps = stamps[1:] != self._stamps[1:], stamps
+                    self._take_up(results_too=results_too)
+        with self._lock.gen_rlock():
+            yield self._session
+
+    def edit(self, change: Callable[[ConceptList], None]) -> None:
+        """Change the concepts in the study's file, and serve them at once."""
+        with self._lock.gen_wlock():
+            if self.aim.promise:
+                raise ConflictError("An audit is under way, which that would void. End it first.")
+            edit_concepts(self.file, self.concepts, change)
+            self._stamps = (stamp_of(self.file), *self._stamps[1:])
+            self._take_up(results_too=False)
+
+    def start_run(self) -> None:
+        """The features come first, as they are all that searching and labelling need."""
+        if not (self._last_run and self.concepts):
+            self.run.start("features")
+        if self.concepts:
+            self.run.start()
+
+    def audit(self, promise: Promise | None) -> None:
+        """Turn to an audit of this promise, or with None back to labelling."""
+        with self.session():
+            aim = Aim(promise=promise) if promise else self._usual_aim
+        with self._lock.gen_wlock():
+            self._renew(aim)
+
+    def _take_up(self, *, results_too: bool) -> None:
+        """Follow a change of the files. If that fails, what was served so far stays."""
+        try:
+            self.config, self.concepts = self._read_config()
+            if results_too and self.project.catalogue.exists():
+                # A first run that was stopped may have left the catalogue without the features.
+                with suppress(ConflictError):
+                    self._last_run = LastRun(self.project)
+                    if self._runs_first:
+                        threading.Thread(target=self._last_run.warm_up, daemon=True).start()
+            self._renew(self.aim)
+            self.trouble = None
+        except (StudyError, OSError) as error:
+            self.trouble = explain(error)
+
+    def _renew(self, aim: Aim) -> None:
+        if self._last_run:
+            collection = Collection(self._last_run, self.config, self.concepts)
+            session = Session(collection, aim, self.store, self.desk)
+            self._session_exit.close()
+            self._session_exit.enter_context(session.dispatcher)
+            self._session = session
+        self.aim, self.generation = aim, self.generation + 1
+
+    def _read_config(self) -> tuple[StudyConfig, list[Concept]]:
+        config = read_config(self.file)
+        return config, Inputs(self.project, config, needs_concepts=False).concepts
+
+    def _read_stamps(self) -> tuple[str | None, ...]:
+        """Of the settings, and of what a run writes when it has ended well."""
+        files = (self.file, self.project.finished)
+        return tuple(stamp_of(file) if file.exists() else None for file in files)

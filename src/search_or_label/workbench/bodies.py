@@ -1,0 +1,63 @@
+"""What the routes accept. No field is a path: photos go by id, and exports by format."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+_SECONDS_PER_DAY = 86_400
+
+# A constraint also makes pydantic refuse text that is not valid Unicode.
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+ConceptName = Annotated[Name, StringConstraints(pattern=r"^[^\x00-\x1f\x7f-\x9f\u2028\u2029]+$")]
+Annotator = Annotated[Name, Query()]
+Names = Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=2000)]
+Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Limit = Annotated[int, Query(ge=1, le=1_000_000)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Format = Literal[
+    "csv", "parquet", "xmp", "xmp-lightroom", "imagefolder", "label-studio", "labels", "model"
+]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Submission(_Body):
+    present: Names
+    unsure: Names = []
+    seconds: float = Field(default=0, ge=0, le=_SECONDS_PER_DAY)
+    version: int | None = Field(default=None, ge=0, lt=2**63)
+
+
+class Correction(_Body):
+    annotator: Name
+    concept: str = Field(max_length=4096)
+    present: Names = []
+    absent: Names = []
+
+
+class NewConcept(_Body):
+    name: ConceptName
+    description: Description | None = None
+    examples: Names | None = None
+
+
+class ConceptChange(_Body):
+    concept: str = Field(max_length=4096)
+    name: ConceptName | None = None
+    description: Description | None = None
+
+
+class AuditOrder(_Body):
+    precision: Share = 0.95
+    confidence: Share = 0.95
+    each_concept: bool = False
+
+
+class ExportOrder(_Body):
+    format: Format = "csv"
+    precision: Share | None = None
+    confidence: Share | None = None
+    each_concept: bool = False

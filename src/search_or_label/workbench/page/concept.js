@@ -1,0 +1,94 @@
+// One concept: its finds, the photos around its cut, its likely misses, and what people said.
+
+import { get } from "./api.js";
+import { corrector, whoSaid } from "./corrections.js";
+import { button, byId, count, el } from "./dom.js";
+import { editConcept, removeConcept } from "./editing.js";
+import { Gallery } from "./gallery.js";
+import { opener } from "./photo.js";
+import { basis, figures, stepText } from "./quality.js";
+import { address, goTo, study } from "./study.js";
+
+/** The order changes only after a pause, so that no photo moves away under a series of clicks. */
+const PAUSE_MS = 1200;
+
+const PARTS = {
+  finds: ["Finds", "The surest come first.", "Nothing is tagged yet. Label a page to give the model a start."],
+  cut: ["Around the cut", "The least sure tags, then the nearest photos that have none.", "No photo is in doubt."],
+  misses: ["Likely misses", "Not tagged, the likeliest first.", "No miss is likely."],
+  said: ["What people said", "Every photo that somebody has answered for.", "Nobody has answered yet."],
+};
+
+export function conceptView({ name, part = "finds" }) {
+  const concept = study.concepts.find((own) => own.name === name);
+  if (!concept || !study.ready || !Object.hasOwn(PARTS, part)) return null;
+  const [, explanation, empty] = PARTS[part];
+  const [standing, caption] = [el("div", { class: "standing" }), el("p", { class: "muted", role: "status" })];
+  let timer;
+  const soon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(refresh, PAUSE_MS);
+  };
+  const load = async (offset, limit) => {
+    const page = await get("tags", { concept: name, view: part, offset, limit });
+    const items = page.images.map((image, n) => ({
+      image,
+      concept: name,
+      source: page.sources[n],
+      label: page.labels[n],
+      said: page.said[n],
+    }));
+    return { items, total: page.total };
+  };
+  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: (item) => tile(item, soon) });
+
+  async function refresh() {
+    caption.textContent = `${count(await gallery.refresh())} in all. ${explanation} ✓ and ✕ correct a photo.`;
+    const [row] = (await get("quality", { concept: name })).concepts;
+    standing.replaceChildren(figures(row), basis(row), el("span", { class: "muted" }, stepText(row)));
+  }
+
+  const tabs = Object.entries(PARTS).map(([own, [title]]) =>
+    el("a", { href: address("concept", { name, part: own }), "aria-current": own === part }, title),
+  );
+  const element = el(
+    "section",
+    {},
+    heading(concept),
+    standing,
+    el("nav", { class: "tabs", "aria-label": "Photos of this concept" }, tabs),
+    caption,
+    gallery.element,
+  );
+  const close = () => {
+    clearTimeout(timer);
+    gallery.close();
+  };
+  return { element, refresh, close };
+}
+
+function heading(concept) {
+  return el(
+    "div",
+    { class: "heading" },
+    el("div", {}, el("h1", {}, concept.name), el("p", { class: "description" }, concept.description)),
+    button("Label this concept", () => goTo("label", { concept: concept.name }), { class: "primary" }),
+    button("Review", () => goTo("label", { review: concept.name })),
+    button("Edit", () => editConcept(concept)),
+    button("Remove", () => removeConcept(concept)),
+  );
+}
+
+function tile(item, onCorrected) {
+  const words = whoSaid(item.said) || (item.label === null && !item.source && "not tagged");
+  const note = words && el("span", { class: "note" }, words);
+  const element = el("div", { class: item.source ? "photo" : "photo untagged" }, opener(item.image, onCorrected), note);
+  element.append(
+    corrector(item, (label) => {
+      element.classList.toggle("untagged", !label);
+      if (note) note.remove();
+      onCorrected();
+    }),
+  );
+  return element;
+}

@@ -1,0 +1,30 @@
+// A dialog with a form, which stays open and says why if the server refuses what it asks for.
+
+import { Refusal } from "./api.js";
+import { byId, prose } from "./dom.js";
+
+/** `act` gets the form's fields, and returns true to keep the dialog open. */
+export function openForm(id, values, act) {
+  const dialog = byId(id);
+  const form = dialog.querySelector("form.fields");
+  const [problem, submit] = [".problem", "button.primary"].map((part) => form.querySelector(part));
+  form.reset();
+  problem.replaceChildren();
+  for (const [name, value] of Object.entries(values)) {
+    form.elements[name][typeof value === "boolean" ? "checked" : "value"] = value;
+  }
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    problem.replaceChildren();
+    submit.disabled = true;
+    try {
+      if (!(await act(Object.fromEntries(new FormData(form))))) dialog.close();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      problem.replaceChildren(...prose(error.message));
+    } finally {
+      submit.disabled = false;
+    }
+  };
+  dialog.showModal();
+}

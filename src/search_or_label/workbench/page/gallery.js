@@ -1,0 +1,133 @@
+// A grid of any number of photos, of which only those near the screen exist.
+
+import { el } from "./dom.js";
+
+const NARROWEST = { phone: 108, desk: 165 };
+const GAP = 6;
+const ASPECT = 1.15;
+const SPARE_ROWS = 2;
+const CHUNK = 120;
+
+export class Gallery {
+  #chunks = new Map();
+  #tiles = new Map();
+  #total = 0;
+  #columns = 1;
+  #width = 0;
+  #frame = 0;
+
+  /**
+   * `load(offset, limit)` resolves to `{items, total}`, and `tile(item)` makes an element.
+   * `scroller` is the element that scrolls, and `empty` what to say if there are no photos.
+   */
+  constructor({ scroller, load, tile, empty }) {
+    Object.assign(this, { scroller, load, tile, empty });
+    this.element = el("div", { class: "gallery", role: "list", onkeydown: (event) => this.#onKey(event) });
+    this.closing = new AbortController();
+    scroller.addEventListener("scroll", () => this.#soon(), { passive: true, signal: this.closing.signal });
+    this.resizer = new ResizeObserver(() => this.#soon());
+    this.resizer.observe(this.element);
+  }
+
+  /** Fetch the photos anew, and keep the place. Resolves to their number. */
+  async refresh() {
+    const chunks = new Map();
+    const [first, last] = this.#wanted();
+    const numbers = new Set([first, Math.max(first, last - 1)].map((index) => Math.floor(index / CHUNK)));
+    for (const number of numbers) {
+      const { items, total } = await this.load(number * CHUNK, CHUNK);
+      chunks.set(number, items);
+      this.#total = total;
+    }
+    const focused = [...this.#tiles].find(([, tile]) => tile.contains(document.activeElement))?.[0];
+    this.#chunks = chunks;
+    this.#tiles.clear();
+    this.element.replaceChildren(...(this.#total ? [] : [el("p", { class: "muted" }, this.empty)]));
+    this.#draw();
+    this.#tiles.get(focused)?.querySelector("button").focus({ preventScroll: true });
+    return this.#total;
+  }
+
+  close() {
+    this.closing.abort();
+    this.resizer.disconnect();
+    cancelAnimationFrame(this.#frame);
+  }
+
+  get #pitch() {
+    return this.#width / ASPECT + GAP;
+  }
+
+  #soon() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => this.#draw());
+  }
+
+  /** The first photo that should exist, and the one after the last. */
+  #wanted() {
+    const across = this.element.clientWidth + GAP;
+    const narrowest = across < 600 ? NARROWEST.phone : NARROWEST.desk;
+    this.#columns = Math.max(1, Math.floor(across / (narrowest + GAP)));
+    this.#width = Math.max(across / this.#columns - GAP, 1);
+    const above = this.scroller.getBoundingClientRect().top - this.element.getBoundingClientRect().top;
+    const top = Math.max(0, Math.floor(above / this.#pitch) - SPARE_ROWS);
+    const bottom = Math.ceil((above + this.scroller.clientHeight) / this.#pitch) + SPARE_ROWS;
+    return [top * this.#columns, Math.max(top, bottom) * this.#columns];
+  }
+
+  #draw() {
+    const [first, last] = this.#wanted();
+    this.element.style.height = `${Math.ceil(this.#total / this.#columns) * this.#pitch}px`;
+    for (const [index, tile] of this.#tiles) {
+      if (index >= first && index < last) continue;
+      tile.remove();
+      this.#tiles.delete(index);
+    }
+    let previous = null;
+    for (let index = first; index < Math.min(last, this.#total); index += 1) {
+      const tile = this.#tiles.get(index) ?? this.#make(index, previous);
+      if (!tile) continue;
+      const [column, row] = [index % this.#columns, Math.floor(index / this.#columns)];
+      Object.assign(tile.style, {
+        left: `${column * (this.#width + GAP)}px`,
+        top: `${row * this.#pitch}px`,
+        width: `${this.#width}px`,
+        height: `${this.#pitch - GAP}px`,
+      });
+      previous = tile;
+    }
+  }
+
+  /** Tiles stay in order, which is the one that Tab and a screen reader follow. */
+  #make(index, previous) {
+    const item = this.#chunk(Math.floor(index / CHUNK))[index % CHUNK];
+    if (!item) return null;
+    const tile = this.tile(item);
+    Object.assign(tile, { role: "listitem", ariaPosInSet: index + 1, ariaSetSize: this.#total });
+    if (previous) previous.after(tile);
+    else this.element.prepend(tile);
+    this.#tiles.set(index, tile);
+    return tile;
+  }
+
+  #chunk(number) {
+    const chunks = this.#chunks;
+    if (!chunks.has(number)) {
+      chunks.set(number, []);
+      this.load(number * CHUNK, CHUNK).then(({ items }) => {
+        chunks.set(number, items);
+        this.#soon();
+      });
+    }
+    return chunks.get(number);
+  }
+
+  #onKey(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.#columns, ArrowDown: this.#columns }[event.key];
+    const [from] = [...this.#tiles].find(([, tile]) => tile.contains(event.target)) ?? [];
+    const next = step && this.#tiles.get(from + step);
+    if (!next) return;
+    event.preventDefault();
+    next.querySelector("button").focus();
+  }
+}

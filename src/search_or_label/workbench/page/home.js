@@ -1,0 +1,123 @@
+// The first view: every concept with its finds and its quality, and the one thing to do next.
+
+import { get } from "./api.js";
+import { button, count, counted, el } from "./dom.js";
+import { editConcept, newConcept } from "./editing.js";
+import { opener } from "./photo.js";
+import { basis, figures, percent, range, stepText } from "./quality.js";
+import { address, goTo, study } from "./study.js";
+
+const FINDS = 5;
+
+export async function homeView(actions) {
+  if (!study.ready || !study.concepts.length) return { element: firstSteps() };
+  const { overview, concepts } = await get("quality");
+  // Finding a concept's photos takes a moment, so it waits until its card is in sight.
+  const watcher = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (!isIntersecting) continue;
+      watcher.unobserve(target);
+      showFinds(target);
+    }
+  });
+  const cards = concepts.map(card);
+  for (const own of cards) watcher.observe(own.querySelector(".finds"));
+  const element = el(
+    "section",
+    {},
+    summary(overview, concepts, actions),
+    el(
+      "div",
+      { class: "heading" },
+      el("h2", {}, counted(concepts.length, "concept")),
+      button("Add a concept", () => newConcept()),
+      study.goal === "audit" ? button("Leave the audit", actions.endAudit) : button("Audit", actions.audit),
+      button("Export", actions.export),
+    ),
+    el("ul", { class: "concepts" }, cards),
+  );
+  return { element, close: () => watcher.disconnect() };
+}
+
+function firstSteps() {
+  const state = study.ready
+    ? `${counted(study.photos, "photo")} are ready.`
+    : "Your photos are being read, which is needed only once. Meanwhile:";
+  return el(
+    "section",
+    { class: "ending" },
+    el("h1", {}, "What do you want to tag?"),
+    el("p", {}, `${state} Name a concept, such as dog or beach${study.ready ? ", or find a few photos of it" : ""}.`),
+    el(
+      "div",
+      { class: "row" },
+      button("Add a concept", () => newConcept(), { class: "primary" }),
+      study.ready && button("Look at the photos", () => goTo("search")),
+    ),
+    el("div", { class: "row" }, study.concepts.map((own) => button(own.name, () => editConcept(own)))),
+  );
+}
+
+function summary({ tags, precision, recall, guessed, next_step: step, advice }, concepts, actions) {
+  const figure = (value, text, note) => el("div", {}, el("b", {}, value), text, el("br"), note);
+  const doubtful = concepts.find((row) => row.next_step === "review");
+  let [label, act] = {
+    label: ["Start labelling", actions.label],
+    review: ["Start the review", () => goTo("label", { review: doubtful.concept })],
+    audit: ["Audit", actions.audit],
+    done: ["Export the tags", actions.export],
+  }[step];
+  if (study.goal === "audit") [label, act] = ["Go on with the audit", actions.label];
+  return el(
+    "div",
+    { class: "overview" },
+    el("h1", { class: "unseen" }, "The tags"),
+    el(
+      "div",
+      { class: "cards" },
+      figure(count(tags), "tags", `on ${counted(study.photos, "photo")}`),
+      figure(percent(precision.value), "are right", range(precision.low, precision.high)),
+      figure(percent(recall.value), "are found", range(recall.low, recall.high)),
+    ),
+    el(
+      "div",
+      { class: "advice" },
+      el(
+        "p",
+        {},
+        study.goal === "audit" ? "An audit is under way." : advice,
+        guessed > 0 && el("span", { class: "muted" }, ` For ${counted(guessed, "concept")}, the figures are a guess.`),
+      ),
+      button(label, () => act(), { class: "primary" }),
+    ),
+  );
+}
+
+function card(row) {
+  return el(
+    "li",
+    {},
+    el(
+      "header",
+      {},
+      el("h3", {}, el("a", { href: address("concept", { name: row.concept }) }, row.concept)),
+      basis(row),
+      el("span", { class: "muted" }, counted(row.tagged, "photo")),
+    ),
+    el("div", { class: "finds", "data-concept": row.concept }),
+    figures(row),
+    stepLink(row),
+  );
+}
+
+function stepLink(row) {
+  const focus = { label: { concept: row.concept }, review: { review: row.concept } }[row.next_step];
+  if (!focus) return el("p", { class: "step muted" }, stepText(row));
+  return el("a", { class: "step", href: address("label", focus) }, stepText(row));
+}
+
+async function showFinds(strip) {
+  const { images } = await get("tags", { concept: strip.dataset.concept, limit: FINDS });
+  const none = el("p", { class: "muted" }, "Nothing found yet.");
+  strip.replaceChildren(...(images.length ? images.map((image) => opener(image, () => showFinds(strip))) : [none]));
+}

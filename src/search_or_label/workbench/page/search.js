@@ -1,0 +1,85 @@
+// Searching by text or by example. With neither, it shows every photo. Any search can become a concept.
+
+import { get, Refusal } from "./api.js";
+import { button, byId, counted, el, prose } from "./dom.js";
+import { newConcept } from "./editing.js";
+import { Gallery } from "./gallery.js";
+import { opener } from "./photo.js";
+import { picture } from "./pictures.js";
+import { goTo, study } from "./study.js";
+
+const MOST_FOUND = 600;
+
+/** The photos picked as examples. They stay from one search to the next. */
+const picked = new Set();
+
+export function searchView({ text, like }) {
+  if (!study.ready) return null;
+  const input = el("input", {
+    type: "search",
+    value: text,
+    maxlength: 500,
+    "aria-label": "Search the photos",
+    placeholder: study.reads_text ? "red bus at night" : "Open a photo to find similar ones",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    goTo("search", input.value.trim() ? { text: input.value.trim() } : {});
+  };
+  const caption = el("p", { class: "muted caption", role: "status" });
+  const make = button("", () => {
+    newConcept({ name: text ?? "", examples: [...new Set([...(like ? [like] : []), ...picked])] });
+    picked.clear();
+  });
+  const showPicked = () => {
+    make.textContent = picked.size ? `Make a concept of ${counted(picked.size, "photo")}` : "Make this a concept";
+    make.hidden = !(picked.size || text || like);
+  };
+  showPicked();
+
+  let found;
+  const load = async (offset, limit) => {
+    if (!text && !like) {
+      const { images, total } = await get("photos", { offset, limit });
+      return { items: images, total };
+    }
+    found ??= (await get("search", { text, like, limit: MOST_FOUND })).images;
+    return { items: found.slice(offset, offset + limit), total: found.length };
+  };
+  const gallery = new Gallery({ scroller: byId("view"), load, tile: (image) => tile(image, showPicked) });
+
+  async function refresh() {
+    caption.textContent = "Searching…";
+    try {
+      const total = counted(await gallery.refresh(), "photo");
+      const what = like ? [picture(like), `The ${total} most like ${like}.`] : [text ? `The best ${total}.` : `All ${total}.`];
+      caption.replaceChildren(...what, " + picks a photo as an example of a new concept.");
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      caption.replaceChildren(el("span", { class: "problem" }, prose(error.message)));
+    }
+  }
+
+  const element = el(
+    "section",
+    {},
+    el("h1", { class: "unseen" }, "Search"),
+    el("form", { class: "search", role: "search", onsubmit }, input, el("button", { class: "primary" }, "Search"), make),
+    caption,
+    gallery.element,
+  );
+  return { element, refresh, close: () => gallery.close(), focus: () => !text && !like && input.focus() };
+}
+
+function tile(image, onPicked) {
+  const pick = button(
+    "+",
+    () => {
+      if (!picked.delete(image)) picked.add(image);
+      pick.setAttribute("aria-pressed", picked.has(image));
+      onPicked();
+    },
+    { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(image) },
+  );
+  return el("div", { class: "photo" }, opener(image), el("span", { class: "corrector" }, pick));
+}

@@ -1,0 +1,109 @@
+"""The routes that change or take away the study: its concepts, runs, audits and exports."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
+
+from search_or_label.errors import ConflictError, StudyError, UnknownError
+from search_or_label.formats import EXPORT_NAMES
+from search_or_label.project.inputs import Inputs
+from search_or_label.report.exporting import export as write_export
+from search_or_label.report.exporting import own_files
+from search_or_label.study.editing import ConceptList
+from search_or_label.study.store_records import Promise
+from search_or_label.study.tables import refuse_to_harm
+from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.bodies import AuditOrder, ConceptChange, ExportOrder, NewConcept
+from search_or_label.workbench.replies import Json, run_reply, study_reply
+
+
+def study_routes(bench: Workbench, start: str) -> APIRouter:
+    api = APIRouter()
+    downloads: dict[str, Path] = {}
+
+    @api.get("/study")
+    def study() -> Json:
+        with bench.session_if_any() as session:
+            return study_reply(bench, session, start)
+
+    @api.post("/concepts")
+    def add_concept(new: NewConcept) -> Json:
+        examples = list(dict.fromkeys(new.examples or ()))
+        if examples:
+            with bench.session() as session:
+                for image in examples:
+                    session.collection.photo_named(image)
+        bench.edit(
+            lambda listed: listed.add(new.name, description=new.description, examples=examples)
+        )
+        return {"name": new.name}
+
+    @api.patch("/concepts")
+    def change_concept(change: ConceptChange) -> Json:
+        def edit(listed: ConceptList) -> None:
+            if change.description is not None:
+                listed.change(change.concept, description=change.description)
+            if change.name:
+                listed.rename(change.concept, change.name)
+
+        bench.edit(edit)
+        return {"name": change.name or change.concept}
+
+    @api.delete("/concepts")
+    def remove_concept(concept: str) -> Json:
+        bench.edit(lambda listed: listed.remove(concept))
+        return {}
+
+    @api.get("/run")
+    def run() -> Json:
+        # Read first, so that a run is never said to have ended before its results are served.
+        is_running = bench.run.is_running
+        with bench.session_if_any() as session:
+            return run_reply(bench, session) | {"running": is_running}
+
+    @api.post("/run")
+    def start_run() -> Json:
+        bench.start_run()
+        return {}
+
+    @api.post("/audit")
+    def begin_audit(order: AuditOrder) -> Json:
+        bench.audit(Promise(**dict(order)))
+        return {"warnings": bench.warnings}
+
+    @api.delete("/audit")
+    def end_audit() -> Json:
+        bench.audit(None)
+        return {}
+
+    @api.post("/export")
+    def export(order: ExportOrder) -> Json:
+        config, out = bench.config, bench.project.exports / EXPORT_NAMES[order.format]
+        try:
+            settings = config.export.overruled(
+                order.precision, {}, order.confidence, each_concept=order.each_concept
+            )
+            refuse_to_harm(out, own_files(bench.project, config, bench.file))
+            exported = write_export(Inputs(bench.project, config), settings, order.format, out)
+        except StudyError as error:
+            raise ConflictError(str(error)) from None
+        files = {path.name: path for path in (out, *exported.beside.values())}
+        downloads.update(files)
+        return {"content": exported.content, "warnings": exported.warnings, "files": list(files)}
+
+    @api.get("/download")
+    def download(name: str) -> Response:
+        """Only what an export has just written can be named."""
+        if (path := downloads.get(name)) is None or not path.exists():
+            raise UnknownError("No export has written a file of that name.")
+        if path.is_file():
+            return FileResponse(path, filename=name)
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for sidecar in sorted(path.rglob("*.xmp")):
+                archive.write(sidecar, sidecar.relative_to(path))
+        return Response(packed.getvalue(), media_type="application/zip")
+
+    return api
