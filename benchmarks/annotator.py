@@ -12,13 +12,13 @@ def forget_labels(folder):
         path.unlink(missing_ok=True)
 
 
-def browse_until_done(folder, truth, flipped=0):
+def browse_until_done(folder, truth, flipped=0, *arguments):
     """Answer from a (photos, concepts) table at the paper's speed. Return the seconds spent.
 
     Each answer is wrong with the chance `flipped`.
     """
     cells, spent, rng = truth.stack(), 0.0, np.random.default_rng(0)
-    with served(folder, set(cells.index[cells])) as (_, client):
+    with served(folder, set(cells.index[cells]), *arguments) as (_, client):
         while (task := client.task())["mode"] != "done":
             slips = {image for image in task["images"] if rng.random() < flipped}
             marked = sorted(set(client.true_answer(task)) ^ slips)

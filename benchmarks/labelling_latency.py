@@ -39,8 +39,6 @@ def set_up(folder, photos, concepts):
         shown = catalogue.finder.mask(labels["image"][labels["concept"] == concept.name])
         scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
         write_scores(project.scores(concept.key), catalogue, concept.name, scores)
-    # With a verdict on every concept none is probed, so each task comes from the policy.
-    pd.DataFrame(columns=["concept", "decision"]).to_csv(project.recommendations, index=False)
     return set(labels.itertuples(index=False, name=None))
 
 
@@ -74,7 +72,7 @@ def main():
             timed = [pool.submit(waits, client, name, options.tasks) for name in "abcd"]
             middle, high, most = 1000 * np.quantile([t.result() for t in timed], [0.5, 0.95, 1])
         print(
-            f"--goal {goal}: first task after {ready:.0f} s; then median {middle:.0f} ms, "
+            f"--goal {goal}: first task after {ready:.1f} s; then median {middle:.0f} ms, "
             f"95th percentile {high:.0f} ms, longest {most:.0f} ms",
             flush=True,
         )
