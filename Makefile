@@ -19,12 +19,13 @@ test: .venv/dev
 test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/cluster.md.
 	$(BIN)/pytest -m cluster
 
-lint: .venv/dev
+lint: .venv/dev  ## Needs npx, from Node.js, for the page's linter.
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+	npx --yes @biomejs/biome@2.2.4 lint --error-on-warnings
 
 lock:  ## Pin the dependencies again after a change to pyproject.toml. Needs uv.
 	$(LOCK) pyproject.toml -o requirements/base.txt

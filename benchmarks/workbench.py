@@ -16,10 +16,10 @@ from benchmarks.coco_study import WORK, coco_truth, link_coco, run_study
 from benchmarks.labelling_latency import set_up
 from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.features.weights import load_embedder
+from search_or_label.files import read_json
 from search_or_label.models.ranking import average_precision
 from search_or_label.project.paths import Project
 from search_or_label.project.search import Index, highest
-from search_or_label.files import read_json
 from tests.workbench.studies import served
 
 SIGLIP_DIMENSIONS = 768
@@ -32,7 +32,9 @@ def search():
     link_coco(folder, photos=1, web_images=0)
     run_study(folder, {"photos": "photos", "concepts": ["dog"], "spaces": ["siglip"]}, "features")
     embedder = load_embedder(read_json(Project(folder).weights("siglip")), folder)
-    texts = [f"a {concept} {where}" for concept in coco_truth() for where in ("at night", "in snow")]
+    texts = [
+        f"a {concept} {where}" for concept in coco_truth() for where in ("at night", "in snow")
+    ]
     for photos in (100_000, 1_000_000):
         features = np.random.default_rng(0).standard_normal((photos, SIGLIP_DIMENSIONS), np.float32)
         index, seconds = Index(features, standardises=False), []
@@ -65,8 +67,12 @@ def three_examples():
     link_coco(folder)
     forget_labels(folder)
     cells, settings = truth.stack(), {"photos": "photos", "spaces": ["dinov2"]}
-    cells[cells].index.to_frame().to_csv(folder / "all.csv", index=False, header=["image", "concept"])
-    run_study(folder, settings | {"labels": "all.csv", "labels_complete": True}, "results/quality.csv")
+    cells[cells].index.to_frame().to_csv(
+        folder / "all.csv", index=False, header=["image", "concept"]
+    )
+    run_study(
+        folder, settings | {"labels": "all.csv", "labels_complete": True}, "results/quality.csv"
+    )
     full = pd.read_parquet(folder / "results/scores", columns=["image", "concept", "best"])
     full = full.pivot_table("best", "image", "concept", observed=True)
 

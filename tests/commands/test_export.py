@@ -53,11 +53,12 @@ def test_people_overrule_the_model_and_the_model_tags_above_its_threshold(export
     assert "\"'=hot" in Path("exports/tags.csv").read_text()
 
 
-def test_estimates_are_stated_only_where_labels_calibrate_them(command, finished):
+def test_estimates_are_called_guesses_until_labels_calibrate_them(command, finished):
     said = command("export")
     table = read_csv(Path("exports/tags.thresholds.csv")).set_index("concept")
     assert table.loc[finished, ["precision", "recall"]].stack().between(0, 1).all()
-    assert table.loc[["kite", "unicorn"], "precision"].isna().all()
+    assert table["basis"][[*finished, "kite"]].tolist() == ["labels", "labels", "guess"]
+    assert pd.isna(table.loc["unicorn", "precision"])
     warnings = {line.split(": ")[-1]: line for line in said.splitlines() if "Warning" in line}
     assert "No label has calibrated" in warnings["kite."]
     assert "no model" in warnings["unicorn."]

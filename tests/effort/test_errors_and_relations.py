@@ -5,7 +5,8 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from search_or_label.effort.budget.policy import BudgetPolicy
+from search_or_label.effort.budget.policy import BudgetPolicy, Start
+from search_or_label.effort.budget.pool import Pool
 from search_or_label.effort.complete.job import Job
 from search_or_label.effort.complete.methods import METHODS
 from search_or_label.effort.complete.outcome import recall_curve
@@ -18,6 +19,7 @@ from search_or_label.effort.simulation import (
     simulate,
 )
 from search_or_label.effort.timing import Timings
+from search_or_label.models.evidence import Evidence
 from search_or_label.models.sampling import keys_of
 from search_or_label.study.config.effort import ErrorSettings
 from search_or_label.study.relations import Relations
@@ -88,7 +90,8 @@ def test_the_budget_policy_asks_again_only_if_answers_are_wrong(flipped):
         {"search": features[:, c] + rng.standard_normal(1500).astype(np.float32) / 2}
         for c in (0, 1)
     ]
-    policy, again = BudgetPolicy([features], keys, free), 0
+    starts = [Start(scores, Evidence.blank(keys)) for scores in free]
+    policy, again = BudgetPolicy(Pool([features], keys), starts), 0
     for answer in islice(annotate(policy, truth, np.full(truth.shape, flipped)), 70):
         again += answer.task.asked_before is not None
     assert (again > 0) == (flipped > 0)

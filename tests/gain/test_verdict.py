@@ -135,7 +135,8 @@ def test_four_labelled_concepts_teach_nothing():
         ((0.2, 0.1, 0.3), 3, False, "search"),
         ((0.0, -0.02, 0.03), 1, False, "search"),
         ((0.1, -0.05, 0.3), 1, False, "probe"),
-        ((0.1, -0.05, 0.3), 1, True, "label"),
+        ((0.1, -0.05, 0.3), 1, True, "search"),
+        ((0.1, 0.005, 0.3), 1, True, "label"),
         ((np.nan,) * 3, 1, False, "probe"),
     ],
 )

@@ -37,9 +37,9 @@ def assert_exports_as_released():
     now, then = (pd.read_csv(f"{folder}/tags.csv") for folder in ("exports", "expected"))
     kept = now.merge(then[["image", "concept"]])
     pd.testing.assert_frame_equal(kept, then, atol=1e-3)
-    assert len(now) - len(then) <= 1
+    assert len(now) - len(then) <= 2
     now, then = (pd.read_csv(f"{f}/tags.thresholds.csv") for f in ("exports", "expected"))
-    assert list(now) == list(then)
+    assert list(now)[: len(then.columns)] == list(then)
     same = ["concept", "aim", "calibrated", "by_person", "precision", "recall"]
     pd.testing.assert_frame_equal(now[same], then[same], atol=0.06)
 

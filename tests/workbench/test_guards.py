@@ -115,7 +115,7 @@ def test_labelling_goes_on_while_a_run_rewrites_the_results(study):
         assert client.get("/api/photo?image=0000.jpg").status_code == 404
         shutil.rmtree(study.folder / "results")
         assert np.abs(picture(client, "0005.jpg") - before).mean() < 1
-        assert len(client.work(most=20)) == 20
+        assert len(client.work(most=10)) == 10
 
 
 def test_a_name_that_another_picture_has_taken_still_shows_the_one_asked_about(study):

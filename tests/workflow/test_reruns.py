@@ -201,7 +201,7 @@ def test_photos_are_embedded_again_for_another_size_but_not_for_a_cleared_cache(
     write_json(weights, read_json(weights) | {"folder": str(tmp_path / "cleared")})
     os.utime(weights, ns=(fetched, fetched))
     draw(study, "photos/new.jpg", seed=1)
-    assert study.run("features") == {"prepare/00001", "embed_photos/mine/00001"}
+    assert study.run("features") == {"prepare/00001", "embed_photos/mine/00001", "build_catalogue"}
 
 
 def all_files(study):
