@@ -3,17 +3,19 @@ CORES ?= all
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run deep models test test-cluster lint lock
+.PHONY: run deep media models test test-cluster lint lock
 
 run: .venv/base  ## Run the synthetic demo.
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
 
 deep: .venv/deep  ## Add PyTorch and transformers, for the dinov2 and siglip spaces.
 
+media: .venv/media  ## Add decoders for camera raw files, JPEG XL and video.
+
 models: deep  ## Fetch the default pretrained models now. A run fetches what it needs by itself.
 	$(BIN)/python -m search_or_label.features.weights
 
-test: .venv/dev
+test: .venv/dev .venv/media
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/cluster.md.
@@ -29,11 +31,12 @@ lint: .venv/dev  ## Needs npx, from Node.js, for the page's linter.
 
 lock:  ## Pin the dependencies again after a change to pyproject.toml. Needs uv.
 	$(LOCK) pyproject.toml -o requirements/base.txt
-	$(LOCK) --group dev -c requirements/base.txt -o requirements/dev.txt
+	$(LOCK) pyproject.toml --extra media -c requirements/base.txt -o requirements/media.txt
 	@# Which GPU libraries PyTorch needs depends on its build, so they are left to it.
 	$(LOCK) pyproject.toml --extra deep -c requirements/base.txt -c requirements/deep.txt \
 		| grep -vE '^(nvidia-|cuda-|triton)' > requirements/deep.new
 	mv requirements/deep.new requirements/deep.txt
+	$(LOCK) --group dev -c requirements/base.txt -c requirements/deep.txt -o requirements/dev.txt
 
 .venv/base: requirements/base.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
@@ -44,6 +47,6 @@ lock:  ## Pin the dependencies again after a change to pyproject.toml. Needs uv.
 	$(BIN)/python -m compileall -q src
 	touch $@
 
-.venv/dev .venv/deep: .venv/%: requirements/%.txt .venv/base
+.venv/dev .venv/deep .venv/media: .venv/%: requirements/%.txt .venv/base
 	$(BIN)/pip install --quiet --requirement $<
 	touch $@

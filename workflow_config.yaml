@@ -5,6 +5,10 @@
 
 # A folder, searched recursively, such as `photos: photos/`. The demo's is drawn into demo/.
 photos: {source: synthetic}
+# Folders and files to leave out, such as ["scans/**", "*_thumb.jpg"].
+exclude: []
+# Whether clips are tagged too, each by its best keyframe.
+videos: false
 # Defaults to the concepts in `labels`, else the folders in `web.folder`.
 concepts:
   - name: balloon

@@ -1,4 +1,5 @@
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,8 @@ def add_photo(folder):
     def add(name, **options):
         path = Path("photos", name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.new("RGB", (8, 8)).save(path, **options)
+        # Exact copies share their labels, so each name gets a colour of its own.
+        Image.new("RGB", (8, 8), zlib.crc32(os.fsencode(name)) >> 8).save(path, **options)
         return path
 
     return add

@@ -5,7 +5,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "src/search_or_label"
 ORDER = [
-    *("errors", "arrays", "files", "hdf5", "terminal"),
+    *("errors", "arrays", "files", "hdf5", "locking", "terminal"),
     *("study", "web", "features", "models", "quality", "gain", "effort", "formats", "demo"),
     *("project", "report", "workbench", "steps", "launching", "tagger", "api", "commands"),
     *("__init__", "__main__"),

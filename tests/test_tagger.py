@@ -13,7 +13,7 @@ from PIL import Image
 import search_or_label
 from search_or_label import StudyError, Tagger
 from search_or_label.demo.study import draw_study
-from search_or_label.features.describing import working_copy
+from search_or_label.features.describing import working_copies
 from search_or_label.features.spaces import describe_copies
 from search_or_label.study.tables import read_csv
 from tests.features.models import cached_model
@@ -115,7 +115,7 @@ def test_embeddings_have_a_row_for_each_photo(studies):
     study, source = studies["paper"]
     embeddings = study.embeddings("edge")
     assert embeddings.index.equals(study.scores().index)
-    own = describe_copies("edge", [working_copy(source / "photos/0100.jpg")])[0]
+    own = describe_copies("edge", [working_copies(source / "photos/0100.jpg")[0]])[0]
     np.testing.assert_array_equal(embeddings.loc["0100.jpg"], own)
     with pytest.raises(StudyError, match="no space 'siglip', but: color, edge"):
         study.embeddings("siglip")

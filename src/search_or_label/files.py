@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,14 @@ def write_json_if_changed(path: Path, content: object) -> None:
     """Leave an up-to-date file untouched, so that the jobs which read it do not run again."""
     if not holds_json(path, content):
         write_json(path, content)
+
+
+def write_json_unnoticed(path: Path, content: object) -> None:
+    """Keep the file's time, for a change that the jobs which have read it need not run for."""
+    before = path.stat()
+    with written_whole(path) as partial:
+        partial.write_text(json.dumps(content), encoding="utf-8")
+        os.utime(partial, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def read_json(path: Path) -> Any:

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
-from search_or_label.features.describing import Describer, Picture, working_copy
+from search_or_label.features.describing import Describer, Picture, working_copies
 from search_or_label.formats.model_file import Models, read_models
 from search_or_label.models.parts import NewPhotos
 from search_or_label.study.photos import printable
@@ -27,7 +27,7 @@ class Tagger:
     """Scores and tags pictures: files, PIL images, or arrays of 8-bit RGB.
 
     A result names a file by its path as it was given, and any other picture by its place among
-    those given, as `#0`. Bad input raises `StudyError`.
+    those given, as `#0`. A clip scores as its best keyframe. Bad input raises `StudyError`.
     """
 
     def __init__(self, models: Models) -> None:
@@ -55,10 +55,10 @@ class Tagger:
         scores = [np.empty((0, len(models)))]
         for batch in _read_batches(photos, on_unreadable):
             names += [name for name, _ in batch]
-            described = NewPhotos(self._describer.describe([copy for _, copy in batch]))
-            scores.append(
-                np.column_stack([model.score_new(described) for model in models.values()])
-            )
+            described = NewPhotos(self._describer.describe([c for _, own in batch for c in own]))
+            by_frame = np.column_stack([model.score_new(described) for model in models.values()])
+            starts = np.cumsum([0, *(len(copies) for _, copies in batch[:-1])])
+            scores.append(np.maximum.reduceat(by_frame, starts))
         index = pd.Index(names, dtype="str", name="image")
         return pd.DataFrame(np.concatenate(scores), index, list(models))
 
@@ -81,7 +81,7 @@ class Tagger:
 
 def _read_batches(
     photos: Pictures, on_unreadable: Callable[[str, str], None] | None
-) -> Iterator[list[tuple[str, bytes]]]:
+) -> Iterator[list[tuple[str, list[bytes]]]]:
     """Yield pictures' names with their working copies."""
     is_one = isinstance(photos, str) or not isinstance(photos, Iterable)
     if isinstance(photos, np.ndarray):
@@ -101,8 +101,10 @@ def _read_batches(
                 yield batch
 
 
-def _read(pool: ThreadPoolExecutor, place: int, picture: Picture) -> tuple[str, Future[bytes]]:
-    read = pool.submit(working_copy, picture)
+def _read(
+    pool: ThreadPoolExecutor, place: int, picture: Picture
+) -> tuple[str, Future[list[bytes]]]:
+    read = pool.submit(working_copies, picture)
     if isinstance(picture, str | os.PathLike):
         return printable(os.fspath(picture)), read
     # Once the caller's iterator goes on, it may close the image or fill the array again.

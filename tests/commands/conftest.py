@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ def add_photos():
         for name in names:
             path = Path("photos", name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            Image.new("RGB", (64, 48)).save(path, **options)
+            Image.new("RGB", (64, 48), zlib.crc32(name.encode()) >> 8).save(path, **options)
 
     return add
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +14,11 @@ from search_or_label.arrays import PRESENT
 from search_or_label.features.spaces import classic_space
 from search_or_label.project.paths import Project
 from search_or_label.project.planning import make_plan
-from search_or_label.study import xmp
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Judgement, Photo
 from search_or_label.study.tables import read_csv
+from tests.media import keywords_in
 
 project = Project()
 
@@ -94,7 +97,7 @@ def test_every_format_holds_the_same_tags(command, exported):
 
     command("export", "--format", "xmp", *EVERY_KITE)
     files = Path("exports/xmp").iterdir()
-    assert {(f.stem, name) for f in files for name in xmp.keywords_in(f.read_bytes())} == expected
+    assert {(f.stem, name) for f in files for name in keywords_in(f)} == expected
 
 
 def test_label_studio_tasks_come_back_as_the_same_labels_once_accepted(command, exported):
@@ -109,6 +112,50 @@ def test_label_studio_tasks_come_back_as_the_same_labels_once_accepted(command, 
     assert pairs(read_csv(Path("exports/labels.csv")).query("present == 1")) == expected
 
 
+def test_label_studios_sdk_accepts_the_interface_and_the_tasks(command):
+    from label_studio_sdk.label_interface import LabelInterface
+
+    said = command("export", "--format", "label-studio", *EVERY_KITE)
+    assert "LOCAL_FILES_SERVING_ENABLED=true" in said
+    assert "Local files" in said
+    interface = LabelInterface(Path("exports/tasks.interface.xml").read_text())
+    interface.validate()
+    for task in json.loads(Path("exports/tasks.json").read_text()):
+        assert interface.validate_task({"data": task["data"]})
+        (prediction,) = task["predictions"]
+        assert interface.validate_prediction(prediction)
+    prediction["result"][0]["value"]["choices"] = ["no such concept"]
+    assert not interface.validate_prediction(prediction)
+
+
+def test_datasets_loads_the_imagefolder_whole_whatever_the_names(command, folder):
+    Path("photos/0001.jpg").rename("photos/steam train.jpg")
+    Path("photos/test").mkdir()
+    Path("photos/0002.jpg").rename("photos/test/0002.jpg")
+    said = command("export", "--format", "imagefolder", "--out", "photos", *EVERY_KITE)
+    printed = next(line.strip() for line in said.splitlines() if "load_dataset" in line)
+    script = f"""import datasets
+for loaded in ({printed}, datasets.load_dataset("photos")):
+    print(list(loaded), sum("kite" in labels for labels in loaded["train"]["labels"]))"""
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "cache")}
+    ended = subprocess.run([sys.executable, "-c", script], env=offline, capture_output=True)
+    assert ended.stdout.decode().splitlines() == ["['train'] 240"] * 2, ended.stderr
+
+
+def test_changed_is_against_the_last_export_in_that_format(command, exported):
+    everything = exported(*EVERY_KITE)
+    assert exported("--changed", *EVERY_KITE).empty
+    Path("fix.csv").write_text("image,concept,present\n0003.jpg,kite,0\n0005.jpg,unicorn,1\n")
+    command("import", "fix.csv")
+    changed = exported("--changed", *EVERY_KITE)
+    assert set(changed["image"]) == {"0003.jpg", "0005.jpg"}
+    assert pairs(changed.dropna(subset="concept")) == {
+        pair for pair in pairs(everything) if pair[0] in {"0003.jpg", "0005.jpg"}
+    } - {("0003.jpg", "kite")} | {("0005.jpg", "unicorn")}
+    assert "of 0 changed photos" in command("export", "--changed", *EVERY_KITE)
+    assert "of 0 changed" not in command("export", "--changed", "--format", "xmp", *EVERY_KITE)
+
+
 def test_sidecars_replace_ours_and_never_the_users(command):
     def export(threshold):
         options = ("--format", "xmp-lightroom", "--out", "photos")
@@ -120,7 +167,7 @@ def test_sidecars_replace_ours_and_never_the_users(command):
     assert "1 sidecars of your own" in export(-99)
     edited.write_bytes(edited.read_bytes().replace(b">kite<", b">my kite<"))
     export(99)
-    keywords = {p: xmp.keywords_in(p.read_bytes()) for p in Path("photos").glob("*.xmp")}
+    keywords = {p: keywords_in(p) for p in Path("photos").glob("*.xmp") if p != theirs}
     assert not any("kite" in found for found in keywords.values())
     assert "my kite" in keywords[edited]
     assert theirs.read_text() == "mine"
@@ -132,7 +179,7 @@ def test_a_sidecar_that_moved_with_its_photo_stays_until_the_next_run(command):
     for ending in ("jpg", "jpg.xmp"):
         Path(f"photos/0001.{ending}").rename(f"photos/moved.{ending}")
     command("export", "--format", "xmp", "--out", "photos", *EVERY_KITE)
-    assert "kite" in xmp.keywords_in(Path("photos/moved.jpg.xmp").read_bytes())
+    assert "kite" in keywords_in(Path("photos/moved.jpg.xmp"))
 
 
 def test_a_metadata_file_is_replaced_only_if_it_is_ours(command):
@@ -150,6 +197,8 @@ def test_a_metadata_file_is_replaced_only_if_it_is_ours(command):
         ("--format labels --out study.yaml", "is an input of the study"),
         ("--out photos/0001.jpg", "no export is a .jpg file"),
         ("--out labels.csv/x.csv", "Error: .*labels.csv"),
+        ("--format csv --merge", "--merge is for"),
+        ("--format labels --changed", "cannot go with --changed"),
         ("--precision 90", "between 0 and 1"),
         ("--threshold kyte=1", "did you mean 'kite'"),
     ],

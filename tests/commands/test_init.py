@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.study import xmp
 from search_or_label.study.config.loading import read_config
+from tests.media import packet_of
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +53,7 @@ def test_paths_are_taken_from_where_the_command_is_typed(command, folder):
 
 
 def test_folder_names_and_keywords_are_used_where_they_name_a_concept(command, add_photos):
-    add_photos("Dogs/c.jpg", xmp=xmp.sidecar([("cat", None, "person")]))
+    add_photos("Dogs/c.jpg", xmp=packet_of("cat"))
     command("init", "photos", "--concepts", "dog")
     assert (written().tags.folders, written().tags.keywords) == (True, False)
     command("init", "photos", "--concepts", "cat", "--config", "cat.yaml")

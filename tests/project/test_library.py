@@ -9,8 +9,8 @@ from PIL import Image
 from search_or_label.project.paths import Project
 from search_or_label.project.planning import make_plan
 from search_or_label.steps.features import prepare
-from search_or_label.study import xmp
 from search_or_label.study.config.loading import read_config
+from tests.media import packet_of
 
 LABELS = ("--format", "labels")
 
@@ -115,7 +115,7 @@ def test_a_photo_that_once_could_not_be_read_is_tried_again(study, monkeypatch):
 
 
 def test_keywords_that_once_could_not_be_read_are_tried_again(plan, add_photo, monkeypatch):
-    add_photo("a.jpg", xmp=xmp.sidecar([("dog", None, "person")]))
+    add_photo("a.jpg", xmp=packet_of("dog"))
     with monkeypatch.context() as for_a_moment:
         failing_to_open(for_a_moment, "a.jpg")
         assert plan(tags={"keywords": True}).notices

@@ -6,13 +6,13 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from search_or_label.project import inputs
+from search_or_label.project import notes
 from search_or_label.project.paths import Project
-from search_or_label.study import xmp
 from search_or_label.study.concepts import Concept
 from search_or_label.study.store import LabelStore
 from search_or_label.study.store_records import Effort, Judgement, Photo, Question
 from search_or_label.study.tags import tagged_by_text
+from tests.media import exported_packet, packet_of, program
 
 project = Project()
 
@@ -37,7 +37,7 @@ def add_iptc(path, *keywords):
 
 @pytest.fixture
 def tagged(plan, planned):
-    return lambda tags: planned(plan(tags=tags), project.concept_tags)
+    return lambda tags, **more: planned(plan(tags=tags, **more), project.concept_tags)
 
 
 @pytest.mark.parametrize(
@@ -107,14 +107,58 @@ def test_keywords_are_read_wherever_programs_put_them(tagged, add_photo):
     add_photo("flag.jpg", xmp=packet("dog", "Label", "http://ns.adobe.com/xap/1.0/"))
     add_photo("malformed.jpg", xmp=b"<dog")
     Path("photos/damaged.jpg").write_text("dog")
-    Path("photos/a.jpg.xmp").write_bytes(xmp.sidecar([("dog", 0.9, "model")]))
+    Path("photos/a.jpg.xmp").write_bytes(exported_packet("dog"))
     assert tagged({"keywords": True})["dog"] == expected
+
+
+def test_keywords_mean_what_their_programs_meant(tagged, add_photo):
+    windows = Image.Exif()
+    windows[ExifTags.Base.XPKeywords] = "Animals/dog\0".encode("utf-16-le")
+    add_photo("windows.jpg", exif=windows)
+    add_iptc(add_photo("latin.jpg"), "Möwe".encode("latin-1"))
+    add_iptc(add_photo("utf8.jpg"), "Möwe".encode())
+    add_photo("surname.jpg", xmp=packet_of("Dog, Jane"))
+    add_photo("pair.JPG").with_suffix(".NEF").write_text("raw")
+    Path("photos/pair.NEF.xmp").write_bytes(packet_of("dog"))
+    assert tagged({"keywords": True}, concepts=["dog", "Möwe"]) == {
+        "dog": ["pair.JPG", "windows.jpg"],
+        "Möwe": ["latin.jpg", "utf8.jpg"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("photo", "note"),
+    [
+        ("x.jpg", "x.jpg.json"),
+        ("album/x.jpg", "album/x.jpg.supplemental-metadata.json"),
+        ("x(1).jpg", "x.jpg.supplemental-metadata(1).json"),
+        ("x-edited.jpg", "x.jpg.json"),
+        (
+            "PXL_20230101_101010101.PORTRAIT.jpg",
+            "PXL_20230101_101010101.PORTRAIT.jpg.supplement.json",
+        ),
+    ],
+)
+def test_takeouts_descriptions_are_captions(tagged, add_photo, photo, note):
+    add_photo(photo)
+    Path("photos", note).write_text('{"title": "stop sign", "description": "Our dog, asleep"}')
+    Path("photos/a.jpg.json").write_text('["dog"')
+    assert tagged({"keywords": True}) == {"dog": [photo], "stop sign": []}
+
+
+def test_our_tags_do_not_come_back_after_another_program_has_rewritten_them(tagged, add_photo):
+    Path("photos/a.jpg.xmp").write_bytes(exported_packet("dog"))
+    options = ("-overwrite_original", "-Rating=1", "-XMP-dc:Subject+=stop sign")
+    program("exiftool", *options, "photos/a.jpg.xmp")
+    # digiKam can be set to copy a sidecar's keywords into the photo.
+    add_iptc(Path("photos/a.jpg"), b"dog")
+    assert tagged({"keywords": True}) == {"dog": [], "stop sign": ["a.jpg"]}
 
 
 def test_only_changed_files_are_opened_again(tagged, monkeypatch):
     assert tagged({"keywords": True})["dog"] == []
-    opened, read = [], inputs.read_keywords
-    monkeypatch.setattr(inputs, "read_keywords", lambda path: opened.append(path) or read(path))
+    opened, read = [], notes.read_notes
+    monkeypatch.setattr(notes, "read_notes", lambda path: opened.append(path) or read(path))
     Path("photos/a.xmp").write_bytes(packet("dog"))
     assert tagged({"keywords": True})["dog"] == ["a.jpg"]
     assert opened == [Path("photos/a.xmp")]

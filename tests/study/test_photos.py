@@ -7,7 +7,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from search_or_label.study import photos
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
+from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.photos import scan_folder
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -42,11 +44,59 @@ def test_ids_are_composed_text_and_paths_stay_as_on_disk(add_photo):
     assert all(Path(file.path).is_file() for file in photos.values())
 
 
-def test_raw_files_with_no_picture_beside_them_get_a_notice(plan):
-    Path("photos/a.CR2").touch()
+def test_a_raw_twin_and_a_live_photos_clip_belong_to_their_still(add_photo):
+    add_photo("a.JPG")
+    add_photo("film.jpg")
+    for name in ("a.CR2", "A.mov", "b.NEF", "b.dng", "b.mp4", "c.mp4", "film.mp4"):
+        Path("photos", name).touch()
+    os.truncate("photos/film.mp4", 10**8)
+    scan = scan_folder(Path("photos"), videos=True)
+    assert sorted(scan.photos) == ["a.JPG", "b.NEF", "c.mp4", "film.jpg", "film.mp4"]
+    assert scan.twins == {"a.JPG": ["a.CR2", "A.mov"], "b.NEF": ["b.dng", "b.mp4"]}
+
+
+def test_a_label_for_a_raw_file_counts_for_its_twin(plan, planned):
+    Path("photos/a.NEF").touch()
+    Path("labels.csv").write_text("image,concept,present\na.NEF,dog,1\n")
+    assert planned(plan(labels="labels.csv"))["dog"]["present"] == ["a.jpg"]
+    assert PhotoFinder(["a.jpg"], ["new"]).find("a.NEF", "old") == [0]
+    assert PhotoFinder(["a.jpg"], ["new"]).find("a.png", "old") == []
+
+
+def test_what_looks_like_a_photo_or_a_clip_is_not_left_out_in_silence(plan, monkeypatch):
+    for name in ("a.CR2", "a.MOV", "notes.txt"):
+        Path("photos", name).touch()
     assert plan().notices == []
-    Path("photos/only.NEF").touch()
-    assert "1 camera raw files, such as 'only.NEF'" in plan().notices[0]
+    for name in ("only.NEF", "clip.mp4", "layers.psd"):
+        Path("photos", name).touch()
+    monkeypatch.setattr(photos, "can_decode", lambda kind: False)
+    clips, raw, other = plan().notices
+    assert re.search(r"'clip.mp4'.*`videos: true`", clips)
+    assert re.search(r"'only.NEF'.*`media` extra", raw)
+    assert "'layers.psd'" in other
+
+
+def test_snapshots_and_what_is_excluded_are_left_out(add_photo):
+    kept = ["a.jpg", "old/scans/a.jpg", "scans2/a.jpg", "2 Rome/a.jpg"]
+    left_out = ["Scans/a.jpg", "x/a_THUMB.jpg", "x/private/a.jpg", "[2019] Rome/a.jpg"]
+    for name in (*kept, *left_out, "#snapshot/a.jpg", "@Recently-Snapshot/a.jpg", "@Recycle/a.jpg"):
+        add_photo(name)
+    exclude = ["scans/**", "*_thumb.jpg", "private/", ".\\[2019] Rome"]
+    assert sorted(scan_folder(Path("photos"), exclude=exclude).photos) == sorted(kept)
+
+
+def test_a_file_that_becomes_readable_does_not_turn_absent_unnoticed(plan):
+    def doubts(**settings):
+        notices = plan(labels="labels.csv", labels_complete=True, **settings).notices
+        return [notice for notice in notices if "may not have been readable" in notice]
+
+    Path("labels.csv").write_text("image,concept\na.jpg,dog\n")
+    Path("photos/clip.mp4").touch()
+    assert not doubts(exclude=["000123.jpg"])
+    for _ in range(2):
+        assert "2 files such as '000123.jpg'" in doubts(videos=True)[0]
+    Path("labels.csv").write_text("image,concept\na.jpg,dog\nclip.mp4,dog\n")
+    assert not doubts(videos=True)
 
 
 @pytest.mark.parametrize("spelling", ["Stop Sign", "stop_sign", " STOP-sign "])

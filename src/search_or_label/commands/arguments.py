@@ -183,6 +183,20 @@ def _export(parser: argparse.ArgumentParser) -> None:
         metavar="CONCEPT=SCORE",
         help="a threshold of your own; can be repeated",
     )
+    parser.add_argument(
+        "--changed",
+        action="store_true",
+        help="only the photos whose tags differ from the last export in this format",
+    )
+    in_place = parser.add_mutually_exclusive_group()
+    in_place.add_argument(
+        "--merge",
+        action="store_true",
+        help="add the tags to the XMP sidecars beside the photos, and keep all else in them",
+    )
+    in_place.add_argument(
+        "--unmerge", action="store_true", help="take every tag of ours out of those sidecars again"
+    )
 
 
 def _tag(parser: argparse.ArgumentParser) -> None:
@@ -203,6 +217,7 @@ def _tag(parser: argparse.ArgumentParser) -> None:
         metavar="TABLE",
         help="a CSV or Parquet file (default: print the CSV)",
     )
+    parser.add_argument("--videos", action="store_true", help="tag the clips in folders too")
 
 
 def _promise(parser: argparse.ArgumentParser, about_precision: str) -> None:

@@ -9,6 +9,7 @@ from search_or_label.project.inputs import Inputs
 from search_or_label.project.overview import Overview
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import rival_notices
+from search_or_label.project.tag_files import Order, unmerge
 from search_or_label.report.closing import quality_table
 from search_or_label.report.exporting import export, own_files
 from search_or_label.study.config.loading import read_config
@@ -24,12 +25,21 @@ def execute(arguments: argparse.Namespace) -> None:
         arguments.confidence,
         each_concept=arguments.each_concept,
     )
-    kind, out = _format_and_path(arguments, project)
+    inputs = Inputs(project, config)
+    if arguments.unmerge:
+        undone = unmerge(inputs)
+        print(f"Took the tags of search-or-label out of {undone.content}.", flush=True)
+        warn(undone.warnings)
+        return
+    kind, out = (_merge_target if arguments.merge else _format_and_path)(arguments, inputs)
+    if arguments.changed and (settings.promise or kind in {"labels", "model"}):
+        what = "A promise is about all tags" if settings.promise else f"--format {kind} has no tags"
+        raise StudyError(f"{what}, so it cannot go with --changed.")
     if arguments.confidence and kind in {"labels", "model"}:
         raise StudyError(f"A promise is about this study's tags, so --format {kind} takes none.")
     refuse_to_harm(out, own_files(project, config, arguments.config))
     warn(rival_notices(project, arguments.config))
-    exported = export(Inputs(project, config), settings, kind, out)
+    exported = export(inputs, settings, Order(kind, out, arguments.changed, arguments.merge))
     if (tagging := exported.tagging) and kind == "model":
         stated = ["concept", "threshold", "aim", "model_precision", "model_recall"]
         print(text_table(tagging.thresholds[stated].rename(columns=lambda n: n.replace("_", " "))))
@@ -41,13 +51,26 @@ def execute(arguments: argparse.Namespace) -> None:
     print(f"Wrote {exported.content} to {shown(out)}.")
     for what, path in exported.beside.items():
         print(f"The {what} in {shown(path)}.", flush=True)
+    if arguments.merge and project.sidecar_backups.exists():
+        print(f"Your sidecars as they were are in {shown(project.sidecar_backups)}.")
+    if advice := "`export --unmerge` takes the tags out." if arguments.merge else exported.advice:
+        print(advice, flush=True)
     warn(exported.warnings)
 
 
-def _format_and_path(arguments: argparse.Namespace, project: Project) -> tuple[str, Path]:
+def _merge_target(arguments: argparse.Namespace, inputs: Inputs) -> tuple[str, Path]:
+    kind, folder = arguments.format or "xmp", inputs.library.folder
+    if not kind.startswith("xmp"):
+        raise StudyError("--merge is for --format xmp and xmp-lightroom.")
+    if folder is None or (arguments.out and arguments.out.resolve() != folder.resolve()):
+        raise StudyError("--merge writes beside the study's `photos`, and takes no other --out.")
+    return kind, folder
+
+
+def _format_and_path(arguments: argparse.Namespace, inputs: Inputs) -> tuple[str, Path]:
     by_extension = {Path(name).suffix: kind for kind, name in reversed(EXPORT_NAMES.items())}
     suffix = arguments.out.suffix.lower() if arguments.out else ""
     kind = arguments.format or (by_extension.get(suffix, "csv") if suffix else "csv")
-    out: Path = arguments.out or project.exports / EXPORT_NAMES[kind]
+    out: Path = arguments.out or inputs.project.exports / EXPORT_NAMES[kind]
     is_folder = out.is_dir() or not (out.suffix or out.exists() or kind == "model")
     return kind, out / EXPORT_NAMES[kind] if is_folder and not kind.startswith("xmp") else out

@@ -13,7 +13,7 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.formats.plain_table import read_answers
 from search_or_label.formats.reading import is_plain_table, read_export
-from search_or_label.formats.records import Review, match_photos, tally
+from search_or_label.formats.records import Review, match_photos, original_name, tally
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.paths import Project
 from search_or_label.study.concepts import name_key
@@ -47,7 +47,8 @@ def _to_table(arguments: argparse.Namespace) -> None:
             f"{arguments.export}: is a table already. Leave out --out to add it to the study."
         )
     tool, reviews = _read(arguments)
-    table = _tally(reviews, str, arguments)
+    named = [replace(own, image=own.uploaded_as or original_name(own.image)) for own in reviews]
+    table = _tally(named, str, arguments, reviews)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
     write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
     _report(table, tool, shown(arguments.out))
@@ -100,6 +101,8 @@ def _read_for_study(
     """Return the tool, its labels as `read_answers` gives those of a table, and notices."""
     tool, reviews = _read(arguments)
     ids = match_photos({r.image for r in reviews}, inputs.matcher)
+    uploads = match_photos({r.uploaded_as for r in reviews if r.uploaded_as}, inputs.matcher)
+    ids = {r.image: uploads[r.uploaded_as] for r in reviews if r.uploaded_as in uploads} | ids
     if not ids:
         raise StudyError(
             f"{arguments.export}: none of its photos is in the study. It has names such as "
@@ -109,7 +112,7 @@ def _read_for_study(
     matched = [
         replace(review, image=ids[review.image]) for review in reviews if review.image in ids
     ]
-    table = _tally(matched, cache(lambda name: name_of.get(name_key(name))), arguments)
+    table = _tally(matched, cache(lambda name: name_of.get(name_key(name))), arguments, reviews)
     marked = sorted({name for review in reviews for name in review.present | review.absent})
     others = [name for name in marked if name_key(name) not in name_of]
     if table.empty:
@@ -137,13 +140,22 @@ def _read(arguments: argparse.Namespace) -> tuple[str, list[Review]]:
 
 
 def _tally(
-    reviews: list[Review], rename: Callable[[str], str | None], arguments: argparse.Namespace
+    reviews: list[Review],
+    rename: Callable[[str], str | None],
+    arguments: argparse.Namespace,
+    whole_export: list[Review],
 ) -> pd.DataFrame:
     exhaustive = None if arguments.unmarked is None else arguments.unmarked == "absent"
     blank = sum(not (r.exhaustive or r.present or r.absent) for r in reviews if r.offered)
     if blank and exhaustive is None:
         cure = "If somebody looked at them, add `--unmarked absent`."
         warn([f"{blank:,} photos have no mark, and stay not judged. {cure}"])
+    marked = {name for review in whole_export for name in review.present | review.absent}
+    unused = {name for review in reviews for name in review.offered} - marked
+    if exhaustive is None and (wanted := sorted(filter(rename, unused))):
+        cure = "If they were looked for, add `--unmarked absent`."
+        warn([f"No photo is marked with {_some(wanted)}, so those stay not judged. {cure}"])
+        reviews = [replace(review, offered=review.offered - unused) for review in reviews]
     return tally(reviews, rename, exhaustive=exhaustive)
 
 

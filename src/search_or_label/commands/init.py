@@ -7,23 +7,22 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import yaml
 
 from search_or_label.commands.forecast import CLASSIC, Forecast
 from search_or_label.errors import StudyError
-from search_or_label.features.keywords import files_with_keywords, read_keywords
 from search_or_label.features.spaces import fingerprint, has_deep_extra
 from search_or_label.files import write_text
 from search_or_label.project.inputs import Inputs
+from search_or_label.project.notes import Notes
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import rival_config
 from search_or_label.study import tags
-from search_or_label.study.concepts import Concept, split_at_commas
+from search_or_label.study.concepts import split_at_commas
 from search_or_label.study.config.loading import load_config
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.labels import leaves_silence_open
-from search_or_label.study.photos import Scan
+from search_or_label.study.media import kind_of
 from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
 
 _SERVICES = ("commons", "openverse", "flickr")
@@ -32,7 +31,9 @@ _WEB_IMAGES = 200
 _FILES_SAMPLED = 200
 
 _COMMENTS = {
-    "photos": "Searched recursively, and never written to.",
+    "photos": "Searched recursively, and written to only by `export --merge` or `--out`.",
+    "exclude": "Folders and files to leave out.",
+    "videos": "Whether clips are tagged too. Each costs as much as a dozen photos, at most.",
     "concepts": "In full: {name: dog, description: not toys, query: pet dog, tags: [puppy]}",
     "web": "Where example images come from. Delete this to call no service.",
     "tags": "Rough tags: a table of image,tag or image,caption; folder names; photos' keywords.",
@@ -42,6 +43,7 @@ _COMMENTS = {
     "budget_hours": "The hours that you can spend on labelling.",
 }
 _UNSET = {
+    "exclude": '["scans/**", "*_thumb.jpg"]',
     "web": "{source: commons, contact: you@example.org}",
     "tags": "{file: tags.csv, folders: true, keywords: true}",
     "labels": "labels.csv",
@@ -80,18 +82,28 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
         "spaces": split_at_commas(",".join(spaces)),
         "budget_hours": StudyConfig.model_fields["budget_hours"].default,
     } | {setting: value for setting, value in given.items() if value is not None}
-    config = load_config(settings, "init")
+    config = load_config(settings | {"videos": True}, "init")
     for space in config.spaces:
         fingerprint(space, root)
     inputs = Inputs(Project(root), config, needs_concepts=bool(given))
+    if any(kind_of(image) == "video" for image in inputs.library.images):
+        settings["videos"] = True
     concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
     notices = [*library.notices(), *inputs.rough_tags[1]]
     if table is not None and leaves_silence_open(table, concepts, inputs.relations):
         settings["labels_complete"] = None
         notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
-    if found := _tags_at_hand(root, library.scan, concepts):
+    sample = set(library.images[:: max(1, len(library.images) // _FILES_SAMPLED)])
+    notes = Notes(inputs.project, library.scan, sample)
+    at_hand = {
+        "folders": tags.tagged_by_folders(library.images, concepts),
+        "keywords": notes.tagged(concepts),
+    }
+    if found := {source: True for source, tagged in at_hand.items() if any(tagged.values())}:
         settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
-    names = settings["concepts"] = settings.get("concepts") or [own.name for own in concepts]
+    names = settings.get("concepts") or [own.name for own in concepts]
+    parents = tags.parents_in(notes.keywords, concepts)
+    settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
     write_text(arguments.config, _as_yaml(settings))
 
     print(
@@ -99,6 +111,9 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     )
     if found:
         print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
+    if parents:
+        kinds = ", ".join(f"{child} below {parent}" for child, parent in parents.items())
+        print(f"Your keywords have {kinds}, which is set as `parent`.")
     print(*_durations(config, Forecast(inputs)), sep="\n", flush=True)
     if rival := rival_config(inputs.project, [arguments.config]):
         notices.append(
@@ -131,18 +146,6 @@ def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:
 def _from_study(path: Path, config: Path) -> str:
     """Relative for what lies in the study's folder, so that the folder can be moved."""
     return shown(path, config.parent.resolve())
-
-
-def _tags_at_hand(root: Path, scan: Scan, concepts: list[Concept]) -> dict[str, bool]:
-    """Which sources of rough tags name a concept. Keywords are looked for in a sample."""
-    files = files_with_keywords(scan)
-    sample = files[:: max(1, len(files) // _FILES_SAMPLED)]
-    keywords = [word for _, file in sample for word in read_keywords(root / file.path) or ()]
-    found = {
-        "folders": tags.tagged_by_folders(scan.photos, concepts),
-        "keywords": tags.tagged_by_keywords(pd.Series(keywords, dtype="str"), concepts),
-    }
-    return {source: True for source, tagged in found.items() if any(tagged.values())}
 
 
 def _as_yaml(settings: dict[str, Any]) -> str:

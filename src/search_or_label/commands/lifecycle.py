@@ -103,7 +103,7 @@ class Run:
         if not only_looks:
             return plan.write()
         self.stand_ins = plan.preview(Path(keep(TemporaryDirectory(prefix="plan-"))))
-        return plan.summary
+        return plan.previewed
 
     def _report_stamp(self) -> str | None:
         return stamp_of(self._project.report) if self._project.report.exists() else None

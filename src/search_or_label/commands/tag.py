@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.study.photos import raw_files_notice, scan_folder, unreachable_notice
+from search_or_label.study.photos import left_out_notices, scan_folder, unreachable_notice
 from search_or_label.study.tables import guarded, refuse_to_harm, write_table
 from search_or_label.tagger import Tagger
 from search_or_label.terminal import shown, warn
@@ -25,7 +25,7 @@ def execute(arguments: argparse.Namespace) -> None:
             raise StudyError(
                 f"{out}: is there already, and `tag` did not write it. Choose another --out."
             )
-    files, notices = _find_files(arguments.paths)
+    files, notices = _find_files(arguments.paths, videos=arguments.videos)
     unreadable: dict[str, str] = {}
     tags = Tagger.load(arguments.model).tags(files, on_unreadable=unreadable.__setitem__)
     if unreadable:
@@ -53,7 +53,7 @@ def _holds_tags(file: Path) -> bool:
     return False
 
 
-def _find_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
+def _find_files(paths: Sequence[Path], *, videos: bool) -> tuple[list[Path], list[str]]:
     files, notices = [], []
     for path in map(Path.expanduser, paths):
         if not path.exists():
@@ -61,9 +61,10 @@ def _find_files(paths: Sequence[Path]) -> tuple[list[Path], list[str]]:
         if not path.is_dir():
             files.append(path)
             continue
-        scan = scan_folder(path)
+        scan = scan_folder(path, videos=videos)
+        left_out = left_out_notices(scan, "Add `--videos`")
         if not scan.photos:
-            raise StudyError(f"{path}: holds no photos.")
+            raise StudyError(" ".join([f"{path}: holds no photos.", *left_out]))
         files += sorted(Path(file.path) for file in scan.photos.values())
-        notices += raw_files_notice(scan) + unreachable_notice(scan)
+        notices += left_out + unreachable_notice(scan)
     return list(dict.fromkeys(files)), notices

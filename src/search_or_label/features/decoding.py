@@ -1,28 +1,33 @@
-"""Turning any picture file into a small, upright, 8-bit working copy."""
+"""Turning any photo or clip into small, upright, 8-bit working copies."""
 
+import io
+import math
 import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
 import pi_heif
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from search_or_label.arrays import Pixels
+from search_or_label.features import originals
+from search_or_label.study.media import INSTALL_MEDIA, can_decode, kind_of
 
 VERSION = 1
 """Raise it when a change here gives other pixels, so that studies prepare their photos again."""
 
 WORKING_SIZE = 256
-MOST_PIXELS = 500_000_000
-"""Above a phone's 200 megapixels and stitched panoramas; a larger picture is not decoded."""
 
 _JPEG_QUALITY = 90
 # Pillow goes by content, and would hand a PostScript file called .jpg to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_END_OF_JPEG = b"\xff\xd9"
 
 pi_heif.register_heif_opener()
 # Pillow's own limit is below real panoramas. `decode` applies ours.
@@ -35,29 +40,43 @@ class UnreadablePhotoError(Exception):
     """Its message is the reason, fit for `skipped.csv`."""
 
 
-@contextmanager
-def opened(path: Path) -> Iterator[ImageFile.ImageFile]:
-    """Open a picture without decoding it. Damage found in the block is `UnreadablePhotoError`."""
-    try:
-        with Image.open(path, formats=_FORMATS) as picture:
-            yield picture
-    except UnidentifiedImageError as error:
-        reason = "not a picture in a known format" if path.stat().st_size else "an empty file"
-        raise UnreadablePhotoError(reason) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
-        # Pillow's decoders each report damage with a different one of these.
-        cause = getattr(error, "strerror", None) or error
-        raise UnreadablePhotoError(f"cannot be read: {cause}") from error
+class Frame(NamedTuple):
+    time: float
+    """The second in a clip; NaN for a photo."""
+    pixels: Pixels
 
 
 def decode(path: Path, size: int = WORKING_SIZE) -> Pixels:
-    """Return the upright picture, shrunk (never enlarged) to `size` on its longer side."""
-    with opened(path) as picture:
-        if picture.width * picture.height > MOST_PIXELS:
-            raise UnreadablePhotoError(f"larger than {MOST_PIXELS // 10**6} megapixels")
-        # A JPEG can be decoded at a half, a quarter or an eighth for much less work.
-        picture.draft("RGB", _fitted(picture.size, size))
-        return upright(picture, size)
+    """Return the upright picture, shrunk (never enlarged) to `size` on its longer side.
+
+    Of a clip, it is the middle keyframe.
+    """
+    frames = decode_frames(path, size)
+    return frames[len(frames) // 2].pixels
+
+
+def decode_frames(path: Path, size: int = WORKING_SIZE) -> list[Frame]:
+    """As `decode`, for each keyframe of a clip. A photo is one frame."""
+    kind = kind_of(path.name) or "picture"
+    if not can_decode(kind):
+        raise UnreadablePhotoError(f"needs {INSTALL_MEDIA}")
+    with _explained(), path.open("rb") as file:
+        if not (start := file.peek(4)):
+            raise UnreadablePhotoError("an empty file")
+        if kind == "video":
+            keyframes = originals.read_keyframes(file, size)
+            if not (frames := [Frame(time, upright(own, size)) for time, own in keyframes]):
+                raise UnreadablePhotoError("a clip with no frames")
+            return frames
+        if kind == "camera raw":
+            pixels = _reduced(originals.read_raw(file, size), size)
+        elif kind == "JPEG XL":
+            pixels = upright(originals.read_jpeg_xl(file), size)
+        elif start.startswith(_TIFF_STARTS):
+            pixels = _decode_tiff(file, size)
+        else:
+            pixels = _decode_by_pillow(file, size)
+    return [Frame(math.nan, pixels)]
 
 
 def upright(picture: Image.Image, size: int = WORKING_SIZE) -> Pixels:
@@ -100,15 +119,55 @@ def _fitted(shape: tuple[int, int], size: int) -> tuple[int, int]:
     return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))
 
 
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except UnidentifiedImageError as error:
+        raise UnreadablePhotoError("not a picture in a known format") from error
+    except originals.TooLargeError as error:
+        raise UnreadablePhotoError(str(error)) from error
+    except (MemoryError, cv2.error) as error:
+        raise UnreadablePhotoError("too large for the memory that there is") from error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
+        # The decoders each report damage with a different one of these.
+        cause = getattr(error, "strerror", None) or error
+        raise UnreadablePhotoError(f"cannot be read: {cause}") from error
+
+
+def _decode_tiff(file: BinaryIO, size: int) -> Pixels:
+    try:
+        return upright(originals.read_tiff(file), size)
+    except ValueError:
+        # Pillow has the codecs that the wheel of libvips lacks, such as LZMA and old-style JPEG.
+        return _decode_by_pillow(file, size)
+
+
+def _decode_by_pillow(file: BinaryIO, size: int) -> Pixels:
+    picture = Image.open(file, formats=_FORMATS)
+    try:
+        return _reduced(picture, size)
+    except OSError:
+        if picture.format not in {"JPEG", "MPO"}:
+            raise
+        # Some cameras and scanners leave out the marker that ends the file.
+        file.seek(0)
+        if not originals.has_every_pixel(ended := file.read() + _END_OF_JPEG):
+            raise
+        return _reduced(Image.open(io.BytesIO(ended), formats=_FORMATS), size)
+
+
+def _reduced(picture: Image.Image, size: int) -> Pixels:
+    originals.require_modest(*picture.size)
+    # A JPEG can be decoded at a half, a quarter or an eighth for much less work.
+    picture.draft("RGB", _fitted(picture.size, size))
+    return upright(picture, size)
+
+
 def _as_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):
-        # Pillow would clip 16-bit grey to white. Scientific cameras fill only the low bits.
-        levels = np.asarray(picture).clip(0)
-        spare_bits = max(0, int(levels.max()).bit_length() - 8)
-        picture = Image.fromarray((levels >> spare_bits).astype(np.uint8))
-    elif picture.mode == "F":
-        levels = np.nan_to_num(np.asarray(picture), posinf=0).clip(0)
-        picture = Image.fromarray((levels * 255 / max(1, levels.max())).astype(np.uint8))
+    if picture.mode.startswith(("I", "F")):
+        # Pillow would clip 16-bit grey to white.
+        picture = originals.from_levels(np.asarray(picture))
     if picture.has_transparency_data:
         white = Image.new("RGBA", picture.size, "white")
         picture = Image.alpha_composite(white, picture.convert("RGBA"))

@@ -14,7 +14,7 @@ from search_or_label.errors import StudyError
 from search_or_label.features import decoding
 from search_or_label.features.decoding import (
     UnreadablePhotoError,
-    decode,
+    decode_frames,
     from_jpeg,
     to_jpeg,
     upright,
@@ -47,10 +47,10 @@ class Describer:
         return [describe(copies) for describe in self._spaces]
 
 
-def working_copy(picture: Picture) -> bytes:
-    """Raises `UnreadablePhotoError`."""
+def working_copies(picture: Picture) -> list[bytes]:
+    """One, or one for each keyframe of a clip. Raises `UnreadablePhotoError`."""
     if isinstance(picture, str | os.PathLike):
-        return to_jpeg(decode(Path(picture)))
+        return [to_jpeg(frame.pixels) for frame in decode_frames(Path(picture))]
     if isinstance(picture, np.ndarray):
         if (
             picture.dtype != np.uint8
@@ -66,7 +66,7 @@ def working_copy(picture: Picture) -> bytes:
     if not (picture.width and picture.height):
         raise UnreadablePhotoError("an empty picture")
     try:
-        return to_jpeg(upright(picture.copy()))
+        return [to_jpeg(upright(picture.copy()))]
     except AssertionError as error:
         raise UnreadablePhotoError("its file was closed before it was loaded") from error
     except (OSError, ValueError) as error:

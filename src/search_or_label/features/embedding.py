@@ -13,6 +13,7 @@ from PIL import Image
 
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
+from search_or_label.features.weights import picture_side
 from search_or_label.files import read_json
 
 PROMPT = "a photo of a {}."
@@ -44,15 +45,14 @@ class Embedder:
         )
         self._model.to(self._device).eval()
         preprocessing = read_json(folder / "preprocessor_config.json")
-        own = preprocessing.get("crop_size") or preprocessing["size"]
-        self._side = own if isinstance(own, int) else own["height"]
+        self._side = picture_side(folder)
         self._options = {}
         if size:
             # The model would ignore what lies beyond its last whole patch.
             patch = self._patch_size()
             self._side, self._options = size // patch * patch, {"interpolate_pos_encoding": True}
-        self._mean = np.array(preprocessing["image_mean"], dtype=np.float32)
-        self._spread = np.array(preprocessing["image_std"], dtype=np.float32)
+        self._mean = np.array(preprocessing.get("image_mean", 0), dtype=np.float32)
+        self._spread = np.array(preprocessing.get("image_std", 1), dtype=np.float32)
 
     def embed_photos(self, photos: Iterable[Pixels]) -> Floats:
         """Return one unit vector for each of at least one picture."""
@@ -108,7 +108,8 @@ class Embedder:
                 "Name a vision transformer, or bring its vectors as a `file`."
             )
         # The class token tells the main subject; the patches add small things in the background.
-        return torch.cat([_unit(tokens[:, 0]), pool_patches(tokens[:, 1:])], dim=1)
+        patches = tokens[:, 1 + getattr(self._model.config, "num_register_tokens", 0) :]
+        return torch.cat([_unit(tokens[:, 0]), pool_patches(patches)], dim=1)
 
 
 def pool_patches(patches: torch.Tensor) -> torch.Tensor:

@@ -62,6 +62,7 @@ def model_folder(model: str, *, needs_text: bool = False, revision: str | None =
             raise StudyError(f"The model '{model}' has no {needed}, so it cannot embed photos.")
     if needs_text and "text_config" not in read_json(folder / "config.json"):
         raise StudyError(f"The model '{model}' cannot embed text, so it cannot replace SigLIP.")
+    picture_side(folder)
     return folder.resolve()
 
 
@@ -76,27 +77,62 @@ def load_embedder(weights: Mapping[str, Any], root: Path) -> "Embedder":
     return Embedder(folder, weights["precision"], weights.get("size"))
 
 
+def picture_side(folder: Path) -> int:
+    """The side of the square that a model was trained on."""
+    preprocessing = read_json(folder / "preprocessor_config.json")
+    is_cropped = preprocessing.get("do_center_crop", True) and preprocessing.get("crop_size")
+    match is_cropped or preprocessing.get("size"):
+        case int(side) | [int(side), _] | {"height": int(side)} | {"shortest_edge": int(side)}:
+            return side
+    cause = (
+        "takes each photo in its own shape"
+        if "max_num_patches" in preprocessing
+        else "names no size"
+    )
+    raise StudyError(
+        f"The model in {folder} {cause}, by its preprocessor_config.json. Choose one with a fixed "
+        "size, or bring its vectors as a `file`."
+    )
+
+
 def _download(model: str, revision: str | None) -> Path:
-    """Ask for files by name, as transformers does: a mirror of the hub may not list them."""
+    """A model that the cache has whole needs no hub, which a proxy may refuse in any way."""
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
-    weights = revision and try_to_load_from_cache(model, "model.safetensors", revision=revision)
-    if revision and isinstance(weights, str):
-        return Path(weights).parent
+    def cached(name: str) -> Any:
+        return try_to_load_from_cache(model, name, revision=revision)
+
+    folder = None
     try:
-        folder = Path(hf_hub_download(model, "config.json", revision=revision)).parent
+        folder = Path(config).parent if isinstance(config := cached("config.json"), str) else None
+        # The cache also notes which files a model lacks.
+        if folder and _has_weights(folder) and None not in map(cached, _FURTHER_FILES):
+            return folder
+        # Files are asked for by name, as transformers does: a mirror of the hub may not list them.
+        fetched = Path(hf_hub_download(model, "config.json", revision=revision)).parent
         for name in _FURTHER_FILES:
             with suppress(errors.EntryNotFoundError):
                 hf_hub_download(model, name, revision=revision)
-        if (folder / _INDEX).exists():
-            for name in set(read_json(folder / _INDEX)["weight_map"].values()):
-                hf_hub_download(model, name, revision=revision)
-        return folder
-    except (OSError, ValueError) as error:
+        for name in _weight_files(fetched) - set(_FURTHER_FILES):
+            hf_hub_download(model, name, revision=revision)
+        return fetched
+    except Exception as error:  # The hub's client passes on those of its HTTP library as they are.
+        if folder and _has_weights(folder):
+            return folder
+        cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise StudyError(
             f"The model '{model}' is not a folder, and could not be fetched from huggingface.co "
-            f"({str(error).strip().splitlines()[0]}). Check its name and the network."
+            f"({cause}). Check its name and the network."
         ) from error
+
+
+def _weight_files(folder: Path) -> set[str]:
+    index = folder / _INDEX
+    return set(read_json(index)["weight_map"].values()) if index.exists() else {"model.safetensors"}
+
+
+def _has_weights(folder: Path) -> bool:
+    return all((folder / name).exists() for name in _weight_files(folder))
 
 
 if __name__ == "__main__":

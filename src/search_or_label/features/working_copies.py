@@ -1,54 +1,90 @@
 """A shard of working copies: each photo decoded once, and kept small for all that needs pixels."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+import xxhash
+from numpy.typing import NDArray
 
 from search_or_label import hdf5
 from search_or_label.arrays import Pixels
-from search_or_label.features.decoding import UnreadablePhotoError, decode, from_jpeg, to_jpeg
+from search_or_label.features.decoding import (
+    Frame,
+    UnreadablePhotoError,
+    decode_frames,
+    from_jpeg,
+    to_jpeg,
+)
+from search_or_label.study.media import kind_of
+
+_BYTES_OF_AN_END = 2**20
 
 
 def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> None:
-    """Decode (id, file) pairs into one shard. A file that fails is recorded with the reason."""
-    images, jpegs, hashes, shapes, colours = [], [], [], [], []
+    """Decode (id, file) pairs into one shard. A file that fails is recorded with the reason.
+
+    A clip has a row for each keyframe, all with its id and its hash.
+    """
+    images, jpegs, times, hashes, digests, sketches = [], [], [], [], [], []
     skipped: dict[str, str] = {}
     for image, original in originals:
         try:
-            pixels = decode(original)
+            frames = decode_frames(original)
         except UnreadablePhotoError as error:
             skipped[image] = str(error)
             continue
-        shape, colour = sketch(pixels)
-        images.append(image)
-        jpegs.append(to_jpeg(pixels))
-        hashes.append(pixel_hash(pixels))
-        shapes.append(shape)
-        colours.append(colour)
+        images += [image] * len(frames)
+        hashes += [frames_hash(frames)] * len(frames)
+        digests += [file_digest(original)] * len(frames)
+        times += [frame.time for frame in frames]
+        jpegs += [to_jpeg(frame.pixels) for frame in frames]
+        sketches += [sketch(frame.pixels) for frame in frames]
+    colours = np.array([colour for _, colour in sketches], dtype=np.uint8)
     hdf5.write_arrays(
         path,
         {
             "images": images,
+            "times": np.array(times, dtype=float),
             "jpegs": np.frombuffer(b"".join(jpegs), dtype=np.uint8),
             "offsets": np.cumsum([0, *map(len, jpegs)]),
             "hashes": hashes,
-            "shapes": np.array(shapes, dtype=np.uint64),
-            "colours": np.array(colours, dtype=np.uint8).reshape(len(images), 6 * 6 * 3),
+            "digests": digests,
+            "shapes": np.array([shape for shape, _ in sketches], dtype=np.uint64),
+            "colours": colours.reshape(len(images), 6 * 6 * 3),
             "skipped": list(skipped),
             "reasons": list(skipped.values()),
         },
     )
 
 
-def join_working_copies(path: Path, parts: Sequence[Path]) -> None:
-    """Write the shard that `write_working_copies` would make of all the parts' originals."""
-    stored = [hdf5.read_arrays(part) for part in parts]
+def read_columns(path: Path, *names: str) -> dict[str, NDArray[Any]]:
+    """Read a shard's arrays, or all. One from an earlier release has no clips, and no digests."""
+    with hdf5.opened(path) as file:
+        rows, stored = len(file["images"]), set(file)
+    blanks = {"times": np.full(rows, np.nan), "digests": np.full(rows, "", dtype=object)}
+    wanted = names or sorted(stored | blanks.keys())
+    found = hdf5.read_arrays(path, "images", *stored.intersection(wanted))
+    return {name: found[name] if name in stored else blanks[name] for name in wanted}
+
+
+def copy_working_copies(path: Path, parts: Sequence[Path], new_ids: Mapping[str, str]) -> None:
+    """Write one shard of the parts' photos that have `new_ids`, as decoding them again would."""
+    stored = [read_columns(part) for part in parts]
     lengths = np.concatenate([np.diff(part.pop("offsets")) for part in stored])
     joined = {name: np.concatenate([part[name] for part in stored]) for name in stored[0]}
-    hdf5.write_arrays(path, {**joined, "offsets": np.cumsum([0, *lengths])})
+    kept, kept_failures = ([i in new_ids for i in joined[ids]] for ids in ("images", "skipped"))
+    masks = {"jpegs": np.repeat(kept, lengths), "skipped": kept_failures, "reasons": kept_failures}
+    copied: dict[str, Any] = {
+        name: values[np.array(masks.get(name, kept), dtype=bool)] for name, values in joined.items()
+    }
+    copied |= {ids: [new_ids[image] for image in copied[ids]] for ids in ("images", "skipped")}
+    hdf5.write_arrays(path, {**copied, "offsets": np.cumsum([0, *compress(lengths, kept)])})
 
 
 def read_jpegs(path: Path, rows: Iterable[int] | None = None) -> Iterator[bytes]:
@@ -65,10 +101,24 @@ def read_pixels(path: Path, rows: Iterable[int] | None = None) -> Iterator[Pixel
     return map(from_jpeg, read_jpegs(path, rows))
 
 
-def pixel_hash(pixels: Pixels) -> str:
-    return hashlib.blake2b(
-        repr(pixels.shape).encode() + pixels.tobytes(), digest_size=16
-    ).hexdigest()
+def frames_hash(frames: Sequence[Frame]) -> str:
+    """What a photo or a clip is known by, whatever its name and its metadata."""
+    content = b"".join(repr(pixels.shape).encode() + pixels.tobytes() for _, pixels in frames)
+    return hashlib.blake2b(content, digest_size=16).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """What a file is known by when its time is lost, as in a copy; "" if it cannot be read.
+
+    Raw files and clips are large, and are not painted on in place, so their ends suffice.
+    """
+    with suppress(OSError), path.open("rb") as file:
+        if kind_of(path.name) not in {"camera raw", "video"}:
+            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+        start = file.read(_BYTES_OF_AN_END)
+        file.seek(max(0, path.stat().st_size - _BYTES_OF_AN_END))
+        return xxhash.xxh3_128_hexdigest(start + file.read())
+    return ""
 
 
 def sketch(pixels: Pixels) -> tuple[int, Pixels]:

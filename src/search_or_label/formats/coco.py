@@ -22,7 +22,9 @@ def read_instances(content: dict[str, Any]) -> list[Review]:
             present[str(image["id"])],
             {names[str(category)] for category in image.get("neg_category_ids", ())},
             offered,
-            exhaustive="neg_category_ids" not in image,
+            # A tool exports every frame of a task, whether or not anybody has opened it.
+            exhaustive="neg_category_ids" not in image and bool(present[str(image["id"])]),
+            uploaded_as=str((image.get("extra") or {}).get("name", "")),
         )
         for image in content["images"]
     ]

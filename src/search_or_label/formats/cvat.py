@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from search_or_label.errors import StudyError
-from search_or_label.formats.records import Review
+from search_or_label.formats.records import Review, kept_apart
 
 
 def read_annotations(root: Element) -> list[Review]:
@@ -22,13 +22,16 @@ def read_annotations(root: Element) -> list[Review]:
         for image in root.iterfind("image")
     }
     offered = {label.findtext("name", "").strip() for label in labels}.union(*marks.values())
+    # A project's tasks and subsets each number their frames from the start.
+    names = kept_apart([i.attrib["name"] for i in marks], [[i.get("subset", "")] for i in marks])
+    names = kept_apart(names, [[f"task {image.get('task_id')}"] for image in marks])
     return [
         Review(
-            image.attrib["name"],
+            name,
             present,
             # What only a detector has marked was neither confirmed nor denied.
             offered=offered - {mark.get("label", "") for mark in image},
             exhaustive=bool(present),
         )
-        for image, present in marks.items()
+        for name, (image, present) in zip(names, marks.items(), strict=True)
     ]

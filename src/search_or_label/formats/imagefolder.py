@@ -1,5 +1,6 @@
 """The metadata file of a Hugging Face imagefolder data set."""
 
+import glob
 import json
 import re
 from collections.abc import Iterable
@@ -12,6 +13,17 @@ from search_or_label.formats.records import PhotoTags
 _RECORD = re.compile(
     rb'{"file_name": ".*", "labels": \[.*], "scores": \[.*], "sources": \[[a-z", ]*]}'
 )
+
+_CARD = """---
+configs:
+  - config_name: default
+    data_files:
+      - split: train
+        path: "**"
+---
+
+Photos with their tags in `metadata.jsonl`, from search-or-label. They are all one split.
+"""
 
 
 def write_metadata(path: Path, photos: Iterable[PhotoTags]) -> None:
@@ -30,6 +42,23 @@ def write_metadata(path: Path, photos: Iterable[PhotoTags]) -> None:
         for photo in sorted(photos, key=lambda photo: not photo.tags)
     )
     write_text(path, "".join(f"{json.dumps(record)}\n" for record in records))
+
+
+def write_card(folder: Path) -> bool:
+    """Say that all files are one split, unless the folder has a README of the user's."""
+    card = folder / "README.md"
+    if not card.exists():
+        write_text(card, _CARD)
+    return card.read_bytes() == _CARD.encode()
+
+
+def instructions(folder: Path) -> str:
+    pattern = f"{glob.escape(str(folder))}/**"
+    return (
+        "With these files at the top of the photos folder, load it with\n"
+        f'  datasets.load_dataset("imagefolder", data_files={{"train": {pattern!r}}})\n'
+        "With `data_dir`, a word such as train or test in a name would be taken for a split."
+    )
 
 
 def _is_an_export(path: Path) -> bool:

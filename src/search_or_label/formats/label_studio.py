@@ -4,6 +4,7 @@ In its JSON, JSON-MIN, CSV and TSV, a submitted task is judged; no other is.
 """
 
 import json
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from search_or_label.errors import StudyError
 from search_or_label.files import write_json, write_text
 from search_or_label.formats.records import PhotoTags, Review
-from search_or_label.study.photos import PICTURE_SUFFIXES
+from search_or_label.study.media import kind_of
 from search_or_label.study.tables import read_table
 
 _ANSWERS = {
@@ -119,7 +120,7 @@ def _photo(data: dict[str, Any]) -> str:
 
 
 def _is_photo(value: Any) -> bool:
-    return isinstance(value, str) and _path_in(value).lower().endswith(PICTURE_SUFFIXES)
+    return isinstance(value, str) and kind_of(_path_in(value)) is not None
 
 
 def _path_in(reference: str) -> str:
@@ -132,6 +133,17 @@ def _path_in(reference: str) -> str:
 def write_tasks(path: Path, photos: Iterable[PhotoTags], folder_name: str) -> None:
     """Label Studio serves local files from below its document root, the photos folder's parent."""
     write_json(path, [_task(photo, folder_name) for photo in photos])
+
+
+def instructions(folder: Path) -> str:
+    return f"""To open them in Label Studio:
+  1. Start it with LABEL_STUDIO_LOCAL_FILES_SERVING_ENABLED=true and
+     LABEL_STUDIO_LOCAL_FILES_DOCUMENT_ROOT={shlex.quote(str(folder.parent))}
+  2. Make a project, and paste the interface as its labelling setup's code.
+  3. In Settings, Cloud Storage, add a source of the type Local files, with the path
+     {folder}
+     Do not sync it, or every photo gets a second task.
+  4. Import the tasks."""
 
 
 def write_interface(path: Path, concepts: Iterable[str]) -> None:
@@ -150,7 +162,7 @@ def _task(photo: PhotoTags, folder_name: str) -> dict[str, Any]:
     result = {"type": "choices", "from_name": _CONTROL, "to_name": _IMAGE, "value": value}
     return {
         "data": {_IMAGE: f"/data/local-files/?d={address}"},
-        "meta": {"tags": [tag._asdict() for tag in photo.tags]},
+        "meta": {"tags": [dict(zip(tag._fields[:3], tag, strict=False)) for tag in photo.tags]},
         "predictions": [
             {"model_version": "search-or-label", "result": [result] if photo.tags else []}
         ],

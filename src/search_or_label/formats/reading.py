@@ -70,11 +70,11 @@ def _read_folder(folder: Path, classes: Path | None) -> tuple[str, list[Review]]
     files = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in _SUFFIXES)
     # VOC keeps lists in the same form for actions and body parts, beside Main.
     lists = [path for path in files if voc.is_class_list(path)]
-    if lists := [path for path in lists if path.parent.name == "Main" or path.parent == folder]:
-        return "Pascal VOC", voc.read_class_lists(lists)
+    lists = [path for path in lists if path.parent.name == "Main" or path.parent == folder]
     roots = {path: _xml(path) for path in files if path.suffix.lower() == ".xml"}
-    if objects := {path: root for path, root in roots.items() if root.tag == "annotation"}:
-        return "Pascal VOC", voc.read_objects(objects)
+    objects = {path: root for path, root in roots.items() if root.tag == "annotation"}
+    if lists or objects:
+        return "Pascal VOC", voc.combine(voc.read_class_lists(lists), voc.read_objects(objects))
     exports = list(roots) or [path for path in files if path.suffix.lower() != ".txt"]
     if len(exports) > 1:
         names = ", ".join(str(path.relative_to(folder)) for path in exports)

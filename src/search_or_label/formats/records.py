@@ -1,8 +1,8 @@
 """What every format is read into and written from, and finding the photos that it names."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.study.matching import PhotoMatcher
 from search_or_label.study.photos import photo_id
 
-_UPLOAD = re.compile(r"[0-9a-f]{8}-(.+)")
+# Label Studio puts a key before an upload's name, and Roboflow a hash after it.
+_UPLOAD = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
+_ROBOFLOW = re.compile(r"(.+)_([A-Za-z0-9]{3,4})\.rf\.[0-9A-Za-z]+\.\w+")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Review:
     """The concepts that could have been marked."""
     exhaustive: bool = False
     """Whether, in this format, an offered concept that was not marked is absent."""
+    uploaded_as: str = ""
+    """The name that it had before the tool rewrote it, if the export says."""
 
 
 def tally(
@@ -58,7 +62,7 @@ def tally(
 
 def match_photos(mentions: Iterable[str], matcher: PhotoMatcher) -> dict[str, str]:
     """Return the id for each mention that can mean one photo only."""
-    as_uploaded = {image: _as_uploaded(image) for image in matcher.ids}
+    as_uploaded = {image: _letters(image) for image in matcher.ids}
     namesakes = Counter(as_uploaded.values())
     uploads = {name: image for image, name in as_uploaded.items() if namesakes[name] == 1}
     found, moved = {}, {}
@@ -69,16 +73,35 @@ def match_photos(mentions: Iterable[str], matcher: PhotoMatcher) -> dict[str, st
             found[mention] = candidates[0]
         elif tail := next((tail for tail in tails if tail in matcher.ids), None):
             moved[mention] = tail
-        elif (upload := _UPLOAD.fullmatch(parts[-1])) and _as_uploaded(upload[1]) in uploads:
-            found[mention] = uploads[_as_uploaded(upload[1])]
+        elif (name := original_name(parts[-1])) != parts[-1] and _letters(name) in uploads:
+            found[mention] = uploads[_letters(name)]
     # If 2023/a.jpg and 2024/a.jpg both end in a.jpg, nothing tells which of them it is.
     claims = Counter([*found.values(), *moved.values()])
     return found | {mention: image for mention, image in moved.items() if claims[image] == 1}
 
 
-def _as_uploaded(path: str) -> str:
-    """Label Studio keeps an upload's file name, but for spaces and punctuation."""
-    return re.sub(r"[^-\w.]", "", path.rpartition("/")[2].replace(" ", "_")).casefold()
+def original_name(name: str) -> str:
+    """The name that a file had before Label Studio or Roboflow rewrote it."""
+    if rewritten := _ROBOFLOW.fullmatch(base := name.rpartition("/")[2]):
+        return f"{rewritten[1]}.{rewritten[2]}"
+    return upload[1] if (upload := _UPLOAD.fullmatch(base)) else name
+
+
+def kept_apart(names: Sequence[str], folders: Sequence[Sequence[str]]) -> list[str]:
+    """Where one name stands for photos in different `folders`, put the differing ones before it."""
+    places = defaultdict(set)
+    for name, own in zip(names, folders, strict=True):
+        places[name].add(tuple(own))
+
+    def qualified(name: str, own: Sequence[str]) -> str:
+        return "/".join([*(f for f in own if any(f not in other for other in places[name])), name])
+
+    return list(map(qualified, names, folders))
+
+
+def _letters(path: str) -> str:
+    """Those tools keep a file's name, but for its spaces and punctuation."""
+    return re.sub(r"[\W_]", "", path.rpartition("/")[2]).casefold()
 
 
 class Tag(NamedTuple):
@@ -86,6 +109,8 @@ class Tag(NamedTuple):
     score: float | None
     """None where a person gave the tag and no model has scored the photo."""
     source: str
+    time: float | None = None
+    """For a clip, the second of its best keyframe."""
 
 
 class PhotoTags(NamedTuple):
@@ -99,6 +124,7 @@ def by_photo(
 ) -> list[PhotoTags]:
     """Every photo is in the result, also one with no row in `tags`."""
     photos = {image: PhotoTags(path_of(image), []) for image in images}
-    for image, concept, score, source in tags.itertuples(index=False):
-        photos[image].tags.append(Tag(concept, None if pd.isna(score) else round(score, 4), source))
+    for image, concept, score, source, *time in tags.itertuples(index=False):
+        score, *time = (None if pd.isna(number) else round(number, 4) for number in (score, *time))
+        photos[image].tags.append(Tag(concept, score, source, *time))
     return list(photos.values())

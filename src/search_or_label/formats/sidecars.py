@@ -1,42 +1,197 @@
-"""XMP sidecars, in a tree like that of the photos."""
+"""XMP sidecars: in a tree like that of the photos, or merged into those that the user has.
 
+Programs prefer a sidecar to what a photo holds, so a new one starts from the photo's own metadata.
+"""
+
+import hashlib
+import os
+import shutil
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from posixpath import splitext
 
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
 from search_or_label.formats.records import PhotoTags, Tag
-from search_or_label.study import xmp
+from search_or_label.study.metadata import embedded_packet
+from search_or_label.study.xmp import Keyword, Packet, XmpError
+
+# A seal shows that nobody has changed a sidecar since we wrote it, and that it can be made again:
+# from the photo, or as a copy of another sidecar.
+_FROM_THE_PHOTO, _A_COPY = "search-or-label", "search-or-label copy"
+_LONGEST_NAME = 255
+IN_THE_WAY = "it is your own"
 
 
-def write_sidecars(
-    folder: Path, photos: Iterable[PhotoTags], unscored: Collection[str], *, by_stem: bool
-) -> list[Path]:
-    """Write pier.jpg.xmp, or `by_stem` pier.xmp. Return the user's own files that are in the way.
+@dataclass
+class Outcome:
+    written: int = 0
+    left: dict[Path, str] = field(default_factory=dict)
+    """The sidecars that lack their tags, with the reason."""
+    photos_left: set[str] = field(default_factory=set)
 
-    An earlier export's sidecar is replaced, or removed if its photo has no tag any more. That
-    of an `unscored` photo stays, as it may hold the models' tags from before the photo was moved.
+
+@dataclass(frozen=True)
+class Sidecars:
+    """Writes pier.jpg.xmp, or `by_stem` pier.xmp.
+
+    Attributes:
+        photos: The library's folder, if there is one.
+        existing: For a photo's path, its sidecars there: its own first, then those of its twins.
+        lineages: For each concept, its parents from the top, and itself.
     """
-    sidecars: dict[Path, dict[str, Tag]] = defaultdict(dict)
-    for photo in photos:
-        name = Path(f"{splitext(photo.path)[0] if by_stem else photo.path}.xmp")
-        if name.is_absolute() or ".." in name.parts:
-            raise StudyError(f"The photo '{photo.path}' would get a sidecar outside {folder}.")
-        if photo.path not in unscored or not (folder / name).exists():
-            sidecars[folder / name] |= {tag.concept: tag for tag in photo.tags}
-    kept = []
-    for path, tags in sidecars.items():
-        if theirs := [p for p in (path, path.with_suffix(".XMP")) if _is_the_users(p)]:
-            kept += theirs[:1] if tags else []
-        elif tags:
-            with written_whole(path) as partial:
-                partial.write_bytes(xmp.sidecar(tags.values()))
+
+    photos: Path | None
+    existing: Mapping[str, Sequence[str]]
+    lineages: Mapping[str, Sequence[str]]
+    by_stem: bool
+
+    def write(self, folder: Path, photos: Iterable[PhotoTags], unscored: set[str]) -> Outcome:
+        """Replace an earlier export's sidecars, or remove them if no tag is left, but no others.
+
+        That of an `unscored` photo stays, as it may hold the models' tags from before it was moved.
+        """
+        targets = ((photo, [self._new_name(photo.path, folder)]) for photo in photos)
+        return self._apply(folder, targets, unscored, backups=None)
+
+    def merge(self, photos: Iterable[PhotoTags], unscored: set[str], backups: Path) -> Outcome:
+        """Bring our tags up to date in every sidecar beside the photos, after backing it up."""
+        if (folder := self.photos) is None:
+            raise StudyError(
+                "This study has no `photos` folder, so there is nothing to merge into."
+            )
+
+        def names(path: str) -> list[str]:
+            new = [] if self._own_sidecars(path) else [self._new_name(path, folder)]
+            return [*new, *self.existing.get(path, ())]
+
+        return self._apply(folder, ((p, names(p.path)) for p in photos), unscored, backups)
+
+    def _apply(
+        self,
+        folder: Path,
+        targets: Iterable[tuple[PhotoTags, list[str]]],
+        unscored: set[str],
+        backups: Path | None,
+    ) -> Outcome:
+        owners, outcome = defaultdict(list), Outcome()
+        for photo, names in targets:
+            for name in names:
+                owners[name].append(photo)
+        for name, own in owners.items():
+            path, tags = folder / name, {tag.concept: tag for photo in own for tag in photo.tags}
+            try:
+                if path.exists() and all(photo.path in unscored for photo in own):
+                    continue
+                keywords = list(map(self._keyword, tags.values()))
+                outcome.written += self._update(
+                    path, own[0].path, keywords, backups and backups / name
+                )
+            except (OSError, XmpError) as error:
+                outcome.left[path] = getattr(error, "strerror", None) or str(error)
+                outcome.photos_left.update(photo.path for photo in own)
+        return outcome
+
+    def _update(self, path: Path, photo: str, keywords: list[Keyword], backup: Path | None) -> bool:
+        """Return whether the file has changed."""
+        if not path.exists() and path.with_suffix(".XMP").exists():
+            path = path.with_suffix(".XMP")
+        before = path.read_bytes() if path.exists() else None
+        if not (keywords or before):
+            return False
+        source = self._source(photo, path)
+        can_be_remade = before is None or _is_sealed(before, _FROM_THE_PHOTO)
+        if not path.is_symlink() and (can_be_remade or (source and _is_sealed(before, _A_COPY))):
+            after = self._made(photo, source, keywords) if keywords else None
+        elif backup and before is not None:
+            after = _merged(path, before, keywords, backup)
+        elif keywords:
+            raise XmpError(IN_THE_WAY)
         else:
-            path.unlink(missing_ok=True)
-    return kept
+            return False
+        if after is None:
+            path.unlink()
+        elif after != before:
+            _replace(path, after)
+        return after != before
+
+    def _made(self, photo: str, source: Path | None, keywords: list[Keyword]) -> bytes:
+        packet = None
+        with suppress(XmpError):
+            packet = Packet.parse(source.read_bytes()) if source else None
+        if packet is None:
+            file = self.photos and self.photos / photo
+            packet = embedded_packet(file) if file and file.exists() else Packet()
+        packet.remove_ours()
+        packet.add(keywords)
+        body = packet.to_bytes()
+        return body + _seal(body, _A_COPY if source else _FROM_THE_PHOTO)
+
+    def _source(self, photo: str, target: Path) -> Path | None:
+        """The user's own sidecar of a photo, if that is another file than `target`."""
+        for path in self._own_sidecars(photo):
+            is_another = path.exists() and not (target.exists() and path.samefile(target))
+            if is_another and not _is_sealed(path.read_bytes(), _FROM_THE_PHOTO):
+                return path
+        return None
+
+    def _own_sidecars(self, photo: str) -> list[Path]:
+        """Not its twins': a raw file's holds a development that does not suit the JPEG."""
+        owners = {photo.casefold(), splitext(photo)[0].casefold()}
+        names = (n for n in self.existing.get(photo, ()) if splitext(n)[0].casefold() in owners)
+        return [self.photos / name for name in names if self.photos]
+
+    def _new_name(self, photo: str, folder: Path) -> str:
+        if Path(photo).is_absolute() or ".." in Path(photo).parts:
+            raise StudyError(f"The photo '{photo}' would get a sidecar outside {folder}.")
+        fits = len(os.fsencode(f"{Path(photo).name}.xmp")) <= _LONGEST_NAME
+        return f"{photo if fits and not self.by_stem else splitext(photo)[0]}.xmp"
+
+    def _keyword(self, tag: Tag) -> Keyword:
+        details = {name: value for name, value in tag._asdict().items() if value is not None}
+        return Keyword(self.lineages[details.pop("concept")], details)
 
 
-def _is_the_users(path: Path) -> bool:
-    return path.is_symlink() or (path.exists() and not xmp.is_untouched_export(path.read_bytes()))
+def _merged(path: Path, before: bytes, keywords: list[Keyword], backup: Path) -> bytes:
+    """The backup has the sidecar as the user last changed it. With no tags, that comes back."""
+    if not keywords and b"search-or-label" not in before:
+        return before
+    packet = Packet.parse(before) if before.strip() else Packet()
+    fields = packet.listed()
+    packet.remove_ours()
+    own_fields, saved = packet.listed(), backup.read_bytes() if backup.exists() else None
+    is_saved = saved is not None and _fields(saved) == own_fields
+    packet.add(keywords)
+    if packet.listed() == fields:
+        return before
+    if path.is_symlink() or not path.stat().st_mode & 0o200:
+        raise XmpError("it is a link, or read-only")
+    if not is_saved:
+        _replace(backup, before)
+    return saved if saved is not None and is_saved and not keywords else packet.to_bytes()
+
+
+def _fields(packet: bytes) -> dict[str, str]:
+    return Packet.parse(packet).listed() if packet.strip() else {}
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """After a kill or a power cut, the file is either old or new."""
+    with written_whole(path) as partial, partial.open("wb") as file:
+        file.write(content)
+        if path.exists():
+            shutil.copymode(path, partial)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _is_sealed(packet: bytes | None, words: str) -> bool:
+    body = (packet or b"")[: -len(_seal(b"", words))]
+    return packet == body + _seal(body, words)
+
+
+def _seal(body: bytes, words: str) -> bytes:
+    return f"<!-- {words} {hashlib.sha256(body).hexdigest()[:16]} -->\n".encode()

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from posixpath import splitext
 from xml.etree.ElementTree import Element
 
 from search_or_label.errors import StudyError
-from search_or_label.formats.records import Review
+from search_or_label.formats.records import Review, kept_apart
 from search_or_label.study.sheets import read_text
 
 _SPLITS = {"train", "val", "trainval", "test"}
@@ -20,15 +21,19 @@ def is_class_list(path: Path) -> bool:
 
 
 def read_class_lists(paths: Iterable[Path]) -> list[Review]:
-    flagged: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    flagged: dict[tuple[str, Path], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for path in paths:
         for number, line in enumerate(read_text(path).splitlines(), 1):
             match line.strip().rsplit(maxsplit=1):
                 case [image, flag] if flag in _FLAGS:
-                    flagged[image][flag].add(path.stem.rpartition("_")[0])
+                    flagged[image, path.parent][flag].add(path.stem.rpartition("_")[0])
                 case [_, *_]:
                     raise StudyError(f"{path.name}, line {number}: needs an id, then 1, -1 or 0.")
-    return [Review(image, flags["1"], flags["-1"]) for image, flags in flagged.items()]
+    names = kept_apart([image for image, _ in flagged], [_folders(place) for _, place in flagged])
+    return [
+        Review(name, flags["1"], flags["-1"])
+        for name, flags in zip(names, flagged.values(), strict=True)
+    ]
 
 
 def read_objects(roots: dict[Path, Element]) -> list[Review]:
@@ -36,13 +41,38 @@ def read_objects(roots: dict[Path, Element]) -> list[Review]:
         return {thing.findtext("name", "").strip() for thing in root.iterfind(query)}
 
     offered = set().union(*(names(root, "object") for root in roots.values()))
+    files = [root.findtext("filename", "").strip() or path.stem for path, root in roots.items()]
     return [
         Review(
-            root.findtext("filename", "").strip() or path.stem,
+            image,
             names(root, "object") - names(root, "object[difficult='1']")
             | names(root, "object[difficult='0']"),
             offered=offered - names(root, "object"),
-            exhaustive=True,
+            # A tool writes a file for every frame, whether or not anybody has opened it.
+            exhaustive=bool(names(root, "object")) or root.get("verified") == "yes",
         )
-        for path, root in roots.items()
+        for image, root in zip(
+            kept_apart(files, [_folders(path.parent) for path in roots]),
+            roots.values(),
+            strict=True,
+        )
     ]
+
+
+def combine(listed: list[Review], boxed: list[Review]) -> list[Review]:
+    """CVAT puts whole-photo tags in the lists and objects in the XML, each unaware of the other."""
+    by_stem = {splitext(review.image)[0]: review for review in boxed}
+    classes, combined = {name for own in listed for name in own.present | own.absent}, []
+    for review in listed:
+        if (boxes := by_stem.pop(review.image, None)) is None:
+            combined.append(review)
+            continue
+        present = review.present | boxes.present
+        # Where a class has a list, that says whether it is absent, or too difficult to tell.
+        offered, absent = boxes.offered - classes, review.absent - present
+        combined.append(Review(boxes.image, present, absent, offered, boxes.exhaustive))
+    return [*combined, *by_stem.values()]
+
+
+def _folders(folder: Path) -> list[str]:
+    return [part for part in folder.parts if part not in {"Annotations", "ImageSets", "Main"}]

@@ -1,7 +1,8 @@
 """The usable photos of the last run, with their features and evidence as arrays."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from search_or_label.arrays import Bools, Floats, Ints, Keys, Labels
 from search_or_label.features.shards import ShardedFeatures, read_features
 from search_or_label.files import read_json
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
+from search_or_label.models.keyframes import Keyframes
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.project.paths import Pattern, Project, examples_shard, web_shard
 from search_or_label.quality.weighing import labels_to_learn
@@ -38,6 +40,10 @@ class Catalogue:
     """Photo i is row `rows[i]` of the shard `shard_names[shards[i]]`."""
     hashes: NDArray[Any] | None = None
     """Of each photo's pixels; None for a collection that is known only by its features."""
+    times: Floats | None = None
+    further_owners: Ints = field(default_factory=lambda: np.zeros(0, int))
+    further_rows: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """If there are clips, these three describe their `keyframes`. `rows` has each middle one."""
     for_learning: bool = False
     """Whether labels are those of `HumanLabels.for_learning`."""
 
@@ -56,12 +62,25 @@ class Catalogue:
         """The photo as the label store knows it."""
         return Photo(self.images[place], "" if self.hashes is None else self.hashes[place])
 
-    def working_copy(self, place: int) -> tuple[Path, int]:
-        """The shard and the row of a photo's working copy."""
-        return self._working_copies[self.shards[place]], int(self.rows[place])
+    @cached_property
+    def keyframes(self) -> Keyframes:
+        owners = np.append(np.arange(len(self)), self.further_owners)
+        times = np.full(len(self), np.nan) if self.times is None else self.times
+        return Keyframes(len(self), owners, times)
 
-    def features(self, space: str) -> ShardedFeatures:
+    def working_copy(self, place: int, time: float = math.nan) -> tuple[Path, int]:
+        """The shard and the row of a photo's working copy, or of a clip's keyframe near `time`."""
+        row = self.rows[place]
+        if not math.isnan(time):
+            frames = self.keyframes.of(place)
+            row = self._frame_rows[frames[np.argmin(np.abs(self.keyframes.times[frames] - time))]]
+        return self._working_copies[self.shards[place]], int(row)
+
+    def features(self, space: str, *, by_frame: bool = False) -> ShardedFeatures:
+        """A row for each photo and each clip's middle keyframe, or for each of `keyframes`."""
         paths = [self.project.features(space, shard) for shard in self.shard_names]
+        if by_frame:
+            return ShardedFeatures(paths, self.shards[self.keyframes.owners], self._frame_rows)
         return ShardedFeatures(paths, self.shards, self.rows)
 
     def settled(self, concept: str) -> Settled:
@@ -102,7 +121,8 @@ class Catalogue:
         return self.planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
 
     def tagged(self, concept: str) -> Bools:
-        return self.finder.mask(read_json(self.project.concept_tags(concept)))
+        tagged = self.finder.mask(read_json(self.project.concept_tags(concept)))
+        return self.finder.with_copies(tagged)
 
     def evidence(self, concept: str) -> Evidence:
         """What the learners are given. Where people disagree, the more reliable ones prevail."""
@@ -110,6 +130,10 @@ class Catalogue:
         return Evidence(
             self.keys, labels, self.tagged(concept), tuple(self.machines(concept).values())
         )
+
+    def frame_evidence(self, concept: str) -> Evidence:
+        """The same for each of `keyframes`. What is said of a clip holds for all of its own."""
+        return self.evidence(concept).among(self.keyframes.owners)
 
     def _planned(self, family: Pattern, concept: str) -> dict[str, Any]:
         """The first release planned no such file, and knew nothing that it could hold."""
@@ -125,6 +149,10 @@ class Catalogue:
         return labels.for_learning() if self.for_learning else labels
 
     @cached_property
+    def _frame_rows(self) -> Ints:
+        return np.append(self.rows, self.further_rows)
+
+    @cached_property
     def _working_copies(self) -> list[Path]:
         return list(map(self.project.working_copies, self.shard_names))
 
@@ -138,7 +166,9 @@ class Catalogue:
         return self.finder.mask(read_json(self.project.covered))
 
 
-def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
+def read_view(
+    catalogue: Catalogue, concept: str, space: str, *, by_frame: bool = False
+) -> SpaceView:
     """Gather the features of the collection, and of the concept's web images, examples and name."""
     project = catalogue.project
     plan = read_json(project.space_plan(space))
@@ -147,7 +177,7 @@ def read_view(catalogue: Catalogue, concept: str, space: str) -> SpaceView:
         web, background = (_web_images(project, key, space) for key in (concept, BACKGROUND))
     if plan.get("embeds_text"):
         name_vector = hdf5.read_arrays(project.name_vector(space, concept))["vector"]
-    view = SpaceView(catalogue.features(space), web, background, name_vector)
+    view = SpaceView(catalogue.features(space, by_frame=by_frame), web, background, name_vector)
     examples = read_json(project.concept_examples(concept))
     features = view.photos[np.flatnonzero(catalogue.finder.mask(examples["photos"]))]
     if examples["pictures"] and "file" not in plan:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Keys
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Keys
 from search_or_label.errors import StudyError
 from search_or_label.files import digest, read_json
 from search_or_label.models.evidence import Scores
@@ -19,6 +19,7 @@ from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import space_names
 from search_or_label.project.results import RUN_FIRST, read_space_scores
+from search_or_label.project.shards import is_fresh
 from search_or_label.study.concepts import Concept
 
 Arrays = dict[str, NDArray[Any]]
@@ -27,16 +28,22 @@ Arrays = dict[str, NDArray[Any]]
 def fit_concept(catalogue: Catalogue, concept: str) -> tuple[Scores, Arrays]:
     """Fuse what was trained in each space. Return the collection's scores, and the arrays to store.
 
-    Besides those of `FittedModel` they are `pixels` and `untagged`, with a row for each scored
-    photo, and as JSON the `feature_spaces` and the digests of the `sources`.
+    Besides those of `FittedModel` they are `pixels`, `untagged` and the `times` of clips' best
+    keyframes, with a row for each scored photo, and as JSON the `feature_spaces` and the
+    digests of the `sources`.
     """
-    project, evidence = catalogue.project, catalogue.evidence(concept)
+    project, keyframes = catalogue.project, catalogue.keyframes
+    evidence = catalogue.frame_evidence(concept)
     spaces = read_space_scores(project, concept)
     learner = LEARNERS[read_json(project.setting("learner"))]
     model = learner.fuse(spaces, evidence).on_one_scale(spaces, evidence)
     scores, arrays = model.score_collection(spaces, evidence), model.to_arrays()
     if model.lacks_evidence_of_new_photos(evidence):
-        arrays["untagged"] = model.score_untagged(spaces, evidence)
+        arrays["untagged"] = keyframes.highest(model.score_untagged(spaces, evidence))
+    if keyframes.has_clips:
+        best = scores.get("best", np.zeros(len(keyframes.owners)))
+        arrays["times"] = keyframes.times[keyframes.best(best)]
+    scores = {name: keyframes.highest(own) for name, own in scores.items()}
     described = [
         describe_space(project, name, json.loads(trained["fingerprint"][0]))
         for name, trained in zip(space_names(project), spaces, strict=True)
@@ -55,6 +62,14 @@ def read_fitted(project: Project, concept: Concept, *names: str) -> Arrays:
     with hdf5.opened(path) as file:
         stored = [name for name in names if name in file]
     return hdf5.read_arrays(path, *stored)
+
+
+def read_best_times(catalogue: Catalogue, concept: str) -> Floats:
+    """The second of each clip's best keyframe, else of its middle one. NaN for a photo."""
+    fitted, middle = catalogue.project.fitted(concept), catalogue.keyframes.times[: len(catalogue)]
+    if catalogue.keyframes.has_clips and is_fresh(fitted, catalogue.project.catalogue):
+        return hdf5.read_arrays(fitted, "times")["times"]
+    return middle
 
 
 def short_hashes(hashes: Iterable[str]) -> Keys:

@@ -1,19 +1,16 @@
 """All that the user has given a study, as it is now. Reading it writes nothing."""
 
-import sys
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
 from search_or_label.effort.pace import fit_pace, regular
 from search_or_label.effort.timing import Timings
 from search_or_label.errors import StudyError
-from search_or_label.features.keywords import files_with_keywords, read_keywords
 from search_or_label.files import read_json
 from search_or_label.project.examples import Examples, find_examples
 from search_or_label.project.library import Library, scan_web_folder, web_subfolders
+from search_or_label.project.notes import Notes
 from search_or_label.project.paths import Project
 from search_or_label.project.pixels import PixelHashes
 from search_or_label.project.plan import Origin
@@ -49,7 +46,6 @@ from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
 FEWEST_TIMED_TASKS = 20
 
-_FILES_WORTH_A_MESSAGE = 5000
 _MOST_NAMED = 5
 _NAMES_CHECKED = 200
 """A renumbering shows in any sample of the photos that it has changed."""
@@ -63,6 +59,8 @@ class ListedLabels:
     covered: set[str] = field(default_factory=set)
     """The photos that `labels_complete` is about."""
     notices: list[str] = field(default_factory=list)
+    looked_at: set[str] = field(default_factory=set)
+    """The photos that it names at all, if it is said to be complete."""
 
 
 class Inputs:
@@ -76,8 +74,8 @@ class Inputs:
         self.label_table = None
         if self.labels_file:
             self.label_table = read_label_table(self.labels_file, config.concepts)
-        self.keywords: dict[str, list[str]] | None = None
-        """Those of each file, by its stamp and path, once `rough_tags` has read them."""
+        self.notes: Notes | None = None
+        """Set once `rough_tags` has read the photos' keywords."""
 
     @cached_property
     def concepts(self) -> list[Concept]:
@@ -147,8 +145,8 @@ class Inputs:
         # A label for a concept outside the study still shows that somebody looked at the photo.
         mentions = table["image"].unique() if covered else ()
         looked_at = {image for mention in mentions for image in matcher.candidates(mention)}
-        notices += doubts(covered & self.matcher.ids, looked_at, self.library.shards)
-        return ListedLabels(labels, covered, notices)
+        notices += doubts(covered & self.matcher.ids, looked_at, self.library.batches)
+        return ListedLabels(labels, covered, notices, looked_at)
 
     @cached_property
     def votes(self) -> dict[str, Votes]:
@@ -238,9 +236,9 @@ class Inputs:
     @cached_property
     def _changed(self) -> list[str]:
         """The photos of the labels file whose files are not those of the last run."""
-        files, before = self.library.scan.photos, self.library.files_before
+        unchanged, before = self.library.unchanged, self.library.files_before
         named = {i for own in self.listed.by_concept.values() for i in own.present + own.absent}
-        return [image for image in named if image in before and files[image] != before[image]]
+        return [image for image in named if image in before and unchanged.get(image) != image]
 
     def label_notices(self, listed: ListedLabels | None = None) -> list[str]:
         """What the user should know about their photos and labels."""
@@ -283,7 +281,8 @@ class Inputs:
         if sources.folders:
             found["folders"] = tags.tagged_by_folders(self.matcher.ids, concepts)
         if sources.keywords:
-            found["keywords"] = tags.tagged_by_keywords(self._read_keywords(), concepts)
+            self.notes = Notes(self.project, self.library.scan)
+            found["keywords"] = self.notes.tagged(concepts)
         notices += [
             f"`tags.{source}` is set, but the photos' {source} name none of the concepts."
             for source, images in found.items()
@@ -296,20 +295,3 @@ class Inputs:
         away = self.library.out_of_reach
         files = {c.key: self.project.concept_tags(c.key) for c in self.concepts if away}
         return {key: away.intersection(read_json(f)) for key, f in files.items() if f.exists()}
-
-    def _read_keywords(self) -> "pd.Series[str]":
-        """Every run plans, so a file is opened only if it has changed since the last."""
-        cache, pairs = self.project.keywords, files_with_keywords(self.library.scan)
-        files = {f"{file.stamp} {file.path}": file.path for _, file in pairs}
-        earlier = read_json(cache) if cache.exists() else {}
-        if (unread := len(files.keys() - earlier.keys())) >= _FILES_WORTH_A_MESSAGE:
-            print(f"Reading the keywords of {unread:,} files.", file=sys.stderr)
-        read = (
-            (key, earlier[key] if key in earlier else read_keywords(self.project.root / path))
-            for key, path in files.items()
-        )
-        known = self.keywords = {key: words for key, words in read if words is not None}
-        rows = [
-            (i, word) for i, file in pairs for word in known.get(f"{file.stamp} {file.path}", ())
-        ]
-        return pd.DataFrame(rows, columns=["image", "tag"], dtype="str").set_index("image")["tag"]

@@ -3,21 +3,24 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from search_or_label.errors import StudyError
 from search_or_label.features.precomputed import read_ids
+from search_or_label.project.moves import follow_files
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Listing, read_listings
-from search_or_label.project.shards import assign_shards
+from search_or_label.project.shards import assign_shards, is_decoded, next_shard, read_digests
 from search_or_label.study.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.study.photos import (
     PhotoFile,
     Scan,
-    raw_files_notice,
+    exclusion,
+    left_out_notices,
     require_folder,
     scan_folder,
     unreachable_notice,
@@ -37,15 +40,16 @@ class Library:
         earlier: The shards of the last plan.
         files_before: The photos in those shards.
         out_of_reach: Those of them that a drive or folder hides for now. They are in `scan`.
+        unchanged: Today's id for each of them whose file has the same content.
     """
 
     def __init__(self, project: Project, config: StudyConfig) -> None:
         self._project, self._config = project, config
         self.earlier = read_listings(project)
         self.files_before = {
-            image: file for listing in self.earlier.values() for image, file in _files(listing)
+            image: file for listing in self.earlier.values() for image, file in files_of(listing)
         }
-        self.scan, self.out_of_reach = Scan(), set[str]()
+        self.scan, self.out_of_reach, self.unchanged = Scan(), set[str](), dict[str, str]()
         given = _photos_folder(config)
         self.folder = given and project.root / given
         if given:
@@ -53,34 +57,71 @@ class Library:
         self.images = self._described()
 
     @cached_property
+    def carried(self) -> dict[str, str]:
+        """Each earlier shard whose photos have partly changed, left or been renamed, and its heir.
+
+        What was made of its `unchanged` photos is copied to the heir, and the others count as new.
+        """
+        present, heirs = set(self.images), dict[str, str]()
+        for name, listing in self.earlier.items():
+            images = listing.images
+            is_intact = [self.unchanged.get(i) for i in images if i in present] == images
+            can_be_copied = self.out_of_reach.isdisjoint(images) and is_decoded(self._project, name)
+            if self.folder and can_be_copied and not is_intact:
+                heirs[name] = next_shard([*self.earlier, *heirs.values()])
+        return heirs
+
+    @cached_property
     def shards(self) -> dict[str, list[str]]:
         size = self._config.shard_size * (1 if self.folder else _ROWS_FOR_A_PHOTO)
-        earlier = {name: listing.images for name, listing in self.earlier.items()}
-        return assign_shards(earlier, self.images, size)
+        heirs, kept = self.carried, {}
+        taken = {
+            self.unchanged.get(image, "") for name in heirs for image in self.earlier[name].images
+        }
+        for name, listing in self.earlier.items():
+            if name in heirs:
+                kept[heirs[name]] = [
+                    self.unchanged[i] for i in listing.images if i in self.unchanged
+                ]
+            else:
+                kept[name] = [image for image in listing.images if image not in taken]
+        known = set(self.images) & (self.files_before.keys() | taken)
+        with_edited = assign_shards(kept, known, size, after=[*self.earlier, *kept])
+        return assign_shards(with_edited, self.images, size, after=[*self.earlier, *kept])
+
+    def _holds_edits(self, shard: str) -> bool:
+        source = {heir: name for name, heir in self.carried.items()}.get(shard, shard)
+        earlier = self.earlier.get(source)
+        return earlier.edited if earlier else self.shards[shard][0] in self.files_before
+
+    @property
+    def batches(self) -> dict[str, list[str]]:
+        """The shards of photos that were added together."""
+        return {name: own for name, own in self.shards.items() if not self._holds_edits(name)}
 
     @cached_property
     def gone(self) -> list[str]:
-        """The photos of the last plan that are neither there nor, by their stamps, renamed."""
-        stamps = {
-            f.stamp for image, f in self.scan.photos.items() if image not in self.files_before
-        }
+        """The photos of the last plan that are not there, renamed, or left out by a setting."""
+        photos, excluded = self.scan.photos, exclusion(self._config.exclude)
+        stamps = {file.stamp for image, file in photos.items() if image not in self.files_before}
         return [
             image
             for image, file in self.files_before.items()
-            if image not in self.scan.photos and file.stamp not in stamps
+            if not (image in photos or image in self.unchanged or file.stamp in stamps)
+            and not (image in self.scan.skipped or excluded.match(image))
         ]
 
     def listings(self) -> dict[str, Listing]:
-        """A change to a shard decodes all of it again, so it waits until all of it is in reach."""
+        """A change to a shard waits until all of it is in reach."""
         return {
-            name: listing_of(images, self.scan)
+            name: replace(listing_of(images, self.scan), edited=self._holds_edits(name))
             if self.out_of_reach.isdisjoint(images)
             else self.earlier[name]
             for name, images in self.shards.items()
         }
 
     def notices(self) -> list[str]:
-        notices = raw_files_notice(self.scan)
+        notices = left_out_notices(self.scan)
         if self.out_of_reach:
             notices.append(
                 f"{len(self.out_of_reach):,} photos are out of reach, such as "
@@ -91,7 +132,7 @@ class Library:
 
     def path_on_disk(self, image: str) -> str:
         """The path below the photos folder, which differs from the id in how accents are stored."""
-        if (file := self.scan.photos.get(image)) and self.folder:
+        if (file := self.scan.photos.get(image) or self.scan.sidecars.get(image)) and self.folder:
             return (self._project.root / file.path).relative_to(self.folder).as_posix()
         return image
 
@@ -104,7 +145,14 @@ class Library:
         # With `photos: .` the study's own folders lie inside the collection, and are no part of it.
         own = [project.results, project.downloads]
         own += [project.root / web.folder] if web and web.folder else []
-        scan = self.scan = Scan() if is_away else scan_folder(folder, own, project.root)
+        if not is_away:
+            exclude, videos = self._config.exclude, self._config.videos
+            self.scan = scan_folder(folder, own, project.root, exclude=exclude, videos=videos)
+        scan = self.scan
+        digests = partial(read_digests, project, self.earlier)
+        self.unchanged = follow_files(self.files_before, scan.photos, project.root, digests)
+        for shard in self.earlier:
+            self._forget_misread(shard)
         for image in self.gone:
             file = self.files_before[image]
             if file.path.startswith(f"{folder}/") and is_out_of_reach(project.root / file.path):
@@ -113,7 +161,16 @@ class Library:
         self.gone = [image for image in self.gone if image not in self.out_of_reach]
         if not scan.photos:
             example = "".join(f" ('{name}': {why})" for name, why in list(scan.skipped.items())[:1])
-            raise StudyError(f"{project.root / folder}: holds no photos{example}.")
+            cures = "".join(f" {notice}" for notice in left_out_notices(scan))
+            raise StudyError(f"{project.root / folder}: holds no photos{example}.{cures}")
+
+    def _forget_misread(self, shard: str) -> None:
+        """Shards without digests were made by a decoder that read some kinds of TIFF wrongly."""
+        tiffs = [i for i in self.earlier[shard].images if i.lower().endswith((".tif", ".tiff"))]
+        digests = read_digests(self._project, [shard]) if tiffs else {}
+        for image in tiffs:
+            if digests.get(image) == "":
+                self.unchanged.pop(image, None)
 
     def _described(self) -> list[str]:
         files = [space.file for space in self._config.spaces if space.file]
@@ -174,7 +231,7 @@ def _by_number(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
 
 
-def _files(listing: Listing) -> Iterator[tuple[str, PhotoFile]]:
+def files_of(listing: Listing) -> Iterator[tuple[str, PhotoFile]]:
     """Nothing, for a collection that is known only by its features."""
     return zip(listing.images, map(PhotoFile, listing.paths, listing.stamps), strict=False)
 

@@ -1,30 +1,23 @@
 """Keeping a second run, or a second labelling server, out of a study."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from search_or_label.errors import StudyError
-
-_NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}
+from search_or_label.locking import lock
 
 
 @contextmanager
 def held_alone(path: Path, refusal: str) -> Iterator[None]:
-    """The system releases the lock when its holder dies, so a kill leaves nothing to clean up."""
-    lock = FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise StudyError(refusal) from None
-    except OSError as error:
-        # Some network file systems have none, and the user must then take care themselves.
-        if error.errno not in _NO_LOCKS:
-            raise
-    try:
+    """The system releases the lock when its holder dies, so a kill leaves nothing to clean up.
+
+    Where there are no locks, the user must take care themselves.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        try:
+            lock(file.fileno(), wait=False)
+        except BlockingIOError:
+            raise StudyError(refusal) from None
         yield
-    finally:
-        lock.release()

@@ -43,6 +43,8 @@ class Project:
         self.root = root
         self.label_store = root / "labels.sqlite"
         self.exports = root / "exports"
+        self.last_export = Pattern(self.exports, ".last/{format}.json")
+        self.sidecar_backups = root / "sidecar-backups"
         self.demo = root / "demo"
         self.downloads = root / "downloads"
         self.downloads_of = Pattern(self.downloads, "{concept}")

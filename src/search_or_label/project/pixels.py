@@ -8,8 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from search_or_label import hdf5
-from search_or_label.features.decoding import UnreadablePhotoError, decode
-from search_or_label.features.working_copies import pixel_hash
+from search_or_label.features.decoding import UnreadablePhotoError, decode_frames
+from search_or_label.features.working_copies import frames_hash
 from search_or_label.project.library import Library
 from search_or_label.project.paths import Project
 from search_or_label.project.shards import is_fresh
@@ -51,9 +51,8 @@ class PixelHashes:
 
     def replaced(self, images: Iterable[str], most_read: int | None = None) -> dict[str, str]:
         """Return the new hash of each name that has other pixels than at the last run."""
-        files, files_before = self._library.scan.photos, self._library.files_before
-        before = self.at_last_run
-        changed = sorted(i for i in images if i in before and files.get(i) != files_before.get(i))
+        unchanged, before = self._library.unchanged, self.at_last_run
+        changed = sorted(i for i in images if i in before and unchanged.get(i) != i)
         hashes = self.of(changed[:: 1 + len(changed) // most_read] if most_read else changed)
         return {i: pixels for i, pixels in hashes.items() if pixels not in ("", before[i])}
 
@@ -74,14 +73,15 @@ class PixelHashes:
     def _recall(self, copies: Path, *, is_as_listed: bool) -> None:
         library, stored = self._library, hdf5.read_arrays(copies, "images", "hashes")
         for image, pixels in zip(stored["images"], stored["hashes"], strict=True):
-            if (then := library.files_before.get(image)) is None:
+            if image not in library.files_before:
                 continue
             self.at_last_run[image] = pixels
-            now = library.scan.photos.get(image)
-            if image in library.out_of_reach or (is_as_listed and now and now.stamp == then.stamp):
+            if image in library.out_of_reach:
                 self._now[image] = pixels
+            elif is_as_listed and image in library.unchanged:
+                self._now[library.unchanged[image]] = pixels
 
     def _decoded(self, image: str) -> str:
         with suppress(UnreadablePhotoError, KeyError):
-            return pixel_hash(decode(self._root / self._library.scan.photos[image].path))
+            return frames_hash(decode_frames(self._root / self._library.scan.photos[image].path))
         return ""

@@ -35,10 +35,14 @@ class Listing:
     """How many matches the search service reported, where that is a real count."""
     retries: int = 0
     """Rises when a file that could not be read now can, so that the shard is decoded again."""
+    edited: bool = False
+    """Whether its photos came from earlier shards, when their files changed."""
 
     def to_json(self) -> dict[str, Any]:
-        """Leaves out `retries` while it is 0, as any change to the file decodes the shard again."""
-        return {name: value for name, value in vars(self).items() if name != "retries" or value}
+        """Leaves out the later fields while unset, as any change decodes the shard again."""
+        return {
+            k: value for k, value in vars(self).items() if value or k not in {"retries", "edited"}
+        }
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -103,6 +107,8 @@ class Origin:
     labels_stamp: str | None = None
     misnamed: list[str] = field(default_factory=list)
     """Names in the labels file that other pictures have taken since the file was last saved."""
+    newly_readable: list[str] = field(default_factory=list)
+    """Photos that `labels_complete` covers, but that could not be read when it was last saved."""
 
     @classmethod
     def read(cls, project: Project) -> Self:

@@ -3,22 +3,38 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from search_or_label import hdf5
 from search_or_label.demo.study import draw_study
 from search_or_label.features import decoding
 from search_or_label.features.spaces import fingerprint
-from search_or_label.files import holds_json, write_json, write_json_if_changed
+from search_or_label.files import (
+    holds_json,
+    read_json,
+    write_json,
+    write_json_if_changed,
+    write_json_unnoticed,
+)
 from search_or_label.project.currency import STEPS_RERUN_ON_UPGRADE, code_digest, source_digests
 from search_or_label.project.downloads import download_orders, fetch_collection
 from search_or_label.project.inputs import Inputs
-from search_or_label.project.library import Library, web_listing
+from search_or_label.project.library import Library, files_of, web_listing
+from search_or_label.project.moves import follow_files
 from search_or_label.project.paths import Project, examples_shard, web_shard
-from search_or_label.project.plan import Listing, Origin, Summary, read_listings, rival_config
-from search_or_label.project.shards import is_fresh, merge_small_shards
+from search_or_label.project.plan import Listing, Origin, Summary, rival_config
+from search_or_label.project.shards import (
+    copy_shards,
+    is_decoded,
+    merge_small_shards,
+    read_digests,
+    remove_retired,
+)
+from search_or_label.study.completeness import newly_readable_notice
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.config.web import FlickrCollection
+from search_or_label.study.media import kind_of
 from search_or_label.study.photos import stamp_of
 from search_or_label.study.votes import HumanLabels
 from search_or_label.terminal import shown
@@ -36,13 +52,26 @@ class Plan:
     """The content of every other plan file."""
     warnings: list[str]
     """About this run alone, where the summary's notices hold until an input changes."""
+    library: Library
+    relocated: set[Path]
+    """The listings that change only in where their files lie, or in those files' times."""
 
     def write(self) -> Summary:
         """Bring the plan on disk up to date."""
         project, summary = self.project, self.summary
-        has_grown = bool(self.shards.keys() - read_listings(project).keys())
+        earlier = self.library.earlier
+        has_grown = bool(self.shards.keys() - earlier.keys())
+        if self._carried:
+            remove_retired(project, keep=set(earlier))
         for path, content in self.files.items():
-            write_json_if_changed(path, content)
+            if path in self.relocated:
+                write_json_unnoticed(path, content)
+            else:
+                write_json_if_changed(path, content)
+        for shard, heir in self._carried.items():
+            wanted, unchanged = set(self.shards[heir].images), self.library.unchanged
+            ids = {i: unchanged[i] for i in earlier[shard].images if unchanged.get(i) in wanted}
+            copy_shards(project, [shard], heir, ids, summary.config)
         # A merge makes every model stale, so it waits until new photos have done that anyway.
         if has_grown:
             merged = merge_small_shards(project, self.shards, summary.config)
@@ -55,10 +84,21 @@ class Plan:
         """Write the files that would change into `scratch` instead. Return what stands for what."""
         stand_ins = {}
         for path, content in (self.files | self._outline(self.summary)).items():
-            if not holds_json(path, content):
+            if not (path in self.relocated or holds_json(path, content)):
                 stand_ins[path] = scratch / path.relative_to(self.project.plan)
                 write_json(stand_ins[path], content)
         return stand_ins
+
+    @property
+    def previewed(self) -> Summary:
+        """A run that only looks copies no shard, so those that have heirs stand in for them."""
+        forebears = {heir: shard for shard, heir in self._carried.items()}
+        shards = [forebears.get(name, name) for name in self.summary.shards]
+        return self.summary.model_copy(update={"shards": shards})
+
+    @property
+    def _carried(self) -> dict[str, str]:
+        return {shard: heir for shard, heir in self.library.carried.items() if heir in self.shards}
 
     def _outline(self, summary: Summary) -> dict[Path, object]:
         project = self.project
@@ -101,8 +141,24 @@ def make_plan(
     shards = library.listings()
     web = {web_shard(key): web_listing(scan) for key, scan in inputs.web_scans.items()}
     web |= {examples_shard(key): web_listing(own) for key, own in pictures.items()}
+    relocated, retried = set(), set()
     for name, listing in (shards | web).items():
-        files[project.listing(name)] = _with_retries(project, name, listing).to_json()
+        earlier = library.earlier.get(name) if name in shards else _last_listing(project, name)
+        if earlier:
+            listing = replace(listing, retries=earlier.retries)
+        if (
+            earlier
+            and is_decoded(project, name)
+            and _has_same_files(project, library, name, earlier, listing)
+        ):
+            if readable := _readable_again(project, name, listing):
+                listing = replace(listing, retries=listing.retries + 1)
+                retried.update(readable)
+            elif listing != earlier:
+                relocated.add(project.listing(name))
+        files[project.listing(name)] = listing.to_json()
+    unseen = _newly_readable(inputs, retried)
+    summary.notices.extend(newly_readable_notice(unseen))
     if config.web and config.web.downloads:
         files |= download_orders(project, config.web, concepts)
     # Each setting has its own file, so that a change reruns only the rules that list it.
@@ -115,11 +171,13 @@ def make_plan(
         project.left_out: dict(sorted(item for scan in scans for item in scan.skipped.items())),
         project.timed_tasks: inputs.timed,
         project.audits: [[*record[:3], record.tags.hex(), record.at] for record in inputs.audits],
-        project.origin: vars(_origin(inputs, configs)),
+        project.origin: vars(_origin(inputs, configs, unseen)),
     }
-    if inputs.keywords is not None:
-        files[project.keywords] = inputs.keywords
-    return Plan(project, summary, shards, files, _warnings(project, library, configs))
+    if inputs.notes:
+        files[project.keywords] = inputs.notes.cache
+    return Plan(
+        project, summary, shards, files, _warnings(project, library, configs), library, relocated
+    )
 
 
 def _concept_files(inputs: Inputs) -> dict[Path, object]:
@@ -141,20 +199,49 @@ def _concept_files(inputs: Inputs) -> dict[Path, object]:
     return files
 
 
-def _with_retries(project: Project, shard: str, listing: Listing) -> Listing:
-    """Try again the files that could not be read: a drive or a permission may have come back."""
-    if not project.listing(shard).exists():
-        return listing
-    earlier, copies = Listing.read(project.listing(shard)), project.working_copies(shard)
-    listing = replace(listing, retries=earlier.retries)
-    if listing != earlier or not is_fresh(copies, project.listing(shard)):
-        return listing
-    paths = dict(zip(listing.images, listing.paths, strict=False))
-    for image in paths.keys() & hdf5.read_arrays(copies, "skipped")["skipped"].tolist():
+def _last_listing(project: Project, shard: str) -> Listing | None:
+    return Listing.read(project.listing(shard)) if project.listing(shard).exists() else None
+
+
+def _has_same_files(
+    project: Project, library: Library, shard: str, earlier: Listing, listing: Listing
+) -> bool:
+    if (earlier.images, earlier.stamps) == (listing.images, listing.stamps):
+        return True
+    unchanged = library.unchanged
+    if shard not in library.earlier:
+        before, now = dict(files_of(earlier)), dict(files_of(listing))
+        unchanged = follow_files(before, now, project.root, partial(read_digests, project, [shard]))
+    return [unchanged.get(image) for image in earlier.images] == earlier.images == listing.images
+
+
+def _readable_again(project: Project, shard: str, listing: Listing) -> list[str]:
+    """Try the files that could not be read: a drive, a permission or a decoder may have come."""
+    paths, readable = dict(zip(listing.images, listing.paths, strict=False)), []
+    skipped = hdf5.read_arrays(project.working_copies(shard), "skipped")["skipped"]
+    for image in paths.keys() & skipped.tolist():
         with suppress(decoding.UnreadablePhotoError):
             decoding.decode(project.root / paths[image])
-            return replace(listing, retries=listing.retries + 1)
-    return listing
+            readable.append(image)
+    return readable
+
+
+def _newly_readable(inputs: Inputs, retried: set[str]) -> list[str]:
+    """The photos that count as absent by `labels_complete`, though its labels never saw them.
+
+    They are those that an earlier run left out, until the labels file is saved again, and those of
+    a kind, such as camera raw, of which that file names none.
+    """
+    project, listed, labels = inputs.project, inputs.listed, inputs.labels_file
+    if not (labels and listed.covered):
+        return []
+    left_out = read_json(project.left_out) if project.left_out.exists() else {}
+    unseen, origin = {*retried, *left_out}, Origin.read(project)
+    if origin.labels_stamp == stamp_of(labels):
+        unseen.update(origin.newly_readable)
+    kinds = {"picture", *map(kind_of, listed.looked_at)}
+    unseen.update(image for image in listed.covered if kind_of(image) not in {None, *kinds})
+    return sorted(unseen & (listed.covered - listed.looked_at))
 
 
 def _is_complete(labels: HumanLabels, inputs: Inputs) -> bool:
@@ -169,10 +256,10 @@ def _is_complete(labels: HumanLabels, inputs: Inputs) -> bool:
     return bool(latest) and len(answered) >= _SHARE_THAT_IS_ALL * len(images)
 
 
-def _origin(inputs: Inputs, configs: Sequence[Path]) -> Origin:
+def _origin(inputs: Inputs, configs: Sequence[Path], unseen: list[str]) -> Origin:
     root, labels = inputs.project.root.resolve(), inputs.labels_file
     names = [shown(config.resolve(), root) for config in configs]
-    return Origin(names, stamp_of(labels) if labels else None, inputs.misnamed[:1])
+    return Origin(names, stamp_of(labels) if labels else None, inputs.misnamed[:1], unseen)
 
 
 def _warnings(project: Project, library: Library, configs: Sequence[Path]) -> list[str]:

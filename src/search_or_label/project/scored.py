@@ -142,12 +142,14 @@ def _scores_now(
 ) -> Arrays:
     """Return `best` and some of the fitted model's arrays, with rows for today's photos."""
     best = read_best(project, concept)
-    fitted = read_fitted(project, concept, "pixels", "untagged", "untagged_scale", "sources")
+    fitted = read_fitted(
+        project, concept, "pixels", "untagged", "untagged_scale", "times", "sources"
+    )
     rows = best.index.get_indexer(images)
     moved = np.flatnonzero((rows < 0) | (fitted["pixels"][rows] != pixels))
     pictures, first = np.unique(fitted["pixels"], return_index=True)
     found = pd.Index(pictures).get_indexer(pd.Index(pixels[moved]))
     rows[moved] = np.where((found >= 0) & (pixels[moved] > 0), first[found], -1)
-    if "untagged" in fitted:
-        fitted["untagged"] = np.append(fitted["untagged"], np.nan)[rows]
+    for name in fitted.keys() & {"untagged", "times"}:
+        fitted[name] = np.append(fitted[name], np.nan)[rows]
     return {**fitted, "best": np.append(best, np.nan)[rows], "pixels": pixels}

@@ -14,7 +14,7 @@ import pandas as pd
 from search_or_label.arrays import Floats, Ints
 from search_or_label.errors import BadRequestError, StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
-from search_or_label.features.describing import Describer, Picture, working_copy
+from search_or_label.features.describing import Describer, Picture, working_copies
 from search_or_label.features.spaces import CLASSIC_SPACES
 from search_or_label.features.weights import load_embedder, model_source
 from search_or_label.files import read_json
@@ -43,7 +43,7 @@ class Search:
         self._indexes: dict[str, Index] = {}
 
     def by_text(self, text: str, limit: int) -> pd.DataFrame:
-        """Return `image` and `score`, best first. The score is a cosine."""
+        """Return `image` and `score`, best first. The score is a cosine. Clips add `time`."""
         if not 0 < len(text.strip()) <= LONGEST_TEXT:
             raise BadRequestError(f"A search has 1 to {LONGEST_TEXT} characters.")
         if self.text_space is None:
@@ -81,14 +81,15 @@ class Search:
     def _index(self, space: str) -> "Index":
         with self._lock:
             if space not in self._indexes:
-                features = self._catalogue.features(space)[np.arange(len(self._catalogue))]
+                frames = self._catalogue.features(space, by_frame=True)
+                features = frames[np.arange(len(frames))]
                 self._indexes[space] = Index(features, standardises=space in CLASSIC_SPACES)
         return self._indexes[space]
 
     def _describe(self, photo: Picture) -> list[Floats]:
         project = self._catalogue.project
         try:
-            copy = working_copy(photo)
+            copies = working_copies(photo)
         except UnreadablePhotoError as error:
             name = f"'{photo}'" if isinstance(photo, str | os.PathLike) else "The example"
             raise StudyError(f"{name} is no photo id, nor a picture: {error}.") from None
@@ -96,13 +97,17 @@ class Search:
         for space in spaces:
             if "model" in space:
                 space["model"] = model_source(space, project.root)
-        return Describer(spaces).describe([copy])
+        return Describer(spaces).describe([copies[len(copies) // 2]])
 
     def _best(self, scores: Floats, limit: int) -> pd.DataFrame:
         if limit < 1:
             raise BadRequestError("The limit must be at least 1.")
-        rows = highest(scores, limit)
-        return pd.DataFrame({"image": self._catalogue.images[rows], "score": scores[rows]})
+        keyframes = self._catalogue.keyframes
+        rows = highest(best := keyframes.highest(scores), limit)
+        found = pd.DataFrame({"image": self._catalogue.images[rows], "score": best[rows]})
+        if keyframes.has_clips:
+            found["time"] = keyframes.times[keyframes.best(scores)[rows]]
+        return found
 
 
 class Index:

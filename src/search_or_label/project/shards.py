@@ -1,6 +1,6 @@
 """Append-only shards: a photo stays with the photos that it was first given a shard with.
 
-The small shards that many small additions leave are merged, without extracting anything again.
+Small shards are merged, and renamed photos carried over, without extracting anything again.
 """
 
 from bisect import bisect_left
@@ -12,27 +12,31 @@ import numpy as np
 
 from search_or_label import hdf5
 from search_or_label.features.shards import write_features
-from search_or_label.features.working_copies import join_working_copies
+from search_or_label.features.working_copies import copy_working_copies, read_columns
 from search_or_label.files import write_json
 from search_or_label.project.paths import Project
-from search_or_label.project.plan import Listing
+from search_or_label.project.plan import Listing, read_listings
 from search_or_label.study.config.study import StudyConfig
 
 MOST_SMALL_SHARDS = 8
 
 
 def assign_shards(
-    earlier: Mapping[str, Sequence[str]], photos: Collection[str], size: int
+    earlier: Mapping[str, Sequence[str]],
+    photos: Collection[str],
+    size: int,
+    after: Collection[str] = (),
 ) -> dict[str, list[str]]:
     """Drop the photos that are gone from the earlier shards, and put new ones in new shards.
 
-    An old shard is never topped up, as that would make its features stale.
+    An old shard is never topped up, as that would make its features stale. New names come
+    `after` these too.
     """
     present = set(photos)
     shards = {name: [i for i in images if i in present] for name, images in earlier.items()}
     new = sorted(present.difference(*shards.values()))
     for start in range(0, len(new), size):
-        shards[next_shard(shards)] = new[start : start + size]
+        shards[next_shard([*shards, *after])] = new[start : start + size]
     return {name: images for name, images in shards.items() if images}
 
 
@@ -56,8 +60,7 @@ def merge_small_shards(
 
     Nothing that the earlier shards need is touched, so a merge that is cut off does no harm.
     """
-    # Features from a file cost no more to import again than to merge.
-    spaces = [space.name for space in config.spaces if space.file is None]
+    spaces = _extracted_spaces(config)
     sizes = {name: len(listing.images) for name, listing in shards.items()}
     ready = {
         name: size for name, size in sizes.items() if not spaces or _is_built(project, name, spaces)
@@ -65,23 +68,60 @@ def merge_small_shards(
     parts = shards_to_merge(ready, config.shard_size)
     if not parts:
         return list(shards)
-    _remove_retired(project, keep=set(shards))
-    merged = next_shard(shards)
-    # Each file is written after those that it is made from, so Snakemake finds it up to date.
-    write_json(project.listing(merged), _join_listings([shards[part] for part in parts]).to_json())
+    remove_retired(project, keep={*shards, *read_listings(project)})
+    merged, listing = next_shard(shards), _join_listings([shards[part] for part in parts])
+    write_json(project.listing(merged), listing.to_json())
     if spaces:
-        join_working_copies(project.working_copies(merged), [*map(project.working_copies, parts)])
-    for space in spaces:
-        _join_features(project.features(space, merged), [project.features(space, p) for p in parts])
+        copy_shards(project, parts, merged, {image: image for image in listing.images}, config)
     return [*(name for name in shards if name not in parts), merged]
 
 
-def _is_built(project: Project, shard: str, spaces: Sequence[str]) -> bool:
-    copies = project.working_copies(shard)
-    return is_fresh(copies, project.listing(shard), project.decoder) and all(
-        is_fresh(project.features(space, shard), copies, project.space_plan(space))
-        for space in spaces
+def copy_shards(
+    project: Project,
+    parts: Sequence[str],
+    heir: str,
+    new_ids: Mapping[str, str],
+    config: StudyConfig,
+) -> None:
+    """Give `heir`, whose listing is written, all that is made of the photos that have `new_ids`.
+
+    Each file is written after those that it is made from, so Snakemake finds it up to date.
+    """
+    copy_working_copies(
+        project.working_copies(heir), [*map(project.working_copies, parts)], new_ids
     )
+    for space in _extracted_spaces(config):
+        if all(_has_features(project, part, space) for part in parts):
+            features = [project.features(space, part) for part in parts]
+            _copy_features(project.features(space, heir), features, new_ids)
+
+
+def is_decoded(project: Project, shard: str) -> bool:
+    return is_fresh(project.working_copies(shard), project.listing(shard), project.decoder)
+
+
+def read_digests(project: Project, shards: Iterable[str]) -> dict[str, str]:
+    """The digest of each file that was decoded for these shards, by id."""
+    digests: dict[str, str] = {}
+    for shard in shards:
+        if is_decoded(project, shard):
+            stored = read_columns(project.working_copies(shard), "images", "digests")
+            digests.update(zip(stored["images"], stored["digests"], strict=True))
+    return digests
+
+
+def _extracted_spaces(config: StudyConfig) -> list[str]:
+    """Features from a file cost no more to import again than to copy."""
+    return [space.name for space in config.spaces if space.file is None]
+
+
+def _is_built(project: Project, shard: str, spaces: Sequence[str]) -> bool:
+    return is_decoded(project, shard) and all(_has_features(project, shard, s) for s in spaces)
+
+
+def _has_features(project: Project, shard: str, space: str) -> bool:
+    features = project.features(space, shard)
+    return is_fresh(features, project.working_copies(shard), project.space_plan(space))
 
 
 def is_fresh(output: Path, *inputs: Path) -> bool:
@@ -97,16 +137,18 @@ def _join_listings(parts: Sequence[Listing]) -> Listing:
     return joined
 
 
-def _join_features(path: Path, parts: Sequence[Path]) -> None:
+def _copy_features(path: Path, parts: Sequence[Path], new_ids: Mapping[str, str]) -> None:
     stored = [hdf5.read_arrays(part) for part in parts]
     images = [image for part in stored for image in part["images"]]
     # A shard whose every photo was unreadable does not know how long an embedding is.
     matrices = [part["features"] for part in stored if len(part["images"])]
-    write_features(path, images, np.concatenate(matrices or [stored[0]["features"]]))
+    rows = [row for row, image in enumerate(images) if image in new_ids]
+    features = np.concatenate(matrices or [stored[0]["features"]])[rows]
+    write_features(path, [new_ids[images[row]] for row in rows], features)
 
 
-def _remove_retired(project: Project, keep: set[str]) -> None:
-    """Shards outlive their merge until the next one, as a labelling page may be reading them."""
+def remove_retired(project: Project, keep: set[str]) -> None:
+    """A shard outlives its heir's making until the next one's, as a workbench may be reading it."""
     numbered = "[0-9]*"
     stored = project.working_copies.glob(numbered) + project.listing.glob(numbered)
     for path in stored + project.features.glob("*", numbered):

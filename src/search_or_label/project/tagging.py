@@ -50,7 +50,10 @@ class Tagging:
     unscored: list[str]
     """Those that the last run did not see, though it scored the others."""
     tags: pd.DataFrame
-    """`image, concept, score, source`: a row for each tag. The source is `person` or `model`."""
+    """`image, concept, score, source`: a row for each tag. The source is `person` or `model`.
+
+    If there are clips, `time` has the second of the best keyframe.
+    """
     thresholds: pd.DataFrame
     """A row for each concept, with its threshold and the estimated precision and recall."""
     warnings: list[str]
@@ -83,6 +86,9 @@ def tag_collection(
     table["calibrated"] = [is_calibrated(belief.sampled) for belief in assessment.beliefs]
     # The labelling page picks photos by their scores, which the curve allows for.
     table["tags_most"] &= ~np.array([HumanLabels(votes=v).has_chosen_photos for v in scored.votes])
+    for own, fitted, decision in zip(tags, today.fitted, decisions, strict=True):
+        if "times" in fitted:
+            own["time"] = fitted["times"][decision.tagged].round(3)
     final = pd.concat(tags).sort_values(["image", "concept"], ignore_index=True)
     unscored = scored.images.delete(scored.seen.tolist()).tolist() if len(scored.seen) else []
     warnings = [*inputs.label_notices(), *today.notices, *_tag_notices(inputs)]

@@ -11,6 +11,7 @@ from search_or_label.features.working_copies import read_pixels
 from search_or_label.gain.agreement import top
 from search_or_label.project.assessed import SHOWN, Assessed, Showcase
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
+from search_or_label.project.fitted import read_best_times
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary
 from search_or_label.project.results import read_scores
@@ -81,11 +82,11 @@ def _search_strip(catalogue: Catalogue, concept: str) -> list[Thumbnail]:
 def _thumbnails(
     catalogue: Catalogue, concept: str, photos: list[int], *, are_untagged: bool = False
 ) -> list[Thumbnail]:
-    labels = catalogue.labels(concept)
+    labels, times = catalogue.labels(concept), read_best_times(catalogue, concept)
     return [
         Thumbnail(
             catalogue.images[photo],
-            _uri(*catalogue.working_copy(photo)),
+            _uri(*catalogue.working_copy(photo, times[photo])),
             None if labels[photo] == NOT_JUDGED else bool(labels[photo] == PRESENT),
             are_untagged,
         )

@@ -37,10 +37,11 @@ _RECOMMENDATIONS = [
 def compute_predictors(project: Project, concept: str, web_listing: str | None = None) -> None:
     """Compute the paper's predictors for one concept."""
     catalogue = Catalogue.read(project)
+    evidence = replace(Evidence.blank(catalogue.keys), tagged=catalogue.tagged(concept))
     predictors = paper_predictors(
-        views={space: read_view(catalogue, concept, space) for space in space_names(project)},
+        views={s: read_view(catalogue, concept, s, by_frame=True) for s in space_names(project)},
         scores=read_space_scores(project, concept),
-        evidence=replace(Evidence.blank(catalogue.keys), tagged=catalogue.tagged(concept)),
+        evidence=evidence.among(catalogue.keyframes.owners),
         web_hits=read_json(project.root / web_listing)["hits"] if web_listing else None,
         depth=read_json(project.setting("agreement_depth")),
     )

@@ -16,10 +16,9 @@ def train_models(project: Project, concept: str, space: str) -> None:
     """Train one concept's models in one space, and score every photo with them."""
     catalogue = Catalogue.read(project, for_learning=True)
     learner = LEARNERS[read_json(project.setting("learner"))]
-    view = replace(
-        read_view(catalogue, concept, space), photos=catalogue.features(space).held_if_small()
-    )
-    scores = learner.train(view, catalogue.evidence(concept))
+    frames = catalogue.features(space, by_frame=True).held_if_small()
+    view = replace(read_view(catalogue, concept, space), photos=frames)
+    scores = learner.train(view, catalogue.frame_evidence(concept))
     # The plan moves on before the models do, and new photos must be described as these were.
     fingerprint = [project.space_plan(space).read_text(encoding="utf-8")]
     hdf5.write_arrays(project.space_scores(concept, space), {**scores, "fingerprint": fingerprint})

@@ -60,6 +60,15 @@ def doubts(
     return warnings
 
 
+def newly_readable_notice(images: Sequence[str]) -> list[str]:
+    return [
+        f"{len(images):,} files such as '{image}' have no label, and may not have been readable "
+        "when the labels were made, yet `labels_complete` counts them as showing no concept. Add "
+        "their labels to the file, or limit `labels_complete` to what was looked at."
+        for image in images[:1]
+    ]
+
+
 def _resolve(entry: str, matcher: PhotoMatcher, folder: Path | None, root: Path) -> set[str]:
     if entry in matcher.ids:
         return {entry}

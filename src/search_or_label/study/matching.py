@@ -10,6 +10,7 @@ from posixpath import basename, commonprefix, splitext
 import pandas as pd
 
 from search_or_label.errors import StudyError
+from search_or_label.study.media import are_twins, kind_of
 from search_or_label.study.photos import photo_id
 from search_or_label.study.tables import require_filled
 
@@ -36,6 +37,10 @@ class PhotoMatcher:
             for path in paths:
                 if path in index:
                     return index[path]
+        # A raw file goes by the id of its JPEG.
+        if kind_of(mention) == "camera raw":
+            found = self.candidates(splitext(mention)[0])
+            return [image for image in found if are_twins(mention, image)]
         return []
 
     def match_rows(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:

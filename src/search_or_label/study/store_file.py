@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from search_or_label.errors import StudyError
+from search_or_label.locking import has_record_locks
 
 FORMAT_VERSION = 3
 WITH_MACHINES, WITH_AUDITS = 2, 3
@@ -34,8 +35,14 @@ class StoreFile:
         self._path = path
         self._turn = threading.RLock()
         with self._in_turn():
+            # Where the file system has no locks, SQLite can take turns by a folder beside the file.
+            options = "" if has_record_locks(path.parent) else "?vfs=unix-dotfile"
             self._connection = sqlite3.connect(
-                path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+                path.absolute().as_uri() + options,
+                _PATIENCE_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
         try:
             self.run("PRAGMA synchronous = EXTRA")
@@ -79,7 +86,10 @@ class StoreFile:
             with self._turn:
                 yield
         except sqlite3.DatabaseError as error:
-            raise StoreError(f"{self._path}: the label store cannot be used ({error}).") from error
+            message = f"{self._path}: the label store cannot be used ({error})."
+            if (stale := Path(f"{self._path}.lock")).is_dir():
+                message += f" If no other command is at work on it, remove the folder {stale}."
+            raise StoreError(message) from error
 
     def _check_format(self) -> None:
         if not self.run("SELECT 1 FROM sqlite_master"):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
-from search_or_label.study.photos import PICTURE_SUFFIXES
+from search_or_label.study.media import MEDIA_SUFFIXES
 from search_or_label.study.sheets import WORKBOOK_SUFFIXES, NoHeaderError, read_sheet, read_text
 
 LIST_SEPARATOR = r"\s*[;,|\n]\s*"
@@ -120,7 +120,7 @@ def refuse_to_harm(out: Path, inputs: Iterable[Path]) -> None:
     """Stop before a slip in `--out` replaces a file of the user's."""
     if out.is_file() and any(file.exists() and out.samefile(file) for file in inputs):
         raise StudyError(f"{out}: is an input of the study or the command. Choose another --out.")
-    if out.suffix.lower() in (*PICTURE_SUFFIXES, *WORKBOOK_SUFFIXES, ".xmp", ".tsv"):
+    if out.suffix.lower() in (*MEDIA_SUFFIXES, *WORKBOOK_SUFFIXES, ".xmp", ".tsv"):
         raise StudyError(f"{out}: no export is a {out.suffix} file. Choose another --out.")
 
 

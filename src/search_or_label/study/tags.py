@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from posixpath import dirname
 
@@ -19,6 +20,9 @@ from search_or_label.study.tables import LIST_SEPARATOR, read_table
 Tagged = dict[str, set[str]]
 """The ids of the photos that are tagged with each concept, by its key."""
 
+LEVEL_SEPARATOR = r"[|/;]"
+"""Within a photo manager's keyword. A comma is part of it, as in the person `Bird, Jane`."""
+
 # These scripts put no space between words, so each sign counts as a word, as does an emoji.
 _SIGN = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{So}])"
 
@@ -28,7 +32,10 @@ def read_tagged(
 ) -> tuple[Tagged, list[str]]:
     """Read a table of tags, captions or both. Also return notices."""
     table = read_table(path, ["image"], ["tag", "caption"], others=True)
-    readers = {"tag": tagged_by_keywords, "caption": tagged_by_text}
+    readers: dict[str, Callable[..., Tagged]] = {
+        "tag": tagged_by_keywords,
+        "caption": tagged_by_text,
+    }
     columns = [name for name in readers if name in table]
     if not columns:
         raise StudyError(
@@ -46,11 +53,13 @@ def read_tagged(
     return tagged, notices
 
 
-def tagged_by_keywords(keywords: "pd.Series[str]", concepts: Sequence[Concept]) -> Tagged:
+def tagged_by_keywords(
+    keywords: "pd.Series[str]", concepts: Sequence[Concept], separator: str = LIST_SEPARATOR
+) -> Tagged:
     """Match whole keywords, indexed by photo. One entry can list several, as in 'dog; beach'."""
     entries = defaultdict(list)
     for entry in keywords.unique():
-        for keyword in {entry, *re.split(LIST_SEPARATOR, entry)}:
+        for keyword in {entry, *re.split(separator, entry)}:
             entries[name_key(keyword)].append(entry)
     tagged: Tagged = {}
     for concept in concepts:
@@ -75,6 +84,25 @@ def tagged_by_folders(images: Collection[str], concepts: Sequence[Concept]) -> T
     # The bar keeps `hot/dog/` from reading as one phrase.
     folders = {image: dirname(image).replace("/", " | ") for image in images}
     return tagged_by_text(pd.Series(folders, dtype="str"), concepts)
+
+
+def parents_in(keywords: Iterable[str], concepts: Sequence[Concept]) -> dict[str, str]:
+    """Name each concept's parent, where nested keywords always have it below the same other one."""
+    names = {key: concept.name for concept in concepts for key in concept.tag_keys}
+    above = defaultdict(set)
+    for keyword in set(keywords):
+        levels = map(name_key, re.split(r"[|/]", keyword))
+        known = list(dict.fromkeys(names[level] for level in levels if level in names))
+        for parent, child in pairwise(known):
+            above[child].add(parent)
+    parents: dict[str, str] = {}
+    for child, (parent, *others) in sorted(above.items()):
+        top = parent
+        while top in parents:
+            top = parents[top]
+        if not others and top != child:
+            parents[child] = parent
+    return parents
 
 
 def merged(sources: Iterable[Tagged]) -> Tagged:

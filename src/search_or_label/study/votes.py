@@ -87,11 +87,15 @@ class HumanLabels:
         """`covered` marks the photos that `labels_complete` is about."""
         in_file = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
         if self.complete:
-            in_file[covered] = ABSENT
-        unsure = finder.mask(self.unsure)
-        in_file[unsure] = NOT_JUDGED
-        in_file[finder.mask(self.absent)] = ABSENT
-        in_file[finder.mask(self.present)] = PRESENT
+            in_file[finder.with_copies(covered)] = ABSENT
+        rows = {NOT_JUDGED: self.unsure, ABSENT: self.absent, PRESENT: self.present}
+        masks = {state: finder.mask(images) for state, images in rows.items()}
+        # A row holds for the photo's copies too, unless they have rows of their own.
+        for state, mask in masks.items():
+            in_file[finder.with_copies(mask)] = state
+        for state, mask in masks.items():
+            in_file[mask] = state
+        unsure = finder.with_copies(masks[NOT_JUDGED])
 
         votes = _Cast.of(self.votes, finder)
         reviews = votes.rows(votes.purposes == "review")
@@ -168,7 +172,10 @@ class _Cast(NamedTuple):
 
     @classmethod
     def of(cls, votes: Votes, finder: PhotoFinder) -> Self:
-        located = finder.locate(votes)
+        located = [
+            finder.copies_of(places[0]) if places and purpose == "review" else places
+            for places, purpose in zip(finder.locate(votes), votes.purposes, strict=True)
+        ]
         rows = np.repeat(np.arange(len(located)), np.array(list(map(len, located)), dtype=int))
         # Ann and ann are one person, who goes by the spelling that sorts first.
         names = {name.casefold(): name for name in sorted(set(votes.annotators), reverse=True)}

@@ -1,67 +1,246 @@
-"""Keywords in XMP: reading anyone's, and writing sidecars that can be told from the user's."""
+"""Keywords in XMP: telling the user's from ours, and changing ours alone. Exiv2 does the writing.
 
-import hashlib
+A sidecar records what we put there in the namespace `sol`, which other programs keep:
+
+- `sol:tags`: the concept, score and source of each tag that the user did not have.
+- `sol:added`: each entry that we added to a list of keywords, as `field=entry`, and the name alone
+  of each nested list that we began.
+"""
+
 import re
-from collections.abc import Iterable
-from xml.etree.ElementTree import Element, ParseError, SubElement, indent, tostring
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+from xml.etree.ElementTree import Element, ParseError
 
+import exiv2
 from defusedxml.ElementTree import fromstring
 
+from search_or_label.study.concepts import name_key
+
 _NAMESPACES = {
-    "x": "adobe:ns:meta/",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "dc": "http://purl.org/dc/elements/1.1/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "sol": "urn:search-or-label:tags:1#",
 }
-_LEVEL_SEPARATORS = {"dc:subject": "|", "lr:hierarchicalSubject": "|", "digiKam:TagsList": "/"}
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+FLAT = "dc:subject"
+_LEVEL_SEPARATORS = {FLAT: "|", "lr:hierarchicalSubject": "|", "digiKam:TagsList": "/"}
+# A name such as AC/DC would be read as two levels.
+_LOOKALIKES = {"|": "\N{BROKEN BAR}", "/": "\N{DIVISION SLASH}"}
+_NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_SYNTAX = ("{adobe:ns:meta/}", f"{{{_NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
+_EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
+ <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/>
+</x:xmpmeta>
+""".encode()
+
+exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+exiv2.XmpProperties.registerNs(_NAMESPACES["sol"], "sol")
 
 
-def keywords_in(packet: bytes) -> list[str]:
-    """Return the keywords and each level of nested ones, or none if the packet is malformed."""
+class XmpError(Exception):
+    """Its message says why a packet cannot be changed safely."""
+
+
+class Keyword(NamedTuple):
+    """A tag to write. `levels` has the names of its parents, from the top, and then its own."""
+
+    levels: Sequence[str]
+    details: dict[str, object]
+
+
+class Keywords(NamedTuple):
+    theirs: list[str]
+    """A nested keyword has a bar between its levels."""
+    ours: list[str]
+    """A photo manager may have copied these into the photo's other files."""
+
+
+def read_keywords(packet: bytes) -> Keywords:
+    """Reading takes any encoding and prefix, and finds nothing in a malformed packet."""
     try:
-        root = fromstring(packet.strip().rstrip(b"\0"))
-    except (ParseError, ValueError, LookupError):
-        return []
-    return [
-        level.strip()
+        root = _parsed(packet)
+    except XmpError:
+        return Keywords([], [])
+    concept = f"{{{_NAMESPACES['sol']}}}concept"
+    named = (e.text if e.tag == concept else e.get(concept) for e in root.iter())
+    ours, added = [name.strip() for name in named if name], set(_entries(root, "sol:added"))
+    theirs = [
+        entry.replace(separator, "|")
         for field, separator in _LEVEL_SEPARATORS.items()
-        for item in root.iterfind(f".//{field}//rdf:li", _NAMESPACES)
-        for level in (item.text or "").split(separator)
-        if level.strip()
+        for entry in _entries(root, field)
+        if f"{field}={entry}" not in added
     ]
+    # The first release wrote no `sol:added`, and its tags may be ones that the user has too.
+    return Keywords(without(theirs, ours), ours if added else [])
 
 
-def sidecar(tags: Iterable[tuple[str, float | None, str]]) -> bytes:
-    """Return a sidecar for one photo's (concept, score, source) tags."""
-    declared = {
-        f"xmlns:{prefix}": uri for prefix, uri in _NAMESPACES.items() if prefix != "digiKam"
-    }
-    root = Element("x:xmpmeta", {**declared, "x:xmptk": "search-or-label"})
-    description = SubElement(SubElement(root, "rdf:RDF"), "rdf:Description", {"rdf:about": ""})
-    subjects, details = (
-        SubElement(SubElement(description, field), "rdf:Bag")
-        for field in ("dc:subject", "sol:tags")
-    )
-    for concept, score, source in tags:
-        name = _NOT_IN_XML.sub(" ", concept)
-        SubElement(subjects, "rdf:li").text = name
-        fields = {"concept": name, "score": score, "source": source}
-        SubElement(
-            details, "rdf:li", {f"sol:{k}": str(v) for k, v in fields.items() if v is not None}
-        )
-    indent(root, " ")
-    body = tostring(root, encoding="unicode").encode() + b"\n"
-    return body + _seal(body)
+def without(keywords: Iterable[str], names: Iterable[str]) -> list[str]:
+    keys = set(map(name_key, names))
+    return [own for own in keywords if name_key(own.rpartition("|")[2]) not in keys]
 
 
-def is_untouched_export(packet: bytes) -> bool:
-    """Whether `sidecar` wrote these bytes, and no person or program has changed them since."""
-    body = packet[: -len(_seal(b""))]
-    return packet == body + _seal(body)
+class Packet:
+    """All the fields of one sidecar."""
+
+    def __init__(self, fields: Any = None) -> None:
+        self.fields = exiv2.XmpData() if fields is None else fields
+
+    @classmethod
+    def parse(cls, packet: bytes) -> Self:
+        """Raises `XmpError` unless all of it would be written back."""
+        values = _values(packet)
+        # Exiv2's parser is reached only through a picture.
+        carrier = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
+        try:
+            carrier.setXmpPacket(packet.decode("utf-8-sig").strip().rstrip("\0"))
+        except (exiv2.Exiv2Error, UnicodeDecodeError) as error:
+            raise XmpError("it is not valid XMP in UTF-8") from error
+        parsed = cls()
+        for field in carrier.xmpData():
+            parsed.fields.add(field)
+        if lost := values - _values(parsed.to_bytes()):
+            raise XmpError(f"its value '{next(iter(lost)):.60}' would not survive")
+        return parsed
+
+    def to_bytes(self) -> bytes:
+        flags = exiv2.XmpParser.XmpFormatFlags
+        layout = int(flags.useCompactFormat) | int(flags.omitPacketWrapper)
+        try:
+            failed, text = exiv2.XmpParser.encode(self.fields, layout)
+        except exiv2.Exiv2Error as error:
+            raise XmpError(f"Exiv2 cannot write it ({error})") from error
+        if failed:
+            raise XmpError("Exiv2 cannot write it")
+        return f"{text.rstrip()}\n".encode(errors="surrogateescape") if text else _EMPTY
+
+    def listed(self) -> dict[str, str]:
+        """Every value by its key, to compare packets whatever their layout."""
+        return {field.key(): field.toString() for field in self.fields}
+
+    def entries(self, field: str) -> list[str]:
+        found = self.fields.findKey(exiv2.XmpKey(_key(field)))
+        if found == self.fields.end():
+            return []
+        value = found.getValue()
+        if isinstance(value, exiv2.XmpArrayValue):
+            return [value.toString(index) for index in range(value.count())]
+        return [text] if (text := value.toString()) else []
+
+    def set_entries(self, field: str, entries: Sequence[str]) -> None:
+        if list(entries) == self.entries(field):
+            return
+        self._erase(field)
+        if entries:
+            kind = exiv2.TypeId.xmpSeq if field == "digiKam:TagsList" else exiv2.TypeId.xmpBag
+            self.fields.add(exiv2.XmpKey(_key(field)), exiv2.XmpArrayValue(list(entries), kind))
+
+    def remove_ours(self) -> None:
+        added = set(self.entries("sol:added"))
+        concept = re.compile(rf"{re.escape(_key('sol:tags'))}\[\d+]/.*:concept")
+        names = {own.toString().strip() for own in self.fields if concept.fullmatch(own.key())}
+        for field in _LEVEL_SEPARATORS:
+            entries = (own for own in self.entries(field) if f"{field}={own}" not in added)
+            separator = _LEVEL_SEPARATORS[field]
+            self.set_entries(field, [e for e in entries if e.split(separator)[-1] not in names])
+        # A list that we began goes too, unless the user has made it their own since.
+        begun = [field for field in _LEVEL_SEPARATORS if field in added]
+        for field in begun:
+            if set(self.entries(field)) <= set(self._translated(field, begun)):
+                self._erase(field)
+        self._erase("sol:added")
+        self._erase("sol:tags")
+
+    def add(self, keywords: Sequence[Keyword]) -> None:
+        """Add what is missing in each list, and record it. Ours must have been removed."""
+        if not keywords:
+            return
+        had = {
+            field: {name_key(entry.split(separator)[-1]) for entry in self.entries(field)}
+            for field, separator in _LEVEL_SEPARATORS.items()
+        }
+        # Immich and digiKam read only the first list that they find, so it needs the user's too.
+        begun = [field for field in _LEVEL_SEPARATORS if field != FLAT and not had[field]]
+        lists = {f: self._translated(f, begun) if f in begun else self.entries(f) for f in had}
+        added, details = list(begun), []
+        for keyword in keywords:
+            levels = [_NOT_IN_XML.sub(" ", level) for level in keyword.levels]
+            for field, separator in _LEVEL_SEPARATORS.items():
+                entry = levels[-1] if field == FLAT else _nested(levels, separator)
+                leaves = {name_key(own.split(separator)[-1]) for own in lists[field]}
+                if name_key(entry.split(separator)[-1]) not in leaves:
+                    lists[field].append(entry)
+                    added.append(f"{field}={entry}")
+            if not any(name_key(levels[-1]) in names for names in had.values()):
+                # Exiv2 would take a leading `type=` for a directive.
+                details.append(
+                    {"concept": re.sub("^type=", " type=", levels[-1]), **keyword.details}
+                )
+        for field, entries in (lists | {"sol:added": added}).items():
+            self.set_entries(field, entries)
+        self._record(details)
+
+    def _translated(self, field: str, begun: Sequence[str]) -> list[str]:
+        """The keywords of the lists that are not `begun`, in the form of `field`."""
+        paths = [
+            entry.split(separator)
+            for other, separator in reversed(_LEVEL_SEPARATORS.items())
+            if other not in begun
+            for entry in self.entries(other)
+        ]
+        nested = {level for levels in paths if len(levels) > 1 for level in levels}
+        own = (levels for levels in paths if len(levels) > 1 or levels[0] not in nested)
+        separator = _LEVEL_SEPARATORS[field]
+        return list(dict.fromkeys(separator.join(levels) for levels in own))
+
+    def _record(self, details: Sequence[dict[str, object]]) -> None:
+        key, prefix = _key("sol:tags"), exiv2.XmpProperties.prefix(_NAMESPACES["sol"])
+        if details:
+            bag = exiv2.XmpTextValue()
+            bag.setXmpArrayType(exiv2.XmpValue.XmpArrayType.xaBag)
+            self.fields.add(exiv2.XmpKey(key), bag)
+        for number, own in enumerate(details, 1):
+            for name, value in own.items():
+                member = exiv2.XmpKey(f"{key}[{number}]/{prefix}:{name}")
+                self.fields.add(member, exiv2.XmpTextValue(str(value)))
+
+    def _erase(self, field: str) -> None:
+        key, kept = _key(field), exiv2.XmpData()
+        for own in self.fields:
+            if own.key() != key and not own.key().startswith(f"{key}["):
+                kept.add(own)
+        self.fields = kept
 
 
-def _seal(body: bytes) -> bytes:
-    return f"<!-- search-or-label {hashlib.sha256(body).hexdigest()[:16]} -->\n".encode()
+def _key(field: str) -> str:
+    """Exiv2 goes by the prefix that the last file gave a namespace."""
+    prefix, name = field.split(":")
+    return f"Xmp.{exiv2.XmpProperties.prefix(_NAMESPACES[prefix])}.{name}"
+
+
+def _nested(levels: Sequence[str], separator: str) -> str:
+    return separator.join(level.replace(separator, _LOOKALIKES[separator]) for level in levels)
+
+
+def _parsed(packet: bytes) -> Element:
+    try:
+        return fromstring(packet.strip().rstrip(b"\0"))
+    except (ParseError, ValueError, LookupError) as error:
+        raise XmpError("it is not well-formed XML") from error
+
+
+def _entries(root: Element, field: str) -> list[str]:
+    items = root.iterfind(f".//{field}//rdf:li", _NAMESPACES)
+    return [text for item in items if (text := (item.text or "").strip())]
+
+
+def _values(packet: bytes) -> Counter[str]:
+    """Every text in a packet, whether it is written as an element or as an attribute."""
+    texts = Counter[str]()
+    for element in _parsed(packet).iter():
+        named = (text for name, text in element.items() if not name.startswith(_SYNTAX))
+        texts.update(" ".join(text.split()) for text in (element.text or "", *named))
+    del texts[""]
+    return texts

@@ -1,9 +1,9 @@
 """Per-host limits on rate and concurrency, shared between processes through lock files.
 
 The system releases a lock when its holder dies, so a killed job leaves nothing to clean up.
+Where there are no locks, jobs still share each host's clock, but not its limit on connections.
 """
 
-import fcntl
 import hashlib
 import math
 import os
@@ -17,6 +17,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from search_or_label.locking import lock
 from search_or_label.web.guard import parse_link
 
 # A host that asks for a longer pause is left for a later run.
@@ -63,6 +64,7 @@ class Host:
         self.limit = limit
         self._stem = str(folder / hashlib.sha256(name.encode()).hexdigest()[:16])
         self._threads = threading.Semaphore(limit.connections)
+        self._ticking = threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -74,19 +76,19 @@ class Host:
 
     def pause(self, seconds: float) -> None:
         """Keep every job from starting a request for this long."""
-        with _locked(self._stem) as clock:
+        with self._ticking, _locked(self._stem) as clock:
             _write(clock, max(_read(clock), time.time() + min(seconds, LONGEST_WAIT)))
 
     def charge(self, size: int) -> None:
         """Delay the next request by the time that so many bytes take at the permitted bandwidth."""
         if seconds := size / self.limit.bytes_per_second:
-            with _locked(self._stem) as clock:
+            with self._ticking, _locked(self._stem) as clock:
                 _write(clock, max(_read(clock), time.time()) + seconds)
 
     def _claim_start(self) -> float:
         """Take the next start time if it has come; otherwise return the seconds until it does."""
         interval = 1 / self.limit.per_second
-        with _locked(self._stem) as clock:
+        with self._ticking, _locked(self._stem) as clock:
             now = time.time()
             wait = _read(clock) - now
             # Further ahead than any job would have set it, the clock itself has been changed.
@@ -131,7 +133,7 @@ class Pacer:
 def _locked(path: str, wait: bool = True) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        lock(descriptor, wait=wait)
         yield descriptor
     finally:
         os.close(descriptor)

@@ -60,6 +60,9 @@ class Dispatcher:
         # Taken before `_lock`. It is held while waiting for the planner, which `_lock` never is.
         self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._restore_leases()
+        # An answer counts for every copy of a photo. An audit draws tags, whichever copy has them.
+        if goal.name != "audit":
+            goal.policy.cells.open[collection.finder.repeats] = False
         goal.retime(self.timesheet.pace_of_team(self._leases.people))
         if desk.carries_on(config.budget_hours):
             goal.carry_on()
@@ -299,6 +302,7 @@ class Dispatcher:
 
     def _next_review(self, annotator: str, concept: int) -> Lease | Ending:
         settled, doubts, left_out = self.reviews.doubtful(annotator, concept)
+        left_out |= self.collection.finder.repeats
         with self._lock:
             for lease in self._leases:
                 task = lease.assignment.task
@@ -320,9 +324,12 @@ class Dispatcher:
             # A review, and an answer that replaces another, are no further votes.
             is_correction = question.purpose == "review" or not is_first
             if is_correction and isinstance(task, BrowseTask):
+                copies = sorted(
+                    {c for i in task.images for c in self.collection.finder.copies_of(i)}
+                )
                 for concept, settled in self.live.read(task.concept).items():
                     with self._lock:
-                        self.live.adopt(concept, settled, list(task.images))
+                        self.live.adopt(concept, settled, copies)
                     self.goal.recall(concept, settled.answers)
         self.timesheet.refit(question.annotator)
         self.goal.retime(self.timesheet.pace_of_team(people))

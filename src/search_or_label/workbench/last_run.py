@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from search_or_label import hdf5
+from search_or_label.arrays import Floats
 from search_or_label.effort.budget.pool import Pool
 from search_or_label.errors import ConflictError, StudyError
 from search_or_label.files import read_json
@@ -18,6 +19,7 @@ from search_or_label.models.evidence import Evidence, Scores, SpaceView
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.project.assessed import Assessed
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
+from search_or_label.project.fitted import read_best_times
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary, read_listings
 from search_or_label.project.results import RUN_FIRST, read_best, read_scores
@@ -43,6 +45,8 @@ class Trained:
     quality: dict[str, Any] | None = None
     """Its row of quality.csv."""
     web: Sequence[Whereabouts] = ()
+    times: Floats | None = None
+    """If there are clips, the second of each one's best keyframe."""
 
 
 class LastRun:
@@ -127,7 +131,9 @@ class LastRun:
         else:
             evidence = catalogue.evidence(key)
         web = self._web_examples(key) if self.study.config.web else []
-        return Trained(scores, evidence, replace(labels, votes=Votes()), labels.votes, quality, web)
+        times = read_best_times(catalogue, key) if catalogue.keyframes.has_clips else None
+        listed = replace(labels, votes=Votes())
+        return Trained(scores, evidence, listed, labels.votes, quality, web, times)
 
     def _for_these_photos(self, concept: Concept, scores: Scores) -> Scores:
         """A run has stopped before the models. Its new photos count as ordinary ones."""

@@ -82,11 +82,12 @@ class LiveLabels:
             concept = collection.concept_number(judgement.concept)
             photo = collection.photo_number(judgement.photo)
             if concept is not None and photo is not None:
-                self._set(concept, photo, judgement.state, is_answered=True)
-                self.implied[concept, photo] = False
+                for copy in collection.finder.copies_of(photo):
+                    self._set(concept, copy, judgement.state, is_answered=True)
+                    self.implied[concept, copy] = False
+                    photos.add(copy)
                 if concept not in self.changed:
                     self.changed.update(collection.relations.family(concept))
-                photos.add(photo)
         if len(members := collection.relations.members):
             cells = np.ix_(members, columns := np.fromiter(photos, int))
             asked = self.answered[cells] & ~self.implied[cells]

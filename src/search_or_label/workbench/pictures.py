@@ -1,5 +1,6 @@
 """The pictures that the page shows. They are the model's working copies, or decoded like them."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,8 +9,13 @@ from typing import NamedTuple
 
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
-from search_or_label.features.decoding import WORKING_SIZE, UnreadablePhotoError, decode, to_jpeg
-from search_or_label.features.working_copies import pixel_hash
+from search_or_label.features.decoding import (
+    WORKING_SIZE,
+    UnreadablePhotoError,
+    decode_frames,
+    to_jpeg,
+)
+from search_or_label.features.working_copies import frames_hash
 from search_or_label.project.catalogue import Catalogue
 
 EXAMPLES = 4
@@ -38,18 +44,18 @@ class Pictures:
     catalogue: Catalogue
     originals: Mapping[str, str]
 
-    def jpeg(self, image: str, size: str = "small") -> bytes | None:
-        """Return a catalogued photo, upright, or None if there is no such photo any more."""
+    def jpeg(self, image: str, size: str = "small", time: float = math.nan) -> bytes | None:
+        """Return a photo, or a clip's keyframe near `time`. None if it is not there any more."""
         catalogue, place = self.catalogue, self.catalogue.finder.places.get(image)
         if place is None or catalogue.hashes is None:
             return None
         original = (
             catalogue.project.root / self.originals[image] if image in self.originals else None
         )
-        where = Whereabouts(*catalogue.working_copy(place), catalogue.hashes[place], original)
+        where = Whereabouts(*catalogue.working_copy(place, time), catalogue.hashes[place], original)
         if size == "small":
-            return stored_copy(where) or _decoded(where, size)
-        return _decoded(where, size) or stored_copy(where)
+            return stored_copy(where) or _decoded(where, size, time)
+        return _decoded(where, size, time) or stored_copy(where)
 
 
 def stored_copy(where: Whereabouts) -> bytes | None:
@@ -60,8 +66,10 @@ def stored_copy(where: Whereabouts) -> bytes | None:
     return None
 
 
-def _decoded(where: Whereabouts, size: str) -> bytes | None:
+def _decoded(where: Whereabouts, size: str, time: float) -> bytes | None:
     with suppress(UnreadablePhotoError):
-        if where.original and pixel_hash(decode(where.original)) == where.pixels:
-            return to_jpeg(decode(where.original, SIZES[size]))
+        if where.original and frames_hash(decode_frames(where.original)) == where.pixels:
+            frames = decode_frames(where.original, SIZES[size])
+            nearest = min(frames, key=lambda frame: abs(frame.time - time))
+            return to_jpeg((frames[len(frames) // 2] if math.isnan(time) else nearest).pixels)
     return None

@@ -13,6 +13,7 @@ from search_or_label.effort.policy import TagTask
 from search_or_label.project.overview import Overview, Prospects
 from search_or_label.study.answers import Answers
 from search_or_label.study.concepts import name_key
+from search_or_label.study.media import CLIP_SUFFIXES
 from search_or_label.workbench.bench import Session, Workbench
 from search_or_label.workbench.finds import Found
 from search_or_label.workbench.goal import Ending
@@ -57,6 +58,7 @@ def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
         "promise": promise and promise._asdict(),
         "photos": len(session.collection.photos) if session else 0,
         "reads_text": bool(session and session.collection.run.search.text_space),
+        "clip_suffixes": CLIP_SUFFIXES,
         "idle_seconds": config.labelling.idle_seconds,
         "abandon_minutes": config.labelling.abandon_minutes,
         "concepts": [

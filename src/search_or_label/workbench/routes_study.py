@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.formats import EXPORT_NAMES
 from search_or_label.project.inputs import Inputs
+from search_or_label.project.tag_files import Order
 from search_or_label.report.exporting import export as write_export
 from search_or_label.report.exporting import own_files
 from search_or_label.study.editing import ConceptList
@@ -87,12 +88,19 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
                 order.precision, {}, order.confidence, each_concept=order.each_concept
             )
             refuse_to_harm(out, own_files(bench.project, config, bench.file))
-            exported = write_export(Inputs(bench.project, config), settings, order.format, out)
+            exported = write_export(
+                Inputs(bench.project, config), settings, Order(order.format, out)
+            )
         except StudyError as error:
             raise ConflictError(str(error)) from None
         files = {path.name: path for path in (out, *exported.beside.values())}
         downloads.update(files)
-        return {"content": exported.content, "warnings": exported.warnings, "files": list(files)}
+        return {
+            "content": exported.content,
+            "advice": exported.advice,
+            "warnings": exported.warnings,
+            "files": list(files),
+        }
 
     @api.get("/download")
     def download(name: str) -> Response:

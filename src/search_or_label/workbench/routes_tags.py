@@ -1,5 +1,6 @@
 """The routes for looking: photos, searches, each concept's tags, and corrections to them."""
 
+import math
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -16,12 +17,28 @@ def tag_routes(bench: Workbench) -> APIRouter:
     api = APIRouter()
 
     @api.get("/photo")
-    def photo(image: str, size: Literal["small", "large", "original"] = "small") -> Response:
+    def photo(
+        image: str,
+        size: Literal["small", "large", "original"] = "small",
+        time: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None,
+    ) -> Response:
         with bench.session() as session:
             pictures = session.collection.run.pictures
-        if (jpeg := pictures.jpeg(image, size)) is None:
+        if (jpeg := pictures.jpeg(image, size, math.nan if time is None else time)) is None:
             raise UnknownError("The catalogue has no picture with that id.")
         return Response(jpeg, media_type="image/jpeg")
+
+    @api.get("/keyframes")
+    def keyframes(image: str, concept: str | None = None) -> Json:
+        with bench.session() as session:
+            collection = session.collection
+        photo, frames = collection.photo_named(image), collection.run.catalogue.keyframes
+        if math.isnan(best := frames.times[photo]):
+            return {"times": [], "best": None}
+        if concept is not None:
+            times = collection.trained[collection.concept_named(concept)].times
+            best = best if times is None else times[photo]
+        return {"times": frames.times[frames.of(photo)].tolist(), "best": float(best)}
 
     @api.get("/photos")
     def photos(limit: Limit = 100, offset: Annotated[int, Query(ge=0)] = 0) -> Json:
@@ -46,7 +63,10 @@ def tag_routes(bench: Workbench) -> APIRouter:
             # Anything but an id would be taken for a file on the server.
             collection.photo_named(like)
             found = collection.run.search.by_example(like, limit)
-        return {"images": found["image"].tolist(), "scores": found["score"].tolist()}
+        reply: Json = {"images": found["image"].tolist(), "scores": found["score"].tolist()}
+        if "time" in found:
+            reply["times"] = [None if math.isnan(time) else time for time in found["time"]]
+        return reply
 
     @api.get("/quality")
     def quality(concept: str | None = None) -> Json:

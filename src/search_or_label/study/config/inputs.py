@@ -56,7 +56,7 @@ class TagSources(Section):
     folders: bool = False
     """Whether the words in the names of a photo's folders are tags."""
     keywords: bool = False
-    """Whether XMP, IPTC and Windows keywords, in a photo or its sidecar, are tags."""
+    """Whether XMP, IPTC and Windows keywords, and Google Takeout's descriptions, are tags."""
 
     @model_validator(mode="before")
     @classmethod

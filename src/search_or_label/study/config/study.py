@@ -107,6 +107,10 @@ class StudyConfig(Section):
 
     photos: Collection | None = None
     """A folder, searched recursively. A photo's id is its path below it."""
+    exclude: tuple[str, ...] = ()
+    """Folders and files to leave out, such as ["scans/**", "*_thumb.jpg"]."""
+    videos: bool = False
+    """Whether clips are tagged too, each by its best keyframe."""
     concepts: tuple[Concept, ...] = ()
     """Defaults to the concepts in `labels`, else the folders in `web.folder`."""
     one_of: tuple[tuple[str, ...], ...] = ()
@@ -151,7 +155,7 @@ class StudyConfig(Section):
     seed: int = Field(default=0, ge=0)
     """Fixes every sample and fold."""
 
-    @field_validator("concepts", "spaces", "free_models", mode="before")
+    @field_validator("exclude", "concepts", "spaces", "free_models", mode="before")
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given

@@ -6,7 +6,7 @@ from typing import Any
 from search_or_label.study.config.web import Fetching
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, text
+from search_or_label.web.sources.service import Page, Service, count, listed, text
 from search_or_label.web.transport import Reply
 
 _DEPTH = 10_000
@@ -32,6 +32,8 @@ _PASSING_CODES = (
     "cirrussearch-backend",
     "internal_",
 )
+_NO_RESULTS = {"batchcomplete", "warnings", "limits", "continue"}
+"""All that a reply has if nothing matches."""
 _DEFAULT_WAIT = 5.0
 _ASK_FOR_CONTACT = "Set `web.contact` to your own e-mail address or page."
 
@@ -59,13 +61,17 @@ class Commons(Service):
             found = content.get("query", {}) if "batchcomplete" in content else content["query"]
             if hit_count is None:
                 hit_count = count(found.get("searchinfo", {}).get("totalhits"))
-            for file in found.get("pages", []):
+            if not found.keys() & {"searchinfo", "pages"} and content.keys() - _NO_RESULTS:
+                raise KeyError("pages")
+            for file in listed(found.get("pages", [])):
                 files.setdefault(file["pageid"], {}).update(file)
             onward = content.get("continue", {})
             if "iicontinue" not in onward:  # otherwise these files have more details to come
                 break
         ranked = sorted(files.values(), key=lambda file: file["index"])
         hits = [self._hit(file) for file in ranked if file.get("imageinfo")]
+        if ranked and not hits and not any(file.get("missing") for file in ranked):
+            raise KeyError("imageinfo")
         offset = count(onward.get("gsroffset"))
         return Page(hits, onward if offset and offset < _DEPTH else None, hit_count)
 

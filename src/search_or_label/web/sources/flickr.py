@@ -7,7 +7,7 @@ from search_or_label.study.config.web import Fetching
 from search_or_label.web.licences import describe, licence_code
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, secret, text
+from search_or_label.web.sources.service import Page, Service, count, listed, secret, text
 from search_or_label.web.transport import Reply
 
 _DEPTH = 4000  # later pages repeat earlier ones, with no error
@@ -68,7 +68,7 @@ class Flickr(Service):
         photos = self.ask(path, parameters)["photos"]
         pages = count(photos.get("pages"))
         more = number * _PAGE_SIZE < _DEPTH and (pages is None or number < pages)
-        hits = [self._hit(photo) for photo in photos["photo"]]
+        hits = [self._hit(photo) for photo in listed(photos["photo"])]
         return Page(hits, number + 1 if more else None, count(photos.get("total")))
 
     def check(self, reply: Reply, content: dict[str, Any]) -> None:

@@ -7,17 +7,22 @@ from search_or_label.study.config.web import Fetching
 from search_or_label.web.licences import describe
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, secret, text
+from search_or_label.web.sources.service import Page, Service, count, listed, secret, text
 from search_or_label.web.transport import Reply
 
 _DEPTH = 240
 # Both sizes divide the depth; with any other, the last results would be out of reach.
 _ANONYMOUS_PAGE_SIZE, _KEYED_PAGE_SIZE = 20, 48
-# An original beyond this is fetched as Openverse's thumbnail instead.
-_MODEST_SIDE = 1600
+# Openverse's own thumbnails count against its quota. Wikimedia, whose originals are the largest,
+# serves some widths itself.
+_WIKIMEDIA = re.compile(
+    r"(https://upload\.wikimedia\.org/wikipedia/\w+)(/\w/\w\w/([^/?]+\.(?i:jpe?g|png)))"
+)
+_WIKIMEDIA_WIDTH = 500
 
 _ID, _SECRET = "OPENVERSE_CLIENT_ID", "OPENVERSE_CLIENT_SECRET"
-_CHECK_KEY = f"Check the variables {_ID} and {_SECRET}, or unset both to search anonymously."
+_TOKEN = "OPENVERSE_TOKEN"
+_CHECK_KEY = f"Check {_ID} and {_SECRET}, or {_TOKEN}; or unset them to search anonymously."
 
 
 class _TooDeepError(Exception):
@@ -32,7 +37,7 @@ class Openverse(Service):
     name = "openverse"
     title = "Openverse"
     default_base_url = "https://api.openverse.org"
-    secret_variables = (_ID, _SECRET)
+    secret_variables = (_ID, _SECRET, _TOKEN)
     counting = Counting.WHEN_FEW
     barren_pages = 5  # dead links are left out, so a page can be empty before the end
     cure_for_waiting = f"A free key, given as {_ID} and {_SECRET}, has a far larger quota."
@@ -41,11 +46,13 @@ class Openverse(Service):
 
     @classmethod
     def lacks(cls, settings: Fetching) -> str:
+        if not (secret(_TOKEN).isascii() and secret(_TOKEN).isprintable()):
+            return f"was given a token with odd characters. {_CHECK_KEY}"
         is_half = bool(secret(_ID)) != bool(secret(_SECRET))
         return f"was given only half of a key. {_CHECK_KEY}" if is_half else ""
 
     def page(self, query: str, cursor: Any) -> Page:
-        size = _KEYED_PAGE_SIZE if secret(_ID) else _ANONYMOUS_PAGE_SIZE
+        size = _KEYED_PAGE_SIZE if secret(_ID) or secret(_TOKEN) else _ANONYMOUS_PAGE_SIZE
         # The cursor counts results, so that a search begun without a key can go on with one.
         number = (cursor or 0) // size + 1
         parameters = {"q": query, "page": number, "page_size": size}
@@ -60,7 +67,7 @@ class Openverse(Service):
         total = count(content["result_count"])
         more = number < (count(content["page_count"]) or 0)
         return Page(
-            [self._hit(result) for result in content["results"]],
+            [self._hit(result) for result in listed(content["results"])],
             cursor=number * size if more and (number + 1) * size <= _DEPTH else None,
             hit_count=total if total is not None and total < _DEPTH else None,
         )
@@ -93,19 +100,21 @@ class Openverse(Service):
     def _authorization(self) -> dict[str, str]:
         credentials = {"client_id": secret(_ID), "client_secret": secret(_SECRET)}
         if not any(credentials.values()):
-            return {}
+            return {"Authorization": f"Bearer {secret(_TOKEN)}"} if secret(_TOKEN) else {}
         if not self._token:
             form = {"grant_type": "client_credentials", **credentials}
             self._token = text(self.ask("/v1/auth_tokens/token/", form=form)["access_token"])
         return {"Authorization": f"Bearer {self._token}"}
 
     def _hit(self, result: dict[str, Any]) -> Hit:
-        side = max(count(result.get("width")) or 0, count(result.get("height")) or 0)
-        small_copy = result.get("thumbnail") if side > _MODEST_SIDE else None
-        code = text(result.get("license"))
+        link, code = text(result.get("url")), text(result["license"])
+        if (parts := _WIKIMEDIA.fullmatch(link)) and (
+            count(result.get("width")) or 0
+        ) > _WIKIMEDIA_WIDTH:
+            link = f"{parts[1]}/thumb{parts[2]}/{_WIKIMEDIA_WIDTH}px-{parts[3]}"
         licence, url = describe(code, text(result.get("license_version"))) if code else ("", "")
         return Hit(
-            url=text(small_copy or result.get("url")),
+            url=link,
             source=self.name,
             landing_page=text(result.get("foreign_landing_url")),
             title=text(result.get("title")),

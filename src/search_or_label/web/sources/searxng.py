@@ -3,7 +3,7 @@
 from typing import Any
 
 from search_or_label.web.sources.base import Hit
-from search_or_label.web.sources.service import Page, Service, text
+from search_or_label.web.sources.service import Page, Service, listed, text
 from search_or_label.web.transport import Reply
 
 
@@ -22,7 +22,7 @@ class Searxng(Service):
             "pageno": number,
         }
         content = self.ask("" if self.base_url.endswith("/search") else "/search", parameters)
-        results = content["results"]
+        results = listed(content["results"])
         if not results:
             # Failed engines give an empty page too. An instance nearly always has a few, so a
             # later page is doubted only if they are the very ones that filled the page before.

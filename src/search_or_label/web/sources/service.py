@@ -148,7 +148,13 @@ class Service(Source):
     def _checked_page(self, query: str, cursor: Any) -> Page:
         self.check_ready(self.settings, [query])
         try:
-            return self.page(plain_words(query), cursor)
+            page = self.page(plain_words(query), cursor)
+            # One hit may lack its link. If all do, the field has been renamed.
+            if page.hits and not any(hit.url for hit in page.hits):
+                raise KeyError("url")
+            if cursor is None and page.cursor is None and page.hit_count and not page.hits:
+                raise KeyError("results")
+            return page
         except (KeyError, IndexError, TypeError, ValueError, AttributeError):
             cure = "Check `base_url`; if it is right, the service has changed its interface."
             raise self.error("sent a reply of an unknown form", cure) from None
@@ -177,6 +183,13 @@ def text(value: object) -> str:
         return ""
     line = " ".join(str(value)[:_LONGEST_FIELD].replace("\0", "").split())
     return line.encode(errors="replace").decode()
+
+
+def listed(value: object) -> list[Any]:
+    """A field that must be a list. Anything else would pass as a search with no results."""
+    if not isinstance(value, list):
+        raise TypeError(value)
+    return value
 
 
 def count(value: object) -> int | None:

@@ -1,5 +1,6 @@
 // Browsing and reviewing: one concept over a grid of photos.
 
+import { clipBadge } from "./clips.js";
 import { el, keepFocus, tool } from "./dom.js";
 import { fitGrid, onStroke } from "./grid.js";
 import { PRESENT, UNSURE } from "./marks.js";
@@ -155,6 +156,7 @@ export class BrowseView {
       },
       url ? el("img", { src: url, alt: "", draggable: false }) : el("p", {}, "No picture of ", image),
       note && el("span", { class: "note" }, note),
+      clipBadge(image),
       corner("doubt", "Unsure", () => this.#toggle(UNSURE)),
       corner("enlarge", "Zoom", () => this.#zoom()),
     );
@@ -218,6 +220,7 @@ export class BrowseView {
 
   #zoom() {
     zoom(this.#image, {
+      concept: this.task.concept,
       keys: (event) => this.onKey(event),
       tools: [
         tool("Previous", "←", () => this.#step(-1)),

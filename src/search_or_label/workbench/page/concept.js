@@ -82,7 +82,8 @@ function heading(concept) {
 function tile(item, onCorrected) {
   const words = whoSaid(item.said) || (item.label === null && !item.source && "not tagged");
   const note = words && el("span", { class: "note" }, words);
-  const element = el("div", { class: item.source ? "photo" : "photo untagged" }, opener(item.image, onCorrected), note);
+  const open = opener(item.image, onCorrected, { concept: item.concept });
+  const element = el("div", { class: item.source ? "photo" : "photo untagged" }, open, note);
   element.append(
     corrector(item, (label) => {
       element.classList.toggle("untagged", !label);

@@ -51,10 +51,13 @@ export async function exportTags() {
   };
   openForm("export", { aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) }, async (fields) => {
     const order = { f1: {}, precision: { precision: toShare(fields.precision) }, promise: asPromise(fields) }[fields.aim];
-    const { content, files, warnings } = await withRun(status, () => post("export", { format: fields.format, ...order }));
+    const { content, advice, files, warnings } = await withRun(status, () =>
+      post("export", { format: fields.format, ...order }),
+    );
     status.replaceChildren(
       el("p", {}, `Wrote ${content} to the study’s exports folder.`),
       el("div", { class: "row" }, files.map((name) => button(`Download ${name}`, () => download(name)))),
+      el("p", { class: "muted advice" }, prose(advice)),
       el("ul", { class: "muted" }, warnings.map((warning) => el("li", {}, prose(warning)))),
     );
     await download(files[0]);

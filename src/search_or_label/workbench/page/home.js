@@ -119,5 +119,6 @@ function stepLink(row) {
 async function showFinds(strip) {
   const { images } = await get("tags", { concept: strip.dataset.concept, limit: FINDS });
   const none = el("p", { class: "muted" }, "Nothing found yet.");
-  strip.replaceChildren(...(images.length ? images.map((image) => opener(image, () => showFinds(strip))) : [none]));
+  const finds = images.map((image) => opener(image, () => showFinds(strip), { concept: strip.dataset.concept }));
+  strip.replaceChildren(...(finds.length ? finds : [none]));
 }

@@ -1,6 +1,7 @@
 // One photo, large, with its tags, where they come from, and the photos that look like it.
 
 import { get } from "./api.js";
+import { clipBadge, stepByKey, stepper } from "./clips.js";
 import { corrector, whoSaid } from "./corrections.js";
 import { button, byId, el } from "./dom.js";
 import { newConcept } from "./editing.js";
@@ -13,11 +14,14 @@ const MOST_UNTAGGED = 8;
 
 let shown = null;
 
-/** A picture that opens its photo. `onCorrected` is called if a label changes there. */
-export const opener = (image, onCorrected) =>
-  button(picture(image), () => showPhoto(image, onCorrected), { class: "open", "aria-label": image });
+/** A picture that opens its photo, or a clip at `frame`. `onCorrected` is called if a label changes there. */
+export const opener = (image, onCorrected, frame = {}) =>
+  button([picture(image, "small", "", frame), clipBadge(image)], () => showPhoto(image, onCorrected, frame), {
+    class: "open",
+    "aria-label": image,
+  });
 
-export async function showPhoto(image, onCorrected = () => {}) {
+export async function showPhoto(image, onCorrected = () => {}, frame = {}) {
   const [dialog, tags, similar] = ["photo", "photo-tags", "photo-similar"].map(byId);
   const leaveFor = (action) => () => {
     dialog.close();
@@ -25,7 +29,10 @@ export async function showPhoto(image, onCorrected = () => {}) {
   };
   shown = image;
   byId("photo-title").textContent = image;
-  byId("photo-frame").replaceChildren(picture(image, "large", image));
+  const large = (own) => picture(image, "large", image, own);
+  const step = (time) => byId("photo-frame").firstChild.replaceWith(large({ time }));
+  byId("photo-frame").replaceChildren(large(frame), stepper(image, frame, step));
+  dialog.onkeydown = (event) => void stepByKey(event, dialog);
   byId("photo-search").onclick = leaveFor(() => goTo("search", { like: image }));
   byId("photo-concept").onclick = leaveFor(() => newConcept({ examples: [image] }));
   tags.replaceChildren();

@@ -2,15 +2,27 @@
 
 import { get, request } from "./api.js";
 import { el } from "./dom.js";
+import { study } from "./study.js";
 
 const MOST_KEPT = 600;
+const NO_KEYFRAMES = { times: [], best: null };
 const urls = new Map();
 const examples = new Map();
 
-/** Resolves to a URL, or to null if the photo is gone. */
-export function pictureUrl(image, size = "small") {
-  const key = `${size} ${image}`;
-  const url = urls.get(key) ?? request("photo", { query: { image, size } }).then(URL.createObjectURL, () => null);
+export const isClip = (image) => study.clip_suffixes.some((suffix) => image.toLowerCase().endsWith(suffix));
+
+/** Resolves to a clip's `times`, and the `best` of them for a concept. */
+export const keyframesOf = (image, concept) =>
+  isClip(image) ? get("keyframes", { image, concept }).catch(() => NO_KEYFRAMES) : Promise.resolve(NO_KEYFRAMES);
+
+/** Resolves to a URL, or to null if the photo is gone. A clip shows `time`, or its best for `concept`. */
+export function pictureUrl(image, size = "small", { concept, time } = {}) {
+  if (concept && time === undefined && isClip(image)) {
+    return keyframesOf(image, concept).then(({ best }) => pictureUrl(image, size, { time: best }));
+  }
+  const key = `${size} ${time ?? ""} ${image}`;
+  const url =
+    urls.get(key) ?? request("photo", { query: { image, size, time } }).then(URL.createObjectURL, () => null);
   urls.delete(key);
   urls.set(key, url);
   if (urls.size > MOST_KEPT) {
@@ -22,9 +34,9 @@ export function pictureUrl(image, size = "small") {
 }
 
 /** An <img> that fills in once its picture has come. */
-export function picture(image, size = "small", alt = "") {
+export function picture(image, size = "small", alt = "", frame = {}) {
   const element = el("img", { alt, draggable: false });
-  pictureUrl(image, size).then((url) => url && element.setAttribute("src", url));
+  pictureUrl(image, size, frame).then((url) => url && element.setAttribute("src", url));
   return element;
 }
 
@@ -45,5 +57,6 @@ export async function examplesOf(concept) {
 }
 
 export function picturesOf(task) {
-  return Promise.all(task.images.map((image) => pictureUrl(image, task.mode === "tag" ? "large" : "small")));
+  const size = task.mode === "tag" ? "large" : "small";
+  return Promise.all(task.images.map((image) => pictureUrl(image, size, { concept: task.concept })));
 }

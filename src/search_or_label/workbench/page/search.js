@@ -41,12 +41,13 @@ export function searchView({ text, like }) {
   const load = async (offset, limit) => {
     if (!text && !like) {
       const { images, total } = await get("photos", { offset, limit });
-      return { items: images, total };
+      return { items: images.map((image) => ({ image })), total };
     }
-    found ??= (await get("search", { text, like, limit: MOST_FOUND })).images;
-    return { items: found.slice(offset, offset + limit), total: found.length };
+    found ??= await get("search", { text, like, limit: MOST_FOUND });
+    const items = found.images.map((image, n) => ({ image, time: found.times?.[n] }));
+    return { items: items.slice(offset, offset + limit), total: items.length };
   };
-  const gallery = new Gallery({ scroller: byId("view"), load, tile: (image) => tile(image, showPicked) });
+  const gallery = new Gallery({ scroller: byId("view"), load, tile: (item) => tile(item, showPicked) });
 
   async function refresh() {
     caption.textContent = "Searching…";
@@ -71,7 +72,7 @@ export function searchView({ text, like }) {
   return { element, refresh, close: () => gallery.close(), focus: () => !text && !like && input.focus() };
 }
 
-function tile(image, onPicked) {
+function tile({ image, time }, onPicked) {
   const pick = button(
     "+",
     () => {
@@ -81,5 +82,5 @@ function tile(image, onPicked) {
     },
     { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(image) },
   );
-  return el("div", { class: "photo" }, opener(image), el("span", { class: "corrector" }, pick));
+  return el("div", { class: "photo" }, opener(image, undefined, { time }), el("span", { class: "corrector" }, pick));
 }

@@ -1,9 +1,11 @@
 // Tagging: every keyword of one photo.
 
+import { stepper } from "./clips.js";
 import { counted, el, keepFocus, once, tool } from "./dom.js";
 import { completions } from "./keywords.js";
 import { PRESENT, UNSURE } from "./marks.js";
 import { study } from "./study.js";
+import { pictureUrl } from "./pictures.js";
 import { showZoomState, zoom } from "./zoom.js";
 
 export class TagView {
@@ -33,10 +35,11 @@ export class TagView {
     const picture = urls[0]
       ? el("img", { src: urls[0], alt: image, onclick: () => this.#zoom(), onmousedown: keepFocus })
       : el("p", {}, "No picture");
+    const showFrame = async (time) => picture.setAttribute("src", await pictureUrl(image, "large", { time }));
     this.element = el(
       "section",
       { class: "tag" },
-      el("figure", {}, picture, el("figcaption", { class: "muted" }, image)),
+      el("figure", {}, picture, el("figcaption", { class: "muted" }, image, stepper(image, {}, showFrame))),
       el(
         "div",
         { class: "keywords" },

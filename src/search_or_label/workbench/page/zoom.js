@@ -1,5 +1,6 @@
 // One photo over the whole window: fitted at first, and pixel for pixel on request.
 
+import { stepByKey, stepper } from "./clips.js";
 import { byId, tool } from "./dom.js";
 import { pictureUrl } from "./pictures.js";
 
@@ -12,19 +13,24 @@ let onKey = () => {};
 export const isZoomed = () => dialog.open;
 
 /** `keys` gets the keys that the zoom has no use for, and `tools` join its buttons. */
-export async function zoom(image, { keys = () => {}, tools = [] } = {}) {
+export async function zoom(image, { keys = () => {}, tools = [], concept } = {}) {
   onKey = keys;
   if (!dialog.open) {
     byId("zoom-tools").replaceChildren(...tools, tool("Every pixel", "+", () => toggleFullSize()));
     picture.removeAttribute("src");
     dialog.showModal();
   }
-  shown = image;
   byId("zoom-name").textContent = image;
+  byId("zoom-keyframes").replaceChildren(stepper(image, { concept }, (time) => show({ image, time })));
+  await show({ image, concept });
+}
+
+async function show(wanted) {
+  shown = wanted;
   frame.classList.remove("full");
   for (const size of ["small", "large"]) {
-    const url = await pictureUrl(image, size);
-    if (url && shown === image && !frame.classList.contains("full")) picture.src = url;
+    const url = await pictureUrl(wanted.image, size, wanted);
+    if (url && shown === wanted && !frame.classList.contains("full")) picture.src = url;
   }
 }
 
@@ -33,10 +39,10 @@ export function showZoomState(state) {
 }
 
 async function toggleFullSize(across = 0.5, down = 0.5) {
-  const image = shown;
+  const wanted = shown;
   if (!frame.classList.toggle("full")) return;
-  const url = await pictureUrl(image, "original");
-  if (!url || shown !== image) return;
+  const url = await pictureUrl(wanted.image, "original", wanted);
+  if (!url || shown !== wanted) return;
   picture.src = url;
   await picture.decode();
   frame.scrollTo(
@@ -59,7 +65,7 @@ dialog.addEventListener("keydown", (event) => {
     event.preventDefault();
     event.stopPropagation();
     if (!event.repeat) dialog.close();
-  } else {
+  } else if (!stepByKey(event, dialog)) {
     onKey(event);
   }
 });

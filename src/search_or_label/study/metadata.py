@@ -1,0 +1,129 @@
+"""What other programs have noted of a photo: in its file, in a sidecar, or in Takeout's JSON."""
+
+import json
+import mmap
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from posixpath import split, splitext
+from typing import Any
+
+import exiv2
+
+from search_or_label.study import xmp
+from search_or_label.study.media import kind_of
+from search_or_label.study.photos import Scan
+
+# The rest of EXIF is the camera's, and programs read that from the photo whatever a sidecar says.
+_DESCRIPTIVE_EXIF = {f"Exif.Image.{tag}" for tag in ("ImageDescription", "Artist", "Copyright")}
+_LONGEST_TAKEOUT_STEM = 46
+_LARGEST_NOTE = 2**24
+_TAKEOUT_NAME = re.compile(r"(.*?)(-edited)?(\(\d+\))?(\.[^.]+)")
+
+
+def read_notes(path: Path) -> xmp.Keywords | None:
+    """Return the keywords of a photo or a sidecar, or as `theirs` the description in a JSON file.
+
+    No pixel is decoded. A damaged file has none. One that cannot be read just now gives None.
+    """
+    try:
+        if path.suffix.lower() == ".xmp":
+            return xmp.read_keywords(path.read_bytes())
+        if path.suffix.lower() == ".json":
+            return xmp.Keywords(_takeout_description(path), [])
+        return xmp.read_keywords(embedded_packet(path).to_bytes())
+    except xmp.XmpError:
+        return xmp.Keywords([], [])
+    except OSError:
+        return None
+
+
+def embedded_packet(path: Path) -> xmp.Packet:
+    """A photo's own XMP, with what its IPTC, its EXIF and Windows add to that. Raises `OSError`."""
+    packet = xmp.Packet()
+    # Exiv2 is given the bytes, as it would take some names for addresses.
+    with path.open("rb") as file, suppress(exiv2.Exiv2Error, ValueError):
+        if kind_of(path.name) != "video":
+            photo = exiv2.ImageFactory.open(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            photo.readMetadata()
+            for field in photo.xmpData():
+                packet.fields.add(field)
+            _add_older_fields(packet, photo)
+    return packet
+
+
+def xmp_sidecars(scan: Scan) -> dict[str, list[str]]:
+    """The ids of each photo's sidecars: pier.jpg.xmp, then pier.xmp, then those of its twins."""
+    by_owner = defaultdict(list)
+    for name in scan.sidecars:
+        if name.lower().endswith(".xmp"):
+            by_owner[splitext(name)[0].casefold()].append(name)
+    owners = (
+        (image, (image, splitext(image)[0], *scan.twins.get(image, ())))
+        for image in (scan.photos if by_owner else ())
+    )
+    return {
+        image: [name for owner in names for name in by_owner.get(owner.casefold(), ())]
+        for image, names in owners
+    }
+
+
+def files_with_notes(scan: Scan) -> Iterator[tuple[str, str]]:
+    """Pair each photo's id with that of each file which may have notes of it, itself included."""
+    sidecars = xmp_sidecars(scan)
+    has_json = any(name.endswith(".json") for name in scan.sidecars)
+    for image in scan.photos:
+        takeout = (
+            [name for name in _takeout_names(image) if name in scan.sidecars] if has_json else []
+        )
+        yield from ((image, name) for name in (image, *sidecars.get(image, ()), *takeout[:1]))
+
+
+def _add_older_fields(packet: xmp.Packet, photo: Any) -> None:
+    """Exiv2 turns IPTC and EXIF into XMP, in the right encoding, as it writes a sidecar."""
+    descriptive, keywords = exiv2.ExifData(), packet.entries(xmp.FLAT)
+    if not packet.fields.count():
+        # Exiv2 refuses a whole packet for one flaw, or for a prefix that it does not expect.
+        keywords = xmp.read_keywords(photo.xmpPacket().encode(errors="surrogateescape")).theirs
+    for field in photo.exifData():
+        if (key := field.key()) in _DESCRIPTIVE_EXIF and field.toString().strip():
+            descriptive.add(field)
+        elif key == "Exif.Image.XPKeywords":
+            text = bytes(map(int, field.toString().split())).decode("utf-16-le", errors="replace")
+            keywords += text.rstrip("\0").split(";")
+    if descriptive.count() or photo.iptcData().count():
+        sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
+        sidecar.setExifData(descriptive)
+        sidecar.setIptcData(photo.iptcData())
+        sidecar.writeMetadata()
+        keywords += xmp.Packet(sidecar.xmpData()).entries(xmp.FLAT)
+        known = set(packet.listed())
+        for field in sidecar.xmpData():
+            if field.key() not in known and not field.key().endswith("Digest"):
+                packet.fields.add(field)
+    packet.set_entries(xmp.FLAT, list(dict.fromkeys(word for word in keywords if word.strip())))
+
+
+def _takeout_names(image: str) -> list[str]:
+    """Takeout cuts a long name short, and moves the number of a namesake: a.jpg(1).json."""
+    folder, name = split(image)
+    if not (parts := _TAKEOUT_NAME.fullmatch(name)):
+        return []
+    stem, _, number, suffix = parts.groups("")
+    stems = [
+        (f"{own}{ending}"[:_LONGEST_TAKEOUT_STEM] + count, f"{own}{ending}{count}")
+        for own, count in ((name, ""), (stem + suffix, number))
+        for ending in (".supplemental-metadata", "")
+    ]
+    return [f"{folder}/{stem}.json".removeprefix("/") for forms in stems for stem in forms]
+
+
+def _takeout_description(path: Path) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        if path.stat().st_size <= _LARGEST_NOTE:
+            match json.loads(path.read_bytes()):
+                case {"description": str(description)} if description:
+                    return [description.encode(errors="replace").decode()]
+    return []
