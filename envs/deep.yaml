@@ -11,6 +11,7 @@ dependencies:
   - pip:
       - opencv-python-headless>=4.11
       - pi-heif>=1.0
+      - xxhash>=3.5
       - protobuf>=5
       - sentencepiece>=0.2
       - torch>=2.6

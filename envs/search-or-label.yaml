@@ -18,6 +18,14 @@ dependencies:
   - tenacity >=9.0
   - pip
   - pip:
+      - av>=14.1
+      - defusedxml>=0.7
+      - exiv2>=0.18
+      - imagecodecs>=2025.3
       - opencv-python-headless>=4.11
       - pi-heif>=1.0
+      - xxhash>=3.5
       - python-calamine>=0.3
+      - pyvips[binary]>=3.0
+      - rawpy>=0.24
+      - tabulate>=0.9

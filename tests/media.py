@@ -15,10 +15,10 @@ from PIL import Image
 from search_or_label.study.xmp import Keyword, Packet
 
 
-def write_clip(path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264"):
+def write_clip(path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264", options=None):
     """Each picture lasts a second."""
     with av.open(str(path), "w") as clip:
-        stream = clip.add_stream(codec, rate)
+        stream = clip.add_stream(codec, rate, options)
         stream.height, stream.width = pictures[0].shape[:2]
         stream.codec_context.gop_size = rate
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)

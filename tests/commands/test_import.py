@@ -140,6 +140,71 @@ def test_coco_that_is_not_exhaustive(imported):
     assert imported({"lvis.json": lvis}) == positives | {("000013", BOAT): 0}
 
 
+def test_coco_does_not_judge_a_category_that_it_never_uses(imported):
+    boats = COCO | {"annotations": [{"image_id": 7, "category_id": 0}]}
+    assert {concept for _, concept in imported({"a.json": boats})} == {BOAT}
+    assert "'open water', so those stay not judged" in imported.said
+    assert "2 photos have no mark, and count as showing nothing" in imported.said
+
+
+def test_coco_from_cvat_does_not_judge_a_frame_without_a_mark(imported):
+    marks = [own | {"attributes": {"occluded": False}} for own in COCO["annotations"]]
+    labels = imported({"a.json": COCO | {"annotations": marks}})
+    assert labels == PIER_HAS_BOTH | TWELVE_HAS_A_BOAT
+    assert "1 photos have no mark, and stay not judged" in imported.said
+
+
+def test_names_that_roboflow_and_label_studio_have_rewritten(imported, command):
+    images = [
+        {"id": 0, "file_name": f"my-pier_jpg.rf.{'0a' * 16}.jpg"},
+        {"id": 1, "file_name": "images/0a1b2c3d__000012.jpg"},
+        {"id": 2, "file_name": "frame_7.jpg", "extra": {"name": "000013.jpg"}},
+    ]
+    marks = [{"image_id": number, "category_id": 0} for number in range(3)]
+    labels = imported({"a.json": COCO | {"images": images, "annotations": marks}})
+    assert labels == {(photo, BOAT): 1 for photo in ("my pier", "000012", "000013")}
+    command("import", "a.json", "--out", "table.csv")
+    assert set(pd.read_csv("table.csv")["image"]) == {"my-pier.jpg", "000012.jpg", "000013.jpg"}
+
+
+def voc_xml(name, concept):
+    thing = f"<object><name>{concept}</name></object>"
+    return f"<annotation><filename>{name}</filename>{thing}</annotation>"
+
+
+CVAT_PROJECT = """<annotations>
+<image name="1.jpg" subset="day" task_id="1"><tag label="boat"/></image>
+<image name="1.jpg" subset="night" task_id="2"><tag label="open water"/></image></annotations>"""
+VOC_FOLDERS = {
+    "x/day/Annotations/1.xml": voc_xml("1.jpg", BOAT),
+    "x/night/Annotations/1.xml": voc_xml("1.jpg", WATER),
+}
+
+
+@pytest.mark.parametrize("files", [{"x/a.xml": CVAT_PROJECT}, VOC_FOLDERS], ids=["CVAT", "VOC"])
+def test_namesakes_are_kept_apart_or_left_out(imported, add_photos, files):
+    add_photos("1.jpg")
+    with pytest.raises(SystemExit, match="none of its photos"):
+        imported(files, source="x")
+    add_photos("day/1.jpg", "night/1.jpg")
+    imported(files, source="x")
+    present = pd.read_csv("labels-out.csv").query("present == 1")
+    assert present[["image", "concept"]].to_numpy().tolist() == [
+        ["day/1.jpg", BOAT],
+        ["night/1.jpg", WATER],
+    ]
+
+
+def test_voc_with_both_tag_lists_and_boxes(imported):
+    files = {
+        "x/ImageSets/Main/open_water_train.txt": "my pier  1\n",
+        "x/ImageSets/Main/boat_train.txt": "my pier -1\n",
+        "x/Annotations/my pier.xml": voc_xml("my pier.jpg", BOAT),
+        "x/Annotations/000012.xml": voc_xml("000012.jpg", BOAT),
+    }
+    assert imported(files, source="x") == PIER_HAS_BOTH | {("000012", BOAT): 1}
+
+
 def test_voc_lists(imported):
     files = {
         "VOC/ImageSets/Main/boat_train.txt": "000012  1\r\n000013 -1\r\n000014  0\r\n\r\n",

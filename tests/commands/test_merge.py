@@ -136,12 +136,12 @@ def test_a_new_sidecar_carries_the_photos_own_metadata(command, words, folder_na
 
 def test_only_our_own_tags_are_removed_later(command):
     command(*MERGE, *ALL)
-    edits = ("-overwrite_original", "-XMP-dc:Subject+=boat", "-XMP-digiKam:TagsList+=boat")
+    edits = ("-overwrite_original", "-XMP-dc:Subject+=boat", "-XMP-digiKam:TagsList+=Things/boat")
     program("exiftool", *edits, "photos/0002.jpg.xmp")
     command(*MERGE, *NONE, "--threshold", "toy=99")
     fields = exiftool_fields("photos/0002.jpg.xmp")
     assert fields["XMP-dc:Subject"] == ["Rome", "boat"]
-    assert fields["XMP-digiKam:TagsList"] == ["Places/Rome", "boat"]
+    assert fields["XMP-digiKam:TagsList"] == ["Places/Rome", "Things/boat"]
     assert exiftool_fields("photos/0005.xmp") == {"XMP-lr:HierarchicalSubject": ["toy|kite"]}
 
 
@@ -181,7 +181,7 @@ main({[*MERGE, *ALL]})"""
     command(*MERGE, *ALL)
     after = contents()
     assert before != killed != after
-    assert all(own in (before.get(path), after[path]) for path, own in killed.items())
+    assert [p for p, own in killed.items() if own not in (before.get(p), after[p])] == []
 
 
 def test_exact_copies_are_tagged_alike(command):

@@ -50,7 +50,8 @@ def test_a_shard_that_is_partly_away_changes_only_once_all_of_it_is_back(study):
     Path("photos/0001.jpg").unlink()
     assert not [job for job in study.run("features") if job.startswith("prepare")]
     bring_back()
-    assert "prepare/00000" in study.run("--dry-run")
+    assert not [job for job in study.run() if job.startswith("prepare")]
+    assert "0001.jpg" not in set(study.scores()["image"])
 
 
 def test_a_hidden_file_does_not_fill_a_mount_point(study, exported):
@@ -91,14 +92,14 @@ def test_web_images_on_a_drive_that_is_away_stop_the_run(study):
 
 
 def failing_to_open(monkeypatch, name):
-    real = Image.open
+    real = Path.open
 
-    def flaky(path, **options):
-        if Path(path).name == name:
+    def flaky(path, *mode, **options):
+        if path.name == name:
             raise OSError(errno.EIO, "Input/output error")
-        return real(path, **options)
+        return real(path, *mode, **options)
 
-    monkeypatch.setattr(Image, "open", flaky)
+    monkeypatch.setattr(Path, "open", flaky)
 
 
 def test_a_photo_that_once_could_not_be_read_is_tried_again(study, monkeypatch):

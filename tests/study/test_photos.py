@@ -58,7 +58,7 @@ def test_a_raw_twin_and_a_live_photos_clip_belong_to_their_still(add_photo):
 def test_a_label_for_a_raw_file_counts_for_its_twin(plan, planned):
     Path("photos/a.NEF").touch()
     Path("labels.csv").write_text("image,concept,present\na.NEF,dog,1\n")
-    assert planned(plan(labels="labels.csv"))["dog"]["present"] == ["a.jpg"]
+    assert planned(plan(labels="labels.csv", labels_complete=False))["dog"]["present"] == ["a.jpg"]
     assert PhotoFinder(["a.jpg"], ["new"]).find("a.NEF", "old") == [0]
     assert PhotoFinder(["a.jpg"], ["new"]).find("a.png", "old") == []
 

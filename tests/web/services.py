@@ -126,8 +126,8 @@ class Openverse(Service):
     def _result(self, query, number):
         is_huge, is_sparse = number == 4, number % 2
         return {
-            "url": f"{self.url}/original/{number}" if is_huge else self.link(query, number),
-            "thumbnail": self.link(query, number) if is_huge else f"{self.url}/thumb/{number}",
+            "url": self.link(query, number),
+            "thumbnail": f"{self.url}/thumb/{number}",
             "foreign_landing_url": f"{self.url}/page/{number}",
             "title": None if is_sparse else f"Photo {number}",
             "creator": None if is_sparse else f"User {number}",

@@ -194,6 +194,52 @@ def test_openverse_key_reaches_everything_in_five_calls_and_renews_its_token(sta
     assert len(service.searches()) == 5 + 1
 
 
+def test_openverse_takes_a_token_as_it_is_and_never_shows_it(start, find, monkeypatch):
+    service = start("openverse", 9000)
+    monkeypatch.setenv("OPENVERSE_TOKEN", "my-token")
+    with pytest.raises(StudyError, match="OPENVERSE_TOKEN") as caught:
+        find(service)
+    assert "my-token" not in str(caught.value)
+    service.tokens.append("my-token")
+    assert len(find(service).hits) == 240
+    assert len(service.searches()) == 1 + 5
+
+
+def test_a_large_wikimedia_original_is_asked_for_at_a_width_that_it_serves(start, find):
+    service, folder = start("openverse"), "https://upload.wikimedia.org/wikipedia/commons"
+    results = [{"url": f"{folder}/a/ab/{w}.jpg", "width": w, "license": "by"} for w in (6000, 400)]
+    reply = {"result_count": 2, "page_count": 1, "results": results}
+    service.script[service.search_path] = [as_json(reply)]
+    assert urls(find(service)) == [
+        f"{folder}/thumb/a/ab/6000.jpg/500px-6000.jpg",
+        f"{folder}/a/ab/400.jpg",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        (
+            "openverse",
+            {"result_count": 1, "page_count": 1, "results": [{"src": "x", "license": ""}]},
+        ),
+        ("openverse", {"result_count": 1, "page_count": 1, "results": {}}),
+        ("openverse", {"result_count": 1, "page_count": 1, "results": [], "items": [{}]}),
+        ("commons", {"batchcomplete": True, "result": {"pages": []}}),
+        ("commons", {"query": {"searchinfo": {"totalhits": 5}, "files": [{}]}}),
+        ("commons", {"query": {"pages": [{"pageid": 1, "index": 1, "fileinfo": [{"url": "x"}]}]}}),
+        ("flickr", {"photos": {"total": 1, "photo": [{"id": 1, "owner": "a", "link": "x"}]}}),
+        ("searxng", {"results": [{"url": "https://example.org", "image": "x"}]}),
+        ("searxng", {"results": None, "hits": [{}]}),
+    ],
+)
+def test_a_reply_whose_fields_have_changed_is_an_error(name, reply, start, find):
+    service = start(name)
+    service.script[service.search_path] = [as_json(reply)]
+    with pytest.raises(StudyError, match="has changed its interface"):
+        find(service)
+
+
 def test_openverse_quota_error_suggests_a_key_with_which_the_search_resumes(start, find, request):
     service = start("openverse", 9000)
     throttled = as_json({"detail": "Throttled. Expected available in 18000 seconds."}, 429)

@@ -1,7 +1,7 @@
 """`import`: add a table's or another tool's labels to the study, or write them as a table."""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -48,7 +48,7 @@ def _to_table(arguments: argparse.Namespace) -> None:
         )
     tool, reviews = _read(arguments)
     named = [replace(own, image=own.uploaded_as or original_name(own.image)) for own in reviews]
-    table = _tally(named, str, arguments, reviews)
+    table = _tally(named, str, arguments)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
     write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
     _report(table, tool, shown(arguments.out))
@@ -112,7 +112,7 @@ def _read_for_study(
     matched = [
         replace(review, image=ids[review.image]) for review in reviews if review.image in ids
     ]
-    table = _tally(matched, cache(lambda name: name_of.get(name_key(name))), arguments, reviews)
+    table = _tally(matched, cache(lambda name: name_of.get(name_key(name))), arguments)
     marked = sorted({name for review in reviews for name in review.present | review.absent})
     others = [name for name in marked if name_key(name) not in name_of]
     if table.empty:
@@ -136,26 +136,28 @@ def _read(arguments: argparse.Namespace) -> tuple[str, list[Review]]:
         raise StudyError(
             f"{arguments.export}: is from {tool}, but has no label that a person gave."
         )
+    unused = {name for review in reviews for name in review.offered}.difference(
+        *(review.present | review.absent for review in reviews)
+    )
+    # The other formats list what their annotators were offered. COCO's list is often a stock one.
+    if tool == "COCO" and unused and arguments.unmarked is None:
+        cure = "If they were looked for, add `--unmarked absent`."
+        warn([f"No photo is marked with {_some(sorted(unused))}, so those stay not judged. {cure}"])
+        reviews = [replace(review, offered=review.offered - unused) for review in reviews]
     return tool, reviews
 
 
 def _tally(
-    reviews: list[Review],
-    rename: Callable[[str], str | None],
-    arguments: argparse.Namespace,
-    whole_export: list[Review],
+    reviews: list[Review], rename: Callable[[str], str | None], arguments: argparse.Namespace
 ) -> pd.DataFrame:
     exhaustive = None if arguments.unmarked is None else arguments.unmarked == "absent"
-    blank = sum(not (r.exhaustive or r.present or r.absent) for r in reviews if r.offered)
-    if blank and exhaustive is None:
-        cure = "If somebody looked at them, add `--unmarked absent`."
-        warn([f"{blank:,} photos have no mark, and stay not judged. {cure}"])
-    marked = {name for review in whole_export for name in review.present | review.absent}
-    unused = {name for review in reviews for name in review.offered} - marked
-    if exhaustive is None and (wanted := sorted(filter(rename, unused))):
-        cure = "If they were looked for, add `--unmarked absent`."
-        warn([f"No photo is marked with {_some(wanted)}, so those stay not judged. {cure}"])
-        reviews = [replace(review, offered=review.offered - unused) for review in reviews]
+    blank = Counter(r.exhaustive for r in reviews if r.offered and not (r.present or r.absent))
+    outcomes = {
+        False: "stay not judged. If somebody looked at them, add `--unmarked absent`",
+        True: "count as showing nothing. If nobody looked at them, add `--unmarked not-judged`",
+    }
+    if exhaustive is None:
+        warn([f"{n:,} photos have no mark, and {outcomes[own]}." for own, n in blank.items()])
     return tally(reviews, rename, exhaustive=exhaustive)
 
 

@@ -28,6 +28,9 @@ _JPEG_QUALITY = 90
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _END_OF_JPEG = b"\xff\xd9"
+_JPEG_FILLER = b"".join(
+    b"\xc5\x3a\x96" * 64 + bytes([0xFF, restart]) for restart in range(0xD0, 0xD8)
+)
 
 pi_heif.register_heif_opener()
 # Pillow's own limit is below real panoramas. `decode` applies ours.
@@ -150,11 +153,19 @@ def _decode_by_pillow(file: BinaryIO, size: int) -> Pixels:
     except OSError:
         if picture.format not in {"JPEG", "MPO"}:
             raise
-        # Some cameras and scanners leave out the marker that ends the file.
+        # Some cameras and scanners leave out the marker that ends the file. If it lacks nothing
+        # else, then nothing that is put before that marker can change a pixel.
         file.seek(0)
-        if not originals.has_every_pixel(ended := file.read() + _END_OF_JPEG):
+        content = file.read()
+        plain, padded = (
+            _reduced(
+                Image.open(io.BytesIO(content + filler + _END_OF_JPEG), formats=_FORMATS), size
+            )
+            for filler in (b"", _JPEG_FILLER)
+        )
+        if not np.array_equal(plain, padded):
             raise
-        return _reduced(Image.open(io.BytesIO(ended), formats=_FORMATS), size)
+        return plain
 
 
 def _reduced(picture: Image.Image, size: int) -> Pixels:

@@ -8,7 +8,7 @@ import io
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -39,28 +39,26 @@ def require_modest(width: int, height: int) -> None:
 
 def read_tiff(file: BinaryIO) -> Image.Image:
     """The first page, upright, whatever its depth, planes and colour model."""
-    with _libvips(file) as (vips, source):
-        tiff = vips.Image.tiffload_source(source, fail_on="error")
+    import pyvips
+
+    # Its cache would hold on to whole pictures, and no picture is read twice.
+    pyvips.cache_set_max(0)
+    try:
+        tiff = pyvips.Image.tiffload_buffer(file.read(), fail_on="error")
         require_modest(tiff.width, tiff.height)
         if tiff.interpretation in {"lab", "labs", "labq", "xyz"}:
             tiff = tiff.colourspace("srgb")
         is_cmyk = tiff.interpretation == "cmyk"
         colours = 4 if is_cmyk else 3 if tiff.bands >= 3 else 1
         levels = tiff.autorot()[: colours + 1].numpy()
+    except pyvips.Error as error:
+        raise ValueError(error.message) from error
     levels = levels.reshape(*levels.shape[:2], -1)
     picture = from_levels(levels[..., :colours], "CMYK" if is_cmyk else None)
     if levels.shape[2] > colours:
         picture = picture.convert("RGB")
         picture.putalpha(from_levels(levels[..., colours:]))
     return picture
-
-
-def has_every_pixel(jpeg: bytes) -> bool:
-    """Pillow fills in what a JPEG lacks, where libvips can be told to refuse it."""
-    with suppress(ValueError), _libvips(io.BytesIO(jpeg)) as (vips, source):
-        vips.Image.jpegload_source(source, shrink=8, fail_on="warning").avg()
-        return True
-    return False
 
 
 def read_jpeg_xl(file: BinaryIO) -> Image.Image:
@@ -131,19 +129,6 @@ def from_levels(levels: Any, mode: str | None = None) -> Image.Image:
     if mode:
         return Image.frombuffer(mode, levels.shape[1::-1], levels, "raw", mode, 0, 1)
     return Image.fromarray(levels[..., 0] if levels.shape[2:] == (1,) else levels)
-
-
-@contextmanager
-def _libvips(file: BinaryIO) -> Iterator[tuple[Any, Any]]:
-    import pyvips
-
-    # Its cache would hold on to whole pictures, and no picture is read twice.
-    pyvips.cache_set_max(0)
-    file.seek(0)
-    try:
-        yield pyvips, pyvips.Source.new_from_memory(file.read())
-    except pyvips.Error as error:
-        raise ValueError((error.detail or error.message).strip().splitlines()[0]) from error
 
 
 def _preview(raw: Any) -> Image.Image:

@@ -15,6 +15,8 @@ def read_instances(content: dict[str, Any]) -> list[Review]:
     for annotation in content["annotations"]:
         for thing in annotation.get("segments_info", [annotation]):
             present[str(annotation["image_id"])].add(names[str(thing["category_id"])])
+    # CVAT exports every frame of a task, whether or not anybody has opened it.
+    is_from_cvat = any("attributes" in annotation for annotation in content["annotations"])
     offered = set(names.values())
     return [
         Review(
@@ -22,8 +24,8 @@ def read_instances(content: dict[str, Any]) -> list[Review]:
             present[str(image["id"])],
             {names[str(category)] for category in image.get("neg_category_ids", ())},
             offered,
-            # A tool exports every frame of a task, whether or not anybody has opened it.
-            exhaustive="neg_category_ids" not in image and bool(present[str(image["id"])]),
+            exhaustive="neg_category_ids" not in image
+            and (bool(present[str(image["id"])]) or not is_from_cvat),
             uploaded_as=str((image.get("extra") or {}).get("name", "")),
         )
         for image in content["images"]

@@ -159,11 +159,12 @@ def _merged(path: Path, before: bytes, keywords: list[Keyword], backup: Path) ->
     """The backup has the sidecar as the user last changed it. With no tags, that comes back."""
     if not keywords and b"search-or-label" not in before:
         return before
-    packet = Packet.parse(before) if before.strip() else Packet()
+    saved = backup.read_bytes() if backup.exists() else None
+    saved_fields = None if saved is None else _parsed(saved).listed()
+    packet = _parsed(before)
     fields = packet.listed()
     packet.remove_ours()
-    own_fields, saved = packet.listed(), backup.read_bytes() if backup.exists() else None
-    is_saved = saved is not None and _fields(saved) == own_fields
+    is_saved = packet.listed() == saved_fields
     packet.add(keywords)
     if packet.listed() == fields:
         return before
@@ -174,8 +175,8 @@ def _merged(path: Path, before: bytes, keywords: list[Keyword], backup: Path) ->
     return saved if saved is not None and is_saved and not keywords else packet.to_bytes()
 
 
-def _fields(packet: bytes) -> dict[str, str]:
-    return Packet.parse(packet).listed() if packet.strip() else {}
+def _parsed(packet: bytes) -> Packet:
+    return Packet.parse(packet) if packet.strip() else Packet()
 
 
 def _replace(path: Path, content: bytes) -> None:

@@ -48,8 +48,8 @@ def read_objects(roots: dict[Path, Element]) -> list[Review]:
             names(root, "object") - names(root, "object[difficult='1']")
             | names(root, "object[difficult='0']"),
             offered=offered - names(root, "object"),
-            # A tool writes a file for every frame, whether or not anybody has opened it.
-            exhaustive=bool(names(root, "object")) or root.get("verified") == "yes",
+            # CVAT, which signs so, writes a file even for a frame that nobody has opened.
+            exhaustive=bool(names(root, "object")) or root.findtext("source/image") != "Unknown",
         )
         for image, root in zip(
             kept_apart(files, [_folders(path.parent) for path in roots]),

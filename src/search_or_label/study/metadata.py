@@ -19,6 +19,7 @@ from search_or_label.study.photos import Scan
 # The rest of EXIF is the camera's, and programs read that from the photo whatever a sidecar says.
 _DESCRIPTIVE_EXIF = {f"Exif.Image.{tag}" for tag in ("ImageDescription", "Artist", "Copyright")}
 _LONGEST_TAKEOUT_STEM = 46
+_PACKET, _HEADER_BYTES = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL), 2**17
 _LARGEST_NOTE = 2**24
 _TAKEOUT_NAME = re.compile(r"(.*?)(-edited)?(\(\d+\))?(\.[^.]+)")
 
@@ -46,10 +47,14 @@ def embedded_packet(path: Path) -> xmp.Packet:
     # Exiv2 is given the bytes, as it would take some names for addresses.
     with path.open("rb") as file, suppress(exiv2.Exiv2Error, ValueError):
         if kind_of(path.name) != "video":
-            photo = exiv2.ImageFactory.open(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            photo = exiv2.ImageFactory.open(content)
             photo.readMetadata()
             for field in photo.xmpData():
                 packet.fields.add(field)
+            # Exiv2 refuses a whole packet for one flaw. Its keywords are still worth having.
+            if not packet.fields.count() and (found := _PACKET.search(content, 0, _HEADER_BYTES)):
+                packet.set_entries(xmp.FLAT, xmp.read_keywords(found[0]).theirs)
             _add_older_fields(packet, photo)
     return packet
 
@@ -84,9 +89,6 @@ def files_with_notes(scan: Scan) -> Iterator[tuple[str, str]]:
 def _add_older_fields(packet: xmp.Packet, photo: Any) -> None:
     """Exiv2 turns IPTC and EXIF into XMP, in the right encoding, as it writes a sidecar."""
     descriptive, keywords = exiv2.ExifData(), packet.entries(xmp.FLAT)
-    if not packet.fields.count():
-        # Exiv2 refuses a whole packet for one flaw, or for a prefix that it does not expect.
-        keywords = xmp.read_keywords(photo.xmpPacket().encode(errors="surrogateescape")).theirs
     for field in photo.exifData():
         if (key := field.key()) in _DESCRIPTIVE_EXIF and field.toString().strip():
             descriptive.add(field)

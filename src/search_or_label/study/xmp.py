@@ -37,7 +37,6 @@ _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 """.encode()
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
-exiv2.XmpProperties.registerNs(_NAMESPACES["sol"], "sol")
 
 
 class XmpError(Exception):
@@ -83,22 +82,24 @@ def without(keywords: Iterable[str], names: Iterable[str]) -> list[str]:
 
 
 class Packet:
-    """All the fields of one sidecar."""
+    """All the fields of one sidecar. Finish with one before making the next: see `_key`."""
 
     def __init__(self, fields: Any = None) -> None:
         self.fields = exiv2.XmpData() if fields is None else fields
+        # digiKam knows a field only by its usual prefix, and the last file may have had another.
+        for prefix in ("dc", "lr", "digiKam", "sol") if fields is None else ():
+            exiv2.XmpProperties.registerNs(_NAMESPACES[prefix], prefix)
 
     @classmethod
     def parse(cls, packet: bytes) -> Self:
         """Raises `XmpError` unless all of it would be written back."""
-        values = _values(packet)
+        values, parsed = _values(packet), cls()
         # Exiv2's parser is reached only through a picture.
         carrier = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
         try:
             carrier.setXmpPacket(packet.decode("utf-8-sig").strip().rstrip("\0"))
         except (exiv2.Exiv2Error, UnicodeDecodeError) as error:
             raise XmpError("it is not valid XMP in UTF-8") from error
-        parsed = cls()
         for field in carrier.xmpData():
             parsed.fields.add(field)
         if lost := values - _values(parsed.to_bytes()):

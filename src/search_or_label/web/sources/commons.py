@@ -70,7 +70,8 @@ class Commons(Service):
                 break
         ranked = sorted(files.values(), key=lambda file: file["index"])
         hits = [self._hit(file) for file in ranked if file.get("imageinfo")]
-        if ranked and not hits and not any(file.get("missing") for file in ranked):
+        # A file that has gone has no details, but nor has it any under another name.
+        if not hits and any(isinstance(v, list) and v for file in ranked for v in file.values()):
             raise KeyError("imageinfo")
         offset = count(onward.get("gsroffset"))
         return Page(hits, onward if offset and offset < _DEPTH else None, hit_count)
