@@ -12,8 +12,8 @@ deep: .venv/deep  ## Add PyTorch and transformers, for the dinov2 and siglip spa
 
 media: .venv/media  ## Add decoders for camera raw files, JPEG XL and video.
 
-models: deep  ## Fetch the default pretrained models now. A run fetches what it needs by itself.
-	$(BIN)/python -m search_or_label.features.weights
+models: deep  ## Fetch and convert the default models now. A run fetches what it needs by itself.
+	$(BIN)/python -m search_or_label.features.runtimes
 
 test: .venv/dev .venv/media
 	$(BIN)/pytest --numprocesses auto --dist loadfile

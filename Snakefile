@@ -27,6 +27,11 @@ include: "rules/budget.smk"
 include: "rules/report.smk"
 
 
+rule first_features:
+    input:
+        expand(project.features(), space=study.space_names, shard=study.shards[:1]),
+
+
 rule features:
     input:
         project.catalogue,

@@ -15,7 +15,7 @@ from benchmarks.annotator import forget_labels
 from benchmarks.coco_study import WORK, coco_truth, link_coco, run_study
 from benchmarks.labelling_latency import set_up
 from search_or_label.effort.timing import Timings, browsing_seconds
-from search_or_label.features.weights import load_embedder
+from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
 from search_or_label.models.ranking import average_precision
 from search_or_label.project.paths import Project

@@ -4,12 +4,16 @@ channels:
 dependencies:
   - python >=3.11
   - h5py >=3.11
+  - matplotlib-base >=3.9
   - numpy >=2.0
   - pillow >=11.3
+  - platformdirs >=4
   - pydantic >=2.8
+  - scikit-learn >=1.6
   - pip
   - pip:
       - opencv-python-headless>=4.11
+      - openvino>=2025.1
       - pi-heif>=1.0
       - xxhash>=3.5
       - protobuf>=5

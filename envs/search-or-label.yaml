@@ -9,6 +9,7 @@ dependencies:
   - numpy >=2.0
   - pandas >=3.0
   - pillow >=11.3
+  - platformdirs >=4
   - pyarrow >=17
   - pydantic >=2.8
   - pyyaml >=6

@@ -125,7 +125,7 @@ rule fetch_weights:
         DEEP_ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500),
+        mem_mb=scaled(4000),
         runtime=scaled(30),
     shell:
         step("fetch_weights", "{wildcards.space}")
@@ -148,7 +148,7 @@ rule embed_photos:
         DEEP_ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=per_shard(3000, 50),
+        mem_mb=per_shard(1950, 50),
         runtime=per_shard(5, 15),
     shell:
         step("embed_photos", "{wildcards.space} {wildcards.shard}")

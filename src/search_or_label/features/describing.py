@@ -15,18 +15,17 @@ from search_or_label.features import decoding
 from search_or_label.features.decoding import (
     UnreadablePhotoError,
     decode_frames,
-    from_jpeg,
     to_jpeg,
     upright,
 )
+from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.spaces import (
     CLASSIC_SPACES,
     classic_space,
     describe_copies,
-    model_files,
     require_deep_extra,
 )
-from search_or_label.features.weights import EMBEDDING_VERSION, model_folder
+from search_or_label.features.weights import EMBEDDING_VERSION, model_files, model_folder
 
 Picture: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A picture file, a PIL image, or an array of 8-bit RGB."""
@@ -100,8 +99,5 @@ def _open_space(space: Mapping[str, Any]) -> Callable[[Sequence[bytes]], Floats]
     if "model" not in space:
         return partial(describe_copies, space["name"])
     require_deep_extra(space["name"])
-    from search_or_label.features.embedding import Embedder
-
     folder = model_folder(space["model"], revision=space["revision"])
-    embedder = Embedder(folder, space["precision"], space["size"])
-    return lambda copies: embedder.embed_photos(map(from_jpeg, copies))
+    return open_embedder(folder, space["precision"], space["size"]).embed_photos

@@ -11,7 +11,7 @@ import numpy as np
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import from_jpeg
-from search_or_label.features.weights import EMBEDDING_VERSION, precision_and_size
+from search_or_label.features.weights import EMBEDDING_VERSION, model_files, precision_and_size
 from search_or_label.study.config.base import nearest
 from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
 
@@ -75,9 +75,3 @@ def require_deep_extra(space: str) -> None:
             f"The space '{space}' needs the `deep` extra (PyTorch and transformers). "
             "In the project's folder, run `make deep`, or `pip install '.[deep]'`."
         )
-
-
-def model_files(folder: Path) -> dict[str, list[int]]:
-    """The size and the time of each file of a local model. One from the hub has none."""
-    files = sorted(path for path in folder.glob("*") if path.is_file())
-    return {path.name: [path.stat().st_size, path.stat().st_mtime_ns] for path in files}

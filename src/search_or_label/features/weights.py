@@ -1,38 +1,29 @@
 """A pretrained model's files and arithmetic, settled without the cost of importing PyTorch."""
 
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from search_or_label.errors import StudyError
+from search_or_label.features import hardware
 from search_or_label.files import read_json
 from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
-
-if TYPE_CHECKING:
-    from search_or_label.features.embedding import Embedder
 
 # Half the work of its usual 224. SigLIP was trained at one size only, and is left at that.
 _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}
 
+_MEASURED_IN_INT8 = {*DEFAULT_MODELS.values(), "google/siglip2-base-patch16-224"}
+
 EMBEDDING_VERSION = 2
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
 
-_PROCESSOR = Path("/proc/cpuinfo")
 _INDEX = "model.safetensors.index.json"
 _FURTHER_FILES = (
     *("preprocessor_config.json", "tokenizer.json", "tokenizer_config.json", "added_tokens.json"),
     *("special_tokens_map.json", "spiece.model", "tokenizer.model", "vocab.json", "vocab.txt"),
     *("merges.txt", "model.safetensors", _INDEX),
 )
-
-
-def fastest_precision() -> Literal["bfloat16", "float32"]:
-    """bfloat16 with a GPU or a processor that has it; anywhere else it is slower than float32."""
-    processor = _PROCESSOR.read_text() if _PROCESSOR.exists() else ""
-    has_bfloat16 = "avx512_bf16" in processor or shutil.which("nvidia-smi")
-    return "bfloat16" if has_bfloat16 else "float32"
 
 
 def precision_and_size(space: Space) -> tuple[str, int | None]:
@@ -43,9 +34,22 @@ def precision_and_size(space: Space) -> tuple[str, int | None]:
     """
     if space.precision != "auto":
         return space.precision, space.size
-    precision = fastest_precision()
-    reduced = _REDUCED_SIZES.get(str(space.model)) if precision == "float32" else None
-    return precision, space.size or reduced
+    if space.model in _MEASURED_IN_INT8 and hardware.gains_by_int8():
+        return "int8", space.size
+    precision = hardware.float_precision()
+    is_slow = precision == "float32" and hardware.device() == "cpu"
+    return precision, space.size or (_REDUCED_SIZES.get(str(space.model)) if is_slow else None)
+
+
+def reading_of(folder: Path) -> dict[str, int]:
+    """What is unusual in how a model is read. Features that were made without it are stale."""
+    config, preprocessing = (read_json(folder / f"{n}config.json") for n in ("", "preprocessor_"))
+    is_uncropped = "crop_size" in preprocessing and not preprocessing.get("do_center_crop", True)
+    unusual = {
+        "side": is_uncropped and picture_side(folder),
+        "registers": config.get("num_register_tokens"),
+    }
+    return {name: value for name, value in unusual.items() if value}
 
 
 def model_source(fingerprint: Mapping[str, Any], root: Path) -> str:
@@ -66,15 +70,10 @@ def model_folder(model: str, *, needs_text: bool = False, revision: str | None =
     return folder.resolve()
 
 
-def load_embedder(weights: Mapping[str, Any], root: Path) -> "Embedder":
-    """Load the model that the rule `fetch_weights` has settled on, for the study in `root`."""
-    from search_or_label.features.embedding import Embedder
-
-    if not (folder := root / weights["folder"]).is_dir():
-        # The cache was cleared. Running the rule again would make hours of embeddings stale.
-        # A cached model's folder is named after its revision, which the hub may have moved past.
-        folder = model_folder(model_source(weights, root), revision=folder.name)
-    return Embedder(folder, weights["precision"], weights.get("size"))
+def model_files(folder: Path) -> dict[str, list[int]]:
+    """The size and the time of each file of a local model. One from the hub has none."""
+    files = sorted(path for path in folder.glob("*") if path.is_file())
+    return {path.name: [path.stat().st_size, path.stat().st_mtime_ns] for path in files}
 
 
 def picture_side(folder: Path) -> int:
@@ -133,8 +132,3 @@ def _weight_files(folder: Path) -> set[str]:
 
 def _has_weights(folder: Path) -> bool:
     return all((folder / name).exists() for name in _weight_files(folder))
-
-
-if __name__ == "__main__":
-    for default in DEFAULT_MODELS.values():
-        print(model_folder(default))

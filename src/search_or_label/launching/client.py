@@ -8,6 +8,8 @@ import sys
 ADDRESS = "STEP_SOCKET"
 """The environment variable that names the server's socket."""
 BEGUN = b"+"
+LOAD_A_MODEL = ("embed_photos", "embed_name")
+"""The rules whose workers stay for the next job. A model's runtime has threads of its own."""
 
 
 def hand_over(arguments: list[str]) -> int | None:
@@ -16,7 +18,8 @@ def hand_over(arguments: list[str]) -> int | None:
     None means that the job has not begun, and this process must run it: there is no server, it
     has died, or the job has several threads, whereas the server's libraries are set to one.
     """
-    if ADDRESS not in os.environ or os.environ.get("OMP_NUM_THREADS") != "1":
+    has_one_thread = os.environ.get("OMP_NUM_THREADS") == "1"
+    if ADDRESS not in os.environ or not (has_one_thread or arguments[0] in LOAD_A_MODEL):
         return None
     with socket.socket(socket.AF_UNIX) as server:
         try:

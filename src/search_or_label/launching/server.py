@@ -14,13 +14,13 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from search_or_label.launching.client import ADDRESS, BEGUN
-from search_or_label.launching.job import find_step, run_job
+from search_or_label.launching.client import ADDRESS, LOAD_A_MODEL
+from search_or_label.launching.job import find_step
+from search_or_label.launching.workers import IDLE_SECONDS, Workers
 
 SWITCH = "SEARCH_OR_LABEL_WARM_JOBS"
 """The environment variable that, at 0, has every job start by itself."""
@@ -55,18 +55,34 @@ def start() -> None:
     atexit.register(server.communicate)
 
 
-def _serve(listener: socket.socket) -> None:
-    # Nothing is ever written to standard input, so it becomes readable only by being closed.
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        with listener.accept()[0] as client, client.makefile("rb") as lines:
-            if not (line := lines.readline()).endswith(b"\n"):
-                continue
-            request = json.loads(line)
-            _warm_up(request["arguments"][0])
-            if os.fork() == 0:
-                listener.close()
-                _become_job(client, **request)
+def _serve(listener: socket.socket, workers: Workers) -> None:
+    while True:
+        watched = [listener, sys.stdin, *workers.residents]
+        ready = select.select(watched, [], [], IDLE_SECONDS)[0]
+        # Nothing is ever written to standard input, so it becomes readable only by being closed.
+        if sys.stdin in ready:
+            return
+        for worker in workers.residents:
+            if worker in ready:
+                workers.hear(worker)
+        workers.dismiss()
+        if listener in ready:
+            _take_job(listener, workers)
         _reap(os.WNOHANG)
+
+
+def _take_job(listener: socket.socket, workers: Workers) -> None:
+    with listener.accept()[0] as client, client.makefile("rb") as lines:
+        if not (request := lines.readline()).endswith(b"\n"):
+            return
+        lines.close()
+        _warm_up(rule := json.loads(request)["arguments"][0])
+        if rule not in LOAD_A_MODEL:
+            workers.fork(client, request)
+            return
+        # If a worker has just died, the client finds that the job has not begun, and runs it.
+        with suppress(OSError):
+            workers.hand_to_a_resident(rule, client, request)
 
 
 def _warm_up(rule: str) -> None:
@@ -75,22 +91,6 @@ def _warm_up(rule: str) -> None:
         find_step(rule)
         for module in _LATE_IMPORTS.get(rule, ()):
             import_module(module)
-
-
-def _become_job(client: socket.socket, arguments: list[str], environment: dict[str, str]) -> None:
-    def end_with_client() -> None:
-        client.recv(1)
-        os._exit(1)
-
-    try:
-        client.send(BEGUN)
-        threading.Thread(target=end_with_client, daemon=True).start()
-        os.environ.update(environment)
-        status = run_job(*arguments)
-        sys.stdout.flush()
-        client.send(bytes([status]))
-    finally:
-        os._exit(0)
 
 
 def _reap(options: int) -> None:
@@ -103,9 +103,11 @@ if __name__ == "__main__":
     # Snakemake decides what Ctrl-C ends.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     inherited = socket.socket(fileno=int(sys.argv[1]))
+    children = Workers(inherited)
     try:
-        _serve(inherited)
+        _serve(inherited, children)
     finally:
+        children.dismiss(idle_for=0)
         shutil.rmtree(Path(inherited.getsockname()).parent)
     _reap(0)
     # Tearing down the libraries would keep Snakemake waiting.

@@ -1,15 +1,11 @@
 """From the inputs to a plan. All of it is checked and made before any of it is written."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from search_or_label import hdf5
 from search_or_label.demo.study import draw_study
 from search_or_label.features import decoding
-from search_or_label.features.spaces import fingerprint
 from search_or_label.files import (
     holds_json,
     read_json,
@@ -20,17 +16,16 @@ from search_or_label.files import (
 from search_or_label.project.currency import STEPS_RERUN_ON_UPGRADE, code_digest, source_digests
 from search_or_label.project.downloads import download_orders, fetch_collection
 from search_or_label.project.inputs import Inputs
-from search_or_label.project.library import Library, files_of, web_listing
-from search_or_label.project.moves import follow_files
+from search_or_label.project.library import Library, web_listing
+from search_or_label.project.listings import revise_listings
 from search_or_label.project.paths import Project, examples_shard, web_shard
 from search_or_label.project.plan import Listing, Origin, Summary, rival_config
 from search_or_label.project.shards import (
     copy_shards,
-    is_decoded,
     merge_small_shards,
-    read_digests,
     remove_retired,
 )
+from search_or_label.project.spaces import expire_misread_features, plan_space
 from search_or_label.study.completeness import newly_readable_notice
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.config.web import FlickrCollection
@@ -61,6 +56,7 @@ class Plan:
         project, summary = self.project, self.summary
         earlier = self.library.earlier
         has_grown = bool(self.shards.keys() - earlier.keys())
+        expire_misread_features(project, summary.config)
         if self._carried:
             remove_retired(project, keep=set(earlier))
         for path, content in self.files.items():
@@ -118,7 +114,7 @@ def make_plan(
 ) -> Plan:
     """Plan a study, whose settings came from the files `configs`."""
     files: dict[Path, object] = {
-        project.space_plan(space.name): fingerprint(space, project.root) for space in config.spaces
+        project.space_plan(space.name): plan_space(project, space) for space in config.spaces
     }
     if isinstance(config.photos, SyntheticCollection):
         draw_study(project.demo)
@@ -141,23 +137,9 @@ def make_plan(
     shards = library.listings()
     web = {web_shard(key): web_listing(scan) for key, scan in inputs.web_scans.items()}
     web |= {examples_shard(key): web_listing(own) for key, own in pictures.items()}
-    relocated, retried = set(), set()
-    for name, listing in (shards | web).items():
-        earlier = library.earlier.get(name) if name in shards else _last_listing(project, name)
-        if earlier:
-            listing = replace(listing, retries=earlier.retries)
-        if (
-            earlier
-            and is_decoded(project, name)
-            and _has_same_files(project, library, name, earlier, listing)
-        ):
-            if readable := _readable_again(project, name, listing):
-                listing = replace(listing, retries=listing.retries + 1)
-                retried.update(readable)
-            elif listing != earlier:
-                relocated.add(project.listing(name))
-        files[project.listing(name)] = listing.to_json()
-    unseen = _newly_readable(inputs, retried)
+    revised = revise_listings(project, library, shards | web)
+    files |= {project.listing(name): own.to_json() for name, own in revised.listings.items()}
+    unseen = _newly_readable(inputs, revised.retried)
     summary.notices.extend(newly_readable_notice(unseen))
     if config.web and config.web.downloads:
         files |= download_orders(project, config.web, concepts)
@@ -197,33 +179,6 @@ def _concept_files(inputs: Inputs) -> dict[Path, object]:
         files[project.concept_tags(concept.key)] = sorted(tagged.get(concept.key, ()))
         files[project.concept_sources(concept.key)] = sources[concept.key]
     return files
-
-
-def _last_listing(project: Project, shard: str) -> Listing | None:
-    return Listing.read(project.listing(shard)) if project.listing(shard).exists() else None
-
-
-def _has_same_files(
-    project: Project, library: Library, shard: str, earlier: Listing, listing: Listing
-) -> bool:
-    if (earlier.images, earlier.stamps) == (listing.images, listing.stamps):
-        return True
-    unchanged = library.unchanged
-    if shard not in library.earlier:
-        before, now = dict(files_of(earlier)), dict(files_of(listing))
-        unchanged = follow_files(before, now, project.root, partial(read_digests, project, [shard]))
-    return [unchanged.get(image) for image in earlier.images] == earlier.images == listing.images
-
-
-def _readable_again(project: Project, shard: str, listing: Listing) -> list[str]:
-    """Try the files that could not be read: a drive, a permission or a decoder may have come."""
-    paths, readable = dict(zip(listing.images, listing.paths, strict=False)), []
-    skipped = hdf5.read_arrays(project.working_copies(shard), "skipped")["skipped"]
-    for image in paths.keys() & skipped.tolist():
-        with suppress(decoding.UnreadablePhotoError):
-            decoding.decode(project.root / paths[image])
-            readable.append(image)
-    return readable
 
 
 def _newly_readable(inputs: Inputs, retried: set[str]) -> list[str]:

@@ -1,12 +1,8 @@
 """Finding photos by text and by example."""
 
-import json
 import os
 import threading
 from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,15 +11,13 @@ from search_or_label.arrays import Floats, Ints
 from search_or_label.errors import BadRequestError, StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
 from search_or_label.features.describing import Describer, Picture, working_copies
+from search_or_label.features.runtimes import load_embedder
 from search_or_label.features.spaces import CLASSIC_SPACES
-from search_or_label.features.weights import load_embedder, model_source
+from search_or_label.features.weights import model_source
 from search_or_label.files import read_json
 from search_or_label.models.kernel import Standardiser
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.fitted import describe_space
-
-if TYPE_CHECKING:
-    from search_or_label.features.embedding import Embedder
 
 LONGEST_TEXT = 500
 
@@ -70,7 +64,7 @@ class Search:
         """A text in `text_space`, as the model of a concept with that name would place it."""
         with self._lock:
             weights = read_json(self._catalogue.project.weights(str(self.text_space)))
-            return _embedder(self._catalogue.project.root, json.dumps(weights)).embed_name(text)
+            return load_embedder(weights, self._catalogue.project.root).embed_name(text)
 
     def warm_up(self) -> None:
         for name in self._likeness:
@@ -128,9 +122,3 @@ def highest(scores: Floats, limit: int) -> Ints:
     """The rows of the best scores in order, found without sorting all of them."""
     rows = np.sort(np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit])
     return rows[np.argsort(-scores[rows], kind="stable")]
-
-
-@lru_cache(maxsize=1)
-def _embedder(root: Path, weights: str) -> "Embedder":
-    """It outlasts a `Search`, as a run changes the photos far oftener than the model."""
-    return load_embedder(json.loads(weights), root)

@@ -3,6 +3,7 @@
 Small shards are merged, and renamed photos carried over, without extracting anything again.
 """
 
+import heapq
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
@@ -13,12 +14,14 @@ import numpy as np
 from search_or_label import hdf5
 from search_or_label.features.shards import write_features
 from search_or_label.features.working_copies import copy_working_copies, read_columns
-from search_or_label.files import write_json
+from search_or_label.files import digest, write_json
 from search_or_label.project.paths import Project
-from search_or_label.project.plan import Listing, read_listings
+from search_or_label.project.plan import Listing, Summary, read_listings
 from search_or_label.study.config.study import StudyConfig
 
 MOST_SMALL_SHARDS = 8
+FIRST_SAMPLE = 250
+"""The photos that a large library's first shard has, so that there is soon something to see."""
 
 
 def assign_shards(
@@ -38,6 +41,11 @@ def assign_shards(
     for start in range(0, len(new), size):
         shards[next_shard([*shards, *after])] = new[start : start + size]
     return {name: images for name, images in shards.items() if images}
+
+
+def fair_sample(photos: Iterable[str], size: int) -> list[str]:
+    """As if drawn at random, whatever the folders and the dates in the names."""
+    return sorted(heapq.nsmallest(size, photos, key=digest))
 
 
 def next_shard(names: Iterable[str]) -> str:
@@ -108,6 +116,14 @@ def read_digests(project: Project, shards: Iterable[str]) -> dict[str, str]:
             stored = read_columns(project.working_copies(shard), "images", "digests")
             digests.update(zip(stored["images"], stored["digests"], strict=True))
     return digests
+
+
+def described_shards(project: Project, study: Summary) -> list[str]:
+    """Those of the collection that have their features in every space."""
+    spaces = study.space_names
+    return [
+        name for name in study.shards if all(project.features(s, name).exists() for s in spaces)
+    ]
 
 
 def _extracted_spaces(config: StudyConfig) -> list[str]:

@@ -1,35 +1,51 @@
 """The steps that need a pretrained model."""
 
+import logging
+import time
+
 import numpy as np
 
 from search_or_label import hdf5
+from search_or_label.features.pace import note_pace
+from search_or_label.features.runtimes import load_embedder, make_ready
 from search_or_label.features.shards import write_features
-from search_or_label.features.weights import load_embedder, model_folder, model_source
-from search_or_label.features.working_copies import read_pixels
+from search_or_label.features.weights import model_folder, model_source, reading_of
+from search_or_label.features.working_copies import read_jpegs
 from search_or_label.files import read_json, write_json
 from search_or_label.project.paths import Project
 from search_or_label.study.concepts import Concept
 
+_PHOTOS_A_REPORT = 25
+"""`run` reads the log to tell how far a job has come."""
+
 
 def fetch_weights(project: Project, space: str) -> None:
-    """Fetch an embedding space's model, so that the jobs which use it need no network."""
+    """Fetch and convert an embedding space's model, so that its jobs need no network."""
     plan = read_json(project.space_plan(space))
     folder = model_folder(model_source(plan, project.root), needs_text=plan["embeds_text"])
-    write_json(project.weights(space), plan | {"folder": str(folder)})
+    make_ready(folder, plan["precision"], plan["size"])
+    write_json(
+        project.weights(space), plan | {"folder": str(folder), "reading": reading_of(folder)}
+    )
 
 
 def embed_photos(project: Project, space: str, shard: str) -> None:
     """Describe one shard's working copies with a pretrained model."""
-    copies = project.working_copies(shard)
+    copies, weights = project.working_copies(shard), read_json(project.weights(space))
     images = hdf5.read_arrays(copies, "images")["images"].tolist()
-    vectors = (
-        load_embedder(read_json(project.weights(space)), project.root).embed_photos(
-            read_pixels(copies)
-        )
-        if images
-        else np.empty((0, 0))
+    vectors, times = [], []
+    for vector in (
+        load_embedder(weights, project.root).each_vector(read_jpegs(copies)) if images else ()
+    ):
+        vectors.append(vector)
+        times.append(time.monotonic())
+        if len(vectors) % _PHOTOS_A_REPORT == 1:
+            logging.info("%d of %d are done.", len(vectors), len(images))
+    write_features(
+        project.features(space, shard), images, np.array(vectors, ndmin=2)[: len(images)]
     )
-    write_features(project.features(space, shard), images, vectors)
+    if len(times) > _PHOTOS_A_REPORT:
+        note_pace(weights, (times[-1] - times[0]) / (len(times) - 1))
 
 
 def embed_name(project: Project, space: str, concept: str) -> None:

@@ -12,6 +12,8 @@ from search_or_label.errors import ConflictError, StudyError
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.locks import held_alone
 from search_or_label.project.paths import Project
+from search_or_label.project.plan import Summary
+from search_or_label.project.shards import described_shards
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.loading import read_config
 from search_or_label.study.config.study import StudyConfig
@@ -81,6 +83,7 @@ class Workbench:
                 self.project.results.mkdir(exist_ok=True)
             else:
                 self._last_run = LastRun(self.project)
+                self._stamps = self._read_stamps()
             exits.enter_context(held_alone(self.project.server_lock, refusal))
             self.store = exits.enter_context(LabelStore(self.project.label_store))
             self.desk, self.people = Desk(self.project.desk), People(self.store.annotators())
@@ -88,6 +91,7 @@ class Workbench:
             exits.enter_context(self._session_exit)
             if self._runs_first:
                 self._take_up(results_too=True)
+                self._stamps = self._stamps if self._is_early else self._read_stamps()
                 self.start_run()
             else:
                 self._renew(self.aim)
@@ -115,8 +119,8 @@ class Workbench:
         if self._stamps != self._read_stamps():
             with self._lock.gen_wlock():
                 if (stamps := self._read_stamps()) != self._stamps:
-                    results_too, self._stamps = stamps[1:] != self._stamps[1:], stamps
-                    self._take_up(results_too=results_too)
+                    self._take_up(results_too=stamps[1:] != self._stamps[1:])
+                    self._stamps = stamps if self._is_early else (*stamps[:2], "0")
         with self._lock.gen_rlock():
             yield self._session
 
@@ -131,7 +135,9 @@ class Workbench:
 
     def start_run(self) -> None:
         """The features come first, as they are all that searching and labelling need."""
-        if not (self._last_run and self.concepts):
+        if not self._last_run and any(space.model for space in self.config.spaces):
+            self.run.start("first_features")
+        if self._is_early or not self.concepts:
             self.run.start("features")
         if self.concepts:
             self.run.start()
@@ -147,16 +153,27 @@ class Workbench:
         """Follow a change of the files. If that fails, what was served so far stays."""
         try:
             self.config, self.concepts = self._read_config()
-            if results_too and self.project.catalogue.exists():
-                # A first run that was stopped may have left the catalogue without the features.
-                with suppress(ConflictError):
-                    self._last_run = LastRun(self.project)
-                    if self._runs_first:
-                        threading.Thread(target=self._last_run.warm_up, daemon=True).start()
+            if results_too and (results := self._read_results()):
+                self._last_run = results
+                if self._runs_first:
+                    threading.Thread(target=results.warm_up, daemon=True).start()
             self._renew(self.aim)
             self.trouble = None
         except (StudyError, OSError) as error:
             self.trouble = explain(error)
+
+    @property
+    def _is_early(self) -> bool:
+        """Whether some photos have never been described."""
+        return self._last_run is None or bool(self._last_run.early_shards)
+
+    def _read_results(self) -> LastRun | None:
+        with suppress(ConflictError):
+            return LastRun(self.project)
+        if self._is_early and self.project.summary.exists():
+            shards = described_shards(self.project, Summary.read(self.project))
+            return LastRun(self.project, shards) if shards else None
+        return None
 
     def _renew(self, aim: Aim) -> None:
         if self._last_run:
@@ -172,6 +189,11 @@ class Workbench:
         return config, Inputs(self.project, config, needs_concepts=False).concepts
 
     def _read_stamps(self) -> tuple[str | None, ...]:
-        """Of the settings, and of what a run writes when it has ended well."""
+        """Of the settings, of the end of a run that went well, and of a first run's growth.
+
+        Taking up results interrupts whoever is labelling, so growth counts only when it doubles.
+        """
         files = (self.file, self.project.finished)
-        return tuple(stamp_of(file) if file.exists() else None for file in files)
+        grown = self.project.features.glob("*", "[0-9]*") if self._is_early else ()
+        doublings = (len(grown) // len(self.config.spaces)).bit_length()
+        return (*(stamp_of(file) if file.exists() else None for file in files), str(doublings))

@@ -19,6 +19,7 @@ from search_or_label.models.evidence import Evidence, Scores, SpaceView
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.project.assessed import Assessed
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
+from search_or_label.project.cataloguing import catalogue_arrays
 from search_or_label.project.fitted import read_best_times
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary, read_listings
@@ -50,13 +51,20 @@ class Trained:
 
 
 class LastRun:
-    """`answered_since` collects the keys of the concepts that this server gets answers for."""
+    """With `early_shards`, it has only those, of a first run that is still under way.
 
-    def __init__(self, project: Project) -> None:
-        if not project.summary.exists() or not project.catalogue.exists():
+    `answered_since` collects the keys of the concepts that this server gets answers for.
+    """
+
+    def __init__(self, project: Project, early_shards: list[str] | None = None) -> None:
+        if not project.summary.exists() or not (early_shards or project.catalogue.exists()):
             raise ConflictError(f"The photos have not been catalogued yet. {RUN_FIRST}")
-        self.project, self.study = project, Summary.read(project)
-        self.catalogue = catalogue = Catalogue.read(project, for_learning=True)
+        self.project, self.study, self.early_shards = project, Summary.read(project), early_shards
+        self.catalogue = catalogue = (
+            Catalogue(project, **catalogue_arrays(project, early_shards), for_learning=True)
+            if early_shards
+            else Catalogue.read(project, for_learning=True)
+        )
         features = [catalogue.features(name) for name in self.study.space_names]
         if missing := [path for own in features for path in own.paths if not path.exists()]:
             raise ConflictError(f"{missing[0]} is missing. {RUN_FIRST}")

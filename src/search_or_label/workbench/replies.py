@@ -57,6 +57,7 @@ def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
         "goal": session.goal.name if session else "model",
         "promise": promise and promise._asdict(),
         "photos": len(session.collection.photos) if session else 0,
+        "photos_to_come": _photos_to_come(session),
         "reads_text": bool(session and session.collection.run.search.text_space),
         "clip_suffixes": CLIP_SUFFIXES,
         "idle_seconds": config.labelling.idle_seconds,
@@ -71,6 +72,11 @@ def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
         ],
         "other_keywords": [name for name in bench.store.keywords() if name_key(name) not in listed],
     }
+
+
+def _photos_to_come(session: Session | None) -> int:
+    run = session and session.collection.run
+    return max(0, run.study.photos - len(run.photos)) if run and run.early_shards else 0
 
 
 def run_reply(bench: Workbench, session: Session | None) -> Json:

@@ -19,11 +19,11 @@ class Space(Section):
     """A Parquet file of ready features, with the columns image and features."""
     model: str | None = None
     """A Hugging Face name or a local folder, in place of the default of dinov2 or siglip."""
-    precision: Annotated[Literal["auto", "bfloat16", "float32"], ANY_CASE] = "auto"
-    """An embedding's arithmetic; auto is the fastest on the machine that starts the run."""
+    precision: Annotated[Literal["auto", "int8", "bfloat16", "float32"], ANY_CASE] = "auto"
+    """An embedding's arithmetic; auto is the fastest on the machine that first runs the study."""
     size: int | None = Field(default=None, ge=64, le=256)
     """The pixels a side that a vision transformer sees, from 64 to the working copy's 256, in
-    whole patches. By default its own; for dinov2 168 where `auto` precision finds no bfloat16."""
+    whole patches. By default its own; for dinov2 168 where `auto` precision finds only float32."""
 
     @property
     def embeds_text(self) -> bool:

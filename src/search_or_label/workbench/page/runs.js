@@ -1,7 +1,7 @@
 // The workflow's runs, and the strip that shows how one is getting on or why it stopped.
 
 import { get, post, Refusal } from "./api.js";
-import { button, byId, el, prose } from "./dom.js";
+import { button, byId, count, el, prose } from "./dom.js";
 import { study } from "./study.js";
 
 const POLL_MS = { running: 700, idle: 3000 };
@@ -41,7 +41,8 @@ function draw({ running, line, share_done: share, failure, behind, warnings }) {
   let parts = [];
   if (running) {
     const bar = el("progress", { max: 1, value: share || null, "aria-label": "The run" });
-    parts = [el("span", {}, el("b", {}, "Running. "), line), bar];
+    const early = study.photos_to_come ? `You see the first ${count(study.photos)} photos. ` : "";
+    parts = [el("span", {}, el("b", {}, "Running. "), early, line), bar];
   } else if (failure) {
     const kept = study.ready ? " What you see is from the last good run." : "";
     parts = [el("span", { role: "alert" }, el("b", {}, "The run stopped. "), prose(failure), kept), start("Try again")];

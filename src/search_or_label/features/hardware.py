@@ -1,0 +1,79 @@
+"""What this machine computes fastest."""
+
+import os
+import shutil
+import sys
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+Instructions = Literal["other", "AVX2", "AVX-512", "VNNI", "bfloat16", "AMX"]
+
+_PROCESSOR = Path("/proc/cpuinfo")
+# From the oldest up: the flags that show each, and the names under which oneDNN can be held to it.
+_GENERATIONS: dict[Instructions, tuple[set[str], set[str]]] = {
+    "AVX2": ({"avx2"}, {"AVX2"}),
+    "AVX-512": ({"avx512bw"}, {"AVX512_CORE"}),
+    "VNNI": ({"avx512_vnni", "avx_vnni"}, {"AVX2_VNNI", "AVX512_CORE_VNNI"}),
+    "bfloat16": ({"avx512_bf16"}, {"AVX512_CORE_BF16", "AVX512_CORE_FP16"}),
+    "AMX": ({"amx_int8"}, set()),
+}
+
+
+def instructions() -> Instructions:
+    """The best that the processor has for matrices. ARM's are among the `other`."""
+    flags = set(_PROCESSOR.read_text().split()) if _PROCESSOR.exists() else set()
+    cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+    best: Instructions = "other"
+    for name, (shown_by, capped_by) in _GENERATIONS.items():
+        if cap in {"SSE41", "AVX"}:
+            break
+        best = name if flags & shown_by else best
+        if cap in capped_by:
+            break
+    return best
+
+
+@cache
+def device() -> Literal["cuda", "mps", "cpu"]:
+    """What PyTorch can really use. It takes seconds to ask, so only where there may be a GPU."""
+    drivers = shutil.which("nvidia-smi") or any(map(os.path.exists, ("/dev/nvidiactl", "/dev/kfd")))
+    if not (drivers or sys.platform == "darwin"):
+        return "cpu"
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def float_precision() -> Literal["bfloat16", "float32"]:
+    """Where bfloat16 is emulated, it is far slower than float32."""
+    if device() == "cuda":
+        import torch
+
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        is_native = device() == "cpu" and has_bfloat16()
+    return "bfloat16" if is_native else "float32"
+
+
+def has_bfloat16() -> bool:
+    return instructions() in {"bfloat16", "AMX"}
+
+
+def gains_by_int8() -> bool:
+    """With AVX2 alone, OpenVINO's int8 is no faster than float32."""
+    has_instructions = instructions() not in {"other", "AVX2"}
+    return has_instructions and bool(find_spec("openvino")) and device() == "cpu"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def threads() -> int:
+    """As many as Snakemake has given this job, or else one for each core."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    return int(given) if given.isdecimal() and int(given) else cores()

@@ -1,0 +1,114 @@
+"""Pretrained models in 8-bit integers, run by OpenVINO. Only their conversion needs PyTorch."""
+
+import queue
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from search_or_label.arrays import Floats, Pixels
+from search_or_label.errors import StudyError
+from search_or_label.features import hardware
+from search_or_label.features.embedder import Embedder, in_threads, pooled, square
+from search_or_label.features.weights import model_files
+from search_or_label.files import cache_folder, digest, written_whole
+from search_or_label.locking import lock
+
+RECIPE = 1
+"""Raise it, with `EMBEDDING_VERSION`, when `quantization` gives another model."""
+
+
+def import_openvino() -> ModuleType:
+    """Without its telemetry, for which OpenVINO has a stub that it uses if the import fails."""
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    try:
+        import openvino
+    except ImportError as error:
+        cure = "Run `make deep`, or name another precision."
+        raise StudyError(f"`precision: int8` needs OpenVINO ({error}). {cure}") from error
+    return openvino
+
+
+def converted_model(folder: Path, size: int | None) -> Path:
+    """Where the cache keeps a model's int8 form, whether or not it is there yet."""
+    weights = [own for name, own in model_files(folder).items() if name.endswith(".safetensors")]
+    key = digest([RECIPE, str(folder), weights, size, _weight_bits()])
+    return cache_folder() / f"int8/{key}.xml"
+
+
+def convert_once(folder: Path, size: int | None) -> Path:
+    if (path := converted_model(folder, size)).exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.with_suffix(".lock").open("a") as turn:
+        lock(turn.fileno())
+        if not path.exists():
+            openvino = import_openvino()
+            from search_or_label.features.quantization import quantized_model
+
+            model = quantized_model(folder, size, _weight_bits())
+            # The graph comes into place last, so one that is there has its weights.
+            with (
+                written_whole(path, ".xml") as graph,
+                written_whole(path.with_suffix(".bin")) as weights,
+            ):
+                openvino.serialize(model, graph, weights)
+    return path
+
+
+class Int8Embedder(Embedder):
+    """Each core takes one photo at a time, which is faster than all of them sharing a batch."""
+
+    def __init__(self, folder: Path, size: int | None = None) -> None:
+        self._folder, self._size = folder, size
+
+    def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
+        idle, side = self._requests
+
+        def embed(photo: Pixels | bytes) -> Floats:
+            pixels, request = square(photo, side), idle.get()
+            try:
+                output = request.infer(pixels[None])[0]
+            finally:
+                idle.put(request)
+            return pooled(output)[0]
+
+        with threadpool_limits(1, "blas"):
+            yield from in_threads(embed, photos, ahead=4 * hardware.threads())
+
+    def embed_name(self, name: str) -> Floats:
+        return self._in_floats.embed_name(name)
+
+    @cached_property
+    def _requests(self) -> tuple["queue.SimpleQueue[Any]", int]:
+        settings = {
+            "NUM_STREAMS": hardware.threads(),
+            "INFERENCE_NUM_THREADS": hardware.threads(),
+            # Jobs that run side by side would all be pinned to the same cores.
+            "ENABLE_CPU_PINNING": False,
+            "INFERENCE_PRECISION_HINT": "bf16" if hardware.has_bfloat16() else "f32",
+        }
+        path = convert_once(self._folder, self._size)
+        try:
+            model = import_openvino().Core().compile_model(path, "CPU", settings)
+        except RuntimeError as error:
+            raise StudyError(f"{path} is damaged. Delete it, and run again.") from error
+        idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for _ in range(hardware.threads() + 1):
+            idle.put(model.create_infer_request())
+        return idle, model.input().shape[1]
+
+    @cached_property
+    def _in_floats(self) -> Embedder:
+        from search_or_label.features.embedding import FloatEmbedder
+
+        return FloatEmbedder(self._folder, hardware.float_precision())
+
+
+def _weight_bits() -> int:
+    """Without VNNI, pairs of products are added in 16 bits, which 8-bit weights would overflow."""
+    return 7 if hardware.instructions() in {"other", "AVX2", "AVX-512"} else 8

@@ -1,0 +1,45 @@
+"""How long this machine takes to embed a photo: as last measured, or else as is usual."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from search_or_label.features import hardware
+from search_or_label.files import cache_folder, digest, read_json, write_json
+from search_or_label.study.config.inputs import DEFAULT_MODELS
+
+_SECONDS_IN_FLOAT32 = {DEFAULT_MODELS["dinov2"]: 0.16}
+_SECONDS_OF_A_BASE_MODEL, _OWN_SIZE = 0.45, 224
+_SPEED_UPS = {
+    "int8": {"AMX": 4.0, "bfloat16": 3.0, "VNNI": 2.5, "AVX-512": 1.7},
+    "bfloat16": {"AMX": 2.0, "bfloat16": 2.0},
+}
+_SECONDS_ON_A_GPU = {"cuda": 0.004, "mps": 0.04}
+
+
+def measured_pace(plan: Mapping[str, Any]) -> float | None:
+    """Seconds of one core for each photo. `plan` is a space's fingerprint."""
+    return read_json(path) if (path := _record(plan)).exists() else None
+
+
+def usual_pace(plan: Mapping[str, Any]) -> float:
+    if plan["precision"] != "int8" and (on_a_gpu := _SECONDS_ON_A_GPU.get(hardware.device())):
+        return on_a_gpu
+    seconds = _SECONDS_IN_FLOAT32.get(plan["model"], _SECONDS_OF_A_BASE_MODEL)
+    speed_up = _SPEED_UPS.get(plan["precision"], {}).get(hardware.instructions(), 1)
+    return seconds * ((plan["size"] or _OWN_SIZE) / _OWN_SIZE) ** 2 / speed_up
+
+
+def note_pace(plan: Mapping[str, Any], seconds_a_photo: float) -> None:
+    """Of this process, with all its threads. A node of a cluster may have no cache to write to."""
+    with suppress(OSError):
+        write_json(_record(plan), seconds_a_photo * hardware.threads())
+
+
+def _record(plan: Mapping[str, Any]) -> Path:
+    setting = [plan[name] for name in ("model", "precision", "size")]
+    return (
+        cache_folder() / f"pace/{digest([platform.node(), hardware.instructions(), setting])}.json"
+    )

@@ -1,0 +1,68 @@
+"""Setting today's listings against the last plan's, so that no shard is decoded needlessly."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from search_or_label import hdf5
+from search_or_label.features import decoding
+from search_or_label.project.library import Library, files_of
+from search_or_label.project.moves import follow_files
+from search_or_label.project.paths import Project
+from search_or_label.project.plan import Listing
+from search_or_label.project.shards import is_decoded, read_digests
+
+
+@dataclass(frozen=True)
+class Revised:
+    listings: dict[str, Listing] = field(default_factory=dict)
+    relocated: set[Path] = field(default_factory=set)
+    """Those that change only in where their files lie, or in those files' times."""
+    retried: set[str] = field(default_factory=set)
+    """The files that could not be read, and now can."""
+
+
+def revise_listings(project: Project, library: Library, listings: Mapping[str, Listing]) -> Revised:
+    revised = Revised()
+    for shard, listing in listings.items():
+        if earlier := library.earlier.get(shard) or _last_listing(project, shard):
+            listing = replace(listing, retries=earlier.retries)
+            if is_decoded(project, shard) and _has_same_files(
+                project, library, shard, earlier, listing
+            ):
+                if readable := _readable_again(project, shard, listing):
+                    listing = replace(listing, retries=listing.retries + 1)
+                    revised.retried.update(readable)
+                elif listing != earlier:
+                    revised.relocated.add(project.listing(shard))
+        revised.listings[shard] = listing
+    return revised
+
+
+def _last_listing(project: Project, shard: str) -> Listing | None:
+    return Listing.read(project.listing(shard)) if project.listing(shard).exists() else None
+
+
+def _has_same_files(
+    project: Project, library: Library, shard: str, earlier: Listing, listing: Listing
+) -> bool:
+    if (earlier.images, earlier.stamps) == (listing.images, listing.stamps):
+        return True
+    unchanged = library.unchanged
+    if shard not in library.earlier:
+        before, now = dict(files_of(earlier)), dict(files_of(listing))
+        unchanged = follow_files(before, now, project.root, partial(read_digests, project, [shard]))
+    return [unchanged.get(image) for image in earlier.images] == earlier.images == listing.images
+
+
+def _readable_again(project: Project, shard: str, listing: Listing) -> list[str]:
+    """Try the files that could not be read: a drive, a permission or a decoder may have come."""
+    paths, readable = dict(zip(listing.images, listing.paths, strict=False)), []
+    skipped = hdf5.read_arrays(project.working_copies(shard), "skipped")["skipped"]
+    for image in paths.keys() & skipped.tolist():
+        with suppress(decoding.UnreadablePhotoError):
+            decoding.decode(project.root / paths[image])
+            readable.append(image)
+    return readable
