@@ -14,7 +14,8 @@ from search_or_label.arrays import Floats, Pixels
 from search_or_label.features import hardware
 from search_or_label.features.decoding import from_jpeg
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Embedder(ABC):

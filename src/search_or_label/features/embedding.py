@@ -88,7 +88,7 @@ class FloatEmbedder(Embedder):
         size = _BATCH_SIZES[self._device]
         squares = in_threads(partial(square, side=self._tower.side), photos, ahead=2 * size)
         while batch := list(islice(squares, size)):
-            filled = np.stack(batch + batch[:1] * (size - len(batch)) * self._fills_batches)
+            filled: Pixels = np.stack(batch + batch[:1] * (size - len(batch)) * self._fills_batches)
             with torch.inference_mode():
                 output = self._tower(torch.from_numpy(filled).to(self._device))[: len(batch)]
                 # Apple's GPUs lack some of the linear algebra.

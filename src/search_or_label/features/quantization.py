@@ -60,8 +60,8 @@ def traced_model(folder: Path, size: int | None) -> Any:
 
 def _calibration_views(side: int) -> Iterator[Pixels]:
     """Parts of three photos that come with the libraries, so that no study's own play a part."""
-    with get_sample_data("grace_hopper.jpg") as portrait:
-        photos = [*load_sample_images().images, np.asarray(Image.open(portrait))]
+    portrait = Image.open(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    photos = [*load_sample_images().images, np.asarray(portrait)]
     rng = np.random.default_rng(0)
     for view in range(_CALIBRATION_VIEWS):
         round_, photo = view // len(photos), photos[view % len(photos)]

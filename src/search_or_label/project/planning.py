@@ -158,7 +158,13 @@ def make_plan(
     if inputs.notes:
         files[project.keywords] = inputs.notes.cache
     return Plan(
-        project, summary, shards, files, _warnings(project, library, configs), library, relocated
+        project,
+        summary,
+        shards,
+        files,
+        _warnings(project, library, configs),
+        library,
+        revised.relocated,
     )
 
 

@@ -83,7 +83,6 @@ class Workbench:
                 self.project.results.mkdir(exist_ok=True)
             else:
                 self._last_run = LastRun(self.project)
-                self._stamps = self._read_stamps()
             exits.enter_context(held_alone(self.project.server_lock, refusal))
             self.store = exits.enter_context(LabelStore(self.project.label_store))
             self.desk, self.people = Desk(self.project.desk), People(self.store.annotators())
@@ -91,7 +90,6 @@ class Workbench:
             exits.enter_context(self._session_exit)
             if self._runs_first:
                 self._take_up(results_too=True)
-                self._stamps = self._stamps if self._is_early else self._read_stamps()
                 self.start_run()
             else:
                 self._renew(self.aim)
@@ -119,8 +117,8 @@ class Workbench:
         if self._stamps != self._read_stamps():
             with self._lock.gen_wlock():
                 if (stamps := self._read_stamps()) != self._stamps:
-                    self._take_up(results_too=stamps[1:] != self._stamps[1:])
-                    self._stamps = stamps if self._is_early else (*stamps[:2], "0")
+                    results_too, self._stamps = stamps[1:] != self._stamps[1:], stamps
+                    self._take_up(results_too=results_too)
         with self._lock.gen_rlock():
             yield self._session
 
@@ -194,6 +192,8 @@ class Workbench:
         Taking up results interrupts whoever is labelling, so growth counts only when it doubles.
         """
         files = (self.file, self.project.finished)
-        grown = self.project.features.glob("*", "[0-9]*") if self._is_early else ()
+        grown = (
+            self.project.features.glob("*", "[0-9]*") if not self.project.report.exists() else ()
+        )
         doublings = (len(grown) // len(self.config.spaces)).bit_length()
         return (*(stamp_of(file) if file.exists() else None for file in files), str(doublings))
