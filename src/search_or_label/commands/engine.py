@@ -42,6 +42,11 @@ class Invocation:
     def runs_locally(self) -> bool:
         return bool(self._workflow.local_exec)
 
+    @property
+    def jobs(self) -> dict[int, tuple[str, Mapping[str, str]]]:
+        """The rule and the wildcards of each job to run, by its number in the log."""
+        return {j.jobid: (j.rule.name, j.wildcards_dict) for j in self._workflow.dag.needrun_jobs()}
+
     def drop_default_rate_limit(self) -> None:
         """Keep only a limit stricter than Snakemake's own, which no run reaches.
 

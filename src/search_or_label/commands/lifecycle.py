@@ -11,6 +11,8 @@ from typing import Any
 from snakemake.utils import update_config
 
 from search_or_label.commands.engine import Invocation
+from search_or_label.commands.progress import Progress
+from search_or_label.commands.workload import weigh_jobs
 from search_or_label.errors import StudyError
 from search_or_label.launching import server
 from search_or_label.project.locks import held_alone
@@ -53,6 +55,8 @@ class Run:
 
     def begin(self) -> None:
         self.invocation.drop_default_rate_limit()
+        if progress := Progress.watching:
+            progress.expect(weigh_jobs(self._project, self.study, self.invocation.jobs))
         if self.invocation.uses_conda:
             # Jobs under conda need this package, without the libraries that lie beside it.
             link = self._project.package_link

@@ -1,22 +1,28 @@
 """A few lines on how a run is getting on, in place of Snakemake's paragraph for each job."""
 
 import logging
+import re
 import sys
 import threading
 import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from search_or_label.commands.clock import Clock
+from search_or_label.commands.workload import EMBEDDING, Work
 from search_or_label.terminal import roughly
 
 _SHORTEST_PAUSE = 5.0
 _PAUSE_AS_SHARE_OF_RUN = 0.1
 _LONGEST_PAUSE = 120.0
 _LOG_LINES = 10
+_DONE_SO_FAR = re.compile(r"(\d+) of (\d+) are done")
 
 
 @dataclass
@@ -26,53 +32,71 @@ class _Stage:
     total: int
     done: int = 0
     running: int = 0
-    busy_seconds: float = 0
-    """How long at least one of its jobs has been running."""
-
-    def __str__(self) -> str:
-        left = self.busy_seconds / self.done * (self.total - self.done) if self.done else 0
-        return f"{self.done} of {self.total}" + (f" ({roughly(left)} left)" if left > 60 else "")
 
 
 class Progress(logging.Filter):
     """Watches a quiet Snakemake's log. It is a filter because Snakemake drops others' handlers."""
 
+    watching: ClassVar["Progress | None"] = None
+    """The one of this process, which the Snakefile tells what work there is."""
+
     def __init__(self, logger: logging.Logger) -> None:
         self._logger = logger
         self._stages: dict[str, _Stage] = {}
         self._stage_of: dict[int, _Stage] = {}
-        self._start = self._last_tick = time.monotonic()
+        self._start, self._clock = time.monotonic(), Clock({})
+        self._logs: dict[int, Path] = {}
         self._ended, self._lock = threading.Event(), threading.Lock()
         self._failed: set[int] = set()
 
     def __enter__(self) -> Self:
         self._logger.addFilter(self)
+        Progress.watching = self
         threading.Thread(target=self._report_now_and_then, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
+        Progress.watching = None
         self._logger.removeFilter(self)
 
     @property
     def ran_jobs(self) -> bool:
         return bool(self._stages)
 
+    def expect(self, jobs: Mapping[int, Work]) -> None:
+        with self._lock:
+            self._clock = Clock(jobs)
+
     def filter(self, record: logging.LogRecord) -> bool:
         with self._lock:
-            self._tick()
             self._note(vars(record), record)
         return True
 
     def report(self) -> None:
-        """Say what is running, if anything is."""
+        """Say what is running, if anything is. The share that is done is one of time, not of jobs."""
         with self._lock:
-            self._tick()
-            stages = self._stages
-            if busy := [f"{rule.replace('_', ' ')} {s}" for rule, s in stages.items() if s.running]:
-                done = sum(stage.done for stage in stages.values())
-                total = sum(stage.total for stage in stages.values())
-                self._say(f"{done} of {total} jobs done; now {', '.join(busy)}")
+            stages, now = self._stages, time.monotonic()
+            busy = [
+                f"{r.replace('_', ' ')} {s.done} of {s.total}"
+                for r, s in stages.items()
+                if s.running
+            ]
+            for job, running in self._clock.running.items():
+                running.share_done = self._share_done(job)
+            spent, left = now - self._start, self._clock.seconds_left(now)
+            done, total = (sum(getattr(s, n) for s in stages.values()) for n in ("done", "total"))
+            if busy:
+                self._say(
+                    f"{spent / (spent + left):.0%} done, {roughly(left)} left; "
+                    f"{done} of {total} jobs done; now {', '.join(busy)}"
+                )
+
+    def _share_done(self, job: int) -> float | None:
+        with suppress(KeyError, OSError, IndexError):
+            done, total = _DONE_SO_FAR.findall(self._logs[job].read_text(errors="replace"))[-1]
+            return int(done) / int(total)
+        return None
 
     def _note(self, fields: dict[str, Any], record: logging.LogRecord) -> None:
         match fields.get("event"):
@@ -83,9 +107,13 @@ class Progress(logging.Filter):
                 stage = self._stages.setdefault(fields["rule_name"], _Stage(1))
                 self._stage_of[fields["jobid"]] = stage
                 stage.running += 1
+                self._clock.begin(fields["jobid"], time.monotonic(), fields["threads"])
+                if fields["rule_name"] == EMBEDDING:
+                    self._logs[fields["jobid"]] = Path(fields["log"][0]).absolute()
             case LogEvent.JOB_FINISHED if fields["job_id"] in self._stage_of:
                 self._stage_of[fields["job_id"]].running -= 1
                 self._stage_of[fields["job_id"]].done += 1
+                self._clock.end(fields["job_id"], time.monotonic())
             case LogEvent.JOB_ERROR:
                 self._note_failure(fields)
             case _ if "CalledProcessError" in str(record.msg):
@@ -109,12 +137,6 @@ class Progress(logging.Filter):
                     sep="\n",
                     file=sys.stderr,
                 )
-
-    def _tick(self) -> None:
-        now = time.monotonic()
-        for stage in self._stages.values():
-            stage.busy_seconds += (now - self._last_tick) * bool(stage.running)
-        self._last_tick = now
 
     def _report_now_and_then(self) -> None:
         pause = _SHORTEST_PAUSE

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from search_or_label.arrays import Floats, Pixels
@@ -99,7 +100,9 @@ class Int8Embedder(Embedder):
             raise StudyError(f"{path} is damaged. Delete it, and run again.") from error
         idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(hardware.threads() + 1):
-            idle.put(model.create_infer_request())
+            idle.put(request := model.create_infer_request())
+        # OpenVINO's binding sets itself up in its first call, and deadlocks if two threads make it.
+        request.infer(np.zeros(model.input().shape, np.uint8))
         return idle, model.input().shape[1]
 
     @cached_property

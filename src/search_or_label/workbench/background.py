@@ -9,7 +9,7 @@ from pathlib import Path
 
 from search_or_label.terminal import cause_of_failure, run_command
 
-_JOBS_DONE = re.compile(r"(\d+) of (\d+) jobs done")
+_SHARE_DONE = re.compile(r"] (\d+)% done")
 _PATIENCE_SECONDS = 20
 
 
@@ -18,7 +18,7 @@ class BackgroundRun:
 
     Attributes:
         line: The last that the run has said of its progress.
-        share_done: Of its jobs.
+        share_done: Of its time.
         failure: Why the last run stopped, if it did.
     """
 
@@ -80,7 +80,7 @@ class BackgroundRun:
                     self.warnings = [*self.warnings, line.removeprefix("Warning: ").strip()]
                 elif line.startswith("["):
                     self.line = line.partition("] ")[2].strip()
-                if jobs := _JOBS_DONE.search(line):
-                    self.share_done = int(jobs[1]) / int(jobs[2])
+                if share := _SHARE_DONE.search(line):
+                    self.share_done = int(share[1]) / 100
         if process.returncode:
             self.failure = cause_of_failure(said)
