@@ -1,6 +1,27 @@
 # From features to each concept's scores.
 
 
+rule fit_basis:
+    input:
+        planned(
+            project.code("models"),
+            project.catalogue,
+            expand(project.features(), shard=study.shards, allow_missing=True),
+        ),
+    output:
+        project.basis(),
+    log:
+        project.log("fit_basis/{space}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 500),
+        runtime=scaled(5, 5),
+    shell:
+        step("fit_basis", "{wildcards.space}")
+
+
 rule train_models:
     input:
         planned(
@@ -8,6 +29,7 @@ rule train_models:
             lambda wildcards: evidence_files(wildcards.concept),
             settings("learner"),
             lambda wildcards: view_files(wildcards.concept, wildcards.space),
+            project.basis() if study.config.learner == "tuned" else [],
         ),
     output:
         project.space_scores(),

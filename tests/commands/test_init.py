@@ -30,11 +30,23 @@ def test_a_new_study_searches_commons_once_it_has_a_contact(command):
 def test_with_the_deep_extra_it_takes_siglip_and_names_faster_choices(command, monkeypatch):
     monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda name: True)
     seconds = {"siglip": 3600, "dinov2": 900}
-    monkeypatch.setattr("search_or_label.commands.forecast._embedding_seconds", seconds.get)
+    monkeypatch.setattr("search_or_label.commands.forecast._embedding_pace", seconds.get)
+    monkeypatch.setattr("search_or_label.features.hardware.cores", lambda: 1)
     said = command("init", "photos", "--concepts", "dog", "--web", "none")
     assert [space.name for space in written().spaces] == ["siglip"]
     assert "should take about 2 hours" in said
     assert "With `spaces: [dinov2]`, about 3" in said
+
+
+def test_a_library_that_would_take_siglip_hours_gets_dinov2_if_it_has_examples(
+    command, monkeypatch
+):
+    monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda name: True)
+    monkeypatch.setattr("search_or_label.commands.forecast._embedding_pace", lambda _: 10**7)
+    assert "With `spaces: [siglip]`" in command("init", "photos", "--concepts", "dog")
+    assert [space.name for space in written().spaces] == ["dinov2"]
+    command("init", "photos", "--concepts", "dog", "--web", "none", "--config", "b.yaml")
+    assert [space.name for space in written("b.yaml").spaces] == ["siglip"]
 
 
 def test_any_name_survives_the_settings_file(command):

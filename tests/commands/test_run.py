@@ -7,6 +7,7 @@ import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from search_or_label.commands import progress
+from search_or_label.commands.workload import Work
 from search_or_label.project.paths import Project
 from search_or_label.report.closing import closing_words
 
@@ -60,18 +61,18 @@ def test_help_imports_no_heavy_library():
     assert {"numpy", "pandas", "pydantic", "snakemake"}.isdisjoint(loaded)
 
 
-def test_progress_tells_how_long_the_running_stage_has_left(monkeypatch, capsys):
-    now = [0]
+def test_the_time_left_goes_by_work_and_by_how_far_a_job_has_come(monkeypatch, capsys):
+    now, logger = [0], logging.Logger("quiet")
     monkeypatch.setattr(progress.time, "monotonic", lambda: now[0])
-    logger = logging.Logger("quiet")
     with progress.Progress(logger) as watcher:
-        stats = {"embed_photos": 11, "all": 1, "total": 12}
-        logger.info("", extra={"event": LogEvent.RUN_INFO, "stats": stats})
-        for job in (1, 2):
-            started = {"event": LogEvent.JOB_INFO, "jobid": job, "rule_name": "embed_photos"}
-            logger.info("", extra=started)
-        now[0] = 120
-        logger.info("", extra={"event": LogEvent.JOB_FINISHED, "job_id": 1})
+        logger.info(
+            "", extra={"event": LogEvent.RUN_INFO, "stats": {"embed_photos": 11, "total": 11}}
+        )
+        # Expected to take 2 x 1,000 and 9 x 20 seconds of one core, but twice as slow.
+        watcher.expect({job: Work("embed_photos", 1000 if job < 2 else 20) for job in range(11)})
+        job = {"jobid": 0, "rule_name": "embed_photos", "threads": 2, "log": ["job.log"]}
+        logger.info("", extra={"event": LogEvent.JOB_INFO, **job})
+        now[0] = 250
+        Path("job.log").write_text("1 of 1000 are done.\n250 of 1000 are done.\n")
         watcher.report()
-    expected = "[0:02:00] 1 of 12 jobs done; now embed photos 1 of 11 (about 20 minutes left)"
-    assert expected in capsys.readouterr().err
+    assert "[0:04:10] 12% done, about 32 minutes left; 0 of 11 jobs" in capsys.readouterr().err

@@ -13,7 +13,7 @@ from search_or_label.report import accuracy, prediction, verdict
 from search_or_label.steps.catalogue import build_catalogue
 from search_or_label.steps.features import import_features
 from search_or_label.steps.gain import collect_tables, compute_predictors, fit_gain, recommend
-from search_or_label.steps.models import fuse_models, train_models
+from search_or_label.steps.models import fit_basis, fuse_models, train_models
 from search_or_label.steps.quality import assess_tags
 from search_or_label.study.config.loading import load_config
 
@@ -51,6 +51,7 @@ def run(tmp_path, monkeypatch):
             import_features(project, "given", shard)
         build_catalogue(project)
         for key in study.concept_keys:
+            fit_basis(project, "given")
             train_models(project, key, "given")
             fuse_models(project, key)
             compute_predictors(project, key)

@@ -86,7 +86,7 @@ def _spaces(parser: argparse.ArgumentParser) -> None:
         "--spaces",
         nargs="+",
         metavar="SPACE",
-        help="default: siglip with the `deep` extra, else color texture edge",
+        help="default: siglip (dinov2 for a huge library); without `deep`, color texture edge",
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from search_or_label.commands.workload import DOWNLOADING, EMBEDDING, Work
+from search_or_label.commands.workload import Work
 
 _SECONDS_OF_TRUST = 5.0
 """What the usual speed counts for, against the seconds that have been measured."""
@@ -24,6 +24,7 @@ class Clock:
     def __init__(self, jobs: Mapping[int, Work]) -> None:
         self._waiting, self.running = dict(jobs), dict[int, Running]()
         self._usual, self._taken = Counter[str](), Counter[str]()
+        self._own_paces = {work.stage for work in jobs.values() if work.has_its_own_pace}
         self._cores = 1
 
     def begin(self, job: int, now: float, threads: int) -> None:
@@ -42,14 +43,11 @@ class Clock:
             if running.share_done and (work := self._waiting.get(job)):
                 usual.update({work.stage: work.seconds * running.share_done})
                 taken.update({work.stage: (now - running.since) * running.threads})
-        # Embedding and downloading have speeds of their own. All else goes by the machine's.
-        plain = [stage for stage in usual if not stage.startswith((EMBEDDING, DOWNLOADING))]
-        machine = _slowness(
-            sum(map(taken.__getitem__, plain)), sum(map(usual.__getitem__, plain)), 1
-        )
+        plain = usual.keys() - self._own_paces
+        machine = _slowness(sum(taken[s] for s in plain), sum(usual[s] for s in plain), 1)
         left = 0.0
         for job, (stage, seconds, is_alone) in self._waiting.items():
-            assumed = 1 if stage.startswith((EMBEDDING, DOWNLOADING)) else machine
+            assumed = 1 if stage in self._own_paces else machine
             seconds *= _slowness(taken[stage], usual[stage], assumed)
             if (own := self.running.get(job)) and own.share_done:
                 seconds *= 1 - own.share_done

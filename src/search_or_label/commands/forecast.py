@@ -1,107 +1,102 @@
-"""How long a first run should take, from a few seconds of the same work on this machine.
+"""How long a first run should take, from a moment of the same work on this machine.
 
 Work is timed on one core in processor time, which other programs do not inflate.
 """
 
-import os
 import time
 import timeit
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from search_or_label.features.decoding import UnreadablePhotoError, decode
-from search_or_label.features.spaces import CLASSIC_SPACES, classic_space
+from search_or_label.commands.workload import DOWNLOADING, EMBEDDING, Work, Workload, web_files
+from search_or_label.features import hardware
+from search_or_label.features.pace import measured_pace, speed_up, usual_pace
+from search_or_label.features.spaces import classic_space
 from search_or_label.features.weights import precision_and_size
 from search_or_label.project.inputs import Inputs
-from search_or_label.study.config.inputs import Space
+from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
 
 CLASSIC = ("color", "texture", "edge")
 
-_PHOTOS_TIMED = 12
-_LAYERS = 12
-_OWN_SIZE = 224
+_LAYERS, _OWN_SIZE = 12, 224
 # The width of each default model's transformer, and the side of its patches.
 _SHAPES = {"dinov2": (384, 14), "siglip": (768, 16)}
-_DOWNLOADS_A_SECOND = 8
-# The rest is counted in the time that this machine takes to extract one photo's classic features.
-_START, _LOADING_A_MODEL, _TRAINING_ON_A_PHOTO, _JOBS_OF_A_CONCEPT = 3000, 1200, 0.05, 300
+_USUAL_CLASSIC_SECONDS = 0.0052
+"""What the machine of `Workload` takes for one picture's classic features."""
+_SECONDS_TO_START, _SECONDS_TO_LOAD_A_MODEL = 4, 3
+_ONCE = ("build_catalogue", "weigh_answers", "assess_tags", "recommend", "write_report")
 
 
 class Forecast:
     def __init__(self, inputs: Inputs) -> None:
-        config, concepts, web = inputs.config, inputs.concepts, inputs.config.web
-        files = [inputs.project.root / file.path for file in inputs.library.scan.photos.values()]
-        self._photos, self._concepts = len(files), len(concepts)
-        self._downloads = web.max_results * (len(concepts) + 1) if web and web.downloads else 0
-        in_folder = inputs.web_scans
-        self._web_images = self._downloads + sum(len(found.photos) for found in in_folder.values())
-        self._shards = -(-len(files) // config.shard_size) + (len(concepts) + 1) * bool(web)
-        self._time_classic_work(files[:: max(1, len(files) // _PHOTOS_TIMED)][:_PHOTOS_TIMED])
+        web, photos = inputs.config.web, inputs.library.scan.photos
+        self._photos, self._concepts = len(photos), len(inputs.concepts)
+        self._downloads = (
+            [web_files(web.max_results)] * (self._concepts + 1) if web and web.downloads else []
+        )
+        self._shards = [
+            *([photos[image] for image in shard] for shard in inputs.library.shards.values()),
+            *(list(found.photos.values()) for found in inputs.web_scans.values()),
+            *self._downloads,
+        ]
+        self._slowness = _classic_seconds() / _USUAL_CLASSIC_SECONDS
 
     def seconds(self, spaces: Sequence[str]) -> float:
-        unit = sum(self._extracting[space] for space in CLASSIC)
-        pictures = self._photos + self._web_images
-        deep = [space for space in spaces if space in _SHAPES]
-        training = _JOBS_OF_A_CONCEPT + _TRAINING_ON_A_PHOTO * self._photos
-        on_one_core = (
-            self._photos * self._decoding
-            + pictures * sum(self._extracting.get(space, 0) for space in spaces)
-            + unit * training * self._concepts * len(spaces)
-        )
-        return (
-            unit * (_START + _LOADING_A_MODEL * self._shards * len(deep))
-            + on_one_core / _cores()
-            + pictures * sum(map(_embedding_seconds, deep))
-            + self._downloads / _DOWNLOADS_A_SECOND
+        paces = {space: _embedding_pace(space) for space in spaces if space in DEFAULT_MODELS}
+        load = Workload(self._photos, self._concepts, paces)
+        for_a_concept = ["fuse_models", "compute_predictors", *["train_models"] * len(spaces)]
+        for_a_concept += ["embed_name"] * ("siglip" in spaces)
+        rules = [*_ONCE, *["fit_basis"] * len(spaces), *for_a_concept * self._concepts]
+        jobs = [
+            Work("", _SECONDS_TO_START + _SECONDS_TO_LOAD_A_MODEL * len(paces), is_alone=True),
+            *map(load.on_collection, rules),
+            *(load.on_files("prepare", files) for files in self._shards),
+            *(load.on_files(DOWNLOADING, files) for files in self._downloads),
+            *(
+                load.on_files(EMBEDDING if space in paces else "extract_features", files, space)
+                for space, files in product(spaces, self._shards)
+            ),
+        ]
+        return sum(
+            job.seconds
+            * (1 if job.has_its_own_pace else self._slowness)
+            / (1 if job.is_alone else hardware.cores())
+            for job in jobs
         )
 
-    def _time_classic_work(self, files: list[Path]) -> None:
-        cv2.setNumThreads(1)
-        pictures, start = [], time.process_time()
-        for file in files:
-            with suppress(UnreadablePhotoError):
-                pictures.append(decode(file))
-        self._decoding = (time.process_time() - start) / len(files)
-        picture = pictures[0] if pictures else np.zeros((192, 256, 3), np.uint8)
-        with threadpool_limits(1):
-            self._extracting = {
-                space: _least_seconds(partial(classic_space(space).extract, picture))
-                for space in CLASSIC_SPACES
-            }
+
+def _classic_seconds() -> float:
+    picture = np.random.default_rng(0).integers(0, 256, (192, 256, 3), dtype=np.uint8)
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        return _least_seconds(lambda: [classic_space(name).extract(picture) for name in CLASSIC])
 
 
 @cache
-def _embedding_seconds(space: str) -> float:
-    """Time one layer of the model's shape, which needs no weights to be fetched."""
+def _embedding_pace(space: str) -> float:
+    """Of a model that has never run here, one layer is timed, which needs no weights."""
+    precision, size = precision_and_size(Space.model_validate(space))
+    plan = {"model": DEFAULT_MODELS[space], "precision": precision, "size": size}
+    if (measured := measured_pace(plan)) or hardware.device() != "cpu":
+        return measured or usual_pace(plan)
     import torch
 
-    (width, patch), has_gpu = _SHAPES[space], torch.cuda.is_available()
-    precision, size = precision_and_size(Space.model_validate(space))
-    where = {"device": "cuda" if has_gpu else "cpu", "dtype": getattr(torch, precision)}
+    (width, patch), threads = _SHAPES[space], torch.get_num_threads()
     layer = torch.nn.TransformerEncoderLayer(
-        width, width // 64, 4 * width, activation="gelu", batch_first=True, **where
+        width, width // 64, 4 * width, activation="gelu", batch_first=True
     ).eval()
-    batch = torch.randn(8, ((size or _OWN_SIZE) // patch) ** 2, width, **where)
-    cores = min(torch.get_num_threads(), _cores())
+    batch = torch.randn(4, ((size or _OWN_SIZE) // patch) ** 2, width)
     torch.set_num_threads(1)
     with torch.inference_mode():
-        clock = time.perf_counter if has_gpu else time.process_time
-        seconds = _least_seconds(lambda: layer(batch).sum().item(), clock)
-    torch.set_num_threads(cores)
-    return seconds * _LAYERS / len(batch) / (1 if has_gpu else cores)
+        seconds = _least_seconds(lambda: layer(batch))
+    torch.set_num_threads(threads)
+    return seconds * _LAYERS / len(batch) / speed_up(plan)
 
 
-def _least_seconds(
-    work: Callable[[], object], clock: Callable[[], float] = time.process_time
-) -> float:
-    return min(timeit.repeat(work, timer=clock, number=1, repeat=3))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _least_seconds(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=5))

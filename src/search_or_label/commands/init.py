@@ -19,6 +19,7 @@ from search_or_label.project.paths import Project
 from search_or_label.project.plan import rival_config
 from search_or_label.study import tags
 from search_or_label.study.concepts import split_at_commas
+from search_or_label.study.config.inputs import DEFAULT_MODELS
 from search_or_label.study.config.loading import load_config
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.labels import leaves_silence_open
@@ -29,6 +30,7 @@ _SERVICES = ("commons", "openverse", "flickr")
 _WEB_IMAGES = 200
 """A concept's share of downloading and embedding in the first run."""
 _FILES_SAMPLED = 200
+_MOST_SECONDS_FOR_SIGLIP = 4 * 3600
 
 _COMMENTS = {
     "photos": "Searched recursively, and written to only by `export --merge` or `--out`.",
@@ -104,6 +106,10 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     names = settings.get("concepts") or [own.name for own in concepts]
     parents = tags.parents_in(notes.keywords, concepts)
     settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
+    forecast, choice = Forecast(inputs), list[str]()
+    has_examples = any(name in settings for name in ("web", "tags", "labels"))
+    if spaces == ["siglip"] and not arguments.spaces and has_examples:
+        settings["spaces"], choice = _by_size(forecast)
     write_text(arguments.config, _as_yaml(settings))
 
     print(
@@ -114,7 +120,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     if parents:
         kinds = ", ".join(f"{child} below {parent}" for child, parent in parents.items())
         print(f"Your keywords have {kinds}, which is set as `parent`.")
-    print(*_durations(config, Forecast(inputs)), sep="\n", flush=True)
+    print(*_durations(settings["spaces"], forecast), *choice, sep="\n", flush=True)
     if rival := rival_config(inputs.project, [arguments.config]):
         notices.append(
             f"This folder has the study {rival} too, whose results a run would overwrite. "
@@ -166,22 +172,27 @@ def _as_yaml(settings: dict[str, Any]) -> str:
     return "\n".join(blocks)
 
 
-def _durations(config: StudyConfig, forecast: Forecast) -> list[str]:
-    chosen = [space.name for space in config.spaces]
+def _by_size(forecast: Forecast) -> tuple[list[str], list[str]]:
+    """Return the spaces, and what to say of them. Given examples, dinov2 is nearly as accurate."""
+    if (seconds := forecast.seconds(["siglip"])) <= _MOST_SECONDS_FOR_SIGLIP:
+        return ["siglip"], []
+    gain = "is a little more accurate, and can search by text"
+    return ["dinov2"], [f"  With `spaces: [siglip]`, {roughly(seconds)} (it {gain})."]
+
+
+def _durations(spaces: list[str], forecast: Forecast) -> list[str]:
+    chosen = [name.lower() for name in spaces]
     seconds = forecast.seconds(chosen)
     lines = [f"The first run should take {roughly(seconds)} on this machine."]
-    if any(space.model for space in config.spaces):
+    if any(name in DEFAULT_MODELS for name in chosen):
         lines[0] += " It also fetches the model, once."
         choices = {
             "dinov2": "needs web images, tags or labels",
             ", ".join(CLASSIC): "far less accurate",
         }
-        for spaces, cost in choices.items():
-            if (
-                roughly(other := forecast.seconds(split_at_commas(spaces))) != roughly(seconds)
-                and other < seconds
-            ):
-                lines.append(f"  With `spaces: [{spaces}]`, {roughly(other)} ({cost}).")
+        for names, cost in choices.items():
+            if (other := forecast.seconds(split_at_commas(names))) < seconds - 60:
+                lines.append(f"  With `spaces: [{names}]`, {roughly(other)} ({cost}).")
     elif not has_deep_extra():
         lines.append(
             "With the `deep` extra and `spaces: [siglip]`, it is slower and far more accurate."

@@ -74,7 +74,7 @@ class Progress(logging.Filter):
         return True
 
     def report(self) -> None:
-        """Say what is running, if anything is. The share that is done is one of time, not of jobs."""
+        """Say what is running, if anything is. The share that is done is one of time."""
         with self._lock:
             stages, now = self._stages, time.monotonic()
             busy = [

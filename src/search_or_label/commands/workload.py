@@ -25,19 +25,22 @@ class Cost(NamedTuple):
 
 
 _COSTS = {
-    "prepare": Cost(0.3, 0.002),
-    "extract_features": Cost(0.3, 0.002),
+    "prepare": Cost(0.15, 0.0016),
+    "extract_features": Cost(0.15, 0.0015),
+    "fetch_weights": Cost(2, is_alone=True),
     "embed_name": Cost(1.5),
+    "screen_web": Cost(0.1),
+    "fit_basis": Cost(1.2, is_alone=True),
     "build_catalogue": Cost(0.4, 2e-5),
-    "train_models": Cost(1.0, 1e-4),
-    "fuse_models": Cost(0.5, 5e-5),
-    "compute_predictors": Cost(0.5, 5e-5),
+    "train_models": Cost(0.3, 5e-5),
+    "fuse_models": Cost(0.12, 1e-5),
+    "compute_predictors": Cost(0.3, 2e-5),
     "weigh_answers": Cost(0.4, 0, 2e-6),
-    "assess_tags": Cost(0.5, 0, 1e-5, is_alone=True),
+    "assess_tags": Cost(0.3, 0, 3e-6, is_alone=True),
     "recommend": Cost(0.4, is_alone=True),
     "write_report": Cost(2.0, 0, 5e-6, is_alone=True),
 }
-_ANY_OTHER = Cost(0.3)
+_ANY_OTHER = Cost(0.2)
 _SECONDS_A_BYTE, _MOST_BYTES_DECODED = 6e-9, 10**7
 _DOWNLOADS_A_SECOND = 8
 
@@ -50,6 +53,11 @@ class Work(NamedTuple):
     stage: str
     seconds: float
     is_alone: bool = False
+
+    @property
+    def has_its_own_pace(self) -> bool:
+        """All other work goes by the speed of the machine."""
+        return self.stage.startswith((EMBEDDING, DOWNLOADING))
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,13 @@ def usual_pace(plan: Mapping[str, Any]) -> float:
     if plan["precision"] != "int8" and (on_a_gpu := _SECONDS_ON_A_GPU.get(hardware.device())):
         return on_a_gpu
     seconds = _SECONDS_IN_FLOAT32.get(plan["model"], _SECONDS_OF_A_BASE_MODEL)
-    speed_up = _SPEED_UPS.get(plan["precision"], {}).get(hardware.instructions(), 1)
-    return seconds * ((plan["size"] or _OWN_SIZE) / _OWN_SIZE) ** 2 / speed_up
+    return seconds * ((plan["size"] or _OWN_SIZE) / _OWN_SIZE) ** 2 / speed_up(plan)
+
+
+def speed_up(plan: Mapping[str, Any]) -> float:
+    """Against float32 on this processor. A small model spends less of its time in what gains."""
+    gain = _SPEED_UPS.get(plan["precision"], {}).get(hardware.instructions(), 1)
+    return gain**0.75 if plan["model"] in _SECONDS_IN_FLOAT32 else gain
 
 
 def note_pace(plan: Mapping[str, Any], seconds_a_photo: float) -> None:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Keys, Rows
+from search_or_label.models.evidence import Scores
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, rbf_kernel
+from search_or_label.models.parts import kernel_arrays, read_kernel
 from search_or_label.models.sampling import sample
 
 LANDMARKS = 1024
@@ -64,12 +66,22 @@ class MappedPhotos:
     """
 
     def __init__(
-        self, photos: Rows, keys: Keys, landmarks: int = LANDMARKS, keep: int = REFERENCE_PHOTOS
+        self,
+        photos: Rows,
+        keys: Keys,
+        landmarks: int = LANDMARKS,
+        keep: int = REFERENCE_PHOTOS,
+        stored: Scores | None = None,
     ) -> None:
+        """`stored` is what `to_arrays` gave for the same photos, and saves fitting the basis."""
         self.photos = photos
         kept = sample(np.ones(len(keys), dtype=bool), keys, max(keep, REFERENCE_PHOTOS))
         self.reference = kept[:REFERENCE_PHOTOS]
-        self.basis, fitted = _fit_basis(photos[self.reference], landmarks)
+        if stored is None:
+            self.basis, fitted = _fit_basis(photos[self.reference], landmarks)
+        else:
+            self.basis = Basis(read_kernel(stored, "basis"), stored["centre"], stored["axes"])
+            fitted = stored["sample"]
         self.variances: Floats = np.square(fitted).mean(axis=0)
         self._coordinates = np.zeros((len(kept), fitted.shape[1]), dtype=np.float32)
         self._coordinates[: len(fitted)] = fitted
@@ -86,6 +98,10 @@ class MappedPhotos:
         coordinates = self._coordinates[places]
         self._map_into(coordinates, np.flatnonzero(places < 0), rows[places < 0], self.basis)
         return coordinates
+
+    def to_arrays(self) -> Scores:
+        own = {"centre": self.basis.centre, "axes": self.basis.axes, "sample": self.sample}
+        return own | kernel_arrays("basis", self.basis.kernel)
 
     def keep(self) -> None:
         """Compute the coordinates that stay in memory. Only scoring all photos needs them."""

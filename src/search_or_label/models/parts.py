@@ -65,11 +65,13 @@ class NewPhotos:
     def _score(self, space: int, parameters: Scores, name: str) -> Floats:
         weights, bias = parameters[f"{name}.weights"], float(parameters[f"{name}.bias"])
         if f"{name}.centres" in parameters:
-            return KernelMachine(_kernel(parameters, name), weights, bias).score(self.spaces[space])
+            return KernelMachine(read_kernel(parameters, name), weights, bias).score(
+                self.spaces[space]
+            )
         # The kernel is nearly all of the work, so the next concept must find its values ready.
         centres = parameters[f"{SHARED}.centres"]
         if space not in self._shared or self._shared[space][0] is not centres:
-            self._shared[space] = centres, _kernel(parameters, SHARED)(self.spaces[space])
+            self._shared[space] = centres, read_kernel(parameters, SHARED)(self.spaces[space])
         return self._shared[space][1] @ weights + bias
 
 
@@ -101,6 +103,6 @@ def parameters_in(trained: Scores) -> Scores:
     return {name: values for name, values in trained.items() if "." in name}
 
 
-def _kernel(parameters: Scores, name: str) -> Kernel:
+def read_kernel(parameters: Scores, name: str) -> Kernel:
     standardise = Standardiser(parameters[f"{name}.mean"], parameters[f"{name}.spread"])
     return Kernel(standardise, parameters[f"{name}.centres"], float(parameters[f"{name}.gamma"]))

@@ -95,6 +95,7 @@ class Project:
         self.weights = Pattern(results, "weights/{space}.json")
         self.features = Pattern(results, "features/{space}/{shard}.h5")
         self.name_vector = Pattern(results, "names/{space}/{concept}.h5")
+        self.basis = Pattern(results, "bases/{space}.h5")
         self.space_scores = Pattern(results, "models/{concept}/{space}.h5")
         self.fitted = Pattern(results, "fitted/{concept}.h5")
         self.scores = Pattern(results, "scores/{concept}.parquet")

@@ -8,7 +8,7 @@ RULES = {
     "features": ("prepare", "extract_features", "import_features"),
     "embeddings": ("fetch_weights", "embed_photos", "embed_name"),
     "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
-    "models": ("train_models", "fuse_models"),
+    "models": ("fit_basis", "train_models", "fuse_models"),
     "answers": ("weigh_answers",),
     "quality": ("assess_tags",),
     "gain": ("compute_predictors", "collect_tables", "fit_gain", "recommend"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from search_or_label import hdf5
 from search_or_label.files import read_json, write_json
+from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.learners import LEARNERS
 from search_or_label.project.catalogue import Catalogue, read_view
 from search_or_label.project.facts import measure_concept
@@ -12,13 +13,25 @@ from search_or_label.project.paths import Project
 from search_or_label.project.results import write_scores
 
 
+def fit_basis(project: Project, space: str) -> None:
+    """Do the part of the tuned learner's work that is the same for every concept and label."""
+    catalogue = Catalogue.read(project)
+    frames, keys = (
+        catalogue.features(space, by_frame=True),
+        catalogue.keys[catalogue.keyframes.owners],
+    )
+    hdf5.write_arrays(project.basis(space), MappedPhotos(frames, keys).to_arrays())
+
+
 def train_models(project: Project, concept: str, space: str) -> None:
     """Train one concept's models in one space, and score every photo with them."""
     catalogue = Catalogue.read(project, for_learning=True)
-    learner = LEARNERS[read_json(project.setting("learner"))]
+    learner, evidence = read_json(project.setting("learner")), catalogue.frame_evidence(concept)
     frames = catalogue.features(space, by_frame=True).held_if_small()
+    if learner == "tuned":
+        frames = MappedPhotos(frames, evidence.keys, stored=hdf5.read_arrays(project.basis(space)))
     view = replace(read_view(catalogue, concept, space), photos=frames)
-    scores = learner.train(view, catalogue.frame_evidence(concept))
+    scores = LEARNERS[learner].train(view, evidence)
     # The plan moves on before the models do, and new photos must be described as these were.
     fingerprint = [project.space_plan(space).read_text(encoding="utf-8")]
     hdf5.write_arrays(project.space_scores(concept, space), {**scores, "fingerprint": fingerprint})
