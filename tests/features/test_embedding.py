@@ -1,27 +1,30 @@
 """The real pretrained models, on a few photos."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
-from search_or_label.features.weights import load_embedder, model_folder
+from search_or_label.features.embedder import pool_patches
+from search_or_label.features.runtimes import load_embedder, open_embedder
+from search_or_label.features.weights import model_folder, picture_side
 from search_or_label.files import write_json
 from search_or_label.project.paths import Project
+from search_or_label.study.config.inputs import DEFAULT_MODELS
 from tests.features.models import cached_model
 from tests.features.pictures import textured
 
 project = Project()
 
-embedding = pytest.importorskip(
-    "search_or_label.features.embedding", reason="needs the deep extra: run `make deep`"
-)
+pytest.importorskip("torch", reason="needs the deep extra: run `make deep`")
 
 
 def load(space, precision="float32", size=None):
     folder = model_folder(cached_model(space), needs_text=space == "siglip")
-    return embedding.Embedder(folder, precision, size)
+    return open_embedder(folder, precision, size)
 
 
 @pytest.fixture(scope="module")
@@ -50,10 +53,8 @@ def test_siglip_finds_photos_by_a_name_alone(photos):
 
 
 def test_one_rare_patch_counts_nearly_as_much_as_many_common_ones():
-    import torch
-
-    sky, kite = torch.eye(2)
-    [(like_sky, like_kite)] = embedding.pool_patches(torch.stack([*[sky] * 99, kite])[None])
+    sky, kite = np.eye(2)
+    [(like_sky, like_kite)] = pool_patches(np.stack([*[sky] * 99, kite])[None])
     # Ridge regression with a penalty of 1 gives n equal patches the weight n / (n + 1) in all.
     assert float(like_kite / like_sky) == pytest.approx((1 / 2) / (99 / 100), rel=1e-3)
 
@@ -113,7 +114,52 @@ def test_a_model_of_another_build_is_explained(tmp_path, kind, shape, size, caus
     preprocessing = {"size": 224, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
     write_json(tmp_path / "preprocessor_config.json", preprocessing)
     with pytest.raises(StudyError, match=cause):
-        embedding.Embedder(tmp_path, "float32", size).embed_photos([textured(0)])
+        open_embedder(tmp_path, "float32", size).embed_photos([textured(0)])
+
+
+@pytest.mark.parametrize(
+    ("preprocessing", "side"),
+    [
+        ({"size": {"shortest_edge": 224}, "crop_pct": 0.875}, 224),
+        ({"size": {"shortest_edge": 256}, "crop_size": {"height": 224, "width": 224}}, 224),
+        ({"size": 384, "crop_size": 224, "do_center_crop": False}, 384),
+    ],
+)
+def test_the_side_that_a_model_was_trained_on(tmp_path, preprocessing, side):
+    write_json(tmp_path / "preprocessor_config.json", preprocessing)
+    assert picture_side(tmp_path) == side
+
+
+def test_a_model_with_no_fixed_size_is_explained(tmp_path):
+    write_json(tmp_path / "preprocessor_config.json", {"max_num_patches": 256, "patch_size": 16})
+    with pytest.raises(StudyError, match="takes each photo in its own shape"):
+        picture_side(tmp_path)
+
+
+def test_registers_are_not_pooled_as_patches(tmp_path):
+    import torch
+    from transformers import AutoConfig, AutoModel
+
+    shape = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "patch_size": 16}
+    model = AutoModel.from_config(AutoConfig.for_model("dinov2_with_registers", **shape)).eval()
+    model.save_pretrained(tmp_path)
+    write_json(tmp_path / "preprocessor_config.json", {"size": 32})
+    picture = textured(0, 32, 32)
+    pixels = torch.tensor(picture / 255).float().permute(2, 0, 1)[None]
+    patches = model(pixels).last_hidden_state.detach().numpy()[:, -4:]
+    [vector] = open_embedder(tmp_path, "float32", None).embed_photos([picture])
+    np.testing.assert_allclose(vector[8:] * 2**0.5, pool_patches(patches)[0], atol=1e-4)
+
+
+def test_a_cached_model_loads_when_a_proxy_refuses_the_hub(monkeypatch):
+    def refuse(*_, **__):
+        raise RuntimeError("403 from the proxy")
+
+    cached = Path(cached_model("dinov2"))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    assert model_folder(DEFAULT_MODELS["dinov2"]) == cached.resolve()
+    with pytest.raises(StudyError, match="403 from the proxy"):
+        model_folder("nobody/nothing")
 
 
 def test_a_folder_that_is_no_image_model_is_explained(tmp_path):

@@ -1,23 +1,74 @@
+"""What `precision: auto` settles on, and that a study keeps it."""
+
 import pytest
 
-from search_or_label.features import weights
+from search_or_label.features import hardware
+from search_or_label.features.weights import precision_and_size
+from search_or_label.files import read_json, write_json
+from search_or_label.project.paths import Project
 from search_or_label.study.config.inputs import Space
+
+AMX = "avx2 avx512bw avx512_vnni avx512_bf16 amx_int8"
+
+
+@pytest.fixture
+def machine(monkeypatch, tmp_path):
+    def set_up(flags, device="cpu"):
+        (tmp_path / "cpuinfo").write_text(f"flags : fpu {flags}")
+        monkeypatch.setattr(hardware, "_PROCESSOR", tmp_path / "cpuinfo")
+        monkeypatch.setattr(hardware, "device", lambda: device)
+
+    monkeypatch.setattr(hardware, "find_spec", lambda _: True)
+    monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda _: True)
+    monkeypatch.delenv("ONEDNN_MAX_CPU_ISA", raising=False)
+    return set_up
 
 
 @pytest.mark.parametrize(
-    ("fastest", "settings", "settled"),
+    ("flags", "device", "settings", "settled"),
     [
-        ("float32", {"name": "dinov2"}, ("float32", 168)),
-        ("bfloat16", {"name": "dinov2"}, ("bfloat16", None)),
-        ("float32", {"name": "dinov2", "size": 224}, ("float32", 224)),
-        ("float32", {"name": "dinov2", "precision": "float32"}, ("float32", None)),
-        ("float32", {"name": "dinov2", "precision": "bfloat16"}, ("bfloat16", None)),
-        ("float32", {"name": "dinov2", "model": "my/own"}, ("float32", None)),
-        ("float32", {"name": "siglip"}, ("float32", None)),
+        (AMX, "cpu", {"name": "dinov2"}, ("int8", None)),
+        ("avx2 avx_vnni", "cpu", {"name": "siglip"}, ("int8", None)),
+        (AMX, "cpu", {"name": "dinov2", "model": "my/own"}, ("bfloat16", None)),
+        (AMX, "mps", {"name": "dinov2"}, ("float32", None)),
+        ("avx2", "cpu", {"name": "dinov2"}, ("float32", 168)),
+        ("asimd asimddp", "cpu", {"name": "siglip"}, ("float32", None)),
+        ("avx2", "cpu", {"name": "dinov2", "size": 224}, ("float32", 224)),
+        ("avx2", "cpu", {"name": "dinov2", "precision": "float32"}, ("float32", None)),
     ],
 )
-def test_only_the_default_dinov2_on_a_slow_processor_sees_less(
-    monkeypatch, fastest, settings, settled
-):
-    monkeypatch.setattr(weights, "fastest_precision", lambda: fastest)
-    assert weights.precision_and_size(Space(**settings)) == settled
+def test_auto_takes_the_fastest_that_the_machine_has(machine, flags, device, settings, settled):
+    machine(flags, device)
+    assert precision_and_size(Space(**settings)) == settled
+
+
+def test_a_gpu_that_pytorch_cannot_use_counts_for_nothing(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(hardware.shutil, "which", lambda _: "/usr/bin/nvidia-smi")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    for has_mps, device in ((False, "cpu"), (True, "mps")):
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda own=has_mps: own)
+        assert hardware.device.__wrapped__() == device
+
+
+def test_a_study_with_features_keeps_its_precision_until_another_is_named(machine, plan):
+    def settled(**settings):
+        plan(spaces=[{"name": "dinov2", **settings}])
+        stored = read_json(Project().space_plan("dinov2"))
+        return stored["precision"], stored["size"]
+
+    machine("avx2")
+    assert settled() == ("float32", 168)
+    write_json(Project().features("dinov2", "00000"), [])
+    machine(AMX)
+    assert settled() == ("float32", 168)
+    assert settled(precision="int8") == ("int8", None)
+
+
+@pytest.mark.parametrize(("config", "stays"), [({}, True), ({"num_register_tokens": 4}, False)])
+def test_features_that_an_earlier_release_got_wrong_are_made_again(machine, plan, config, stays):
+    write_json(Project().root / "model/config.json", config)
+    write_json(Project().root / "model/preprocessor_config.json", {"size": 224})
+    write_json(Project().weights("dinov2"), {"folder": "model"})
+    plan(spaces=[{"name": "dinov2", "model": "model"}])
+    assert Project().weights("dinov2").exists() == stays

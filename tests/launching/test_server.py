@@ -9,6 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from search_or_label.features.working_copies import write_working_copies
+from search_or_label.files import write_json
+from search_or_label.project.paths import Project
 from tests.workflow.studies import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the server runs on Linux alone")
@@ -66,3 +69,20 @@ def test_a_job_runs_by_itself_once_the_server_has_died(parent, tmp_path):
     assert start_job(parent, tmp_path, "empty.json").wait() == 0
     assert (tmp_path / "results/prepared/0.h5").exists()
     shutil.rmtree(Path(parent.address).parent)
+
+
+def test_jobs_that_load_a_model_share_a_worker_until_it_dies(parent, tmp_path):
+    def embed():
+        environment = os.environ | {"STEP_SOCKET": parent.address, "OMP_NUM_THREADS": "2"}
+        step = [sys.executable, "-m", "search_or_label.steps", "embed_photos", "job.log", "s", "0"]
+        assert subprocess.run(step, cwd=tmp_path, env=environment).returncode == 0
+        (server,) = psutil.Process(parent.pid).children()
+        return [own for own in server.children() if own.status() != psutil.STATUS_ZOMBIE]
+
+    write_working_copies(Project(tmp_path).working_copies("0"), [])
+    write_json(Project(tmp_path).weights("s"), {})
+    (worker,) = embed()
+    assert embed() == [worker]
+    worker.kill()
+    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    assert worker not in embed()
