@@ -1,7 +1,9 @@
 """Loading a pretrained model in the runtime of its precision, once for each process."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,13 @@ def make_ready(folder: Path, precision: str, size: int | None) -> None:
     """Do the work that is needed once on a machine."""
     if precision == "int8":
         convert_once(folder, size)
+
+
+def prepare_for_text() -> None:
+    """Import what reading a text needs, which takes longer than loading the model."""
+    with suppress(ImportError):
+        import_module("search_or_label.features.embedding")
+        import_module("transformers.models.siglip.modeling_siglip")
 
 
 @lru_cache(maxsize=1)

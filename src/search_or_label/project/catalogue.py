@@ -17,6 +17,7 @@ from search_or_label.files import read_json
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.models.keyframes import Keyframes
 from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.project.cataloguing import catalogue_arrays
 from search_or_label.project.paths import Pattern, Project, examples_shard, web_shard
 from search_or_label.quality.weighing import labels_to_learn
 from search_or_label.study.concepts import BACKGROUND
@@ -54,6 +55,13 @@ class Catalogue:
         return cls(
             project, **hdf5.read_arrays(project.catalogue, *names), for_learning=for_learning
         )
+
+    @classmethod
+    def of_shards(cls, project: Project, shards: list[str], *, for_learning: bool = False) -> Self:
+        """What a run would catalogue if these were all."""
+        arrays = catalogue_arrays(project, shards)
+        own = {name: arrays[name] for name in cls.__dataclass_fields__ if name in arrays}
+        return cls(project, **own, for_learning=for_learning)
 
     def __len__(self) -> int:
         return len(self.images)

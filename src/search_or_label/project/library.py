@@ -10,7 +10,7 @@ from pathlib import Path
 from search_or_label.errors import StudyError
 from search_or_label.features.precomputed import read_ids
 from search_or_label.project.moves import follow_files
-from search_or_label.project.paths import FIRST_SHARD, Project
+from search_or_label.project.paths import Project
 from search_or_label.project.plan import Listing, read_listings
 from search_or_label.project.shards import (
     FIRST_SAMPLE,
@@ -93,8 +93,9 @@ class Library:
             else:
                 kept[name] = [image for image in listing.images if image not in taken]
         is_slow = any(space.model for space in self._config.spaces)
-        if is_slow and not self.earlier and len(self.images) > size:
-            kept[FIRST_SHARD] = fair_sample(self.images, min(size, FIRST_SAMPLE))
+        if is_slow and not self.earlier and len(self.images) > min(size, 2 * FIRST_SAMPLE):
+            first = {next_shard(()): fair_sample(self.images, min(size, FIRST_SAMPLE))}
+            return assign_shards(first, self.images, size)
         known = set(self.images) & (self.files_before.keys() | taken)
         with_edited = assign_shards(kept, known, size, after=[*self.earlier, *kept])
         return assign_shards(with_edited, self.images, size, after=[*self.earlier, *kept])

@@ -8,7 +8,6 @@ SIMULATED_METHODS = ("tag", "browse", "hybrid_paper", "hybrid")
 SWEPT_PARAMETERS = ("t_f", "t_s", "t_p", "t_n", "rho", "batch_size")
 SWEEP_FACTORS = ("0.5", "0.7", "1.4", "2")
 
-FIRST_SHARD = "00000"
 WEB_SHARD_PREFIX = "web-"
 
 

@@ -9,6 +9,7 @@ from typing import Self
 from readerwriterlock.rwlock import RWLockFair
 
 from search_or_label.errors import ConflictError, StudyError
+from search_or_label.features.runtimes import prepare_for_text
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.locks import held_alone
 from search_or_label.project.paths import Project
@@ -91,6 +92,8 @@ class Workbench:
             if self._runs_first:
                 self._take_up(results_too=True)
                 self.start_run()
+                if any(space.embeds_text for space in self.config.spaces):
+                    threading.Thread(target=prepare_for_text, daemon=True).start()
             else:
                 self._renew(self.aim)
             self._exits = exits.pop_all()

@@ -19,7 +19,6 @@ from search_or_label.models.evidence import Evidence, Scores, SpaceView
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.project.assessed import Assessed
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
-from search_or_label.project.cataloguing import catalogue_arrays
 from search_or_label.project.fitted import read_best_times
 from search_or_label.project.paths import Project, web_shard
 from search_or_label.project.plan import Summary, read_listings
@@ -61,7 +60,7 @@ class LastRun:
             raise ConflictError(f"The photos have not been catalogued yet. {RUN_FIRST}")
         self.project, self.study, self.early_shards = project, Summary.read(project), early_shards
         self.catalogue = catalogue = (
-            Catalogue(project, **catalogue_arrays(project, early_shards), for_learning=True)
+            Catalogue.of_shards(project, early_shards, for_learning=True)
             if early_shards
             else Catalogue.read(project, for_learning=True)
         )
