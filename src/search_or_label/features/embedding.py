@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from threadpoolctl import ThreadpoolController
 
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
@@ -82,6 +83,7 @@ class FloatEmbedder(Embedder):
             attn_implementation="eager" if unfused else None,
         )
         self._tower = ImageTower(self._model, folder, size).to(self._device).eval()
+        self._blas = ThreadpoolController().select(user_api="blas")
 
     def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
         torch.set_num_threads(hardware.threads())
@@ -91,9 +93,14 @@ class FloatEmbedder(Embedder):
             filled: Pixels = np.stack(batch + batch[:1] * (size - len(batch)) * self._fills_batches)
             with torch.inference_mode():
                 output = self._tower(torch.from_numpy(filled).to(self._device))[: len(batch)]
-                # Apple's GPUs lack some of the linear algebra.
-                vectors = pooled(output.cpu() if self._device == "mps" else output, torch)
-            yield from vectors.cpu().numpy()
+            yield from self._pooled(output)
+
+    def _pooled(self, output: torch.Tensor) -> Floats:
+        if self._device == "cuda":
+            return pooled(output, torch).cpu().numpy()
+        # Apple's GPUs lack PyTorch's solver, and on a processor it can hang with several threads.
+        with self._blas.limit(limits=1):
+            return pooled(output.cpu().numpy())
 
     def embed_name(self, name: str) -> Floats:
         # SigLIP was trained on lower-case text padded to full length, and reads the last position.
