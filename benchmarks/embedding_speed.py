@@ -15,6 +15,7 @@ import numpy as np
 import torch
 import transformers
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from benchmarks.coco_study import WORK, data_folder
 from search_or_label.features import hardware
@@ -101,6 +102,8 @@ def main():
     methods = {"plain": plain(folder), f"product, {precision}": product(folder, precision)}
     methods |= peers(folder) if chosen.peers else {}
 
+    # NumPy's threads would spin beside those of each runtime.
+    threadpool_limits(1, "blas")
     first = {name: embed(paths[:8]) for name, embed in methods.items()}
     exact, seconds = product(folder, "float32")(paths[:8]), dict.fromkeys(methods, 0.0)
     # The methods take turns, so that a change in the machine's speed is felt by all.
