@@ -61,7 +61,13 @@ def mixed(tmp_path_factory):
     (photos / "Album").mkdir()
     shutil.copy(photos / "0006.jpg", photos / "Album/copy.jpg")
     (photos / "0007.jpg").rename(photos / f"{LONG}.jpg")
-    own = ["-XMP:Rating=5", "-XMP:Label=Red", "-IPTC:Keywords=harbour", "-EXIF:Copyright=Ann"]
+    own = [
+        "-XMP:Rating=5",
+        "-XMP:Label=Red",
+        "-IPTC:Keywords=harbour",
+        "-IPTC:Keywords=Oslo",
+        "-EXIF:Copyright=Ann",
+    ]
     program(
         "exiftool",
         "-overwrite_original",
@@ -130,7 +136,7 @@ def test_a_new_sidecar_carries_the_photos_own_metadata(command, words, folder_na
     fields = exiftool_fields(f"{folder_name}/0003.jpg.xmp")
     kept = ["XMP-xmp:Rating", "XMP-xmp:Label", "XMP-dc:Description", "XMP-dc:Rights"]
     assert [fields[name] for name in kept] == [5, "Red", "A pier", "Ann"]
-    assert all("harbour" in fields[name] for name in OURS)
+    assert all(fields[name][:2] == ["harbour", "Oslo"] for name in OURS)
     assert exiftool_fields(f"{folder_name}/0002.jpg.xmp")["XMP-xmp:Rating"] == 4
 
 
@@ -143,6 +149,50 @@ def test_only_our_own_tags_are_removed_later(command):
     assert fields["XMP-dc:Subject"] == ["Rome", "boat"]
     assert fields["XMP-digiKam:TagsList"] == ["Places/Rome", "Things/boat"]
     assert exiftool_fields("photos/0005.xmp") == {"XMP-lr:HierarchicalSubject": ["toy|kite"]}
+
+
+def test_a_keyword_that_the_user_nests_under_our_tags_name_is_theirs(command):
+    command(*MERGE, *ALL)
+    program("exiftool", "-overwrite_original", "-TagsList+=Mine/kite", "photos/0002.jpg.xmp")
+    command("export", "--unmerge")
+    assert "Mine/kite" in exiftool_fields("photos/0002.jpg.xmp")["XMP-digiKam:TagsList"]
+
+
+def test_a_sidecar_with_no_keywords_does_not_come_to_hide_the_photos_own(command):
+    program("exiftool", "-Rating=2", "photos/0003.jpg.xmp")
+    before = contents()
+    for _ in range(2):
+        command(*MERGE, *ALL)
+        fields = exiftool_fields("photos/0003.jpg.xmp")
+        assert all(fields[name][:2] == ["harbour", "Oslo"] for name in OURS)
+    command("export", "--unmerge")
+    assert contents() == before
+
+
+def test_an_exported_copy_that_replaces_the_users_sidecar_is_theirs(command):
+    Path("photos/0002.xmp").write_bytes(packet_of("other"))
+    command(*MERGE[:3], *ALL)
+    shutil.copy("exports/xmp/0002.jpg.xmp", "photos")
+    assert "of 0 changed" not in command(*MERGE, *ALL, "--changed")
+    command("export", "--unmerge")
+    assert keywords_in(Path("photos/0002.jpg.xmp")) == ["Rome"]
+
+
+def test_lightrooms_sidecar_is_made_beside_others_and_carries_the_raw_twins_metadata(command):
+    write_dng("photos/0008.DNG", flat(99, 64, 64))
+    program("exiftool", "-overwrite_original", "-XMP:Rating=3", "photos/0008.DNG")
+    command(*MERGE, *ALL)
+    command("export", "--format", "xmp-lightroom", "--merge", *ALL)
+    fields = exiftool_fields("photos/0008.xmp")
+    assert (fields["XMP-xmp:Rating"], fields["XMP-dc:Subject"]) == (3, ["kite", "toy"])
+
+
+def test_a_sidecar_that_two_photos_share_gets_neithers_tags(command):
+    Image.new("RGB", (9, 9)).save("photos/0005.png")
+    shared = Path("photos/0005.xmp").read_bytes()
+    command(*MERGE, *ALL)
+    assert Path("photos/0005.xmp").read_bytes() == shared
+    assert "toy" in keywords_in(Path("photos/0005.jpg.xmp"))
 
 
 def test_a_second_merge_writes_nothing_and_unmerge_gives_every_byte_back(command):

@@ -6,7 +6,7 @@ Programs prefer a sidecar to what a photo holds, so a new one starts from the ph
 import hashlib
 import os
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
 from search_or_label.formats.records import PhotoTags, Tag
 from search_or_label.study.metadata import embedded_packet
-from search_or_label.study.xmp import Keyword, Packet, XmpError
+from search_or_label.study.xmp import Keyword, Packet, XmpError, read_keywords
 
 # A seal shows that nobody has changed a sidecar since we wrote it, and that it can be made again:
 # from the photo, or as a copy of another sidecar.
@@ -41,11 +41,13 @@ class Sidecars:
     Attributes:
         photos: The library's folder, if there is one.
         existing: For a photo's path, its sidecars there: its own first, then those of its twins.
+        twins: For a photo's path, the raw files that belong to it.
         lineages: For each concept, its parents from the top, and itself.
     """
 
     photos: Path | None
     existing: Mapping[str, Sequence[str]]
+    twins: Mapping[str, Sequence[str]]
     lineages: Mapping[str, Sequence[str]]
     by_stem: bool
 
@@ -64,11 +66,23 @@ class Sidecars:
                 "This study has no `photos` folder, so there is nothing to merge into."
             )
 
+        sharing = Counter(name for own in self.existing.values() for name in own)
+
         def names(path: str) -> list[str]:
-            new = [] if self._own_sidecars(path) else [self._new_name(path, folder)]
-            return [*new, *self.existing.get(path, ())]
+            new, existing = self._new_name(path, folder), self.existing.get(path, ())
+            if self.by_stem:
+                has_one = new.casefold() in map(str.casefold, existing)
+            else:
+                # pier.xmp will do for pier.jpg, unless it would tag a pier.png too.
+                existing = [name for name in existing if sharing[name] == 1]
+                has_one = any(folder / name in self._own_sidecars(path) for name in existing)
+            return [*existing] if has_one else [new, *existing]
 
         return self._apply(folder, ((p, names(p.path)) for p in photos), unscored, backups)
+
+    def unmerge(self, photos: Iterable[str], backups: Path) -> Outcome:
+        targets = ((PhotoTags(path, []), [*self.existing.get(path, ())]) for path in photos)
+        return self._apply(self.photos or Path(), targets, set(), backups)
 
     def _apply(
         self,
@@ -87,9 +101,8 @@ class Sidecars:
                 if path.exists() and all(photo.path in unscored for photo in own):
                     continue
                 keywords = list(map(self._keyword, tags.values()))
-                outcome.written += self._update(
-                    path, own[0].path, keywords, backups and backups / name
-                )
+                backup = backups and backups / name
+                outcome.written += self._update(path, own[0].path, keywords, backup)
             except (OSError, XmpError) as error:
                 outcome.left[path] = getattr(error, "strerror", None) or str(error)
                 outcome.photos_left.update(photo.path for photo in own)
@@ -104,10 +117,16 @@ class Sidecars:
             return False
         source = self._source(photo, path)
         can_be_remade = before is None or _is_sealed(before, _FROM_THE_PHOTO)
-        if not path.is_symlink() and (can_be_remade or (source and _is_sealed(before, _A_COPY))):
-            after = self._made(photo, source, keywords) if keywords else None
+        # Beside its photo, a copy may have taken the place of what it was copied from.
+        if source and _is_sealed(before, _A_COPY):
+            can_be_remade = not any(map(path.samefile, self._own_sidecars(photo)))
+        if can_be_remade and not path.is_symlink():
+            after = self._made(photo, path, source, keywords) if keywords else None
         elif backup and before is not None:
-            after = _merged(path, before, keywords, backup)
+            if not keywords and b"search-or-label" not in before:
+                return False
+            in_the_photo = read_keywords(self._embedded(photo, path).to_bytes()).theirs
+            after = _merged(path, before, keywords, in_the_photo, backup)
         elif keywords:
             raise XmpError(IN_THE_WAY)
         else:
@@ -118,21 +137,32 @@ class Sidecars:
             _replace(path, after)
         return after != before
 
-    def _made(self, photo: str, source: Path | None, keywords: list[Keyword]) -> bytes:
-        packet = None
-        with suppress(XmpError):
-            packet = Packet.parse(source.read_bytes()) if source else None
-        if packet is None:
-            file = self.photos and self.photos / photo
-            packet = embedded_packet(file) if file and file.exists() else Packet()
-        packet.remove_ours()
+    def _made(
+        self, photo: str, target: Path, source: Path | None, keywords: list[Keyword]
+    ) -> bytes:
+        packet, in_the_photo = self._embedded(photo, target), list[str]()
+        if source:
+            with suppress(XmpError):
+                in_the_photo = read_keywords(packet.to_bytes()).theirs
+                packet = Packet.parse(source.read_bytes())
+        packet.remove_ours(in_the_photo)
         packet.add(keywords)
         body = packet.to_bytes()
         return body + _seal(body, _A_COPY if source else _FROM_THE_PHOTO)
 
+    def _embedded(self, photo: str, sidecar: Path) -> Packet:
+        """The metadata in the files that a sidecar stands for: pier.xmp is pier.NEF's too."""
+        owner, packet = sidecar.stem.casefold(), Packet()
+        for file in map(Path, [*self.twins.get(photo, ()), photo]):
+            is_its_own = owner in (file.name.casefold(), file.stem.casefold())
+            if self.photos and is_its_own and (self.photos / file).exists():
+                packet.absorb(embedded_packet(self.photos / file))
+        return packet
+
     def _source(self, photo: str, target: Path) -> Path | None:
-        """The user's own sidecar of a photo, if that is another file than `target`."""
-        for path in self._own_sidecars(photo):
+        """The user's own sidecar of a photo, other than `target`, and of its name if possible."""
+        named = target.name.casefold()
+        for path in sorted(self._own_sidecars(photo), key=lambda own: own.name.casefold() != named):
             is_another = path.exists() and not (target.exists() and path.samefile(target))
             if is_another and not _is_sealed(path.read_bytes(), _FROM_THE_PHOTO):
                 return path
@@ -155,15 +185,15 @@ class Sidecars:
         return Keyword(self.lineages[details.pop("concept")], details)
 
 
-def _merged(path: Path, before: bytes, keywords: list[Keyword], backup: Path) -> bytes:
+def _merged(
+    path: Path, before: bytes, keywords: list[Keyword], in_the_photo: list[str], backup: Path
+) -> bytes:
     """The backup has the sidecar as the user last changed it. With no tags, that comes back."""
-    if not keywords and b"search-or-label" not in before:
-        return before
     saved = backup.read_bytes() if backup.exists() else None
     saved_fields = None if saved is None else _parsed(saved).listed()
     packet = _parsed(before)
     fields = packet.listed()
-    packet.remove_ours()
+    packet.remove_ours(in_the_photo)
     is_saved = packet.listed() == saved_fields
     packet.add(keywords)
     if packet.listed() == fields:

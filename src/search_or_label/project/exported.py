@@ -1,6 +1,6 @@
 """What the last export in each format said, so that the next can be limited to the changes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -26,6 +26,10 @@ class LastExport:
 
     def has_changed(self, image: str) -> bool:
         return self._now.get(image) != self._before.get(image)
+
+    def gone(self, images: Iterable[str]) -> list[str]:
+        """The photos that had tags, and are not among these."""
+        return sorted(self._before.keys() - set(images))
 
     def save(self, but_for: Collection[str] = ()) -> None:
         """The photos in `but_for` could not be written, so they stay as they were."""

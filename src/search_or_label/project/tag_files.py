@@ -11,10 +11,13 @@ from search_or_label.formats.records import PhotoTags, by_photo
 from search_or_label.formats.sidecars import IN_THE_WAY, Outcome, Sidecars
 from search_or_label.project.exported import LastExport
 from search_or_label.project.inputs import Inputs
+from search_or_label.project.library import Library
 from search_or_label.project.tagging import Tagging
 from search_or_label.study.media import kind_of, shot_of
 from search_or_label.study.metadata import xmp_sidecars
 from search_or_label.study.tables import write_table
+
+_IN_PLACE = "-in-place"
 
 
 @dataclass(frozen=True)
@@ -39,22 +42,21 @@ class Exported:
 
 
 def unmerge(inputs: Inputs) -> Exported:
-    """Take our tags out of the sidecars beside the photos. It needs no results."""
-    library, project = inputs.library, inputs.project
-    photos = [PhotoTags(library.path_on_disk(image), []) for image in library.images]
-    outcome = _sidecars(inputs, "xmp").merge(photos, set(), project.sidecar_backups)
+    """Take our tags out of every sidecar in the library, whatever is left out now."""
+    everything = inputs.config.model_copy(update={"exclude": (), "videos": True})
+    whole = Inputs(project := inputs.project, everything)
+    paths = map(whole.library.path_on_disk, whole.library.scan.photos)
+    outcome = _sidecars(whole, "xmp").unmerge(paths, project.sidecar_backups)
     for kind in ("xmp", "xmp-lightroom"):
-        project.last_export(kind).unlink(missing_ok=True)
+        project.last_export(kind + _IN_PLACE).unlink(missing_ok=True)
     return Exported(f"{outcome.written:,} sidecars", _sidecar_warnings(outcome))
 
 
 def write_tags(order: Order, tagging: Tagging, inputs: Inputs) -> Exported:
     kind, out, library = order.kind, order.out, inputs.library
-    last, images, tags = (
-        LastExport(inputs.project, kind, tagging.tags),
-        tagging.images,
-        tagging.tags,
-    )
+    images, tags = tagging.images, tagging.tags
+    # Sidecars in another folder say nothing of what those beside the photos hold.
+    last = LastExport(inputs.project, kind + _IN_PLACE * _is_in_place(order, library), tags)
     if order.changed:
         images = list(filter(last.has_changed, images))
         if kind.startswith("xmp"):
@@ -67,8 +69,9 @@ def write_tags(order: Order, tagging: Tagging, inputs: Inputs) -> Exported:
     left: set[str] = set()
     if kind in {"csv", "parquet"}:
         if order.changed:
-            # A row with no concept says that a photo has lost all its tags.
-            tags = pd.DataFrame({"image": images}, dtype="str").merge(tags, how="left")
+            # A row with no concept says that a photo has lost all its tags, or its name.
+            gone = last.gone(tagging.images)
+            tags = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
         write_table(out, tags, parquet=kind == "parquet")
         written = Exported(content, [])
     elif kind.startswith("xmp"):
@@ -106,7 +109,7 @@ def _write_sidecars(
 ) -> tuple[list[str], set[str]]:
     """Return warnings, and the paths of the photos that did not get their tags."""
     library, away = inputs.library, set[str]()
-    if library.folder and order.out.resolve() == library.folder.resolve():
+    if _is_in_place(order, library):
         # A sidecar cannot go onto a drive that is away, and must not go into its mount point.
         away = set(map(library.path_on_disk, library.out_of_reach))
         photos = [photo for photo in photos if photo.path not in away]
@@ -117,6 +120,10 @@ def _write_sidecars(
     else:
         outcome = sidecars.write(order.out, photos, unscored)
     return _sidecar_warnings(outcome), outcome.photos_left | away
+
+
+def _is_in_place(order: Order, library: Library) -> bool:
+    return library.folder is not None and order.out.resolve() == library.folder.resolve()
 
 
 def _sidecars(inputs: Inputs, kind: str) -> Sidecars:
@@ -132,7 +139,7 @@ def _sidecars(inputs: Inputs, kind: str) -> Sidecars:
         concept.name: [*(concepts[n].name for n in from_the_top if above[n]), concept.name]
         for concept, above in zip(concepts, ancestors, strict=True)
     }
-    return Sidecars(library.folder, existing, lineages, by_stem=kind != "xmp")
+    return Sidecars(library.folder, existing, library.scan.twins, lineages, by_stem=kind != "xmp")
 
 
 def _sidecar_warnings(outcome: Outcome) -> list[str]:

@@ -119,8 +119,9 @@ def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
     This is what people keep, so a photo that cannot be found stays in it under its last name.
     """
     hashes, pictures = current_hashes(inputs), dict[str, tuple[str, str]]()
+    by_name = PhotoFinder(hashes)
     for image, pixels in chain(judged_photos(inputs), inputs.hashes.at_last_run.items()):
-        if image not in hashes:
+        if not by_name.find(image, ""):
             pictures[pixels or image] = image, pixels
     here = set(hashes.values())
     missing = dict(photo for picture, photo in pictures.items() if picture not in here)

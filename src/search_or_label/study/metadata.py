@@ -94,18 +94,17 @@ def _add_older_fields(packet: xmp.Packet, photo: Any) -> None:
             descriptive.add(field)
         elif key == "Exif.Image.XPKeywords":
             text = bytes(map(int, field.toString().split())).decode("utf-16-le", errors="replace")
-            keywords += text.rstrip("\0").split(";")
+            keywords += [word for word in text.rstrip("\0").split(";") if word.strip()]
+    packet.set_entries(xmp.FLAT, list(dict.fromkeys(keywords)))
     if descriptive.count() or photo.iptcData().count():
-        sidecar = exiv2.ImageFactory.create(exiv2.ImageType.xmp)
+        sidecar, converted = exiv2.ImageFactory.create(exiv2.ImageType.xmp), exiv2.XmpData()
         sidecar.setExifData(descriptive)
         sidecar.setIptcData(photo.iptcData())
         sidecar.writeMetadata()
-        keywords += xmp.Packet(sidecar.xmpData()).entries(xmp.FLAT)
-        known = set(packet.listed())
         for field in sidecar.xmpData():
-            if field.key() not in known and not field.key().endswith("Digest"):
-                packet.fields.add(field)
-    packet.set_entries(xmp.FLAT, list(dict.fromkeys(word for word in keywords if word.strip())))
+            if not field.key().endswith("Digest"):
+                converted.add(field)
+        packet.absorb(xmp.Packet(converted))
 
 
 def _takeout_names(image: str) -> list[str]:

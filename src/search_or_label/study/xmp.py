@@ -4,7 +4,7 @@ A sidecar records what we put there in the namespace `sol`, which other programs
 
 - `sol:tags`: the concept, score and source of each tag that the user did not have.
 - `sol:added`: each entry that we added to a list of keywords, as `field=entry`, and the name alone
-  of each nested list that we began.
+  of each list that we began.
 """
 
 import re
@@ -32,7 +32,7 @@ _LOOKALIKES = {"|": "\N{BROKEN BAR}", "/": "\N{DIVISION SLASH}"}
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _SYNTAX = ("{adobe:ns:meta/}", f"{{{_NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/>
+ <rdf:RDF {" ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in _NAMESPACES.items())}/>
 </x:xmpmeta>
 """.encode()
 
@@ -86,18 +86,16 @@ class Packet:
 
     def __init__(self, fields: Any = None) -> None:
         self.fields = exiv2.XmpData() if fields is None else fields
-        # digiKam knows a field only by its usual prefix, and the last file may have had another.
-        for prefix in ("dc", "lr", "digiKam", "sol") if fields is None else ():
-            exiv2.XmpProperties.registerNs(_NAMESPACES[prefix], prefix)
+        self._in_the_photo: list[str] = []
+        if fields is None:
+            _restore_prefixes()
 
     @classmethod
     def parse(cls, packet: bytes) -> Self:
         """Raises `XmpError` unless all of it would be written back."""
         values, parsed = _values(packet), cls()
-        # Exiv2's parser is reached only through a picture.
-        carrier = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
         try:
-            carrier.setXmpPacket(packet.decode("utf-8-sig").strip().rstrip("\0"))
+            carrier = _carrying(packet.decode("utf-8-sig").strip().rstrip("\0"))
         except (exiv2.Exiv2Error, UnicodeDecodeError) as error:
             raise XmpError("it is not valid XMP in UTF-8") from error
         for field in carrier.xmpData():
@@ -138,14 +136,24 @@ class Packet:
             kind = exiv2.TypeId.xmpSeq if field == "digiKam:TagsList" else exiv2.TypeId.xmpBag
             self.fields.add(exiv2.XmpKey(_key(field)), exiv2.XmpArrayValue(list(entries), kind))
 
-    def remove_ours(self) -> None:
+    def absorb(self, other: "Packet") -> None:
+        """Take the fields that this one lacks, and all flat keywords."""
+        keywords = [*self.entries(FLAT), *other.entries(FLAT)]
+        known = {key.partition("[")[0].partition("/")[0] for key in self.listed()}
+        for field in other.fields:
+            if field.key().partition("[")[0].partition("/")[0] not in known:
+                self.fields.add(field)
+        self.set_entries(FLAT, list(dict.fromkeys(word for word in keywords if word.strip())))
+
+    def remove_ours(self, in_the_photo: Sequence[str] = ()) -> None:
+        """`in_the_photo` has the photo's own keywords, which a sidecar with none does not hide."""
         added = set(self.entries("sol:added"))
         concept = re.compile(rf"{re.escape(_key('sol:tags'))}\[\d+]/.*:concept")
         names = {own.toString().strip() for own in self.fields if concept.fullmatch(own.key())}
+        self._in_the_photo = without(in_the_photo, names)
         for field in _LEVEL_SEPARATORS:
-            entries = (own for own in self.entries(field) if f"{field}={own}" not in added)
-            separator = _LEVEL_SEPARATORS[field]
-            self.set_entries(field, [e for e in entries if e.split(separator)[-1] not in names])
+            ours = added or {f"{field}={name}" for name in names}
+            self.set_entries(field, [e for e in self.entries(field) if f"{field}={e}" not in ours])
         # A list that we began goes too, unless the user has made it their own since.
         begun = [field for field in _LEVEL_SEPARATORS if field in added]
         for field in begun:
@@ -162,8 +170,9 @@ class Packet:
             field: {name_key(entry.split(separator)[-1]) for entry in self.entries(field)}
             for field, separator in _LEVEL_SEPARATORS.items()
         }
+        theirs = {name_key(own.split("|")[-1]) for own in self._in_the_photo}.union(*had.values())
         # Immich and digiKam read only the first list that they find, so it needs the user's too.
-        begun = [field for field in _LEVEL_SEPARATORS if field != FLAT and not had[field]]
+        begun = [field for field in _LEVEL_SEPARATORS if not had[field]]
         lists = {f: self._translated(f, begun) if f in begun else self.entries(f) for f in had}
         added, details = list(begun), []
         for keyword in keywords:
@@ -174,7 +183,7 @@ class Packet:
                 if name_key(entry.split(separator)[-1]) not in leaves:
                     lists[field].append(entry)
                     added.append(f"{field}={entry}")
-            if not any(name_key(levels[-1]) in names for names in had.values()):
+            if name_key(levels[-1]) not in theirs:
                 # Exiv2 would take a leading `type=` for a directive.
                 details.append(
                     {"concept": re.sub("^type=", " type=", levels[-1]), **keyword.details}
@@ -184,13 +193,15 @@ class Packet:
         self._record(details)
 
     def _translated(self, field: str, begun: Sequence[str]) -> list[str]:
-        """The keywords of the lists that are not `begun`, in the form of `field`."""
+        """The keywords of the lists that are not `begun`, else the photo's, as `field` has them."""
         paths = [
             entry.split(separator)
             for other, separator in reversed(_LEVEL_SEPARATORS.items())
             if other not in begun
             for entry in self.entries(other)
-        ]
+        ] or [keyword.split("|") for keyword in self._in_the_photo]
+        if field == FLAT:
+            return list(dict.fromkeys(levels[-1] for levels in paths))
         nested = {level for levels in paths if len(levels) > 1 for level in levels}
         own = (levels for levels in paths if len(levels) > 1 or levels[0] not in nested)
         separator = _LEVEL_SEPARATORS[field]
@@ -213,6 +224,22 @@ class Packet:
             if own.key() != key and not own.key().startswith(f"{key}["):
                 kept.add(own)
         self.fields = kept
+
+
+def _carrying(packet: str) -> Any:
+    """Exiv2's parser is reached only through a picture."""
+    carrier = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
+    carrier.setXmpPacket(packet)
+    return carrier
+
+
+def _restore_prefixes() -> None:
+    """digiKam knows a field only by its usual prefix, and Exiv2 keeps those of the last file."""
+    _carrying(_EMPTY.decode())
+    # A registration would hide what Exiv2 knows of a namespace, such as which fields are lists.
+    for prefix in ("dc", "lr", "digiKam"):
+        exiv2.XmpProperties.unregisterNs(_NAMESPACES[prefix])
+    exiv2.XmpProperties.registerNs(_NAMESPACES["sol"], "sol")
 
 
 def _key(field: str) -> str:
