@@ -22,11 +22,11 @@ from search_or_label.models.sampling import keys_of
 from search_or_label.quality.thresholds import cut_scores
 from search_or_label.quality.weighing import Belief
 from search_or_label.study.concepts import Concept
-from search_or_label.study.config.inputs import DEFAULT_MODELS
+from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2
 from search_or_label.study.finder import PhotoFinder
 from search_or_label.study.votes import HumanLabels
 
-MODELS = DEFAULT_MODELS | {"siglip2": "google/siglip2-base-patch16-224"}
+MODELS = DEFAULT_MODELS | {"siglip2": SIGLIP_2}
 VARIANTS = ["dinov2:bfloat16", "dinov2:int8", "siglip:bfloat16", "siglip:int8", "siglip2:int8"]
 
 

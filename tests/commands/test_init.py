@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from search_or_label.study.config.inputs import SIGLIP_2
 from search_or_label.study.config.loading import read_config
 from tests.media import packet_of
 
@@ -43,10 +44,11 @@ def test_a_library_that_would_take_siglip_hours_gets_dinov2_if_it_has_examples(
 ):
     monkeypatch.setattr("search_or_label.features.spaces.find_spec", lambda name: True)
     monkeypatch.setattr("search_or_label.commands.forecast._embedding_pace", lambda _: 10**7)
-    assert "With `spaces: [siglip]`" in command("init", "photos", "--concepts", "dog")
+    monkeypatch.setattr("search_or_label.commands.init.is_cached", lambda _: False)
+    assert "more accurate, and reads text" in command("init", "photos", "--concepts", "dog")
     assert [space.name for space in written().spaces] == ["dinov2"]
     command("init", "photos", "--concepts", "dog", "--web", "none", "--config", "b.yaml")
-    assert [space.name for space in written("b.yaml").spaces] == ["siglip"]
+    assert [space.model for space in written("b.yaml").spaces] == [SIGLIP_2]
 
 
 def test_any_name_survives_the_settings_file(command):

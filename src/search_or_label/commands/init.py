@@ -12,6 +12,7 @@ import yaml
 from search_or_label.commands.forecast import CLASSIC, Forecast
 from search_or_label.errors import StudyError
 from search_or_label.features.spaces import fingerprint, has_deep_extra
+from search_or_label.features.weights import is_cached
 from search_or_label.files import write_text
 from search_or_label.project.inputs import Inputs
 from search_or_label.project.notes import Notes
@@ -19,7 +20,7 @@ from search_or_label.project.paths import Project
 from search_or_label.project.plan import rival_config
 from search_or_label.study import tags
 from search_or_label.study.concepts import split_at_commas
-from search_or_label.study.config.inputs import DEFAULT_MODELS
+from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 from search_or_label.study.config.loading import load_config
 from search_or_label.study.config.study import StudyConfig
 from search_or_label.study.labels import leaves_silence_open
@@ -108,8 +109,10 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
     forecast, choice = Forecast(inputs), list[str]()
     has_examples = any(name in settings for name in ("web", "tags", "labels"))
-    if spaces == ["siglip"] and not arguments.spaces and has_examples:
-        settings["spaces"], choice = _by_size(forecast)
+    chosen = settings["spaces"]
+    if chosen == ["siglip"] and not arguments.spaces:
+        space, choice = _best_space(forecast, has_examples=has_examples)
+        chosen, settings["spaces"] = [Space.model_validate(space).name], [space]
     write_text(arguments.config, _as_yaml(settings))
 
     print(
@@ -120,7 +123,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     if parents:
         kinds = ", ".join(f"{child} below {parent}" for child, parent in parents.items())
         print(f"Your keywords have {kinds}, which is set as `parent`.")
-    print(*_durations(settings["spaces"], forecast), *choice, sep="\n", flush=True)
+    print(*_durations(chosen, forecast), *choice, sep="\n", flush=True)
     if rival := rival_config(inputs.project, [arguments.config]):
         notices.append(
             f"This folder has the study {rival} too, whose results a run would overwrite. "
@@ -172,12 +175,14 @@ def _as_yaml(settings: dict[str, Any]) -> str:
     return "\n".join(blocks)
 
 
-def _by_size(forecast: Forecast) -> tuple[list[str], list[str]]:
-    """Return the spaces, and what to say of them. Given examples, dinov2 is nearly as accurate."""
-    if (seconds := forecast.seconds(["siglip"])) <= _MOST_SECONDS_FOR_SIGLIP:
-        return ["siglip"], []
-    gain = "is a little more accurate, and can search by text"
-    return ["dinov2"], [f"  With `spaces: [siglip]`, {roughly(seconds)} (it {gain})."]
+def _best_space(forecast: Forecast, *, has_examples: bool) -> tuple[object, list[str]]:
+    """Return its setting, and what to say of it. Only siglip can do without examples."""
+    best = f"`spaces: [{{name: siglip, model: {SIGLIP_2}}}]`"
+    if has_examples and (seconds := forecast.seconds(["siglip"])) > _MOST_SECONDS_FOR_SIGLIP:
+        return "dinov2", [f"  With {best}, {roughly(seconds)} (more accurate, and reads text)."]
+    if is_cached(DEFAULT_MODELS["siglip"]) and not is_cached(SIGLIP_2):
+        return "siglip", [f"  {best} is as fast and more accurate, but fetches 1.5 GB."]
+    return {"name": "siglip", "model": SIGLIP_2}, []
 
 
 def _durations(spaces: list[str], forecast: Forecast) -> list[str]:

@@ -109,7 +109,8 @@ class Int8Embedder(Embedder):
     def _in_floats(self) -> Embedder:
         from search_or_label.features.embedding import FloatEmbedder
 
-        return FloatEmbedder(self._folder, hardware.float_precision())
+        # As stored, the weights are only mapped, and most of a large vocabulary is never read.
+        return FloatEmbedder(self._folder, "float32")
 
 
 def _weight_bits() -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from search_or_label.features import hardware
 from search_or_label.files import cache_folder, digest, read_json, write_json
-from search_or_label.study.config.inputs import DEFAULT_MODELS
+from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2
 
 _SECONDS_IN_FLOAT32 = {DEFAULT_MODELS["dinov2"]: 0.16}
 _SECONDS_OF_A_BASE_MODEL, _OWN_SIZE = 0.45, 224
@@ -44,7 +44,9 @@ def note_pace(plan: Mapping[str, Any], seconds_a_photo: float) -> None:
 
 
 def _record(plan: Mapping[str, Any]) -> Path:
-    setting = [plan[name] for name in ("model", "precision", "size")]
+    # The image towers of the two SigLIPs have the same shape.
+    model = DEFAULT_MODELS["siglip"] if plan["model"] == SIGLIP_2 else plan["model"]
+    setting = [model, plan["precision"], plan["size"]]
     return (
         cache_folder() / f"pace/{digest([platform.node(), hardware.instructions(), setting])}.json"
     )

@@ -10,7 +10,7 @@ from typing import Any
 from search_or_label.features.embedder import Embedder
 from search_or_label.features.int8 import Int8Embedder, convert_once
 from search_or_label.features.weights import model_folder, model_source, precision_and_size
-from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 
 
 def open_embedder(folder: Path, precision: str, size: int | None) -> Embedder:
@@ -51,6 +51,6 @@ def _last_embedder(folder: Path, precision: str, size: int | None, _files: str) 
 
 
 if __name__ == "__main__":
-    for name, model in DEFAULT_MODELS.items():
+    for name, model in [*DEFAULT_MODELS.items(), ("siglip", SIGLIP_2)]:
         make_ready(found := model_folder(model), *precision_and_size(Space(name=name, model=model)))
         print(found)

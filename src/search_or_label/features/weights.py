@@ -8,12 +8,12 @@ from typing import Any
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.files import read_json
-from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 
 # Half the work of its usual 224. SigLIP was trained at one size only, and is left at that.
 _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}
 
-_MEASURED_IN_INT8 = {*DEFAULT_MODELS.values(), "google/siglip2-base-patch16-224"}
+_MEASURED_IN_INT8 = {*DEFAULT_MODELS.values(), SIGLIP_2}
 
 EMBEDDING_VERSION = 2
 """Raise it when `embedding` gives other vectors, so that studies embed their photos again."""
@@ -74,6 +74,14 @@ def model_files(folder: Path) -> dict[str, list[int]]:
     """The size and the time of each file of a local model. One from the hub has none."""
     files = sorted(path for path in folder.glob("*") if path.is_file())
     return {path.name: [path.stat().st_size, path.stat().st_mtime_ns] for path in files}
+
+
+def is_cached(model: str) -> bool:
+    with suppress(ImportError):
+        from huggingface_hub import try_to_load_from_cache
+
+        return isinstance(try_to_load_from_cache(model, "model.safetensors"), str)
+    return False
 
 
 def picture_side(folder: Path) -> int:

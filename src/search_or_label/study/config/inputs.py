@@ -8,6 +8,8 @@ from pydantic import Field, model_validator
 from search_or_label.study.config.base import ANY_CASE, Section
 
 DEFAULT_MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
+SIGLIP_2 = "google/siglip2-base-patch16-224"
+"""What `init` gives a new study. A bare `siglip` stays the first, so that studies keep theirs."""
 
 
 class Space(Section):

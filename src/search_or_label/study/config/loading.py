@@ -45,7 +45,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise StudyError(
             f"{path}, line {line}: is not valid YAML ({error.problem}). Indent with spaces, "
-            "and put single quotes around text with a backslash or any of : # , [ ] { }"
+            "and put single quotes around text with a backslash or any of * : # , [ ] { }"
         ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise StudyError(f"{path}: is not valid YAML ({error}).") from None
