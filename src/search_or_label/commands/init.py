@@ -111,8 +111,8 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     has_examples = any(name in settings for name in ("web", "tags", "labels"))
     chosen = settings["spaces"]
     if chosen == ["siglip"] and not arguments.spaces:
-        space, choice = _best_space(forecast, has_examples=has_examples)
-        chosen, settings["spaces"] = [Space.model_validate(space).name], [space]
+        best, choice = _best_space(forecast, has_examples=has_examples)
+        chosen, settings["spaces"] = [Space.model_validate(best).name], [best]
     write_text(arguments.config, _as_yaml(settings))
 
     print(
