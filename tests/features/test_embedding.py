@@ -8,7 +8,7 @@ import pytest
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import decode
-from search_or_label.features.embedder import pool_patches
+from search_or_label.features.embedder import pool_patches, pooled
 from search_or_label.features.runtimes import load_embedder, open_embedder
 from search_or_label.features.weights import model_folder, picture_side
 from search_or_label.files import write_json
@@ -57,6 +57,13 @@ def test_one_rare_patch_counts_nearly_as_much_as_many_common_ones():
     [(like_sky, like_kite)] = pool_patches(np.stack([*[sky] * 99, kite])[None])
     # Ridge regression with a penalty of 1 gives n equal patches the weight n / (n + 1) in all.
     assert float(like_kite / like_sky) == pytest.approx((1 / 2) / (99 / 100), rel=1e-3)
+
+
+def test_a_gpus_pooling_in_pytorch_is_that_of_numpy():
+    import torch
+
+    tokens = np.random.default_rng(0).normal(size=(3, 10, 8)).astype(np.float32)
+    np.testing.assert_allclose(pooled(torch.tensor(tokens), torch), pooled(tokens), atol=1e-5)
 
 
 def test_a_vector_does_not_depend_on_its_batch():
