@@ -101,8 +101,9 @@ def _read_for_study(
     """Return the tool, its labels as `read_answers` gives those of a table, and notices."""
     tool, reviews = _read(arguments)
     ids = match_photos({r.image for r in reviews}, inputs.matcher)
-    uploads = match_photos({r.uploaded_as for r in reviews if r.uploaded_as}, inputs.matcher)
-    ids = {r.image: uploads[r.uploaded_as] for r in reviews if r.uploaded_as in uploads} | ids
+    if earlier_names := {r.uploaded_as for r in reviews if r.uploaded_as}:
+        uploads = match_photos(earlier_names, inputs.matcher)
+        ids = {r.image: uploads[r.uploaded_as] for r in reviews if r.uploaded_as in uploads} | ids
     if not ids:
         raise StudyError(
             f"{arguments.export}: none of its photos is in the study. It has names such as "

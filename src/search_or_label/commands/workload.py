@@ -106,6 +106,5 @@ def weigh_jobs(
 
 def _files(project: Project, study: Summary, shard: str | None) -> list[PhotoFile]:
     if shard and (path := project.listing(shard)).exists():
-        listing = Listing.read(path)
-        return list(map(PhotoFile, listing.paths, listing.stamps))
+        return list(Listing.read(path).files.values())
     return web_files(study.config.web.max_results if study.config.web else 0)

@@ -25,10 +25,10 @@ def instructions() -> Instructions:
     """The best that the processor has for matrices. ARM's are among the `other`."""
     flags = set(_PROCESSOR.read_text().split()) if _PROCESSOR.exists() else set()
     cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
+    if cap in {"SSE41", "AVX"}:
+        return "other"
     best: Instructions = "other"
     for name, (shown_by, capped_by) in _GENERATIONS.items():
-        if cap in {"SSE41", "AVX"}:
-            break
         best = name if flags & shown_by else best
         if cap in capped_by:
             break

@@ -78,7 +78,7 @@ def read_raw(file: BinaryIO, size: int) -> Image.Image:
 
     try:
         with rawpy.RawPy() as raw:
-            # Unlike `imread`, this reads the headers alone.
+            # Unlike `imread`, this does not unpack the sensor's data.
             raw.open_buffer(file)
             require_modest(raw.sizes.width, raw.sizes.height)
             wanted = min(size, max(raw.sizes.width, raw.sizes.height) // 2)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -24,7 +24,6 @@ from search_or_label.study.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
 from search_or_label.study.config.web import FlickrCollection
 from search_or_label.study.photos import (
-    PhotoFile,
     Scan,
     exclusion,
     left_out_notices,
@@ -54,7 +53,9 @@ class Library:
         self._project, self._config = project, config
         self.earlier = read_listings(project)
         self.files_before = {
-            image: file for listing in self.earlier.values() for image, file in files_of(listing)
+            image: file
+            for listing in self.earlier.values()
+            for image, file in listing.files.items()
         }
         self.scan, self.out_of_reach, self.unchanged = Scan(), set[str](), dict[str, str]()
         given = _photos_folder(config)
@@ -81,6 +82,10 @@ class Library:
     @cached_property
     def shards(self) -> dict[str, list[str]]:
         size = self._config.shard_size * (1 if self.folder else _ROWS_FOR_A_PHOTO)
+        is_slow = any(space.model for space in self._config.spaces)
+        if is_slow and not self.earlier and len(self.images) > min(size, 2 * FIRST_SAMPLE):
+            first = {next_shard(()): fair_sample(self.images, min(size, FIRST_SAMPLE))}
+            return assign_shards(first, self.images, size)
         heirs, kept = self.carried, {}
         taken = {
             self.unchanged.get(image, "") for name in heirs for image in self.earlier[name].images
@@ -92,10 +97,6 @@ class Library:
                 ]
             else:
                 kept[name] = [image for image in listing.images if image not in taken]
-        is_slow = any(space.model for space in self._config.spaces)
-        if is_slow and not self.earlier and len(self.images) > min(size, 2 * FIRST_SAMPLE):
-            first = {next_shard(()): fair_sample(self.images, min(size, FIRST_SAMPLE))}
-            return assign_shards(first, self.images, size)
         known = set(self.images) & (self.files_before.keys() | taken)
         with_edited = assign_shards(kept, known, size, after=[*self.earlier, *kept])
         return assign_shards(with_edited, self.images, size, after=[*self.earlier, *kept])
@@ -240,11 +241,6 @@ def web_listing(scan: Scan) -> Listing:
 def _by_number(name: str) -> tuple[str, str]:
     """Files are often named by rank, and 2.jpg comes before 10.jpg."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name), name
-
-
-def files_of(listing: Listing) -> Iterator[tuple[str, PhotoFile]]:
-    """Nothing, for a collection that is known only by its features."""
-    return zip(listing.images, map(PhotoFile, listing.paths, listing.stamps), strict=False)
 
 
 def _photos_folder(config: StudyConfig) -> Path | None:

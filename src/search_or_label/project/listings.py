@@ -8,7 +8,7 @@ from pathlib import Path
 
 from search_or_label import hdf5
 from search_or_label.features import decoding
-from search_or_label.project.library import Library, files_of
+from search_or_label.project.library import Library
 from search_or_label.project.moves import follow_files
 from search_or_label.project.paths import Project
 from search_or_label.project.plan import Listing
@@ -52,8 +52,8 @@ def _has_same_files(
         return True
     unchanged = library.unchanged
     if shard not in library.earlier:
-        before, now = dict(files_of(earlier)), dict(files_of(listing))
-        unchanged = follow_files(before, now, project.root, partial(read_digests, project, [shard]))
+        digests = partial(read_digests, project, [shard])
+        unchanged = follow_files(earlier.files, listing.files, project.root, digests)
     return [unchanged.get(image) for image in earlier.images] == earlier.images == listing.images
 
 

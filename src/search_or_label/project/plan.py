@@ -18,6 +18,7 @@ from search_or_label.project.paths import Project
 from search_or_label.study.concepts import Concept
 from search_or_label.study.config.inputs import Space
 from search_or_label.study.config.study import StudyConfig, SyntheticCollection
+from search_or_label.study.photos import PhotoFile
 from search_or_label.study.relations import Relations
 from search_or_label.study.store_records import BUDGETED, AuditRecord, Promise, TimedTask
 
@@ -43,6 +44,11 @@ class Listing:
         return {
             k: value for k, value in vars(self).items() if value or k not in {"retries", "edited"}
         }
+
+    @property
+    def files(self) -> dict[str, PhotoFile]:
+        """By id. Empty for a collection that is known only by its features."""
+        return dict(zip(self.images, map(PhotoFile, self.paths, self.stamps), strict=False))
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -200,8 +200,8 @@ def _newly_readable(inputs: Inputs, retried: set[str]) -> list[str]:
     unseen, origin = {*retried, *left_out}, Origin.read(project)
     if origin.labels_stamp == stamp_of(labels):
         unseen.update(origin.newly_readable)
-    kinds = {"picture", *map(kind_of, listed.looked_at)}
-    unseen.update(image for image in listed.covered if kind_of(image) not in {None, *kinds})
+    kinds = {None, "picture", *map(kind_of, listed.looked_at)}
+    unseen.update(image for image in listed.covered if kind_of(image) not in kinds)
     return sorted(unseen & (listed.covered - listed.looked_at))
 
 
