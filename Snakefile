@@ -5,14 +5,14 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from search_or_label.commands.engine import Invocation
-from search_or_label.commands.lifecycle import Run
-from search_or_label.project.paths import Project
+from search_or_label.workflow.engine import Invocation
+from search_or_label.workflow.lifecycle import Run
+from search_or_label.layout import Layout
 
 min_version("9.27")
 
-project = Project()
-this_run = Run(project, Invocation(workflow), Path(workflow.basedir) / "workflow_config.yaml")
+layout = Layout()
+this_run = Run(layout, Invocation(workflow), Path(workflow.basedir) / "workflow_config.yaml")
 study = this_run.study
 
 
@@ -29,24 +29,24 @@ include: "rules/report.smk"
 
 rule first_features:
     input:
-        expand(project.features(), space=study.space_names, shard=study.shards[:1]),
+        expand(layout.features(), space=study.space_names, shard=study.shards[:1]),
 
 
 rule features:
     input:
-        project.catalogue,
+        layout.catalogue,
         working_copies(study.shards),
-        expand(project.features(), space=study.space_names, shard=study.shards),
+        expand(layout.features(), space=study.space_names, shard=study.shards),
 
 
 rule all:
     default_target: True
     input:
-        project.report,
+        layout.report,
         # Labelling and export read these too, so one that goes missing must be made again.
         rules.features.input,
-        expand(project.space_scores(), concept=study.concept_keys, space=study.space_names),
-        per_concept(project.fitted()),
+        expand(layout.space_scores(), concept=study.concept_keys, space=study.space_names),
+        per_concept(layout.fitted()),
 
 
 onstart:

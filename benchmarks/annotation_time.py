@@ -12,10 +12,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.coco_study import SEEDS, WORK, coco_settings, data_folder, run_study
-from search_or_label.effort.complete.methods import run_method
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.project.paths import Project
-from search_or_label.project.simulations import read_sample
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.layout import Layout
+from search_or_label.papers.yan.methods import run_method
+from search_or_label.workflow.simulations import read_sample
 
 
 def settings_for(name):
@@ -57,7 +57,7 @@ def measure(folder, positives):
 def seconds_to_simulate(folder, method):
     with threadpool_limits(1):
         start = time.perf_counter()
-        run_method(method, *read_sample(Project(folder)))
+        run_method(method, *read_sample(Layout(folder)))
     return time.perf_counter() - start
 
 

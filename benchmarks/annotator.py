@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search_or_label.effort.timing import Timings, browsing_seconds
+from search_or_label.labels.timing import Timings, browsing_seconds
 from tests.workbench.studies import served
 
 

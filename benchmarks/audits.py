@@ -16,8 +16,8 @@ from scipy.special import expit, logit
 
 from search_or_label.quality.audit import Audit
 from search_or_label.quality.frozen import FrozenTags
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import Promise
+from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import Promise
 
 ROUND = 12
 

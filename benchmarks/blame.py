@@ -14,15 +14,15 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from search_or_label.arrays import NOT_JUDGED, PRESENT
-from search_or_label.effort.simulation import as_perceived, error_chances
+from search_or_label.labels.annotators import estimate_rates
+from search_or_label.labels.answers import Answers
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.tuned_fusion import fuse
-from search_or_label.quality.annotators import estimate_rates
+from search_or_label.papers.yan.simulation import as_perceived, error_chances
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import Answers
-from search_or_label.study.config.effort import ErrorSettings
+from search_or_label.settings.effort import ErrorSettings
 
 ANNOTATORS = {
     "flawless": ErrorSettings(),

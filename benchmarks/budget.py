@@ -10,11 +10,11 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import SEEDS
-from search_or_label.effort.budget.simulation import KEPT_SHARES, BudgetSimulation
-from search_or_label.effort.budget.trial import Trial
-from search_or_label.effort.timing import Timings
+from search_or_label.labels.timing import Timings
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.ranking import average_precision
+from search_or_label.papers.budget.simulation import KEPT_SHARES, BudgetSimulation
+from search_or_label.papers.budget.trial import Trial
+from search_or_label.ranking import average_precision
 
 
 def trial_without_tags(concepts):

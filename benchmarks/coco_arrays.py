@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, run_study
 from benchmarks.verdict_concepts import Concept, Source
+from search_or_label.layout import Layout
 from search_or_label.project.catalogue import Catalogue, read_view
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.workflow.plan import Summary
 
 SPACES = {"classic": ["color", "texture", "edge"], "dinov2": ["dinov2"], "siglip": ["siglip"]}
 
@@ -26,11 +26,11 @@ def read_coco(features, options, seed=0):
     link_coco(folder, options.photos, options.web_images)
     settings = coco_settings(photos="photos", web={"folder": "web"}, spaces=spaces, seed=seed)
     run_study(folder, settings, "results/evaluation.csv", "--omit-from", "train_models")
-    project = Project(folder)
-    catalogue = Catalogue.read(project)
+    layout = Layout(folder)
+    catalogue = Catalogue.read(layout)
     photos = [catalogue.features(space)[np.arange(len(catalogue))] for space in spaces]
     concepts = []
-    for key in Summary.read(project).concept_keys:
+    for key in Summary.read(layout).concept_keys:
         views = [
             replace(read_view(catalogue, key, space), photos=own)
             for space, own in zip(spaces, photos, strict=True)

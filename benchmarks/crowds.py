@@ -17,7 +17,7 @@ from benchmarks.annotator import forget_labels
 from benchmarks.coco_study import ROOT, WORK, data_folder
 from benchmarks.export_f1 import step
 from search_or_label import Study
-from search_or_label.models.ranking import average_precision
+from search_or_label.ranking import average_precision
 
 
 def exported(folder, settings, answers):

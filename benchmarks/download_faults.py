@@ -23,8 +23,8 @@ import yaml
 from sklearn.metrics import average_precision_score
 
 from benchmarks.coco_study import ROOT, WORK, coco_settings, data_folder, run_study
-from search_or_label.project.paths import Project
-from search_or_label.study.concepts import Concept
+from search_or_label.layout import Layout
+from search_or_label.settings.concepts import Concept
 from search_or_label.web.journal import Journal
 from search_or_label.web.outcomes import PASSING
 from tests.web.stand_in import Answer, StandIn, busy, dripping, endless, html_page
@@ -48,7 +48,7 @@ def serve_with_faults(host, web, seed):
 
 
 def search_map(study, labels, *more_targets):
-    scores = {name: Project().scores(Concept(name=name).key) for name in study["concepts"]}
+    scores = {name: Layout().scores(Concept(name=name).key) for name in study["concepts"]}
     run_study(FOLDER, study, *scores.values(), *more_targets, "--nolock")
     precisions = []
     for name, path in scores.items():
@@ -59,7 +59,7 @@ def search_map(study, labels, *more_targets):
 
 
 def settled_links():
-    journals = (FOLDER / Project().downloads).glob("*/attempts.jsonl")
+    journals = (FOLDER / Layout().downloads).glob("*/attempts.jsonl")
     attempts = (attempt for journal in journals for attempt in Journal(journal).read())
     return {attempt["url"] for attempt in attempts if attempt["outcome"] not in PASSING}
 
@@ -86,7 +86,7 @@ def main():
     labels = pd.read_csv(coco / "labels.csv")
     study = coco_settings(tags=None, labels=None, labels_complete=None, learner=arguments.learner)
     study["concepts"] = sorted(labels["concept"].unique())
-    shutil.rmtree(FOLDER / Project().downloads, ignore_errors=True)
+    shutil.rmtree(FOLDER / Layout().downloads, ignore_errors=True)
 
     from_folder = search_map(study, labels)
     with StandIn() as host:
@@ -96,10 +96,10 @@ def main():
         study["web"] = {"file": "urls.csv", "allow_private": True, **manners}
         kill_halfway(study, len(links))
         done, before = settled_links(), [host.url + path for path in host.paths()]
-        from_host = search_map(study, labels, Project().download_outcomes)
+        from_host = search_map(study, labels, Layout().download_outcomes)
     after = {host.url + path for path in host.paths()[len(before) :]}
 
-    outcomes = pd.read_csv(FOLDER / Project().download_outcomes)
+    outcomes = pd.read_csv(FOLDER / Layout().download_outcomes)
     print(outcomes.groupby("outcome")["links"].sum().to_string())
     print(
         f"killed with {len(done)} of {len(links)} links done, of which the rerun fetched", end=" "

@@ -19,7 +19,7 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.coco_study import data_folder, run_study, timed
-from search_or_label.study.concepts import BACKGROUND
+from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.web.downloader import THREADS
 from search_or_label.web.pictures import LONGER_SIDE
 from tests.web.stand_in import Answer, StandIn, encoded

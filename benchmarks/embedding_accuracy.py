@@ -14,17 +14,17 @@ from benchmarks.coco_study import SEEDS, WORK, coco_truth, data_folder
 from search_or_label.features.decoding import decode, to_jpeg
 from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.weights import model_folder
+from search_or_label.labels.settling import HumanLabels
+from search_or_label.library.finder import PhotoFinder
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.ranking import average_precision
-from search_or_label.models.sampling import keys_of
 from search_or_label.quality.thresholds import cut_scores
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.votes import HumanLabels
+from search_or_label.ranking import average_precision
+from search_or_label.sampling import keys_of
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 MODELS = DEFAULT_MODELS | {"siglip2": SIGLIP_2}
 VARIANTS = ["dinov2:bfloat16", "dinov2:int8", "siglip:bfloat16", "siglip:int8", "siglip2:int8"]

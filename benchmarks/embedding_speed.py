@@ -24,7 +24,7 @@ from search_or_label.features.embedder import in_threads, pooled, square
 from search_or_label.features.embedding import ImageTower
 from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.weights import model_folder, precision_and_size
-from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, Space
 
 # What oneDNN, PyTorch and MKL are held to. ONNX Runtime cannot be held.
 CAPS = {

@@ -17,7 +17,7 @@ import yaml
 
 from benchmarks.annotator import browse_until_done, forget_labels
 from benchmarks.coco_study import WORK, coco_truth, link_coco, timed
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 
 COMMAND = [sys.executable, "-m", "search_or_label"]
 

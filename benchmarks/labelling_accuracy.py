@@ -14,9 +14,9 @@ import pandas as pd
 from benchmarks import budget, coco_arrays
 from benchmarks.annotator import browse_until_done, forget_labels
 from benchmarks.coco_study import WORK, coco_truth, link_coco, run_study
-from search_or_label.effort.budget.simulation import BudgetSimulation
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.models.ranking import average_precision
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.papers.budget.simulation import BudgetSimulation
+from search_or_label.ranking import average_precision
 
 SHARE = 0.1
 

@@ -16,10 +16,10 @@ import pandas as pd
 
 from benchmarks.coco_study import WORK, run_study
 from benchmarks.scale import FROM_FEATURES, write_features_study
+from search_or_label.layout import Layout
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
 from search_or_label.project.results import write_scores
+from search_or_label.workflow.plan import Summary
 from tests.workbench.studies import served
 
 SECONDS_A_TASK = 2
@@ -31,14 +31,14 @@ def set_up(folder, photos, concepts):
     write_features_study(folder, photos, concepts)
     labels = pd.read_csv(folder / "labels.csv", dtype=str)
     settings = {"spaces": FROM_FEATURES["spaces"], "concepts": sorted(set(labels["concept"]))}
-    run_study(folder, settings | {"budget_hours": 100}, "features", Project().catalogue)
+    run_study(folder, settings | {"budget_hours": 100}, "features", Layout().catalogue)
     rng = np.random.default_rng(0)
-    project = Project(folder)
-    catalogue = Catalogue.read(project)
-    for concept in Summary.read(project).concepts:
+    layout = Layout(folder)
+    catalogue = Catalogue.read(layout)
+    for concept in Summary.read(layout).concepts:
         shown = catalogue.finder.mask(labels["image"][labels["concept"] == concept.name])
         scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
-        write_scores(project.scores(concept.key), catalogue, concept.name, scores)
+        write_scores(layout.scores(concept.key), catalogue, concept.name, scores)
     return set(labels.itertuples(index=False, name=None))
 
 

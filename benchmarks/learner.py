@@ -14,7 +14,7 @@ from benchmarks.coco_study import SEEDS
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.ranking import average_precision
+from search_or_label.ranking import average_precision
 
 
 def precisions(concept, mapped):

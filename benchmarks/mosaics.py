@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.coco_study import WORK, data_folder
-from search_or_label.study.concepts import name_key
+from search_or_label.settings.concepts import name_key
 
 SETTINGS = {
     "photos": "photos",

@@ -15,16 +15,16 @@ import pandas as pd
 from benchmarks import coco_arrays
 from benchmarks.export_f1 import best_f1
 from search_or_label.arrays import NOT_JUDGED, PRESENT
-from search_or_label.effort.budget.trial import is_held_out
+from search_or_label.labels.answers import Answers
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.fitted import rescaled
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.parts import NewPhotos
-from search_or_label.models.ranking import average_precision
+from search_or_label.papers.budget.trial import is_held_out
 from search_or_label.quality.thresholds import cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import Answers
+from search_or_label.ranking import average_precision
 
 PRECISION = 0.8
 

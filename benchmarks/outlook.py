@@ -12,15 +12,15 @@ import argparse
 import pandas as pd
 
 from benchmarks.verdict_concepts import keyword_source, made_up_study
-from search_or_label.effort.budget.outlook import labelling_outlook
-from search_or_label.effort.budget.policy import BudgetPolicy, Start
+from search_or_label.asking.policy import BudgetPolicy, Start
 from search_or_label.effort.budget.pool import Pool
-from search_or_label.effort.simulation import answer_from
-from search_or_label.effort.timing import Timings, browsing_seconds
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.timing import Timings, browsing_seconds
 from search_or_label.models import tuned
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.tuned_fusion import fuse
-from search_or_label.quality.annotators import Rates
+from search_or_label.papers.yan.simulation import answer_from
+from search_or_label.quality.outlook import labelling_outlook
 
 
 def label_for(policy, truth, seconds):

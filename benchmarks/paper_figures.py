@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from benchmarks.coco_study import WORK, coco_settings, data_folder, run_study
-from search_or_label.study.concepts import name_key
+from search_or_label.settings.concepts import name_key
 
 
 def recomputed_precisions(results):

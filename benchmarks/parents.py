@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import coco_truth
-from search_or_label.effort.complete.job import Job, join_features
-from search_or_label.effort.complete.methods import run_method
-from search_or_label.study.relations import Relations
+from search_or_label.papers.yan.job import Job, join_features
+from search_or_label.papers.yan.methods import run_method
+from search_or_label.settings.relations import Relations
 
 KINDS = {
     "animal": {

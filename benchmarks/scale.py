@@ -21,7 +21,7 @@ from PIL import Image
 
 from benchmarks import mosaics
 from benchmarks.coco_study import WORK, run_study
-from search_or_label.project.paths import Project, web_shard
+from search_or_label.layout import Layout, web_shard
 
 FROM_FEATURES = {
     "spaces": [{"name": "given", "file": "features.parquet"}],
@@ -61,8 +61,8 @@ def photos(_, learners, size=380_000):
         print(f"{count:,} photos, features alone: {described}", flush=True)
         for learner in learners:
             # `described` leaves these out, so each learner must pay for them itself.
-            web_copies = Project(folder).working_copies.glob(web_shard("*"))
-            for made_later in (Project(folder).catalogue, *web_copies):
+            web_copies = Layout(folder).working_copies.glob(web_shard("*"))
+            for made_later in (Layout(folder).catalogue, *web_copies):
                 made_later.unlink(missing_ok=True)
             costs[learner].append(described + run_study(folder, settings | {"learner": learner}))
             print(f"{count:,} photos, {learner}: {costs[learner][-1]}", flush=True)

@@ -12,7 +12,7 @@ from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, r
 from search_or_label import Tagger
 from search_or_label.commands.main import main as command
 from search_or_label.features.describing import Describer, working_copies
-from search_or_label.formats.model_file import read_models
+from search_or_label.models.model_file import read_models
 
 TURNS = 5
 

@@ -17,14 +17,14 @@ from benchmarks.coco_arrays import coco_source, read_coco
 from benchmarks.coco_study import SEEDS
 from benchmarks.verdict_concepts import made_up_study
 from benchmarks.verdict_trials import cached_trials, keyword_studies, study_tables
-from search_or_label.gain.agreement import spearman
-from search_or_label.gain.forecast import read_coefficients
-from search_or_label.gain.verdict import predict_gains
 from search_or_label.models.basis import LANDMARKS
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.ranking import average_precision
+from search_or_label.papers.kennedy.agreement import spearman
+from search_or_label.papers.kennedy.forecast import read_coefficients
+from search_or_label.papers.kennedy.verdict import predict_gains
 from search_or_label.quality.presence import estimate_precision
+from search_or_label.ranking import average_precision
 
 KEYWORD_STUDIES = 24
 CARVED_STUDIES = 13

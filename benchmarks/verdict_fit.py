@@ -16,9 +16,9 @@ from scipy.special import expit
 
 from benchmarks.coco_study import ROOT
 from benchmarks.verdict_trials import SITUATIONS, keyword_studies, study_tables
-from search_or_label.gain.forecast import Coefficients, precision_terms, spread_terms
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.models.learners import LEARNERS
+from search_or_label.papers.kennedy.forecast import Coefficients, precision_terms, spread_terms
 
 TARGET = ROOT / "src/search_or_label/gain/coefficients.json"
 STUDIES = 60

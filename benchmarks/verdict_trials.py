@@ -9,12 +9,12 @@ import pandas as pd
 from benchmarks.coco_study import WORK
 from benchmarks.verdict_concepts import keyword_source, made_up_study
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.gain.indicators import read_indicators
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
-from search_or_label.models.ranking import average_precision
+from search_or_label.papers.kennedy.indicators import read_indicators
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.ranking import average_precision
 
 CACHE = WORK / "verdict"
 """Trained scores. Delete it after a change to a learner or to the made-up concepts."""

@@ -17,7 +17,7 @@ from benchmarks.coco_study import WORK, coco_truth, link_coco, timed
 from search_or_label.features.decoding import decode, to_jpeg
 from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 from tests.workbench.studies import eventually, served
 
 COMMAND = [sys.executable, "-m", "search_or_label"]
@@ -50,11 +50,11 @@ def first_run():
     run = timed([*COMMAND, "run"], folder)
     print(f"Forecast {forecast:.0f} s, took {run.seconds:.0f} s and {run.peak_megabytes:.0f} MB")
     tell_the_clock((folder / "run.log").read_text(), run.seconds)
-    project = Project(folder)
-    files = [path for shard in project.listing.glob("*") for path in read_json(shard)["paths"]]
+    layout = Layout(folder)
+    files = [path for shard in layout.listing.glob("*") for path in read_json(shard)["paths"]]
     start, embedder = (
         time.perf_counter(),
-        load_embedder(read_json(project.weights("dinov2")), folder),
+        load_embedder(read_json(layout.weights("dinov2")), folder),
     )
     embedder.embed_photos(to_jpeg(decode(folder / file)) for file in files)
     alone = time.perf_counter() - start

@@ -10,7 +10,7 @@ import yaml
 
 from benchmarks.coco_study import ROOT, WORK, run_study
 from search_or_label.demo.study import draw_study
-from search_or_label.launching.server import SWITCH
+from search_or_label.workflow.launching.server import SWITCH
 
 
 def main():

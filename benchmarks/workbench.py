@@ -14,12 +14,12 @@ import yaml
 from benchmarks.annotator import forget_labels
 from benchmarks.coco_study import WORK, coco_truth, link_coco, run_study
 from benchmarks.labelling_latency import set_up
-from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.features.runtimes import load_embedder
+from search_or_label.features.search import Index, highest
 from search_or_label.files import read_json
-from search_or_label.models.ranking import average_precision
-from search_or_label.project.paths import Project
-from search_or_label.project.search import Index, highest
+from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.layout import Layout
+from search_or_label.ranking import average_precision
 from tests.workbench.studies import served
 
 SIGLIP_DIMENSIONS = 768
@@ -31,7 +31,7 @@ def search():
     folder = WORK / "workbench-search"
     link_coco(folder, photos=1, web_images=0)
     run_study(folder, {"photos": "photos", "concepts": ["dog"], "spaces": ["siglip"]}, "features")
-    embedder = load_embedder(read_json(Project(folder).weights("siglip")), folder)
+    embedder = load_embedder(read_json(Layout(folder).weights("siglip")), folder)
     texts = [
         f"a {concept} {where}" for concept in coco_truth() for where in ("at night", "in snow")
     ]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.base import Section
-from search_or_label.study.config.inputs import Space, TagSources
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.config.web import FlickrCollection, Web
+from search_or_label.settings.base import Section
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.inputs import Space, TagSources
+from search_or_label.settings.study import StudyConfig
+from search_or_label.settings.web import FlickrCollection, Web
 
 PAGE = Path(__file__).with_name("settings.md")
 INTRODUCTION = """\

@@ -4,18 +4,18 @@
 rule simulate_budget:
     input:
         planned(
-            project.code("budget"),
+            layout.code("budget"),
             budget_inputs,
-            project.paper_gains,
+            layout.paper_gains,
             settings("spaces", "timings", "budget", "simulation"),
         ),
     output:
-        project.budget_curve,
-        project.budget_actions,
-        project.budget_scores,
-        project.budget_facts,
+        layout.budget_curve,
+        layout.budget_actions,
+        layout.budget_scores,
+        layout.budget_facts,
     log:
-        project.log("simulate_budget"),
+        layout.log("simulate_budget"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -31,14 +31,14 @@ rule simulate_budget:
 rule plot_budget:
     input:
         planned(
-            project.code("report"),
-            project.budget_curve,
-            project.budget_facts,
+            layout.code("report"),
+            layout.budget_curve,
+            layout.budget_facts,
         ),
     output:
-        project.budget_plot,
+        layout.budget_plot,
     log:
-        project.log("plot_budget"),
+        layout.log("plot_budget"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -51,5 +51,5 @@ rule plot_budget:
 
 rule budget:
     input:
-        project.budget_plot,
-        project.report,
+        layout.budget_plot,
+        layout.report,

@@ -10,7 +10,7 @@ DEEP_ENVIRONMENT = "../envs/deep.yaml"
 
 # Variables name the interpreter and its path, because a changed command would rerun every job.
 if this_run.invocation.uses_conda:
-    os.environ.update(STEP_PYTHON="python", STEP_PATH=str(project.package_link.parent))
+    os.environ.update(STEP_PYTHON="python", STEP_PATH=str(layout.package_link.parent))
 else:
     os.environ.update(STEP_PYTHON=sys.executable, STEP_PATH=os.getenv("PYTHONPATH", ""))
 
@@ -22,7 +22,7 @@ wildcard_constraints:
 
 
 def step(name, arguments=""):
-    """The command that runs a function of search_or_label.steps."""
+    """The command that runs a function of search_or_label.workflow.steps."""
     python = 'PYTHONPATH="$STEP_PATH" "$STEP_PYTHON" -P'
     return f"{python} -m search_or_label.steps {name} {{log:q}} {arguments}"
 

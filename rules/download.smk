@@ -4,15 +4,15 @@
 rule download:
     input:
         planned(
-            project.download_order(),
-            project.listing(web_shard()) if study.config.web and study.config.web.folder else [],
+            layout.download_order(),
+            layout.listing(web_shard()) if study.config.web and study.config.web.folder else [],
         ),
         # The order repeats the settings that decide what is fetched. The others only say how.
         ancient([path for path in settings("web") if path.exists()]),
     output:
-        project.downloaded_listing(),
+        layout.downloaded_listing(),
     log:
-        project.log("download/{concept}"),
+        layout.log("download/{concept}"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -27,16 +27,16 @@ rule download:
 rule account_for_downloads:
     input:
         planned(
-            project.code("download"),
-            project.concepts,
-            expand(project.downloaded_listing(), concept=downloaded_concepts()),
+            layout.code("download"),
+            layout.concepts,
+            expand(layout.downloaded_listing(), concept=downloaded_concepts()),
             screened_web(downloaded_concepts()),
         ),
     output:
-        project.download_outcomes,
-        project.credits,
+        layout.download_outcomes,
+        layout.credits,
     log:
-        project.log("account_for_downloads"),
+        layout.log("account_for_downloads"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -49,4 +49,4 @@ rule account_for_downloads:
 
 rule downloads:
     input:
-        expand(project.downloaded_listing(), concept=downloaded_concepts()),
+        expand(layout.downloaded_listing(), concept=downloaded_concepts()),

@@ -4,13 +4,13 @@
 rule prepare:
     input:
         planned(
-            project.decoder,
+            layout.decoder,
         ),
         listing=planned(lambda wildcards: shard_listing(wildcards.shard)),
     output:
-        project.working_copies(),
+        layout.working_copies(),
     log:
-        project.log("prepare/{shard}"),
+        layout.log("prepare/{shard}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -24,16 +24,16 @@ rule prepare:
 rule build_catalogue:
     input:
         planned(
-            project.code("catalogue"),
-            project.collection,
-            expand(project.listing(), shard=study.shards),
+            layout.code("catalogue"),
+            layout.collection,
+            expand(layout.listing(), shard=study.shards),
             working_copies(study.shards),
             settings("seed"),
         ),
     output:
-        project.catalogue,
+        layout.catalogue,
     log:
-        project.log("build_catalogue"),
+        layout.log("build_catalogue"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -47,14 +47,14 @@ rule build_catalogue:
 rule screen_web:
     input:
         planned(
-            project.code("catalogue"),
-            project.catalogue,
-            project.working_copies(web_shard()),
+            layout.code("catalogue"),
+            layout.catalogue,
+            layout.working_copies(web_shard()),
         ),
     output:
-        project.screened(),
+        layout.screened(),
     log:
-        project.log("screen_web/{concept}"),
+        layout.log("screen_web/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -68,13 +68,13 @@ rule screen_web:
 rule extract_features:
     input:
         planned(
-            project.working_copies(),
-            project.space_plan(),
+            layout.working_copies(),
+            layout.space_plan(),
         ),
     output:
-        project.features(),
+        layout.features(),
     log:
-        project.log("extract_features/{space}/{shard}"),
+        layout.log("extract_features/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: not (space.file or space.model)),
     conda:
@@ -90,15 +90,15 @@ rule extract_features:
 rule import_features:
     input:
         planned(
-            project.listing(),
-            project.space_plan(),
+            layout.listing(),
+            layout.space_plan(),
             lambda wildcards: working_copies(wildcards.shard),
             lambda wildcards: study.space(wildcards.space).file,
         ),
     output:
-        project.features(),
+        layout.features(),
     log:
-        project.log("import_features/{space}/{shard}"),
+        layout.log("import_features/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: space.file),
     conda:
@@ -114,12 +114,12 @@ rule import_features:
 rule fetch_weights:
     input:
         planned(
-            project.space_plan(),
+            layout.space_plan(),
         ),
     output:
-        project.weights(),
+        layout.weights(),
     log:
-        project.log("fetch_weights/{space}"),
+        layout.log("fetch_weights/{space}"),
     localrule: True
     conda:
         DEEP_ENVIRONMENT
@@ -134,14 +134,14 @@ rule fetch_weights:
 rule embed_photos:
     input:
         planned(
-            project.working_copies(),
-            project.space_plan(),
-            project.weights(),
+            layout.working_copies(),
+            layout.space_plan(),
+            layout.weights(),
         ),
     output:
-        project.features(),
+        layout.features(),
     log:
-        project.log("embed_photos/{space}/{shard}"),
+        layout.log("embed_photos/{space}/{shard}"),
     wildcard_constraints:
         space=spaces_where(lambda space: space.model),
     conda:
@@ -157,14 +157,14 @@ rule embed_photos:
 rule embed_name:
     input:
         planned(
-            project.concept_name(),
-            project.space_plan(),
-            project.weights(),
+            layout.concept_name(),
+            layout.space_plan(),
+            layout.weights(),
         ),
     output:
-        project.name_vector(),
+        layout.name_vector(),
     log:
-        project.log("embed_name/{space}/{concept}"),
+        layout.log("embed_name/{space}/{concept}"),
     conda:
         DEEP_ENVIRONMENT
     threads: 1
@@ -178,18 +178,18 @@ rule embed_name:
 rule list_skipped:
     input:
         planned(
-            project.code("catalogue"),
-            project.left_out,
-            project.collection,
-            project.concepts,
-            project.has_web,
+            layout.code("catalogue"),
+            layout.left_out,
+            layout.collection,
+            layout.concepts,
+            layout.has_web,
             working_copies(study.shards),
             screened_web([BACKGROUND, *study.concept_keys]),
         ),
     output:
-        project.skipped,
+        layout.skipped,
     log:
-        project.log("list_skipped"),
+        layout.log("list_skipped"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -4,17 +4,17 @@
 rule compute_predictors:
     input:
         planned(
-            project.code("gain"),
+            layout.code("gain"),
             space_scores(),
             all_views,
-            project.concept_tags(),
+            layout.concept_tags(),
             settings("agreement_depth"),
         ),
         web_listing=planned(web_listing),
     output:
-        project.concept_predictors(),
+        layout.concept_predictors(),
     log:
-        project.log("compute_predictors/{concept}"),
+        layout.log("compute_predictors/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -28,19 +28,19 @@ rule compute_predictors:
 rule collect_tables:
     input:
         planned(
-            project.code("gain"),
-            project.concepts,
-            per_concept(project.concept_facts()),
-            per_concept(project.concept_predictors()),
+            layout.code("gain"),
+            layout.concepts,
+            per_concept(layout.concept_facts()),
+            per_concept(layout.concept_predictors()),
         ),
         weighed=planned(weighed_estimates),
     output:
-        project.facts,
-        project.evaluation,
-        project.predictors,
-        project.indicators,
+        layout.facts,
+        layout.evaluation,
+        layout.predictors,
+        layout.indicators,
     log:
-        project.log("collect_tables"),
+        layout.log("collect_tables"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -54,14 +54,14 @@ rule collect_tables:
 rule fit_gain:
     input:
         planned(
-            project.code("gain"),
+            layout.code("gain"),
             rules.collect_tables.output,
         ),
     output:
-        project.paper_gains,
-        project.gain_selection,
+        layout.paper_gains,
+        layout.gain_selection,
     log:
-        project.log("fit_gain"),
+        layout.log("fit_gain"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -75,20 +75,20 @@ rule fit_gain:
 rule recommend:
     input:
         planned(
-            project.code("gain"),
+            layout.code("gain"),
             rules.collect_tables.output,
             rules.assess_tags.output,
-            project.paper_gains,
-            project.timed_tasks,
+            layout.paper_gains,
+            layout.timed_tasks,
             settings("budget_hours", "timings", "free_models", "learner"),
         ),
     output:
-        project.recommendations,
-        project.gain_loo,
-        project.gain_curve,
-        project.verdicts,
+        layout.recommendations,
+        layout.gain_loo,
+        layout.gain_curve,
+        layout.verdicts,
     log:
-        project.log("recommend"),
+        layout.log("recommend"),
     conda:
         ENVIRONMENT
     threads: 1

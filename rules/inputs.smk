@@ -2,13 +2,13 @@
 
 import sys
 
-from search_or_label.project.paths import (
+from search_or_label.layout import (
     SIMULATED_METHODS,
     WEB_SHARD_PREFIX,
     examples_shard,
     web_shard,
 )
-from search_or_label.study.concepts import BACKGROUND
+from search_or_label.settings.concepts import BACKGROUND
 
 
 def planned(*inputs):
@@ -27,7 +27,7 @@ def planned(*inputs):
 
 
 def settings(*names):
-    return [project.setting(name) for name in names]
+    return [layout.setting(name) for name in names]
 
 
 def per_concept(pattern):
@@ -37,29 +37,29 @@ def per_concept(pattern):
 def shard_listing(shard):
     concept = shard.removeprefix(WEB_SHARD_PREFIX)
     if concept != shard and study.config.web.downloads:
-        return project.downloaded_listing(concept)
-    return project.listing(shard)
+        return layout.downloaded_listing(concept)
+    return layout.listing(shard)
 
 
 def working_copies(shards):
     """Nothing, for a collection that is known only by its features."""
-    return expand(project.working_copies(), shard=shards) if study.config.photos else []
+    return expand(layout.working_copies(), shard=shards) if study.config.photos else []
 
 
 def screened_web(concepts):
-    return expand(project.screened(), concept=concepts) if study.config.web else []
+    return expand(layout.screened(), concept=concepts) if study.config.web else []
 
 
 def label_files(*concepts):
     """What `Catalogue.settled` reads."""
     related = sorted({key for concept in concepts for key in study.family(concept)})
-    files = [*map(project.concept_family, concepts), *map(project.concept_labels, related)]
-    return [project.catalogue, project.covered, *files]
+    files = [*map(layout.concept_family, concepts), *map(layout.concept_labels, related)]
+    return [layout.catalogue, layout.covered, *files]
 
 
 def evidence_files(concept):
     """What `Catalogue.evidence` reads."""
-    return [*label_files(concept), project.concept_tags(concept), project.concept_machines(concept)]
+    return [*label_files(concept), layout.concept_tags(concept), layout.concept_machines(concept)]
 
 
 def all_evidence(wildcards):
@@ -68,28 +68,28 @@ def all_evidence(wildcards):
 
 def weighed_estimates(wildcards):
     """Only a concept with incomplete labels has estimates for the weights to correct."""
-    return [project.weighed] if len(study.complete) < len(study.concepts) else []
+    return [layout.weighed] if len(study.complete) < len(study.concepts) else []
 
 
 def view_files(concept, space):
     """What `read_view` reads."""
-    files = [project.catalogue, project.has_web, project.space_plan(space), *settings("seed")]
-    files += [project.features(space, shard) for shard in study.shards]
+    files = [layout.catalogue, layout.has_web, layout.space_plan(space), *settings("seed")]
+    files += [layout.features(space, shard) for shard in study.shards]
     if study.covers_web(space):
         for key in (concept, BACKGROUND):
             shard = web_shard(key)
-            files += [project.screened(key), project.features(space, shard)]
-    files.append(project.concept_examples(concept))
+            files += [layout.screened(key), layout.features(space, shard)]
+    files.append(layout.concept_examples(concept))
     if concept in study.with_example_pictures and not study.space(space).file:
-        files.append(project.features(space, examples_shard(concept)))
+        files.append(layout.features(space, examples_shard(concept)))
     if study.space(space).embeds_text:
-        files.append(project.name_vector(space, concept))
+        files.append(layout.name_vector(space, concept))
     return files
 
 
 def space_scores(concept="{concept}"):
     """What `read_space_scores` reads."""
-    files = [project.space_scores(concept, space) for space in study.space_names]
+    files = [layout.space_scores(concept, space) for space in study.space_names]
     return files + settings("spaces")
 
 
@@ -111,28 +111,28 @@ def web_listing(wildcards):
 
 
 def simulation_results():
-    files = [project.hours_forecast]
+    files = [layout.hours_forecast]
     if study.complete:
-        files += [project.simulated_sample, project.simulated_totals, project.simulated_recall]
-        files += expand(project.simulated_outcome(), method=SIMULATED_METHODS)
+        files += [layout.simulated_sample, layout.simulated_totals, layout.simulated_recall]
+        files += expand(layout.simulated_outcome(), method=SIMULATED_METHODS)
     if study.complete and study.config.simulation.sweep:
-        files.append(project.sweep)
+        files.append(layout.sweep)
     return files
 
 
 def labelled_collection(concepts):
     """What the readers of labels and features in project/simulations.py need."""
     return [
-        project.concepts,
+        layout.concepts,
         *label_files(*concepts),
-        *expand(project.features(), space=study.space_names, shard=study.shards),
+        *expand(layout.features(), space=study.space_names, shard=study.shards),
         *settings("spaces", "simulation"),
     ]
 
 
 def job_settings():
     """What `job_for` and `read_sample` read."""
-    return [*settings("timings", "simulation", "seed"), project.relations, project.concepts]
+    return [*settings("timings", "simulation", "seed"), layout.relations, layout.concepts]
 
 
 def budget_results():
@@ -140,9 +140,9 @@ def budget_results():
 
     def files(wildcards):
         if study.complete and (
-            "budget" in this_run.invocation.targets or project.budget_curve.exists()
+            "budget" in this_run.invocation.targets or layout.budget_curve.exists()
         ):
-            return [project.budget_curve, project.budget_facts, project.budget_plot]
+            return [layout.budget_curve, layout.budget_facts, layout.budget_plot]
         return []
 
     return files
@@ -156,7 +156,7 @@ def budget_inputs(wildcards):
         )
     files = []
     for concept in study.complete:
-        files += [project.concept_name(concept), *evidence_files(concept)]
+        files += [layout.concept_name(concept), *evidence_files(concept)]
         for space in study.space_names:
             files += view_files(concept, space)
     return list(dict.fromkeys(files))

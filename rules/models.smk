@@ -4,14 +4,14 @@
 rule fit_basis:
     input:
         planned(
-            project.code("models"),
-            project.catalogue,
-            expand(project.features(), shard=study.shards, allow_missing=True),
+            layout.code("models"),
+            layout.catalogue,
+            expand(layout.features(), shard=study.shards, allow_missing=True),
         ),
     output:
-        project.basis(),
+        layout.basis(),
     log:
-        project.log("fit_basis/{space}"),
+        layout.log("fit_basis/{space}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -25,16 +25,16 @@ rule fit_basis:
 rule train_models:
     input:
         planned(
-            project.code("models"),
+            layout.code("models"),
             lambda wildcards: evidence_files(wildcards.concept),
             settings("learner"),
             lambda wildcards: view_files(wildcards.concept, wildcards.space),
-            project.basis() if study.config.learner == "tuned" else [],
+            layout.basis() if study.config.learner == "tuned" else [],
         ),
     output:
-        project.space_scores(),
+        layout.space_scores(),
     log:
-        project.log("train_models/{concept}/{space}"),
+        layout.log("train_models/{concept}/{space}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,22 +48,22 @@ rule train_models:
 rule fuse_models:
     input:
         planned(
-            project.code("models"),
+            layout.code("models"),
             space_scores(),
             lambda wildcards: evidence_files(wildcards.concept),
             settings("learner"),
-            project.concept_name(),
-            project.concept_sources(),
-            project.has_web,
-            [project.weights(space.name) for space in study.config.spaces if space.model],
+            layout.concept_name(),
+            layout.concept_sources(),
+            layout.has_web,
+            [layout.weights(space.name) for space in study.config.spaces if space.model],
             lambda wildcards: screened_web(wildcards.concept),
         ),
     output:
-        project.scores(),
-        project.fitted(),
-        project.concept_facts(),
+        layout.scores(),
+        layout.fitted(),
+        layout.concept_facts(),
     log:
-        project.log("fuse_models/{concept}"),
+        layout.log("fuse_models/{concept}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -77,20 +77,20 @@ rule fuse_models:
 rule weigh_answers:
     input:
         planned(
-            project.code("answers"),
-            project.concepts,
-            project.relations,
-            project.has_web,
+            layout.code("answers"),
+            layout.concepts,
+            layout.relations,
+            layout.has_web,
             settings("answers"),
-            per_concept(project.scores()),
+            per_concept(layout.scores()),
             all_evidence,
         ),
     output:
-        project.annotators,
-        project.suspects,
-        project.weighed,
+        layout.annotators,
+        layout.suspects,
+        layout.weighed,
     log:
-        project.log("weigh_answers"),
+        layout.log("weigh_answers"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -104,19 +104,19 @@ rule weigh_answers:
 rule assess_tags:
     input:
         planned(
-            project.code("quality"),
-            project.summary,
-            project.audits,
-            project.timed_tasks,
+            layout.code("quality"),
+            layout.summary,
+            layout.audits,
+            layout.timed_tasks,
             settings("budget_hours"),
-            per_concept(project.scores()),
+            per_concept(layout.scores()),
             lambda wildcards: label_files(*study.concept_keys),
         ),
     output:
-        project.quality,
-        project.assessed,
+        layout.quality,
+        layout.assessed,
     log:
-        project.log("assess_tags"),
+        layout.log("assess_tags"),
     conda:
         ENVIRONMENT
     threads: 1

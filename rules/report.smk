@@ -4,12 +4,12 @@
 rule write_report:
     input:
         planned(
-            project.code("report"),
-            project.summary,
-            project.catalogue,
-            project.skipped,
-            project.timed_tasks,
-            per_concept(project.scores()),
+            layout.code("report"),
+            layout.summary,
+            layout.catalogue,
+            layout.skipped,
+            layout.timed_tasks,
+            per_concept(layout.scores()),
             rules.weigh_answers.output,
             rules.assess_tags.output,
             rules.collect_tables.output,
@@ -20,9 +20,9 @@ rule write_report:
             budget_results(),
         ),
     output:
-        project.report,
+        layout.report,
     log:
-        project.log("write_report"),
+        layout.log("write_report"),
     conda:
         ENVIRONMENT
     threads: 1

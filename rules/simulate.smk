@@ -1,25 +1,25 @@
 # What complete labels cost: a forecast for every study, and simulations where labels allow.
 
-from search_or_label.project.paths import SWEEP_FACTORS, SWEPT_PARAMETERS
+from search_or_label.layout import SWEEP_FACTORS, SWEPT_PARAMETERS
 
 
 rule simulate:
     input:
-        project.simulation_report,
+        layout.simulation_report,
 
 
 rule forecast_hours:
     input:
         planned(
-            project.code("simulate"),
+            layout.code("simulate"),
             labelled_collection(study.concept_keys),
-            per_concept(project.concept_tags()),
+            per_concept(layout.concept_tags()),
             job_settings(),
         ),
     output:
-        project.hours_forecast,
+        layout.hours_forecast,
     log:
-        project.log("forecast_hours"),
+        layout.log("forecast_hours"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -33,13 +33,13 @@ rule forecast_hours:
 rule draw_sample:
     input:
         planned(
-            project.code("simulate"),
+            layout.code("simulate"),
             labelled_collection(study.complete),
         ),
     output:
-        project.simulated_sample,
+        layout.simulated_sample,
     log:
-        project.log("draw_sample"),
+        layout.log("draw_sample"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -55,15 +55,15 @@ rule draw_sample:
 rule simulate_method:
     input:
         planned(
-            project.code("simulate"),
-            project.simulated_sample,
+            layout.code("simulate"),
+            layout.simulated_sample,
             job_settings(),
         ),
     output:
-        project.simulated_actions(),
-        project.simulated_outcome(),
+        layout.simulated_actions(),
+        layout.simulated_outcome(),
     log:
-        project.log("simulate_method/{method}"),
+        layout.log("simulate_method/{method}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -77,16 +77,16 @@ rule simulate_method:
 rule collect_simulations:
     input:
         planned(
-            project.code("simulate"),
-            project.simulated_sample,
-            expand(project.simulated_outcome(), method=SIMULATED_METHODS),
+            layout.code("simulate"),
+            layout.simulated_sample,
+            expand(layout.simulated_outcome(), method=SIMULATED_METHODS),
         ),
     output:
-        project.simulated_totals,
-        project.simulated_recall,
-        project.simulated_browsing,
+        layout.simulated_totals,
+        layout.simulated_recall,
+        layout.simulated_browsing,
     log:
-        project.log("collect_simulations"),
+        layout.log("collect_simulations"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -100,14 +100,14 @@ rule collect_simulations:
 rule vary_parameter:
     input:
         planned(
-            project.code("simulate"),
-            project.simulated_sample,
+            layout.code("simulate"),
+            layout.simulated_sample,
             job_settings(),
         ),
     output:
-        project.variation(),
+        layout.variation(),
     log:
-        project.log("vary_parameter/{parameter}/{factor}"),
+        layout.log("vary_parameter/{parameter}/{factor}"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -121,18 +121,18 @@ rule vary_parameter:
 rule collect_sweep:
     input:
         planned(
-            project.code("simulate"),
-            project.simulated_totals,
+            layout.code("simulate"),
+            layout.simulated_totals,
             expand(
-                project.variation(),
+                layout.variation(),
                 parameter=SWEPT_PARAMETERS,
                 factor=SWEEP_FACTORS,
             ),
         ),
     output:
-        project.sweep,
+        layout.sweep,
     log:
-        project.log("collect_sweep"),
+        layout.log("collect_sweep"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -146,16 +146,16 @@ rule collect_sweep:
 rule write_simulation_report:
     input:
         planned(
-            project.code("report"),
-            project.summary,
-            project.catalogue,
+            layout.code("report"),
+            layout.summary,
+            layout.catalogue,
             simulation_results(),
             settings("timings"),
         ),
     output:
-        project.simulation_report,
+        layout.simulation_report,
     log:
-        project.log("write_simulation_report"),
+        layout.log("write_simulation_report"),
     conda:
         ENVIRONMENT
     threads: 1

@@ -8,11 +8,11 @@ from PIL import Image
 
 from search_or_label.commands.main import main
 from search_or_label.files import read_json
-from search_or_label.project.paths import Project
-from search_or_label.project.planning import make_plan
-from search_or_label.study.config.loading import load_config
+from search_or_label.layout import Layout
+from search_or_label.settings.loading import load_config
+from search_or_label.workflow.planning import make_plan
 
-project = Project()
+layout = Layout()
 
 # Tests run side by side, and a thread pool in each would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -57,14 +57,14 @@ def plan(add_photo):
     for name in PHOTOS:
         add_photo(name)
     defaults = {"photos": "photos", "concepts": ["dog", "stop sign"]}
-    return lambda **settings: make_plan(project, load_config(defaults | settings)).write()
+    return lambda **settings: make_plan(layout, load_config(defaults | settings)).write()
 
 
 @pytest.fixture
 def planned():
     """Reads the planned labels or tags of every concept, by name."""
 
-    def read(summary, pattern=project.concept_labels):
+    def read(summary, pattern=layout.concept_labels):
         return {concept.name: read_json(pattern(concept.key)) for concept in summary.concepts}
 
     return read

@@ -12,7 +12,7 @@ import pytest
 import tifffile
 from PIL import Image
 
-from search_or_label.study.xmp import Keyword, Packet
+from search_or_label.formats.xmp import Keyword, Packet
 
 
 def write_clip(path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264", options=None):

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from docs import write_settings
-from search_or_label.launching.job import find_step
-from search_or_label.study.config.base import Section
-from search_or_label.study.config.loading import load_config
+from search_or_label.settings.base import Section
+from search_or_label.settings.loading import load_config
+from search_or_label.workflow.launching.job import find_step
 
 ROOT = Path(__file__).parents[1]
 DEMO = yaml.safe_load((ROOT / "workflow_config.yaml").read_text())

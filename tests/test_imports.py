@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).parents[1] / "src/search_or_label"
 ORDER = [
     *("errors", "arrays", "files", "hdf5", "locking", "terminal"),
     *("study", "web", "features", "models", "quality", "gain", "effort", "formats", "demo"),
-    *("project", "report", "workbench", "steps", "launching", "tagger", "api", "commands"),
+    *("layout", "report", "workbench", "steps", "launching", "tagger", "api", "commands"),
     *("__init__", "__main__"),
 ]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.project.locks import held_alone
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Photo
+from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.store import LabelStore
+from search_or_label.locking import held_alone
 from search_or_label.web.pacing import Limit, Pacer
 
 

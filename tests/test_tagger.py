@@ -15,7 +15,7 @@ from search_or_label import StudyError, Tagger
 from search_or_label.demo.study import draw_study
 from search_or_label.features.describing import working_copies
 from search_or_label.features.spaces import describe_copies
-from search_or_label.study.tables import read_csv
+from search_or_label.formats.tables import read_csv
 from tests.features.models import cached_model
 from tests.workflow.studies import Study as Workflow
 
@@ -216,7 +216,7 @@ def test_damage_anywhere_is_refused_or_harmless(model):
 
 def test_a_file_of_a_later_format_or_with_other_features_is_refused(model, monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr("search_or_label.formats.model_file.FORMAT_VERSION", 0)
+        earlier.setattr("search_or_label.models.model_file.FORMAT_VERSION", 0)
         with pytest.raises(StudyError, match="written by a newer search-or-label"):
             Tagger.load(model)
     monkeypatch.setattr("search_or_label.features.edge.VERSION", 99)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from search_or_label.errors import StudyError
 
 if TYPE_CHECKING:
-    from search_or_label.api import Study, run
-    from search_or_label.tagger import Tagger
+    from search_or_label.study.study import Study, run
+    from search_or_label.study.tagger import Tagger
 
 __all__ = ["Study", "StudyError", "Tagger", "run"]
 
-_MODULES = {"Study": "api", "run": "api", "Tagger": "tagger"}
+_MODULES = {"Study": "study.study", "run": "study.study", "Tagger": "study.tagger"}
 
 
 def __getattr__(name: str) -> object:

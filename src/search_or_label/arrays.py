@@ -18,7 +18,7 @@ Pixels = NDArray[np.uint8]
 Keys = NDArray[np.uint64]
 """One pseudo-random number a photo, from which its fold and its place in samples derive."""
 
-Labels = NDArray[np.int8]
+States = NDArray[np.int8]
 """One of `PRESENT`, `ABSENT` and `NOT_JUDGED` for each photo."""
 
 PRESENT, ABSENT, NOT_JUDGED = 1, 0, -1

@@ -1,4 +1,4 @@
-"""Writing files so that they appear whole or not at all."""
+"""Reading files, and writing them so that they appear whole or not at all."""
 
 import hashlib
 import json
@@ -10,6 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
+
+from search_or_label.errors import StudyError
+
+MOST_BYTES = 10**9
+"""A file is read whole, into several times its size of memory."""
 
 
 @contextmanager
@@ -63,3 +68,30 @@ def read_json(path: Path) -> Any:
 def digest(content: object) -> str:
     """A short text that changes when `content` does, as JSON."""
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
+
+
+def require_file(path: Path) -> None:
+    if not path.is_file():
+        cause = "is a folder, not a file" if path.is_dir() else "there is no such file"
+        raise StudyError(f"{path}: {cause}.")
+    if path.stat().st_size > MOST_BYTES:
+        raise StudyError(
+            f"{path}: is larger than {MOST_BYTES / 10**9:g} GB. Keep only the study's photos in it."
+        )
+
+
+def read_text(path: Path) -> str:
+    require_file(path)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StudyError(
+            f"{path}: is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as 'CSV UTF-8')."
+        ) from error
+    except OSError as error:
+        raise StudyError(f"{path}: cannot be read ({error.strerror}).") from error
+
+
+def stamp_of(file: Path | os.DirEntry[str]) -> str:
+    status = file.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"

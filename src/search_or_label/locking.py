@@ -3,7 +3,11 @@
 import errno
 import fcntl
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from search_or_label.errors import StudyError
 
 NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}
 
@@ -25,3 +29,18 @@ def has_record_locks(folder: Path) -> bool:
     except OSError as error:
         return error.errno not in NO_LOCKS
     return True
+
+
+@contextmanager
+def held_alone(path: Path, refusal: str) -> Iterator[None]:
+    """The system releases the lock when its holder dies, so a kill leaves nothing to clean up.
+
+    Where there are no locks, the user must take care themselves.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        try:
+            lock(file.fileno(), wait=False)
+        except BlockingIOError:
+            raise StudyError(refusal) from None
+        yield

@@ -12,15 +12,15 @@ from defusedxml import ElementTree
 from search_or_label import Study, StudyError
 from search_or_label.arrays import PRESENT
 from search_or_label.features.spaces import classic_space
-from search_or_label.project.paths import Project
-from search_or_label.project.planning import make_plan
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Photo
-from search_or_label.study.tables import read_csv
+from search_or_label.formats.tables import read_csv
+from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
+from search_or_label.settings.loading import read_config
+from search_or_label.workflow.planning import make_plan
 from tests.media import keywords_in
 
-project = Project()
+layout = Layout()
 
 pytestmark = [
     pytest.mark.usefixtures("finished"),
@@ -79,7 +79,7 @@ def test_a_higher_precision_tags_fewer_photos(exported):
 
 
 def test_labels_since_the_run_count_at_once(command):
-    with LabelStore(project.label_store) as store:
+    with LabelStore(layout.label_store) as store:
         store.add({"someone": [Judgement(Photo("0001.jpg", ""), "kite", PRESENT)]})
     assert "latest labels (`search-or-label run`): kite" in command("export")
     tags = read_csv(Path("exports/tags.csv")).set_index(["image", "concept"])
@@ -232,7 +232,7 @@ def test_the_api_does_not_mix_the_features_of_two_releases(monkeypatch):
     monkeypatch.setattr(space, "VERSION", space.VERSION + 1)
     with pytest.raises(StudyError, match="'color' has changed since"):
         Study().score_photos("photos/0001.jpg")
-    make_plan(project, read_config(Path("study.yaml"))).write()
+    make_plan(layout, read_config(Path("study.yaml"))).write()
     with pytest.raises(StudyError, match="'color' has changed since"):
         Study().score_photos("photos/0001.jpg")
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from search_or_label.study.store import LabelStore
+from search_or_label.labels.store import LabelStore
 
 
 @pytest.fixture(autouse=True)

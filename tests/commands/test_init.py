@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.study.config.inputs import SIGLIP_2
-from search_or_label.study.config.loading import read_config
+from search_or_label.settings.inputs import SIGLIP_2
+from search_or_label.settings.loading import read_config
 from tests.media import packet_of
 
 

@@ -13,8 +13,8 @@ import pytest
 import yaml
 from PIL import Image
 
-from search_or_label.api import Study
 from search_or_label.demo.study import draw_study
+from search_or_label.study.study import Study
 from tests.features.pictures import flat
 from tests.media import exiftool_fields, keywords_in, packet_of, program, write_clip, write_dng
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from search_or_label.commands import progress
-from search_or_label.commands.workload import Work
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 from search_or_label.report.closing import closing_words
+from search_or_label.workflow import progress
+from search_or_label.workflow.workload import Work
 
 
 def run(*words):
@@ -34,7 +34,7 @@ def test_with_nothing_to_do_the_verdict_is_told_again(first_run):
 
 def test_a_config_outside_the_folder_is_not_offered_as_the_next_command(finished, folder):
     assert "save the settings as study.yaml" in closing_words(
-        Project(), folder.parent / "x.yaml", folder
+        Layout(), folder.parent / "x.yaml", folder
     )
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from search_or_label.effort.complete.job import Job, join_features
-from search_or_label.effort.complete.methods import METHODS
-from search_or_label.effort.simulation import simulate
-from search_or_label.effort.timing import Timings
-from search_or_label.study.config.effort import AlgorithmSettings
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.job import Job, join_features
+from search_or_label.papers.yan.methods import METHODS
+from search_or_label.papers.yan.simulation import simulate
+from search_or_label.settings.effort import AlgorithmSettings
 
 
 def scenes(images, concepts, seed=0):

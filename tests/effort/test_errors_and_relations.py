@@ -5,24 +5,24 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from search_or_label.effort.budget.policy import BudgetPolicy, Start
+from search_or_label.asking.policy import BudgetPolicy, Start
+from search_or_label.asking.tasks import Answer, BrowseTask
 from search_or_label.effort.budget.pool import Pool
-from search_or_label.effort.complete.job import Job
-from search_or_label.effort.complete.methods import METHODS
-from search_or_label.effort.complete.outcome import recall_curve
-from search_or_label.effort.policy import Answer, BrowseTask
-from search_or_label.effort.simulation import (
+from search_or_label.labels.timing import Timings
+from search_or_label.models.evidence import Evidence
+from search_or_label.papers.yan.job import Job
+from search_or_label.papers.yan.methods import METHODS
+from search_or_label.papers.yan.outcome import recall_curve
+from search_or_label.papers.yan.simulation import (
     annotate,
     answer_from,
     as_perceived,
     error_chances,
     simulate,
 )
-from search_or_label.effort.timing import Timings
-from search_or_label.models.evidence import Evidence
-from search_or_label.models.sampling import keys_of
-from search_or_label.study.config.effort import ErrorSettings
-from search_or_label.study.relations import Relations
+from search_or_label.sampling import keys_of
+from search_or_label.settings.effort import ErrorSettings
+from search_or_label.settings.relations import Relations
 from tests.effort.jobs import scenes
 
 FAMILY = Relations([(child, 0) for child in range(1, 6)], [(6, 7)], [(6, 7)])

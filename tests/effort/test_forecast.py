@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.effort.complete.forecast import (
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.forecast import (
     forecast_from_sample,
     forecast_from_size,
     forecast_from_tags,
 )
-from search_or_label.effort.complete.job import Job
-from search_or_label.effort.complete.methods import METHODS
-from search_or_label.effort.timing import Timings
+from search_or_label.papers.yan.job import Job
+from search_or_label.papers.yan.methods import METHODS
 from tests.effort.jobs import hours, jobs, patternless, scenes
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.complete.hybrid import Hybrid
-from search_or_label.effort.complete.job import Job
-from search_or_label.effort.complete.keyword_model import keyword_frequencies
-from search_or_label.effort.simulation import annotate, simulate
-from search_or_label.effort.timing import Timings
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.hybrid import Hybrid
+from search_or_label.papers.yan.job import Job
+from search_or_label.papers.yan.keyword_model import keyword_frequencies
+from search_or_label.papers.yan.simulation import annotate, simulate
 from tests.effort.jobs import hours, patternless, scenes
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.complete.hybrid_paper import PaperHybrid
-from search_or_label.effort.complete.job import Job
-from search_or_label.effort.policy import BrowseTask
-from search_or_label.effort.simulation import annotate, simulate
-from search_or_label.study.config.effort import AlgorithmSettings
+from search_or_label.asking.tasks import BrowseTask
+from search_or_label.papers.yan.hybrid_paper import PaperHybrid
+from search_or_label.papers.yan.job import Job
+from search_or_label.papers.yan.simulation import annotate, simulate
+from search_or_label.settings.effort import AlgorithmSettings
 from tests.effort.jobs import hours, patternless, scenes
 
 LITERAL = AlgorithmSettings(min_examples=0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from search_or_label.effort.complete.kernel_logistic import (
+from search_or_label.papers.yan.kernel_logistic import (
     OneWeightRisk,
     OnlineKernelLogistic,
     RbfKernel,

@@ -1,18 +1,19 @@
 import numpy as np
 import pytest
 
-from search_or_label.effort.complete.job import Job
-from search_or_label.effort.complete.methods import run_method, varied_hours
-from search_or_label.effort.complete.outcome import (
+from search_or_label.asking.tasks import BrowseTask, TagTask
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.equations import hybrid_seconds
+from search_or_label.papers.yan.job import Job
+from search_or_label.papers.yan.methods import run_method, varied_hours
+from search_or_label.papers.yan.outcome import (
     browsing_record,
     matrix_filling,
     recall_curve,
     recalls_at,
 )
-from search_or_label.effort.policy import BrowseTask, TagTask
-from search_or_label.effort.simulation import ActionLog, answer_from
-from search_or_label.effort.timing import Timings, hybrid_seconds
-from search_or_label.study.config.effort import AlgorithmSettings
+from search_or_label.papers.yan.simulation import ActionLog, answer_from
+from search_or_label.settings.effort import AlgorithmSettings
 from tests.effort.jobs import hours, scenes
 
 

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.effort.complete.job import MAX_DIMENSIONS, Job, join_features
-from search_or_label.effort.complete.methods import METHODS
-from search_or_label.effort.pace import Work
-from search_or_label.effort.policy import Answer, BrowseTask, Cells, TagTask
-from search_or_label.effort.simulation import ActionLog, annotate, answer_from, simulate
-from search_or_label.study.config.effort import AlgorithmSettings
+from search_or_label.asking.tasks import Answer, BrowseTask, TagTask
+from search_or_label.labels.pace import Work
+from search_or_label.papers.yan.job import MAX_DIMENSIONS, Job, join_features
+from search_or_label.papers.yan.methods import METHODS
+from search_or_label.papers.yan.policy import Cells
+from search_or_label.papers.yan.simulation import ActionLog, annotate, answer_from, simulate
+from search_or_label.settings.effort import AlgorithmSettings
 from tests.effort.jobs import jobs, scenes
 
 every_method = pytest.mark.parametrize("method", METHODS)

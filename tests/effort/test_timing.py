@@ -6,14 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.effort.pace import Work, fit_timings
-from search_or_label.effort.timing import (
-    Timings,
-    browsing_seconds,
+from search_or_label.labels.pace import Work, fit_timings
+from search_or_label.labels.timing import Timings, browsing_seconds, tagging_seconds
+from search_or_label.papers.yan.equations import (
     hybrid_seconds,
     least_browsing_precision,
     least_browsing_recall,
-    tagging_seconds,
 )
 
 PAPER = Timings()

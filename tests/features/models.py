@@ -2,7 +2,7 @@
 
 import pytest
 
-from search_or_label.study.config.inputs import DEFAULT_MODELS
+from search_or_label.settings.inputs import DEFAULT_MODELS
 
 
 def cached_model(space):

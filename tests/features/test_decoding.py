@@ -10,12 +10,12 @@ from PIL import ExifTags, Image
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError, decode, shrink
-from search_or_label.project.paths import Project
-from search_or_label.steps.catalogue import build_catalogue, list_skipped
-from search_or_label.steps.features import prepare
-from search_or_label.study.tables import read_csv
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
+from search_or_label.workflow.steps.catalogue import build_catalogue, list_skipped
+from search_or_label.workflow.steps.features import prepare
 
-project = Project()
+layout = Layout()
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -114,9 +114,9 @@ def test_a_picture_past_the_limit_is_refused_by_its_header():
 
 def catalogue(summary):
     for shard in summary.shards:
-        prepare(project, shard, str(project.listing(shard)))
-    build_catalogue(project)
-    return hdf5.read_arrays(project.catalogue)
+        prepare(layout, shard, str(layout.listing(shard)))
+    build_catalogue(layout)
+    return hdf5.read_arrays(layout.catalogue)
 
 
 def test_unreadable_photos_are_listed_and_the_rest_used(plan):
@@ -124,8 +124,8 @@ def test_unreadable_photos_are_listed_and_the_rest_used(plan):
     Path("photos/page.jpg").write_text("<html>")
     Path("photos/cut.jpg").write_bytes(Path("photos/a.jpg").read_bytes()[:-8])
     assert len(catalogue(plan())["images"]) == 6
-    list_skipped(project)
-    reasons = read_csv(project.skipped).set_index("image")["reason"].str.split(":").str[0]
+    list_skipped(layout)
+    reasons = read_csv(layout.skipped).set_index("image")["reason"].str.split(":").str[0]
     assert reasons.to_dict() == {
         "cut.jpg": "cannot be read",
         "empty.jpg": "an empty file",

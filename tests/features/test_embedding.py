@@ -12,12 +12,12 @@ from search_or_label.features.embedder import pool_patches, pooled
 from search_or_label.features.runtimes import load_embedder, open_embedder
 from search_or_label.features.weights import model_folder, picture_side
 from search_or_label.files import write_json
-from search_or_label.project.paths import Project
-from search_or_label.study.config.inputs import DEFAULT_MODELS
+from search_or_label.layout import Layout
+from search_or_label.settings.inputs import DEFAULT_MODELS
 from tests.features.models import cached_model
 from tests.features.pictures import textured
 
-project = Project()
+layout = Layout()
 
 pytest.importorskip("torch", reason="needs the deep extra: run `make deep`")
 

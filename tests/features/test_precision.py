@@ -5,8 +5,8 @@ import pytest
 from search_or_label.features import hardware
 from search_or_label.features.weights import precision_and_size
 from search_or_label.files import read_json, write_json
-from search_or_label.project.paths import Project
-from search_or_label.study.config.inputs import Space
+from search_or_label.layout import Layout
+from search_or_label.settings.inputs import Space
 
 AMX = "avx2 avx512bw avx512_vnni avx512_bf16 amx_int8"
 
@@ -54,12 +54,12 @@ def test_a_gpu_that_pytorch_cannot_use_counts_for_nothing(monkeypatch):
 def test_a_study_with_features_keeps_its_precision_until_another_is_named(machine, plan):
     def settled(**settings):
         plan(spaces=[{"name": "dinov2", **settings}])
-        stored = read_json(Project().space_plan("dinov2"))
+        stored = read_json(Layout().space_plan("dinov2"))
         return stored["precision"], stored["size"]
 
     machine("avx2")
     assert settled() == ("float32", 168)
-    write_json(Project().features("dinov2", "00000"), [])
+    write_json(Layout().features("dinov2", "00000"), [])
     machine(AMX)
     assert settled() == ("float32", 168)
     assert settled(precision="int8") == ("int8", None)
@@ -67,8 +67,8 @@ def test_a_study_with_features_keeps_its_precision_until_another_is_named(machin
 
 @pytest.mark.parametrize(("config", "stays"), [({}, True), ({"num_register_tokens": 4}, False)])
 def test_features_that_an_earlier_release_got_wrong_are_made_again(machine, plan, config, stays):
-    write_json(Project().root / "model/config.json", config)
-    write_json(Project().root / "model/preprocessor_config.json", {"size": 224})
-    write_json(Project().weights("dinov2"), {"folder": "model"})
+    write_json(Layout().root / "model/config.json", config)
+    write_json(Layout().root / "model/preprocessor_config.json", {"size": 224})
+    write_json(Layout().weights("dinov2"), {"folder": "model"})
     plan(spaces=[{"name": "dinov2", "model": "model"}])
-    assert Project().weights("dinov2").exists() == stays
+    assert Layout().weights("dinov2").exists() == stays

@@ -7,10 +7,10 @@ from PIL import Image
 
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
-from search_or_label.features import precomputed
 from search_or_label.features.shards import ShardedFeatures, read_features, write_features
 from search_or_label.features.working_copies import read_pixels, write_working_copies
 from search_or_label.files import write_text, written_whole
+from search_or_label.formats import feature_table as precomputed
 from tests.features.pictures import textured
 
 

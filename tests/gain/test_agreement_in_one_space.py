@@ -1,8 +1,8 @@
 import numpy as np
 
-from search_or_label.gain.predictors import paper_predictors
 from search_or_label.models import tuned
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
+from search_or_label.papers.kennedy.predictors import paper_predictors
 
 
 def agreement_with(web_shift):

@@ -7,11 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from search_or_label.gain.agreement import agreement, average_dynamic_recall, pearson, spearman
-from search_or_label.gain.predictors import domain_distances, paper_predictors
 from search_or_label.models import paper
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
-from search_or_label.models.sampling import keys_of
+from search_or_label.papers.kennedy.agreement import (
+    agreement,
+    average_dynamic_recall,
+    pearson,
+    spearman,
+)
+from search_or_label.papers.kennedy.predictors import domain_distances, paper_predictors
+from search_or_label.sampling import keys_of
 
 
 @pytest.mark.parametrize(

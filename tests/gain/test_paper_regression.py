@@ -5,11 +5,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from search_or_label.effort.timing import Timings, browsing_seconds
-from search_or_label.gain.agreement import spearman
-from search_or_label.gain.decision import choose_within_budget, kind_of_concept, labelling_curves
-from search_or_label.gain.regression import leave_one_out, predict_svr
-from search_or_label.gain.selection import forward_selection, paper_methods, predict_nested
+from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.papers.kennedy.agreement import spearman
+from search_or_label.papers.kennedy.decision import (
+    choose_within_budget,
+    kind_of_concept,
+    labelling_curves,
+)
+from search_or_label.papers.kennedy.regression import leave_one_out, predict_svr
+from search_or_label.papers.kennedy.selection import (
+    forward_selection,
+    paper_methods,
+    predict_nested,
+)
 
 
 def concepts(count=15, columns=4):

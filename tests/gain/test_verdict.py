@@ -6,13 +6,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from search_or_label.gain.correction import correct
-from search_or_label.gain.decision import decide
-from search_or_label.gain.forecast import read_coefficients
-from search_or_label.gain.indicators import read_indicators
-from search_or_label.gain.verdict import NO_BASIS, predict_gains
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.models.learners import LEARNERS
+from search_or_label.papers.kennedy.correction import correct
+from search_or_label.papers.kennedy.decision import decide
+from search_or_label.papers.kennedy.forecast import read_coefficients
+from search_or_label.papers.kennedy.indicators import read_indicators
+from search_or_label.papers.kennedy.verdict import NO_BASIS, predict_gains
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
 from tests.quality.rankings import Ranked
 

@@ -11,7 +11,7 @@ import pytest
 
 from search_or_label.features.working_copies import write_working_copies
 from search_or_label.files import write_json
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 from tests.workflow.studies import wait_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the server runs on Linux alone")
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the server runs
 # Stands in for Snakemake: starts the server, says where it listens, and waits.
 PARENT = """
 import os, sys
-from search_or_label.launching import server
+from search_or_label.workflow.launching import server
 server.start()
 print(os.environ["STEP_SOCKET"], flush=True)
 sys.stdin.read()
@@ -36,7 +36,15 @@ def parent(tmp_path):
 
 def start_job(parent, folder, listing):
     environment = os.environ | {"STEP_SOCKET": parent.address, "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-m", "search_or_label.steps", "prepare", "job.log", "0", listing]
+    command = [
+        sys.executable,
+        "-m",
+        "search_or_label.workflow.steps",
+        "prepare",
+        "job.log",
+        "0",
+        listing,
+    ]
     return subprocess.Popen(command, cwd=folder, env=environment)
 
 
@@ -74,13 +82,21 @@ def test_a_job_runs_by_itself_once_the_server_has_died(parent, tmp_path):
 def test_jobs_that_load_a_model_share_a_worker_until_it_dies(parent, tmp_path):
     def embed():
         environment = os.environ | {"STEP_SOCKET": parent.address, "OMP_NUM_THREADS": "2"}
-        step = [sys.executable, "-m", "search_or_label.steps", "embed_photos", "job.log", "s", "0"]
+        step = [
+            sys.executable,
+            "-m",
+            "search_or_label.workflow.steps",
+            "embed_photos",
+            "job.log",
+            "s",
+            "0",
+        ]
         assert subprocess.run(step, cwd=tmp_path, env=environment).returncode == 0
         (server,) = psutil.Process(parent.pid).children()
         return [own for own in server.children() if own.status() != psutil.STATUS_ZOMBIE]
 
-    write_working_copies(Project(tmp_path).working_copies("0"), [])
-    write_json(Project(tmp_path).weights("s"), {})
+    write_working_copies(Layout(tmp_path).working_copies("0"), [])
+    write_json(Layout(tmp_path).weights("s"), {})
     (worker,) = embed()
     assert embed() == [worker]
     worker.kill()

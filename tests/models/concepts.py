@@ -3,7 +3,7 @@
 import numpy as np
 
 from search_or_label.models.evidence import WebImages
-from search_or_label.models.sampling import keys_of
+from search_or_label.sampling import keys_of
 
 
 def examples(rng, present):

@@ -13,8 +13,8 @@ from search_or_label.models import paper
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.paper import fit_svm
-from search_or_label.models.ranking import average_precision, normalise
-from search_or_label.models.sampling import PAPER_FOLDS, fold_of, keys_of
+from search_or_label.ranking import average_precision, normalise
+from search_or_label.sampling import PAPER_FOLDS, fold_of, keys_of
 from tests.models.concepts import examples, web_images
 
 PHOTOS = 450

@@ -13,8 +13,8 @@ from search_or_label.models.fitted import FittedModel, rescaled
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.linear import sigmoid
 from search_or_label.models.parts import NewPhotos
-from search_or_label.models.ranking import average_precision
-from search_or_label.models.sampling import keys_of
+from search_or_label.ranking import average_precision
+from search_or_label.sampling import keys_of
 from tests.models.concepts import examples, web_images
 
 PHOTOS = 300

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from search_or_label.errors import StudyError
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 
-project = Project()
+layout = Layout()
 
 
 @pytest.mark.parametrize(
@@ -32,13 +32,13 @@ def test_nothing_is_planned(plan, settings, table, message):
     Path("t.csv").write_text(table)
     with pytest.raises(StudyError, match=message):
         plan(**settings)
-    assert not project.results.exists()
+    assert not layout.results.exists()
 
 
 def test_a_failed_plan_leaves_the_last_one_as_it_was(plan, add_photo):
     plan()
-    before = {path: path.read_bytes() for path in project.plan.rglob("*.json")}
+    before = {path: path.read_bytes() for path in layout.plan.rglob("*.json")}
     add_photo("new.jpg")
     with pytest.raises(StudyError):
         plan(tags="gone.csv", seed=1)
-    assert {path: path.read_bytes() for path in project.plan.rglob("*.json")} == before
+    assert {path: path.read_bytes() for path in layout.plan.rglob("*.json")} == before

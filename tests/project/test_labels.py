@@ -8,9 +8,9 @@ from openpyxl import Workbook
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 
-project = Project()
+layout = Layout()
 
 CLEAN = """image,concept,present
 000123.jpg,dog,1
@@ -146,7 +146,7 @@ def test_what_is_ambiguous_is_named(plan_labels, text, cause):
 def test_completeness_can_be_limited(plan_labels, claim):
     Path("seen.txt").write_text("trip\\b.JPG\n\ntrip/same.jpg\n")
     assert plan_labels(CLEAN, labels_complete=claim).notices == []
-    assert read_json(project.covered) == ["trip/b.JPG", "trip/same.jpg"]
+    assert read_json(layout.covered) == ["trip/b.JPG", "trip/same.jpg"]
 
 
 def test_a_folder_or_batch_with_no_label_is_doubted(plan_labels, add_photo):

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from search_or_label.project.paths import Project
-from search_or_label.project.planning import make_plan
-from search_or_label.steps.features import prepare
-from search_or_label.study.config.loading import read_config
+from search_or_label.layout import Layout
+from search_or_label.settings.loading import read_config
+from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.steps.features import prepare
 from tests.media import packet_of
 
 LABELS = ("--format", "labels")
@@ -105,11 +105,11 @@ def failing_to_open(monkeypatch, name):
 def test_a_photo_that_once_could_not_be_read_is_tried_again(study, monkeypatch):
     Path("photos/broken.jpg").write_text("never a picture")
     Image.new("RGB", (64, 48), "red").save("photos/new.jpg")
-    project = Project()
-    make_plan(project, read_config(Path("study.yaml"))).write()
+    layout = Layout()
+    make_plan(layout, read_config(Path("study.yaml"))).write()
     with monkeypatch.context() as for_a_moment:
         failing_to_open(for_a_moment, "new.jpg")
-        prepare(project, "00002", str(project.listing("00002")))
+        prepare(layout, "00002", str(layout.listing("00002")))
     assert "prepare/00002" in study.run()
     assert "new.jpg" in set(study.scores()["image"])
     assert study.run() == set()

@@ -6,15 +6,15 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from search_or_label.project import notes
-from search_or_label.project.paths import Project
-from search_or_label.study.concepts import Concept
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Effort, Judgement, Photo, Question
-from search_or_label.study.tags import tagged_by_text
+from search_or_label.labels.records import Effort, Judgement, Photo, Question
+from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
+from search_or_label.library import notes
+from search_or_label.library.rough_tags import tagged_by_text
+from search_or_label.settings.concepts import Concept
 from tests.media import exported_packet, packet_of, program
 
-project = Project()
+layout = Layout()
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -37,7 +37,7 @@ def add_iptc(path, *keywords):
 
 @pytest.fixture
 def tagged(plan, planned):
-    return lambda tags, **more: planned(plan(tags=tags, **more), project.concept_tags)
+    return lambda tags, **more: planned(plan(tags=tags, **more), layout.concept_tags)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.ranking import average_precision
+from search_or_label.ranking import average_precision
 
 
 @dataclass

@@ -12,8 +12,8 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.quality.audit import Audit, risk_of_attempt, verdict
 from search_or_label.quality.bounds import SequentialTest
 from search_or_label.quality.frozen import FrozenTags
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import Promise
+from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import Promise
 
 PROMISE = Promise(0.9, 0.95)
 

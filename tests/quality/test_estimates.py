@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from search_or_label.arrays import NOT_JUDGED
+from search_or_label.labels.answers import Answers
 from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.thresholds import best_threshold, final_tags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import Answers
-from search_or_label.study.concepts import Concept
+from search_or_label.settings.concepts import Concept
 from tests.quality.rankings import Ranked
 
 

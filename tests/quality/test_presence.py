@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.gain.indicators import read_indicators
-from search_or_label.gain.rough_tags import read_tags
-from search_or_label.models.ranking import average_precision
+from search_or_label.papers.kennedy.indicators import read_indicators
+from search_or_label.papers.kennedy.rough_tags import read_tags
 from search_or_label.quality.presence import estimate_precision, expected_precision
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.ranking import average_precision
 from tests.quality.rankings import Ranked
 
 

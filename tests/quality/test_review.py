@@ -1,9 +1,9 @@
 import numpy as np
 
+from search_or_label.labels.settling import HumanLabels
+from search_or_label.library.finder import PhotoFinder
 from search_or_label.quality.review import find_doubts
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.relations import Relations
-from search_or_label.study.votes import HumanLabels
+from search_or_label.settings.relations import Relations
 
 
 def test_labels_that_the_model_doubts_come_first():

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED
+from search_or_label.labels.answers import Answers
 from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.thresholds import cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import Answers
 
 
 def cut(scores, labels, **aim):

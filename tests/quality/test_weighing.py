@@ -7,20 +7,20 @@ import pytest
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT
+from search_or_label.labels.annotators import estimate_rates
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.settling import Settled, settle_together
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.ranking import average_precision
-from search_or_label.models.sampling import keys_of
 from search_or_label.models.tuned_fusion import fuse
-from search_or_label.quality.annotators import estimate_rates
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import weighed_labels
 from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.review import error_advice
 from search_or_label.quality.weighing import Belief, labels_to_learn, weigh
-from search_or_label.study.answers import Answers
-from search_or_label.study.relations import Relations
-from search_or_label.study.votes import Settled, settle_together
+from search_or_label.ranking import average_precision
+from search_or_label.sampling import keys_of
+from search_or_label.settings.relations import Relations
 
 PHOTOS = 4000
 KEYS = keys_of(map(str, range(PHOTOS)), 0)

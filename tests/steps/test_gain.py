@@ -7,17 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from search_or_label.project.paths import Project
-from search_or_label.project.planning import make_plan
+from search_or_label.layout import Layout
 from search_or_label.report import accuracy, prediction, verdict
-from search_or_label.steps.catalogue import build_catalogue
-from search_or_label.steps.features import import_features
-from search_or_label.steps.gain import collect_tables, compute_predictors, fit_gain, recommend
-from search_or_label.steps.models import fit_basis, fuse_models, train_models
-from search_or_label.steps.quality import assess_tags
-from search_or_label.study.config.loading import load_config
+from search_or_label.settings.loading import load_config
+from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.steps.catalogue import build_catalogue
+from search_or_label.workflow.steps.features import import_features
+from search_or_label.workflow.steps.gain import (
+    collect_tables,
+    compute_predictors,
+    fit_gain,
+    recommend,
+)
+from search_or_label.workflow.steps.models import fit_basis, fuse_models, train_models
+from search_or_label.workflow.steps.quality import assess_tags
 
-project = Project()
+layout = Layout()
 
 PHOTOS = 300
 CONCEPTS = ["ant", "bee", "cow", "dog", "eel", "<i>fox"]
@@ -46,18 +51,18 @@ def run(tmp_path, monkeypatch):
             table = pd.DataFrame(labels, columns=["image", "concept", "present"])
             table.to_csv("labels.csv", index=False)
             settings["labels"] = "labels.csv"
-        study = make_plan(project, load_config(settings | changes)).write()
+        study = make_plan(layout, load_config(settings | changes)).write()
         for shard in study.shards:
-            import_features(project, "given", shard)
-        build_catalogue(project)
+            import_features(layout, "given", shard)
+        build_catalogue(layout)
         for key in study.concept_keys:
-            fit_basis(project, "given")
-            train_models(project, key, "given")
-            fuse_models(project, key)
-            compute_predictors(project, key)
+            fit_basis(layout, "given")
+            train_models(layout, key, "given")
+            fuse_models(layout, key)
+            compute_predictors(layout, key)
         for step in (assess_tags, collect_tables, fit_gain, recommend):
-            step(project)
-        sections = [module.section(project, study) for module in (verdict, accuracy, prediction)]
+            step(layout)
+        sections = [module.section(layout, study) for module in (verdict, accuracy, prediction)]
         page = " ".join(section.body for section in sections if section)
         assert "<i>fox" not in page
         return result("recommendations.csv"), " ".join(re.sub("<[^>]*>", "", page).split())

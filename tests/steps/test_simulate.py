@@ -7,25 +7,25 @@ import pandas as pd
 import pytest
 import yaml
 
-from search_or_label.effort.complete.methods import METHODS
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import SIMULATED_METHODS, Layout
+from search_or_label.papers.yan.methods import METHODS
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.paths import SIMULATED_METHODS, Project
-from search_or_label.project.planning import make_plan
 from search_or_label.report import simulation
-from search_or_label.steps.catalogue import build_catalogue
-from search_or_label.steps.features import import_features
-from search_or_label.steps.simulate import (
+from search_or_label.settings.loading import load_config
+from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.steps.catalogue import build_catalogue
+from search_or_label.workflow.steps.features import import_features
+from search_or_label.workflow.steps.simulate import (
     collect_simulations,
     draw_sample,
     forecast_hours,
     simulate_method,
 )
-from search_or_label.study.config.loading import load_config
-from search_or_label.study.tables import read_csv
 from tests.effort.jobs import scenes
 from tests.workflow.studies import Study
 
-project = Project()
+layout = Layout()
 
 FEATURES, TRUTH = scenes(120, 32)
 TRUTH[0] = True  # Every concept is then in the labels file.
@@ -47,21 +47,21 @@ def folder(tmp_path, monkeypatch):
 
 def run_steps(**settings):
     """Return the report's section as one line."""
-    study = make_plan(project, load_config(SPACES | settings)).write()
+    study = make_plan(layout, load_config(SPACES | settings)).write()
     for shard in study.shards:
-        import_features(project, "x", shard)
-    build_catalogue(project)
-    forecast_hours(project)
+        import_features(layout, "x", shard)
+    build_catalogue(layout)
+    forecast_hours(layout)
     if study.complete:
-        draw_sample(project, *study.complete)
+        draw_sample(layout, *study.complete)
         for method in METHODS:
-            simulate_method(project, method)
-        collect_simulations(project)
-    return " ".join(simulation.section(project, study).body.split())
+            simulate_method(layout, method)
+        collect_simulations(layout)
+    return " ".join(simulation.section(layout, study).body.split())
 
 
 def basis():
-    return tuple(read_csv(project.hours_forecast).loc[0, ["basis", "photos"]])
+    return tuple(read_csv(layout.hours_forecast).loc[0, ["basis", "photos"]])
 
 
 def test_the_rules_know_every_method():
@@ -77,7 +77,7 @@ def test_snakemake_simulate_trains_no_model_and_its_hours_follow_from_its_action
     assert not [job for job in jobs if "models" in job]
     totals = study.table("simulation/totals.csv").set_index("method")["hours"]
     for method in METHODS:
-        actions = pd.read_parquet(project.simulated_actions(method))
+        actions = pd.read_parquet(layout.simulated_actions(method))
         tags, browsed = (actions[actions["mode"] == mode] for mode in ("tag", "browse"))
         seconds = 5.6 * tags["image"].nunique() + 5 * tags["concept"].count()
         seconds += np.where(browsed["present"], 1.4, 0.2).sum()
@@ -88,15 +88,15 @@ def test_snakemake_simulate_trains_no_model_and_its_hours_follow_from_its_action
     assert len(sweep) == 6 * 5 * 4
     assert sweep["hours"]["t_s", 2, "tag"] == pytest.approx(totals["tag"] + 120 * 5.6 / 3600)
     assert sweep["hours"]["rho", 2, "hybrid"] == totals["hybrid"]
-    assert "If the parameters were different" in project.simulation_report.read_text()
+    assert "If the parameters were different" in layout.simulation_report.read_text()
 
 
 def test_a_large_collection_is_simulated_on_a_sample_and_says_so(caplog):
     text = run_steps(**COMPLETE, simulation={"max_photos": 50})
     assert "a random sample of 50 of the 120 photos" in text
     assert "a random sample of 50 of the 120" in caplog.text
-    assert pd.read_parquet(project.simulated_actions("tag"))["image"].nunique() == 50
-    forecast = read_csv(project.hours_forecast).set_index("method")["hours"]
+    assert pd.read_parquet(layout.simulated_actions("tag"))["image"].nunique() == 50
+    forecast = read_csv(layout.hours_forecast).set_index("method")["hours"]
     assert forecast["tag"] == pytest.approx((120 * 5.6 + TRUTH.sum() * 6.8) / 3600, abs=1e-5)
 
 
@@ -105,7 +105,7 @@ def test_a_labelled_folder_is_the_sample_for_the_whole_collection():
     text = run_steps(labels="labels.csv", labels_complete="a", tags="tags.csv")
     assert basis() == ("labels", 40)
     assert "the 40 photos with complete labels" in text
-    forecast = read_csv(project.hours_forecast).set_index("method")["hours"]
+    forecast = read_csv(layout.hours_forecast).set_index("method")["hours"]
     assert forecast["tag"] == pytest.approx(
         3 * (40 * 5.6 + TRUTH[:40].sum() * 6.8) / 3600, abs=1e-5
     )
@@ -121,7 +121,7 @@ def test_a_judged_sample_outranks_tags_unless_it_is_tiny(judged, expected):
     write_judgements(slice(judged))
     assert "should take about" in run_steps(labels="labels.csv", tags="tags.csv")
     assert basis() == expected
-    assert not project.simulated_totals.exists()
+    assert not layout.simulated_totals.exists()
 
 
 def test_photos_that_a_model_chose_are_no_sample(monkeypatch):
@@ -139,13 +139,13 @@ def test_a_list_of_positives_is_no_sample():
 def test_concepts_without_labels_are_left_out_of_the_simulations():
     text = run_steps(**COMPLETE, concepts=[*CONCEPTS[:3].tolist(), "new"])
     assert "for 3 of the 4 concepts" in text
-    assert set(read_csv(project.simulated_browsing)["concept"]) == set(CONCEPTS[:3])
-    assert "'=1+1" in project.simulated_browsing.read_text()
+    assert set(read_csv(layout.simulated_browsing)["concept"]) == set(CONCEPTS[:3])
+    assert "'=1+1" in layout.simulated_browsing.read_text()
 
 
 def test_complete_labels_without_a_single_positive():
     Path("labels.csv").write_text("image,concept,present\na/000.jpg,dog,0\n")
     run_steps(**COMPLETE, concepts=["dog"])
-    assert read_csv(project.simulated_totals)["hours"].tolist() == pytest.approx(
+    assert read_csv(layout.simulated_totals)["hours"].tolist() == pytest.approx(
         np.array([5.6, 0.2, 5.6, 0.2]) * 120 / 3600, abs=1e-7
     )

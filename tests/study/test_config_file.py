@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from search_or_label.errors import StudyError
-from search_or_label.study.config.loading import load_config, read_config
+from search_or_label.settings.loading import load_config, read_config
 
 pytestmark = pytest.mark.usefixtures("folder")
 

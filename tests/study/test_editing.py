@@ -1,8 +1,8 @@
 import pytest
 
 from search_or_label.errors import StudyError
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.editing import edit_concepts
+from search_or_label.settings.editing import edit_concepts
+from search_or_label.settings.loading import read_config
 
 BEFORE = "# Mine\nphotos:   photos  # here\n\n# What to tag\n"
 AFTER = "\n# Spare time\nbudget_hours: 1.50\n"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from search_or_label.study import photos
-from search_or_label.study.concepts import BACKGROUND, Concept, name_key
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.photos import scan_folder
+from search_or_label.library import scanning as photos
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.scanning import scan_folder
+from search_or_label.settings.concepts import BACKGROUND, Concept, name_key
 
 pytestmark = pytest.mark.usefixtures("folder")
 

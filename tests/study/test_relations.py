@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.errors import StudyError
-from search_or_label.study.config.loading import load_config
-from search_or_label.study.relations import Relations
+from search_or_label.settings.loading import load_config
+from search_or_label.settings.relations import Relations
 
 # 0 animal > 1 pet > 2 cat, 3 dog; 4 day, 5 night
 RELATIONS = Relations([(1, 0), (2, 1), (3, 1)], [(2, 3), (4, 5)], [(4, 5)])

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.study import store as store_module
-from search_or_label.study.concepts import Concept
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Effort, Judgement, Photo, Question, TimedTask, Votes
-from search_or_label.study.votes import HumanLabels
+from search_or_label.labels.records import Effort, Judgement, Photo, Question, TimedTask, Votes
+from search_or_label.labels.settling import HumanLabels
+from search_or_label.labels.store import LabelStore
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.settings.concepts import Concept
+from search_or_label.labels import store as store_module
 
 A, B = Photo("a.jpg", "pixels of a"), Photo("b.jpg", "pixels of b")
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from search_or_label.errors import StudyError
-from search_or_label.study import sheets
-from search_or_label.study.tables import read_csv, read_table, write_csv
+from search_or_label.formats import sheets
+from search_or_label.formats.tables import read_csv, read_table, write_csv
 
 pytestmark = pytest.mark.usefixtures("folder")
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from search_or_label.study.config.web import Web
+from search_or_label.settings.web import Web
 from search_or_label.web import client
 from tests.web.services import CONTACT, KEYS, SERVICES
 from tests.web.stand_in import StandIn

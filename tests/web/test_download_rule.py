@@ -14,16 +14,16 @@ import pytest
 import yaml
 
 from search_or_label.errors import StudyError
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Listing
-from search_or_label.project.planning import make_plan
+from search_or_label.layout import Layout
 from search_or_label.report import downloads
-from search_or_label.steps.download import download
-from search_or_label.study.config.loading import load_config
+from search_or_label.settings.loading import load_config
+from search_or_label.workflow.plan import Listing
+from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.steps.download import download
 from tests.web.services import CONTACT, KEYS
 from tests.web.stand_in import Answer, busy, html_page, picture
 
-project = Project()
+layout = Layout()
 
 ROOT = Path(__file__).parents[2]
 LOCAL = {"allow_private": True, "requests_per_second": 1e6}
@@ -74,8 +74,8 @@ def write_links(host, **counts):
 
 def plan(settings):
     """Plan the study, and return each concept's order."""
-    keys = make_plan(project, load_config(settings)).write().concept_keys
-    return {key: project.download_order(key).read_text() for key in [*keys, "_background"]}
+    keys = make_plan(layout, load_config(settings)).write().concept_keys
+    return {key: layout.download_order(key).read_text() for key in [*keys, "_background"]}
 
 
 def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host, monkeypatch):
@@ -86,18 +86,18 @@ def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host, m
     settings = study({"source": "flickr", "base_url": flickr.url, "max_results": 20})
     output = snakemake(settings)
 
-    counts = pd.read_csv(project.download_outcomes).query("concept == 'cat'")
+    counts = pd.read_csv(layout.download_outcomes).query("concept == 'cat'")
     assert dict(zip(counts["outcome"], counts["links"], strict=True)) == {
         "kept": 17,
         "dead link": 1,
         "a copy of a photo in the collection": 1,
         "a duplicate of another web image": 1,
     }
-    credits = pd.read_csv(project.credits).query("concept == 'cat'")
+    credits = pd.read_csv(layout.credits).query("concept == 'cat'")
     assert credits["creator"].tolist() == [f"User {n}" for n in (0, *range(4, 20))]
-    assert pd.read_csv(project.predictors)["web_hits"].tolist() == [25]
-    assert pd.read_parquet(project.scores("cat"))["search"].notna().all()
-    assert "dead link:&nbsp;1" in project.report.read_text(encoding="utf-8")
+    assert pd.read_csv(layout.predictors)["web_hits"].tolist() == [25]
+    assert pd.read_parquet(layout.scores("cat"))["search"].notna().all()
+    assert "dead link:&nbsp;1" in layout.report.read_text(encoding="utf-8")
     key = KEYS["FLICKR_API_KEY"]
     assert key not in output
     assert not [p for p in Path().rglob("*") if p.is_file() and key.encode() in p.read_bytes()]
@@ -109,7 +109,7 @@ def test_from_a_search_to_the_report_and_nothing_is_fetched_again(start, host, m
     shutil.rmtree("results")
     snakemake(settings, "downloads", "--forceall")
     assert (len(flickr.requests), len(host.requests)) == requests
-    assert len(Listing.read(project.downloaded_listing("cat")).images) == 19
+    assert len(Listing.read(layout.downloaded_listing("cat")).images) == 19
 
 
 def test_a_killed_run_resumes(host):
@@ -142,12 +142,12 @@ def test_a_refused_search_fails_the_job_with_its_cure(start):
     searxng = start("searxng")
     searxng.formats = ["html"]
     plan(study({"source": "searxng", "base_url": searxng.url}))
-    command = [sys.executable, "-m", "search_or_label.steps", "download", "log", "cat"]
+    command = [sys.executable, "-m", "search_or_label.workflow.steps", "download", "log", "cat"]
     job = subprocess.run(command, capture_output=True, text=True)
     assert job.returncode == 1
     assert "search.formats" in job.stderr
     assert "Traceback" not in job.stderr
-    assert not project.downloaded_listing("cat").exists()
+    assert not layout.downloaded_listing("cat").exists()
 
 
 def test_an_order_changes_only_with_its_own_concept(host):
@@ -164,9 +164,9 @@ def test_a_busy_host_is_tried_again_by_the_next_run_and_then_left_alone(host):
     host.script["/img/cat/0"] = [busy(0)] * 5
     for kept in (11, 12):
         orders.append(plan(settings)["cat"])
-        project.downloaded_listing("cat").unlink(missing_ok=True)
-        download(project, "cat")
-        assert len(Listing.read(project.downloaded_listing("cat")).images) == kept
+        layout.downloaded_listing("cat").unlink(missing_ok=True)
+        download(layout, "cat")
+        assert len(Listing.read(layout.downloaded_listing("cat")).images) == kept
     assert orders[0] != orders[1] == plan(settings)["cat"]
 
 
@@ -174,12 +174,12 @@ def test_deleting_a_concepts_downloads_asks_for_them_afresh(host):
     write_links(host, cat=2)
     settings = study({"file": "urls.csv"})
     before = plan(settings)
-    download(project, "cat")
+    download(layout, "cat")
     assert plan(settings) == before
-    shutil.rmtree(project.downloads_of("cat"))
+    shutil.rmtree(layout.downloads_of("cat"))
     after = plan(settings)
     assert [key for key in after if after[key] != before[key]] == ["cat"]
-    download(project, "cat")
+    download(layout, "cat")
     assert plan(settings) == after
     assert len(host.requests) == 4
 
@@ -190,9 +190,9 @@ def test_a_new_query_is_searched_but_a_new_name_is_not(start):
     renamed = {"name": "moggy", "former_names": ["cat"]}
     for concept in ({"name": "cat"}, renamed | {"query": "cat"}, renamed | {"query": "tabby"}):
         plan(study(web, concepts=[concept]))
-        download(project, concept["name"])
+        download(layout, concept["name"])
     assert [asked["gsrsearch"].split()[1] for asked in commons.searches()] == ["cat", "tabby"]
-    listing = Listing.read(project.downloaded_listing("moggy"))
+    listing = Listing.read(layout.downloaded_listing("moggy"))
     assert Path(listing.paths[0]).read_bytes() == picture("/img/tabby/0/330px")
 
 
@@ -201,8 +201,8 @@ def test_a_folder_and_a_table_of_relative_links_make_one_shard(host):
     Path("web/cat/mine.jpg").write_bytes(picture("mine"))
     Path("urls.csv").write_text("concept,url\nCat,a.jpg\n")
     plan(study({"folder": "web", "file": "urls.csv", "base_url": f"{host.url}/img/"}))
-    download(project, "cat")
-    paths = Listing.read(project.downloaded_listing("cat")).paths
+    download(layout, "cat")
+    paths = Listing.read(layout.downloaded_listing("cat")).paths
     assert [Path(path).read_bytes() for path in paths] == [picture("mine"), picture("/img/a.jpg")]
 
 
@@ -224,16 +224,16 @@ def test_a_flickr_collection_supplies_photos_and_tags(start, host, monkeypatch):
     photos = {"source": "flickr", "base_url": flickr.url} | LOCAL
     config = load_config({"photos": photos, "concepts": ["times square", "guggenheim"]})
     with pytest.raises(StudyError, match="dry run"):
-        make_plan(project, config, dry_run=True)
+        make_plan(layout, config, dry_run=True)
     assert not flickr.requests
 
-    make_plan(project, config).write()
+    make_plan(layout, config).write()
     monkeypatch.delenv("FLICKR_API_KEY")
-    summary = make_plan(project, config).write()
-    assert len(Listing.read(project.listing(summary.shards[0])).images) == 11
+    summary = make_plan(layout, config).write()
+    assert len(Listing.read(layout.listing(summary.shards[0])).images) == 11
     assert len(host.requests) == 12
-    assert "is 11 of the 12 photos" in downloads.section(project, summary).body
-    assert len(yaml.safe_load(project.concept_tags("times_square").read_text())) == 6
+    assert "is 11 of the 12 photos" in downloads.section(layout, summary).body
+    assert len(yaml.safe_load(layout.concept_tags("times_square").read_text())) == 6
 
 
 @pytest.mark.parametrize("example", ["own-photos.yaml", "new-york.yaml"])

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from search_or_label.errors import StudyError
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.web import FlickrCollection
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.web import FlickrCollection
 from search_or_label.web.collection import fetch_collection
 from search_or_label.web.gather import BACKGROUND_QUERIES, gather
 from search_or_label.web.manifest import read_manifest

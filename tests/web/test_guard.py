@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.client import Client
 from search_or_label.web.guard import is_public, parse_link
 from search_or_label.web.outcomes import LinkError, Outcome

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from search_or_label.errors import StudyError
-from search_or_label.study.config.web import Web
+from search_or_label.settings.web import Web
 from search_or_label.web.licences import licence_code
 from search_or_label.web.sources.base import Hit
 from search_or_label.web.sources.urls import read_links

@@ -19,18 +19,18 @@ import yaml
 
 import search_or_label
 from search_or_label.demo.study import draw_study
+from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.paths import Project
-from search_or_label.project.planning import make_plan
-from search_or_label.steps.catalogue import build_catalogue
-from search_or_label.steps.features import extract_features, prepare
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.store import LabelStore
+from search_or_label.settings.loading import read_config
 from search_or_label.workbench.access import Access
 from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import create_server, link, listen
+from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.steps.catalogue import build_catalogue
+from search_or_label.workflow.steps.features import extract_features, prepare
 
 TOKEN = "s3cret"
 PHOTOS = 120
@@ -88,23 +88,23 @@ class Study:
         path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | changes))
 
     @property
-    def project(self):
-        return Project(self.folder)
+    def layout(self):
+        return Layout(self.folder)
 
     def plan(self):
-        return make_plan(self.project, self.config).write()
+        return make_plan(self.layout, self.config).write()
 
     def catalogue_photos(self):
         """The part of a workflow run that labelling cannot do without."""
         for shard in self.plan().shards:
-            prepare(self.project, shard, str(self.project.listing(shard)))
-            extract_features(self.project, "color", shard)
-        build_catalogue(self.project)
+            prepare(self.layout, shard, str(self.layout.listing(shard)))
+            extract_features(self.layout, "color", shard)
+        build_catalogue(self.layout)
 
     def labels(self, concept):
         """Return {image: 1 or 0} as the next workflow run sees it."""
         key = next(known.key for known in self.plan().concepts if known.name == concept)
-        catalogue = Catalogue.read(self.project)
+        catalogue = Catalogue.read(self.layout)
         pairs = zip(catalogue.images, catalogue.labels(key).tolist(), strict=True)
         return {image: label for image, label in pairs if label >= 0}
 

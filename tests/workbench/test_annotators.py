@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-from search_or_label.effort.policy import BrowseTask
-from search_or_label.study.store_records import Judgement, Photo
+from search_or_label.asking.tasks import BrowseTask
+from search_or_label.labels.records import Judgement, Photo
 from search_or_label.workbench.planner import Planner
 from search_or_label.workbench.questions import Assignment
 from tests.web.stand_in import StandIn, as_json

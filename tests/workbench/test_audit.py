@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import search_or_label
-from search_or_label.study.store_records import Promise
+from search_or_label.settings.study import Promise
 
 PROMISE = Promise(0.8, 0.9)
 OPTIONS = ("--precision", "0.8", "--confidence", "0.9")

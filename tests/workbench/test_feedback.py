@@ -5,12 +5,12 @@ import signal
 import pytest
 from PIL import Image
 
-from search_or_label.effort.pace import forecast_seconds
-from search_or_label.effort.timing import Timings
+from search_or_label.labels.pace import forecast_seconds
+from search_or_label.labels.records import TimedTask
+from search_or_label.labels.timing import Timings
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.plan import budget_hours_left
 from search_or_label.report import labelling
-from search_or_label.study.store_records import TimedTask
+from search_or_label.workflow.plan import budget_hours_left
 from tests.workbench.studies import answers_until_killed
 from tests.workflow.studies import Study as Workflow
 
@@ -33,7 +33,7 @@ def test_time_on_the_page_comes_off_the_budget(study):
     with study.serve() as client:
         client.answer(client.task(), seconds=1800)
     study.plan()
-    assert budget_hours_left(study.project) == 1.5
+    assert budget_hours_left(study.layout) == 1.5
 
 
 def test_labels_follow_photos_into_another_folder(study):
@@ -57,24 +57,24 @@ def test_judged_photos_that_are_gone_or_replaced_are_counted(study):
         (study.folder / "photos" / image).unlink()
     Image.new("RGB", (64, 48), "red").save(study.folder / "photos" / replaced)
     study.catalogue_photos()
-    assert Catalogue.read(study.project).count_strays("balloon") == (2, 1)
+    assert Catalogue.read(study.layout).count_strays("balloon") == (2, 1)
 
 
 def test_labels_that_a_policy_chose_are_known_as_such(study):
     with study.serve("browse") as client:
         client.work(most=11)
     study.plan()
-    chosen = map(Catalogue.read(study.project).chosen_by_policy, ["balloon", "sun", "tower"])
+    chosen = map(Catalogue.read(study.layout).chosen_by_policy, ["balloon", "sun", "tower"])
     assert list(chosen) == [False, True, False]
 
 
 def test_the_report_compares_estimated_with_true_time(study):
-    assert labelling.section(study.project, study.plan()) is None
+    assert labelling.section(study.layout, study.plan()) is None
     with study.serve("browse") as client:
         client.work("<b>ann", most=20)
     with study.serve("tag") as client:
         client.work("bob", most=30)
-    body = labelling.section(study.project, study.plan()).body
+    body = labelling.section(study.layout, study.plan()).body
     marked = sum(concept != "tower" for _, concept in study.truth)
     assert f'<td class="n">{0.5 * (240 + marked):.0f} s</td>' in body
     assert "&lt;b&gt;ann" in body

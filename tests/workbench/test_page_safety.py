@@ -52,7 +52,7 @@ def test_marks_outlast_the_server_the_browser_and_their_lease(browser, study):
     with study.serve("browse") as client, opened(browser, client) as tab:
         images = tab.images
         tab.press("ArrowRight", "Space")
-        eventually(study.project.desk.exists)
+        eventually(study.layout.desk.exists)
     with study.serve("browse") as client, opened(browser, client, "ANN") as tab:
         assert (tab.images, tab.marks) == (images, ".x" + 10 * ".")
 

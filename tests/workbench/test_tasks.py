@@ -7,10 +7,10 @@ from unittest.mock import ANY
 
 import pytest
 
-from search_or_label.effort.budget.policy import BudgetPolicy
-from search_or_label.effort.complete.hybrid import Hybrid
-from search_or_label.effort.complete.methods import METHODS, Browsing
-from search_or_label.study.store_records import Judgement, Photo
+from search_or_label.asking.policy import BudgetPolicy
+from search_or_label.labels.records import Judgement, Photo
+from search_or_label.papers.yan.hybrid import Hybrid
+from search_or_label.papers.yan.methods import METHODS, Browsing
 from search_or_label.workbench.leases import Leases
 from tests.workbench.studies import CONCEPTS, PHOTOS, eventually
 

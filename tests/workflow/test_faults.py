@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.launching.job import run_job
+from search_or_label.workflow.launching.job import run_job
 from tests.workflow.studies import Study, assert_same_results, wait_until
 
 

@@ -11,7 +11,7 @@ import pytest
 from search_or_label.demo.scenes import draw_scene
 from search_or_label.features.shards import read_features
 from search_or_label.files import read_json, write_json
-from search_or_label.project.shards import MOST_SMALL_SHARDS
+from search_or_label.library.shards import MOST_SMALL_SHARDS
 from tests.features.models import cached_model
 from tests.workflow.studies import ROOT, SETTINGS, Study, assert_same_results
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from search_or_label.api import Study
 from search_or_label.errors import StudyError
+from search_or_label.study.study import Study
 
 
 def execute(arguments: argparse.Namespace) -> None:

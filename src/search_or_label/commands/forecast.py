@@ -13,13 +13,13 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from search_or_label.commands.workload import DOWNLOADING, EMBEDDING, Work, Workload, web_files
 from search_or_label.features import hardware
 from search_or_label.features.pace import measured_pace, speed_up, usual_pace
 from search_or_label.features.spaces import classic_space
 from search_or_label.features.weights import precision_and_size
-from search_or_label.project.inputs import Inputs
-from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, Space
+from search_or_label.study.inputs import Inputs
+from search_or_label.workflow.workload import DOWNLOADING, EMBEDDING, Work, Workload, web_files
 
 CLASSIC = ("color", "texture", "edge")
 

@@ -11,18 +11,19 @@ import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.formats.plain_table import read_answers
 from search_or_label.formats.reading import is_plain_table, read_export
-from search_or_label.formats.records import Review, match_photos, original_name, tally
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.paths import Project
-from search_or_label.study.concepts import name_key
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.labels import near_misses
-from search_or_label.study.relations import Relations
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Photo
-from search_or_label.study.tables import write_csv
+from search_or_label.formats.records import Review, original_name, tally
+from search_or_label.formats.tables import write_csv
+from search_or_label.labels.labels_file import near_misses
+from search_or_label.labels.plain_table import read_answers
+from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
+from search_or_label.library.matching import match_photos
+from search_or_label.settings.concepts import name_key
+from search_or_label.settings.loading import read_config
+from search_or_label.settings.relations import Relations
+from search_or_label.study.inputs import Inputs
 from search_or_label.terminal import command_line, shown, text_table, warn
 
 _STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied or unsure"}
@@ -56,7 +57,7 @@ def _to_table(arguments: argparse.Namespace) -> None:
 
 def _to_store(arguments: argparse.Namespace) -> None:
     inputs, path = (
-        Inputs(Project(arguments.config.parent), read_config(arguments.config)),
+        Inputs(Layout(arguments.config.parent), read_config(arguments.config)),
         arguments.export,
     )
     if is_plain_table(path):
@@ -82,9 +83,9 @@ def _to_store(arguments: argparse.Namespace) -> None:
     for annotator, image, concept, state, probability in table.itertuples(index=False):
         stated = None if pd.isna(probability) else probability
         answers[annotator].append(Judgement(Photo(image, hashes[image]), concept, state, stated))
-    with LabelStore(inputs.project.label_store) as store:
+    with LabelStore(inputs.layout.label_store) as store:
         store.add(answers, machine=arguments.machine)
-    _report(table, source, shown(inputs.project.label_store))
+    _report(table, source, shown(inputs.layout.label_store))
     print(f"{'Machines' if arguments.machine else 'Annotators'}: {_some(list(answers))}.")
     if table["probability"].notna().any() and not arguments.machine:
         notices.append(

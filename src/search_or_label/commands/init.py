@@ -14,18 +14,18 @@ from search_or_label.errors import StudyError
 from search_or_label.features.spaces import fingerprint, has_deep_extra
 from search_or_label.features.weights import is_cached
 from search_or_label.files import write_text
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.notes import Notes
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import rival_config
-from search_or_label.study import tags
-from search_or_label.study.concepts import split_at_commas
-from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
-from search_or_label.study.config.loading import load_config
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.labels import leaves_silence_open
-from search_or_label.study.media import kind_of
+from search_or_label.formats.media import kind_of
+from search_or_label.labels.labels_file import leaves_silence_open
+from search_or_label.layout import Layout
+from search_or_label.library import rough_tags as tags
+from search_or_label.library.notes import Notes
+from search_or_label.settings.concepts import split_at_commas
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Space
+from search_or_label.settings.loading import load_config
+from search_or_label.settings.study import StudyConfig
+from search_or_label.study.inputs import Inputs
 from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
+from search_or_label.workflow.plan import rival_config
 
 _SERVICES = ("commons", "openverse", "flickr")
 _WEB_IMAGES = 200
@@ -88,7 +88,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     config = load_config(settings | {"videos": True}, "init")
     for space in config.spaces:
         fingerprint(space, root)
-    inputs = Inputs(Project(root), config, needs_concepts=bool(given))
+    inputs = Inputs(Layout(root), config, needs_concepts=bool(given))
     if any(kind_of(image) == "video" for image in inputs.library.images):
         settings["videos"] = True
     concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
@@ -97,7 +97,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
         settings["labels_complete"] = None
         notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
     sample = set(library.images[:: max(1, len(library.images) // _FILES_SAMPLED)])
-    notes = Notes(inputs.project, library.scan, sample)
+    notes = Notes(inputs.layout, library.scan, sample)
     at_hand = {
         "folders": tags.tagged_by_folders(library.images, concepts),
         "keywords": notes.tagged(concepts),
@@ -124,7 +124,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
         kinds = ", ".join(f"{child} below {parent}" for child, parent in parents.items())
         print(f"Your keywords have {kinds}, which is set as `parent`.")
     print(*_durations(chosen, forecast), *choice, sep="\n", flush=True)
-    if rival := rival_config(inputs.project, [arguments.config]):
+    if rival := rival_config(inputs.layout, [arguments.config]):
         notices.append(
             f"This folder has the study {rival} too, whose results a run would overwrite. "
             "Give each study a folder of its own."

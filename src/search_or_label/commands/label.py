@@ -7,19 +7,19 @@ import webbrowser
 from contextlib import suppress
 from typing import Literal
 
-from search_or_label.effort.complete.methods import METHODS
 from search_or_label.errors import StudyError
+from search_or_label.layout import Layout
+from search_or_label.papers.yan.methods import METHODS
 from search_or_label.project.audits import promise_options
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import rival_notices
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.config.study import ExportSettings
+from search_or_label.settings.loading import read_config
+from search_or_label.settings.study import ExportSettings
 from search_or_label.terminal import command_line, warn
 from search_or_label.workbench.access import Access
 from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import create_server, link, listen
+from search_or_label.workflow.plan import rival_notices
 
 _USUAL = 0.95
 
@@ -30,9 +30,9 @@ def execute(arguments: argparse.Namespace) -> None:
 
 def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> None:
     """Starting at `home` also starts a run, and so needs no results yet."""
-    config, project = read_config(arguments.config), Project(arguments.config.parent)
+    config, layout = read_config(arguments.config), Layout(arguments.config.parent)
     aim = aim_of(arguments, config.export)
-    warn(rival_notices(project, arguments.config))
+    warn(rival_notices(layout, arguments.config))
     access = Access(arguments.token or secrets.token_urlsafe(24), arguments.host)
     with (
         listen(arguments.host, arguments.port) as listener,
@@ -41,7 +41,7 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
         address = link(listener, access)
         print(f"{'Label' if start == 'label' else 'The workbench is'} at {address}")
         print(
-            f"Each answer is saved in {project.label_store} at once. Press Ctrl-C to stop.",
+            f"Each answer is saved in {layout.label_store} at once. Press Ctrl-C to stop.",
             flush=True,
         )
         warn(bench.warnings)

@@ -6,8 +6,8 @@ from pathlib import Path
 from search_or_label.commands.init import start_study
 from search_or_label.commands.label import aim_of, serve
 from search_or_label.errors import StudyError
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.config.study import ExportSettings
+from search_or_label.settings.loading import read_config
+from search_or_label.settings.study import ExportSettings
 from search_or_label.terminal import shown, warn
 
 

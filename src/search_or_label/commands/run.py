@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from search_or_label.commands.arguments import RUN_ARGUMENTS
-from search_or_label.commands.engine import run_snakemake
-from search_or_label.project.paths import Project
+from search_or_label.layout import Layout
 from search_or_label.report.closing import closing_words
-from search_or_label.study.config.loading import read_config
+from search_or_label.settings.loading import read_config
+from search_or_label.workflow.engine import run_snakemake
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -22,11 +22,11 @@ def execute(arguments: argparse.Namespace) -> None:
     succeeded, progress, targets = run_snakemake(words, f"search-or-label run {RUN_ARGUMENTS}")
     if not succeeded:
         sys.exit("The run stopped. What is finished is kept, and the next run resumes from there.")
-    project = Project(config.parent)
-    if not progress.ran_jobs and (targets or project.report.exists()):
+    layout = Layout(config.parent)
+    if not progress.ran_jobs and (targets or layout.report.exists()):
         print("Everything is up to date.", file=sys.stderr)
         if not targets:
-            print(closing_words(project, config, started_in), file=sys.stderr)
+            print(closing_words(layout, config, started_in), file=sys.stderr)
 
 
 def _snakefile() -> Path:

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.study.photos import left_out_notices, scan_folder, unreachable_notice
-from search_or_label.study.tables import guarded, refuse_to_harm, write_table
-from search_or_label.tagger import Tagger
+from search_or_label.formats.tables import guarded, refuse_to_harm, write_table
+from search_or_label.library.scanning import left_out_notices, scan_folder, unreachable_notice
+from search_or_label.study.tagger import Tagger
 from search_or_label.terminal import shown, warn
 
 

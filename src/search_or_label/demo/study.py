@@ -7,7 +7,7 @@ import numpy as np
 from search_or_label.demo.motifs import SUBJECTS
 from search_or_label.demo.scenes import Look, Motif, draw_scene
 from search_or_label.files import write_text, written_whole
-from search_or_label.study.concepts import BACKGROUND
+from search_or_label.settings.concepts import BACKGROUND
 
 _PREVALENCE = 0.14
 _TAG_RECALL, _FALSE_TAG_RATE = 0.65, 0.04

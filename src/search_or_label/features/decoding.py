@@ -16,7 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from search_or_label.arrays import Pixels
 from search_or_label.features import originals
-from search_or_label.study.media import INSTALL_MEDIA, can_decode, kind_of
+from search_or_label.formats.media import INSTALL_MEDIA, can_decode, kind_of
 
 VERSION = 1
 """Raise it when a change here gives other pixels, so that studies prepare their photos again."""

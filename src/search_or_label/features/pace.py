@@ -8,7 +8,7 @@ from typing import Any
 
 from search_or_label.features import hardware
 from search_or_label.files import cache_folder, digest, read_json, write_json
-from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 _SECONDS_IN_FLOAT32 = {DEFAULT_MODELS["dinov2"]: 0.16}
 _SECONDS_OF_A_BASE_MODEL, _OWN_SIZE = 0.45, 224

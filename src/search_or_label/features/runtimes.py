@@ -10,7 +10,7 @@ from typing import Any
 from search_or_label.features.embedder import Embedder
 from search_or_label.features.int8 import Int8Embedder, convert_once
 from search_or_label.features.weights import model_folder, model_source, precision_and_size
-from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 
 
 def open_embedder(folder: Path, precision: str, size: int | None) -> Embedder:

@@ -12,8 +12,8 @@ from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import from_jpeg
 from search_or_label.features.weights import EMBEDDING_VERSION, model_files, precision_and_size
-from search_or_label.study.config.base import nearest
-from search_or_label.study.config.inputs import DEFAULT_MODELS, Space
+from search_or_label.settings.base import nearest
+from search_or_label.settings.inputs import DEFAULT_MODELS, Space
 
 CLASSIC_SPACES = ("color", "texture", "edge", "edge_position", "histogram")
 """Each is a module of this package. It is imported on use, so a job pays for its own alone."""

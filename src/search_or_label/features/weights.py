@@ -8,7 +8,7 @@ from typing import Any
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.files import read_json
-from search_or_label.study.config.inputs import DEFAULT_MODELS, SIGLIP_2, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 
 # Half the work of its usual 224. SigLIP was trained at one size only, and is left at that.
 _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}

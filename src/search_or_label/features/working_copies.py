@@ -2,14 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
@@ -21,9 +19,7 @@ from search_or_label.features.decoding import (
     from_jpeg,
     to_jpeg,
 )
-from search_or_label.study.media import kind_of
-
-_BYTES_OF_AN_END = 2**20
+from search_or_label.library.moves import file_digest
 
 
 def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> None:
@@ -105,20 +101,6 @@ def frames_hash(frames: Sequence[Frame]) -> str:
     """What a photo or a clip is known by, whatever its name and its metadata."""
     content = b"".join(repr(pixels.shape).encode() + pixels.tobytes() for _, pixels in frames)
     return hashlib.blake2b(content, digest_size=16).hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    """What a file is known by when its time is lost, as in a copy; "" if it cannot be read.
-
-    Raw files and clips are large, and are not painted on in place, so their ends suffice.
-    """
-    with suppress(OSError), path.open("rb") as file:
-        if kind_of(path.name) not in {"camera raw", "video"}:
-            return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
-        start = file.read(_BYTES_OF_AN_END)
-        file.seek(max(0, path.stat().st_size - _BYTES_OF_AN_END))
-        return xxhash.xxh3_128_hexdigest(start + file.read())
-    return ""
 
 
 def sketch(pixels: Pixels) -> tuple[int, Pixels]:

@@ -14,9 +14,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from search_or_label.errors import StudyError
 from search_or_label.files import write_json, write_text
+from search_or_label.formats.media import kind_of
 from search_or_label.formats.records import PhotoTags, Review
-from search_or_label.study.media import kind_of
-from search_or_label.study.tables import read_table
+from search_or_label.formats.tables import read_table
 
 _ANSWERS = {
     "yes": True,

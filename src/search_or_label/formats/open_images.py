@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
+from search_or_label.files import read_text
 from search_or_label.formats.records import Review
-from search_or_label.study.sheets import read_text
-from search_or_label.study.tables import read_table
+from search_or_label.formats.tables import read_table
 
 
 def read_rows(path: Path, classes: Path | None) -> list[Review]:

@@ -9,10 +9,11 @@ from zipfile import BadZipFile, ZipFile
 from defusedxml.ElementTree import fromstring
 
 from search_or_label.errors import StudyError
+from search_or_label.files import MOST_BYTES, read_text, require_file
 from search_or_label.formats import coco, cvat, label_studio, open_images, voc
 from search_or_label.formats.records import Review
-from search_or_label.study.sheets import MOST_BYTES, TABLE_SUFFIXES, read_text, require_file
-from search_or_label.study.tables import has_column
+from search_or_label.formats.sheets import TABLE_SUFFIXES
+from search_or_label.formats.tables import has_column
 
 _UNKNOWN = "It is no export of Label Studio, CVAT, COCO, Pascal VOC or Open Images."
 _SUFFIXES = (".json", ".xml", ".txt", *TABLE_SUFFIXES)

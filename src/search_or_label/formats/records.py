@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
-from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.photos import photo_id
 
 # Label Studio puts a key before an upload's name, and Roboflow a hash after it.
 _UPLOAD = re.compile(r"[0-9a-f]{8}(?:-|__)(.+)")
@@ -60,26 +58,6 @@ def tally(
     return table.sort_values(["image", "concept"], ignore_index=True)
 
 
-def match_photos(mentions: Iterable[str], matcher: PhotoMatcher) -> dict[str, str]:
-    """Return the id for each mention that can mean one photo only."""
-    as_uploaded = {image: _letters(image) for image in matcher.ids}
-    namesakes = Counter(as_uploaded.values())
-    uploads = {name: image for image, name in as_uploaded.items() if namesakes[name] == 1}
-    found, moved = {}, {}
-    for mention in mentions:
-        parts = photo_id(mention).replace("\\", "/").split("/")
-        tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
-        if len(candidates := matcher.candidates(mention)) == 1:
-            found[mention] = candidates[0]
-        elif tail := next((tail for tail in tails if tail in matcher.ids), None):
-            moved[mention] = tail
-        elif (name := original_name(parts[-1])) != parts[-1] and _letters(name) in uploads:
-            found[mention] = uploads[_letters(name)]
-    # If 2023/a.jpg and 2024/a.jpg both end in a.jpg, nothing tells which of them it is.
-    claims = Counter([*found.values(), *moved.values()])
-    return found | {mention: image for mention, image in moved.items() if claims[image] == 1}
-
-
 def original_name(name: str) -> str:
     """The name that a file had before Label Studio or Roboflow rewrote it."""
     if rewritten := _ROBOFLOW.fullmatch(base := name.rpartition("/")[2]):
@@ -97,11 +75,6 @@ def kept_apart(names: Sequence[str], folders: Sequence[Sequence[str]]) -> list[s
         return "/".join([*(f for f in own if any(f not in other for other in places[name])), name])
 
     return list(map(qualified, names, folders))
-
-
-def _letters(path: str) -> str:
-    """Those tools keep a file's name, but for its spaces and punctuation."""
-    return re.sub(r"[\W_]", "", path.rpartition("/")[2]).casefold()
 
 
 class Tag(NamedTuple):

@@ -15,9 +15,9 @@ from posixpath import splitext
 
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
+from search_or_label.formats.metadata import embedded_packet
 from search_or_label.formats.records import PhotoTags, Tag
-from search_or_label.study.metadata import embedded_packet
-from search_or_label.study.xmp import Keyword, Packet, XmpError, read_keywords
+from search_or_label.formats.xmp import Keyword, Packet, XmpError, read_keywords
 
 # A seal shows that nobody has changed a sidecar since we wrote it, and that it can be made again:
 # from the photo, or as a copy of another sidecar.

@@ -7,8 +7,8 @@ from posixpath import splitext
 from xml.etree.ElementTree import Element
 
 from search_or_label.errors import StudyError
+from search_or_label.files import read_text
 from search_or_label.formats.records import Review, kept_apart
-from search_or_label.study.sheets import read_text
 
 _SPLITS = {"train", "val", "trainval", "test"}
 _FLAGS = {"1", "-1", "0"}

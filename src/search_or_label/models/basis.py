@@ -9,7 +9,7 @@ from search_or_label.arrays import Floats, Ints, Keys, Rows
 from search_or_label.models.evidence import Scores
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, rbf_kernel
 from search_or_label.models.parts import kernel_arrays, read_kernel
-from search_or_label.models.sampling import sample
+from search_or_label.sampling import sample
 
 LANDMARKS = 1024
 """The photos that span the basis. Training costs this many operations an example and a step."""

@@ -13,7 +13,7 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.blending import shares
-from search_or_label.models.sampling import FOLDS, fold_of, sample
+from search_or_label.sampling import FOLDS, fold_of, sample
 
 WHOLE = FOLDS
 VERSIONS = FOLDS + 1

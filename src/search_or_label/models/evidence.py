@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Labels, Rows
-from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Rows, States
+from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 
 MODELS = ("search", "tag", "annotation", "zero_shot")
 """The models that learn from one source alone."""
@@ -24,7 +24,7 @@ class Evidence:
 
     keys: Keys
     """Duplicate photos share a key, and so a fold."""
-    labels: Labels
+    labels: States
     tagged: Bools
     """Whether the photo carries a rough tag that stands for the concept."""
     machines: Sequence[Floats] = ()

@@ -16,7 +16,7 @@ from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE
 from search_or_label.models.evidence import MODELS, Evidence, Scores
 from search_or_label.models.parts import NewPhotos
-from search_or_label.models.sampling import fold_of
+from search_or_label.sampling import fold_of
 
 OWN_TAG, MACHINE, INTERCEPT = "own_tag", "machine", "intercept"
 

@@ -16,7 +16,7 @@ from search_or_label.models.cross_fitting import (
     training_sets,
 )
 from search_or_label.models.linear import LOGISTIC, SQUARED, fit_linear, sigmoid
-from search_or_label.models.sampling import fold_of
+from search_or_label.sampling import fold_of
 
 PRIOR_LOG_ODDS = -3.5
 """Of an average photo, until labels say otherwise."""

@@ -9,8 +9,8 @@ from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.cross_fitting import MOST_PER_CLASS, VERSIONS, WHOLE, with_unit_spread
 from search_or_label.models.evidence import Scores, WebImages
 from search_or_label.models.linear import SQUARED, fit_linear
-from search_or_label.models.ranking import average_precision
-from search_or_label.models.sampling import fold_of
+from search_or_label.ranking import average_precision
+from search_or_label.sampling import fold_of
 
 _PENALTY = 0.05
 """Heavy, since what tells web images apart in detail does not carry over to the collection."""

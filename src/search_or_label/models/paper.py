@@ -29,8 +29,8 @@ from search_or_label.models.parts import (
     train_zero_shot,
     weight_arrays,
 )
-from search_or_label.models.ranking import normalisation, normalise
-from search_or_label.models.sampling import FEWEST_EXAMPLES, PAPER_FOLDS, fold_of, sample
+from search_or_label.ranking import normalisation, normalise
+from search_or_label.sampling import FEWEST_EXAMPLES, PAPER_FOLDS, fold_of, sample
 
 MOST_PER_CLASS = 2000
 """An SVM's cost grows faster than the square of its training set."""

@@ -12,8 +12,8 @@ import numpy as np
 from search_or_label.arrays import Floats, Rows
 from search_or_label.models.evidence import MODELS, Scores
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, score_rows
-from search_or_label.models.ranking import normalisation, normalise
-from search_or_label.models.sampling import PAPER_FOLDS
+from search_or_label.ranking import normalisation, normalise
+from search_or_label.sampling import PAPER_FOLDS
 
 INFORMED = "informed"
 """The part that learns from the labels with the free models' help. It only serves `best`."""

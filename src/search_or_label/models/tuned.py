@@ -17,8 +17,8 @@ from search_or_label.models.parts import (
     train_zero_shot,
     weight_arrays,
 )
-from search_or_label.models.sampling import FEWEST_EXAMPLES, fold_of
 from search_or_label.models.tuned_fusion import free_blend
+from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
 
 def train(view: SpaceView, evidence: Evidence) -> Scores:

@@ -21,8 +21,8 @@ from search_or_label.models.fitted import (
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
 from search_or_label.models.from_web import search_shares
 from search_or_label.models.parts import INFORMED, PARTS, parameters_in
-from search_or_label.models.ranking import normalise
-from search_or_label.models.sampling import FEWEST_EXAMPLES, fold_of
+from search_or_label.ranking import normalise
+from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
 _PRIOR_TAG_ODDS = 3.0
 """The log-odds that a photo's own tag adds, until labels say otherwise."""

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import beta
 
-from search_or_label.arrays import NOT_JUDGED, Floats, Labels
-from search_or_label.quality.annotators import Rates
+from search_or_label.arrays import NOT_JUDGED, Floats, States
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.settling import Settled
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.review import Doubts
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import Answers
-from search_or_label.study.votes import Settled
 
 MOST_SUSPECTS = 100_000
 
@@ -61,7 +61,7 @@ def tabulate_suspects(
     return table.head(MOST_SUSPECTS).round(8)
 
 
-def _authors(answers: Answers, labels: Labels) -> list[str]:
+def _authors(answers: Answers, labels: States) -> list[str]:
     """For each photo, those who gave its label."""
     own = answers.rows((answers.present == labels[answers.photos]) & ~answers.implied)
     own, lists = own.rows(own.previous == NOT_JUDGED), np.full(len(labels), "", dtype=object)

@@ -6,15 +6,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from search_or_label.arrays import NOT_JUDGED, Floats, Keys
-from search_or_label.effort.timing import Timings, browsing_seconds
 from search_or_label.files import read_json
-from search_or_label.models.sampling import keys_of
+from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.layout import Layout
 from search_or_label.project.assessment import Assessment
-from search_or_label.project.overview import Prospects
-from search_or_label.project.paths import Project
 from search_or_label.quality.decisions import Decision
+from search_or_label.quality.overview import Prospects
 from search_or_label.quality.probe import uniform
 from search_or_label.quality.weighing import Belief
+from search_or_label.sampling import keys_of
 
 SHOWN = 8
 
@@ -77,5 +77,5 @@ class Assessed(BaseModel):
         return cls(concepts=concepts, prospects=assessment.prospects, notices=assessment.notices)
 
     @classmethod
-    def read(cls, project: Project) -> Self:
-        return cls.model_validate(read_json(project.assessed))
+    def read(cls, layout: Layout) -> Self:
+        return cls.model_validate(read_json(layout.assessed))

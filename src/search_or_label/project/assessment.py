@@ -12,25 +12,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Labels
-from search_or_label.effort.budget.outlook import Outlook, Step, review_outlook, within_budget
-from search_or_label.effort.timing import Timings
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, States
 from search_or_label.errors import StudyError
-from search_or_label.models.sampling import keys_of
+from search_or_label.labels.annotators import Rates, estimate_rates, typical_rates
+from search_or_label.labels.timing import Timings
 from search_or_label.project.audits import VOID, largest_delivery, standing_audits
-from search_or_label.project.overview import Prospects
 from search_or_label.project.scored import Scored
-from search_or_label.quality.annotators import Rates, estimate_rates, typical_rates
 from search_or_label.quality.audit import usual_answers
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import Decision, decide, weighed_labels
 from search_or_label.quality.estimates import Bands, Quality, estimate_quality
+from search_or_label.quality.outlook import Outlook, Step, review_outlook, within_budget
+from search_or_label.quality.overview import Prospects
 from search_or_label.quality.thresholds import Cut, cut_scores, was_sought_in_vain
 from search_or_label.quality.weighing import Belief, weigh
-from search_or_label.study.concepts import Concept, name_key
-from search_or_label.study.config.base import nearest
-from search_or_label.study.config.study import ExportSettings
-from search_or_label.study.store_records import Promise
+from search_or_label.sampling import keys_of
+from search_or_label.settings.base import nearest
+from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.study import ExportSettings, Promise
 
 _FEWEST_AUDITED = 5
 _DIGITS = 4
@@ -170,7 +169,7 @@ class Assessment:
         return Step("review", review) if review.pays and review.gain > step.outlook.gain else step
 
 
-def basis_of(labels: Labels, belief: Belief) -> str:
+def basis_of(labels: States, belief: Belief) -> str:
     is_known = (labels != NOT_JUDGED).all() or was_sought_in_vain(labels, belief)
     return "labels" if is_known or is_calibrated(belief.sampled) else "guess"
 

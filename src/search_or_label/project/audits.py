@@ -8,13 +8,14 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Ints
 from search_or_label.errors import StudyError
+from search_or_label.labels.records import AuditRecord, Votes
+from search_or_label.library.finder import PhotoFinder
 from search_or_label.project.scored import Scored
 from search_or_label.quality.audit import Audit, usual_answers
 from search_or_label.quality.decisions import Decision
 from search_or_label.quality.frozen import FrozenTags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.store_records import AuditRecord, Promise, Votes
+from search_or_label.settings.study import Promise
 
 VOID = (
     "The audit of {at:.10} is void, as scores or photos have changed since. "

@@ -11,20 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.arrays import Bools, Floats, Ints, Keys, Labels
+from search_or_label.arrays import Bools, Floats, Ints, Keys, States
+from search_or_label.features.cataloguing import catalogue_arrays
 from search_or_label.features.shards import ShardedFeatures, read_features
 from search_or_label.files import read_json
+from search_or_label.labels.records import MachineVotes, Photo
+from search_or_label.labels.settling import HumanLabels, Settled, machine_evidence, settle_together
+from search_or_label.layout import Layout, Pattern, examples_shard, web_shard
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.regions import Keyframes
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
-from search_or_label.models.keyframes import Keyframes
-from search_or_label.models.sampling import FEWEST_EXAMPLES, keys_of
-from search_or_label.project.cataloguing import catalogue_arrays
-from search_or_label.project.paths import Pattern, Project, examples_shard, web_shard
 from search_or_label.quality.weighing import labels_to_learn
-from search_or_label.study.concepts import BACKGROUND
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import MachineVotes, Photo
-from search_or_label.study.votes import HumanLabels, Settled, machine_evidence, settle_together
+from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.settings.concepts import BACKGROUND
+from search_or_label.settings.relations import Relations
 from search_or_label.web.outcomes import Outcome
 
 
@@ -32,7 +32,7 @@ from search_or_label.web.outcomes import Outcome
 class Catalogue:
     """The usable photos, sorted by id. Every array about the collection has this order."""
 
-    project: Project
+    layout: Layout
     images: NDArray[Any]
     keys: Keys
     shard_names: NDArray[Any]
@@ -49,19 +49,17 @@ class Catalogue:
     """Whether labels are those of `HumanLabels.for_learning`."""
 
     @classmethod
-    def read(cls, project: Project, *, for_learning: bool = False) -> Self:
-        with hdf5.opened(project.catalogue) as file:
+    def read(cls, layout: Layout, *, for_learning: bool = False) -> Self:
+        with hdf5.opened(layout.catalogue) as file:
             names = [name for name in cls.__dataclass_fields__ if name in file]
-        return cls(
-            project, **hdf5.read_arrays(project.catalogue, *names), for_learning=for_learning
-        )
+        return cls(layout, **hdf5.read_arrays(layout.catalogue, *names), for_learning=for_learning)
 
     @classmethod
-    def of_shards(cls, project: Project, shards: list[str], *, for_learning: bool = False) -> Self:
+    def of_shards(cls, layout: Layout, shards: list[str], *, for_learning: bool = False) -> Self:
         """What a run would catalogue if these were all."""
-        arrays = catalogue_arrays(project, shards)
+        arrays = catalogue_arrays(layout, shards)
         own = {name: arrays[name] for name in cls.__dataclass_fields__ if name in arrays}
-        return cls(project, **own, for_learning=for_learning)
+        return cls(layout, **own, for_learning=for_learning)
 
     def __len__(self) -> int:
         return len(self.images)
@@ -86,7 +84,7 @@ class Catalogue:
 
     def features(self, space: str, *, by_frame: bool = False) -> ShardedFeatures:
         """A row for each photo and each clip's middle keyframe, or for each of `keyframes`."""
-        paths = [self.project.features(space, shard) for shard in self.shard_names]
+        paths = [self.layout.features(space, shard) for shard in self.shard_names]
         if by_frame:
             return ShardedFeatures(paths, self.shards[self.keyframes.owners], self._frame_rows)
         return ShardedFeatures(paths, self.shards, self.rows)
@@ -94,7 +92,7 @@ class Catalogue:
     def settled(self, concept: str) -> Settled:
         """People's labels, with those that follow from the labels of related concepts."""
         if concept not in self._settled:
-            family = self._planned(self.project.concept_family, concept) or {"keys": [concept]}
+            family = self._planned(self.layout.concept_family, concept) or {"keys": [concept]}
             relations = Relations(**family.get("relations", {}))
             together, _ = self.settle_together(family["keys"], relations)
             self._settled.clear()
@@ -109,10 +107,10 @@ class Catalogue:
 
     def machines(self, concept: str) -> dict[str, Floats]:
         """Each machine's probability for each photo, or NaN."""
-        votes = MachineVotes(**self._planned(self.project.concept_machines, concept))
+        votes = MachineVotes(**self._planned(self.layout.concept_machines, concept))
         return machine_evidence(votes, self.finder)
 
-    def labels(self, concept: str) -> Labels:
+    def labels(self, concept: str) -> States:
         """The human labels, from the labels file and the store."""
         return self.settled(concept).labels
 
@@ -129,7 +127,7 @@ class Catalogue:
         return self.planned_labels(concept).has_ranked_photos and self.chosen_by_policy(concept)
 
     def tagged(self, concept: str) -> Bools:
-        tagged = self.finder.mask(read_json(self.project.concept_tags(concept)))
+        tagged = self.finder.mask(read_json(self.layout.concept_tags(concept)))
         return self.finder.with_copies(tagged)
 
     def evidence(self, concept: str) -> Evidence:
@@ -153,7 +151,7 @@ class Catalogue:
         return {}
 
     def planned_labels(self, concept: str) -> HumanLabels:
-        labels = HumanLabels.from_json(read_json(self.project.concept_labels(concept)))
+        labels = HumanLabels.from_json(read_json(self.layout.concept_labels(concept)))
         return labels.for_learning() if self.for_learning else labels
 
     @cached_property
@@ -162,7 +160,7 @@ class Catalogue:
 
     @cached_property
     def _working_copies(self) -> list[Path]:
-        return list(map(self.project.working_copies, self.shard_names))
+        return list(map(self.layout.working_copies, self.shard_names))
 
     @cached_property
     def finder(self) -> PhotoFinder:
@@ -171,42 +169,42 @@ class Catalogue:
     @cached_property
     def covered(self) -> Bools:
         """The photos that `labels_complete` is about."""
-        return self.finder.mask(read_json(self.project.covered))
+        return self.finder.mask(read_json(self.layout.covered))
 
 
 def read_view(
     catalogue: Catalogue, concept: str, space: str, *, by_frame: bool = False
 ) -> SpaceView:
     """Gather the features of the collection, and of the concept's web images, examples and name."""
-    project = catalogue.project
-    plan = read_json(project.space_plan(space))
+    layout = catalogue.layout
+    plan = read_json(layout.space_plan(space))
     web = background = name_vector = None
-    if read_json(project.has_web) and "file" not in plan:
-        web, background = (_web_images(project, key, space) for key in (concept, BACKGROUND))
+    if read_json(layout.has_web) and "file" not in plan:
+        web, background = (_web_images(layout, key, space) for key in (concept, BACKGROUND))
     if plan.get("embeds_text"):
-        name_vector = hdf5.read_arrays(project.name_vector(space, concept))["vector"]
+        name_vector = hdf5.read_arrays(layout.name_vector(space, concept))["vector"]
     view = SpaceView(catalogue.features(space, by_frame=by_frame), web, background, name_vector)
-    examples = read_json(project.concept_examples(concept))
+    examples = read_json(layout.concept_examples(concept))
     features = view.photos[np.flatnonzero(catalogue.finder.mask(examples["photos"]))]
     if examples["pictures"] and "file" not in plan:
-        pictures = read_features(project.features(space, examples_shard(concept)))
+        pictures = read_features(layout.features(space, examples_shard(concept)))
         features = np.vstack([features, pictures.reshape(-1, features.shape[1])])
     return view.with_examples(features)
 
 
-def kept_web_rows(project: Project, concept: str) -> Ints:
+def kept_web_rows(layout: Layout, concept: str) -> Ints:
     """The rows of a concept's web shard that passed screening."""
     return np.flatnonzero(
-        hdf5.read_arrays(project.screened(concept))["outcomes"] == Outcome.KEPT.value
+        hdf5.read_arrays(layout.screened(concept))["outcomes"] == Outcome.KEPT.value
     )
 
 
-def _web_images(project: Project, concept: str, space: str) -> WebImages | None:
-    rows = kept_web_rows(project, concept)
+def _web_images(layout: Layout, concept: str, space: str) -> WebImages | None:
+    rows = kept_web_rows(layout, concept)
     if len(rows) < FEWEST_EXAMPLES:
         return None
     shard = web_shard(concept)
     # A web image's file name is an accident of the download, so its pixels stand in for an id.
-    hashes = hdf5.read_arrays(project.working_copies(shard), "hashes")["hashes"][rows]
-    keys = keys_of(hashes, read_json(project.setting("seed")))
-    return WebImages(read_features(project.features(space, shard))[rows], keys)
+    hashes = hdf5.read_arrays(layout.working_copies(shard), "hashes")["hashes"][rows]
+    keys = keys_of(hashes, read_json(layout.setting("seed")))
+    return WebImages(read_features(layout.features(space, shard))[rows], keys)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from search_or_label.errors import StudyError
 from search_or_label.files import digest
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.library import web_listing
-from search_or_label.study.concepts import BACKGROUND
+from search_or_label.library.inventory import web_listing
+from search_or_label.settings.concepts import BACKGROUND
+from search_or_label.study.inputs import Inputs
 
 STEPS_RERUN_ON_UPGRADE = (
     "download",
@@ -34,7 +34,7 @@ def code_digest(module: str) -> str:
     So an upgrade reruns the rules whose code it changes, and no others. Downloads and features
     cost too much for that: their rules go by version numbers, which are raised by hand.
     """
-    found, pending = set(), [_PACKAGE / f"steps/{module}.py"]
+    found, pending = set(), [_PACKAGE / f"workflow/steps/{module}.py"]
     while pending:
         if (path := pending.pop()) not in found:
             found.add(path)

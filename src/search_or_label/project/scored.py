@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import Floats, Ints, Keys, array_digest
-from search_or_label.effort.timing import SECONDS_PER_HOUR
 from search_or_label.errors import StudyError
 from search_or_label.files import digest
+from search_or_label.labels.records import AuditRecord, Votes
+from search_or_label.labels.settling import Settled
+from search_or_label.labels.timing import SECONDS_PER_HOUR
+from search_or_label.layout import Layout
+from search_or_label.library.finder import PhotoFinder
 from search_or_label.project.catalogue import Catalogue
 from search_or_label.project.currency import outdated_notices
 from search_or_label.project.fitted import Arrays, read_fitted, short_hashes
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary, budget_hours_left, read_audits, seconds_left
 from search_or_label.project.results import read_best, read_scores
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import AuditRecord, Votes
-from search_or_label.study.votes import Settled
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import StudyConfig
+from search_or_label.study.inputs import Inputs
+from search_or_label.workflow.plan import Summary, budget_hours_left, read_audits, seconds_left
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Scored:
 
     @classmethod
     def by_last_run(cls, catalogue: Catalogue) -> Self:
-        project = catalogue.project
-        study = Summary.read(project)
+        layout = catalogue.layout
+        study = Summary.read(layout)
         keys, blank = study.concept_keys, [""] * len(catalogue)
         no_model = np.full(len(catalogue), np.nan)
         return cls(
@@ -63,11 +63,11 @@ class Scored:
             study.relations,
             catalogue.finder,
             short_hashes(blank if catalogue.hashes is None else catalogue.hashes),
-            [read_scores(project, key).get("best", no_model).astype(float) for key in keys],
+            [read_scores(layout, key).get("best", no_model).astype(float) for key in keys],
             catalogue.settle_together(keys, study.relations)[0],
             [catalogue.planned_labels(key).votes for key in keys],
-            read_audits(project),
-            budget_hours_left(project) * SECONDS_PER_HOUR,
+            read_audits(layout),
+            budget_hours_left(layout) * SECONDS_PER_HOUR,
         )
 
     @cached_property
@@ -99,7 +99,7 @@ class Today:
         self._inputs, concepts, hashes = inputs, inputs.concepts, current_hashes(inputs)
         finder, pixels = PhotoFinder(hashes, hashes.values()), short_hashes(hashes.values())
         images = pd.Index(list(hashes))
-        self.fitted = [_scores_now(inputs.project, concept, images, pixels) for concept in concepts]
+        self.fitted = [_scores_now(inputs.layout, concept, images, pixels) for concept in concepts]
         settled, self.notices = inputs.settle(finder)
         scores = [own["best"] for own in self.fitted]
         # A file that the last run could not read has no score either, but is no news.
@@ -137,13 +137,11 @@ def current_hashes(inputs: Inputs) -> dict[str, str]:
     return inputs.hashes.of_all(judged_photos(inputs))
 
 
-def _scores_now(
-    project: Project, concept: Concept, images: "pd.Index[str]", pixels: Keys
-) -> Arrays:
+def _scores_now(layout: Layout, concept: Concept, images: "pd.Index[str]", pixels: Keys) -> Arrays:
     """Return `best` and some of the fitted model's arrays, with rows for today's photos."""
-    best = read_best(project, concept)
+    best = read_best(layout, concept)
     fitted = read_fitted(
-        project, concept, "pixels", "untagged", "untagged_scale", "times", "sources"
+        layout, concept, "pixels", "untagged", "untagged_scale", "times", "sources"
     )
     rows = best.index.get_indexer(images)
     moved = np.flatnonzero((rows < 0) | (fitted["pixels"][rows] != pixels))

@@ -10,23 +10,23 @@ import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats
 from search_or_label.errors import StudyError
+from search_or_label.labels.settling import HumanLabels, Settled
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.matching import PhotoMatcher
 from search_or_label.models.fitted import rescaled
-from search_or_label.models.sampling import FEWEST_EXAMPLES
 from search_or_label.project.assessment import Assessment
 from search_or_label.project.audits import why_unproved
 from search_or_label.project.fitted import Arrays
-from search_or_label.project.inputs import Inputs
 from search_or_label.project.scored import Today, current_hashes, judged_photos
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import Decision
 from search_or_label.quality.review import error_advice
 from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.study import ExportSettings
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.matching import PhotoMatcher
-from search_or_label.study.votes import HumanLabels, Settled
+from search_or_label.sampling import FEWEST_EXAMPLES
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.study import ExportSettings
+from search_or_label.study.inputs import Inputs
 
 _ESTIMATES = ["precision", "recall", "model_precision", "model_recall"]
 _COLUMNS = [
@@ -147,7 +147,7 @@ def tabulate_labels(inputs: Inputs) -> tuple[pd.DataFrame, list[str]]:
     if nameless:
         warnings.append(
             f"{nameless:,} labels are left out: their photos are gone, and others have taken the "
-            f"names. They stay in {inputs.project.label_store}."
+            f"names. They stay in {inputs.layout.label_store}."
         )
     return table, warnings
 

@@ -13,11 +13,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Labels
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.quality.bounds import SequentialTest
 from search_or_label.quality.calibration import fit_logistic
 from search_or_label.quality.frozen import FrozenTags
-from search_or_label.study.store_records import Promise
+from search_or_label.settings.study import Promise
 
 Outcome = Literal["open", "proved", "out_of_reach"]
 
@@ -84,7 +84,7 @@ class Proof:
     """
 
     tags: FrozenTags
-    verdicts: Labels
+    verdicts: States
     allowed: float
     risk: float
     aim: int = 0
@@ -228,7 +228,7 @@ class Audit:
         return cls(promise, attempt, tags, np.array(aims, dtype=int), {})
 
     @cached_property
-    def verdicts(self) -> Labels:
+    def verdicts(self) -> States:
         tags, verdicts = self.tags, np.full(len(self.tags), NOT_JUDGED, dtype=np.int8)
         for row in np.flatnonzero(np.isin(tags.photos, [photo for _, photo in self.answers])):
             said = self.answers.get((int(tags.concepts[row]), int(tags.photos[row])), ())

@@ -16,10 +16,10 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, ndtri
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
-from search_or_label.models.ranking import normalisation
-from search_or_label.models.sampling import FEWEST_EXAMPLES
-from search_or_label.quality.annotators import BEYOND_DOUBT, chance_given_answers, doubted
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
+from search_or_label.labels.annotators import BEYOND_DOUBT, chance_given_answers, doubted
+from search_or_label.ranking import normalisation
+from search_or_label.sampling import FEWEST_EXAMPLES
 
 _LOW, _HIGH = 0.05, 0.995
 """The quantiles that measure the crowd, which is nearly free of positives, and the top."""
@@ -89,7 +89,7 @@ class Curve:
     def fit(
         cls,
         scores: Floats,
-        labels: Labels,
+        labels: States,
         weights: Floats | None = None,
         frequency: float | None = None,
     ) -> Self:
@@ -114,7 +114,7 @@ class Curve:
         return expit(self.scale.columns(scores) @ self.coefficients)
 
 
-def is_calibrated(labels: Labels) -> bool:
+def is_calibrated(labels: States) -> bool:
     return min((labels == PRESENT).sum(), (labels == ABSENT).sum()) >= FEWEST_EXAMPLES
 
 

@@ -13,9 +13,9 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logit, softmax
 
 from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.models.ranking import normalise
-from search_or_label.quality.annotators import Rates, weight_of_evidence
-from search_or_label.study.answers import Answers
+from search_or_label.labels.annotators import Rates, weight_of_evidence
+from search_or_label.labels.answers import Answers
+from search_or_label.ranking import normalise
 
 _ROUNDS = 60
 _FIRST_SLOPE = 2.0

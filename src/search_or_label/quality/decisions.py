@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
+from search_or_label.labels.settling import Settled
 from search_or_label.quality.thresholds import Cut, final_tags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.relations import Relations
-from search_or_label.study.votes import Settled
+from search_or_label.settings.relations import Relations
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Decision:
     """One concept's tags. `labels` are those that overruled the model."""
 
     cut: Cut
-    labels: Labels
+    labels: States
     tagged: Bools
 
     def by_person(self, settled: Settled) -> Bools:
@@ -28,7 +28,7 @@ class Decision:
 
 def decide(
     scores: Sequence[Floats],
-    labels: Sequence[Labels],
+    labels: Sequence[States],
     beliefs: Sequence[Belief],
     cuts: Sequence[Cut],
     relations: Relations,
@@ -60,7 +60,7 @@ def weighed_labels(
     beliefs: Sequence[Belief],
     relations: Relations,
     precision: float | None = None,
-) -> list[Labels]:
+) -> list[States]:
     """What each answered photo most likely shows. Of a `one_of` set, that is its likeliest."""
     present = [belief.chance > 0.5 for belief in beliefs]
     for concepts in relations.one_of:
@@ -74,7 +74,7 @@ def weighed_labels(
     return weighed
 
 
-def _surest(labels: Labels, chance: Floats, precision: float) -> Labels:
+def _surest(labels: States, chance: Floats, precision: float) -> States:
     """Keep as many of the positives as leave that share of them right."""
     present = np.flatnonzero(labels == PRESENT)
     present = present[np.argsort(-chance[present], kind="stable")]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.study.relations import Relations
+from search_or_label.settings.relations import Relations
 
 _LEAST_CHANCE = 0.25
 """A promise may have room for more than the usual tags, but not for what is likely just wrong."""

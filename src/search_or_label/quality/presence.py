@@ -15,8 +15,8 @@ import numpy as np
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Keys
+from search_or_label.labels.annotators import chance_given_answers
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
-from search_or_label.quality.annotators import chance_given_answers
 from search_or_label.quality.calibration import fit_logistic
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS, places, uniform
 

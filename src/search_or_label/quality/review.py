@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
-from search_or_label.quality.annotators import Rates
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.records import Votes
+from search_or_label.labels.settling import Settled
+from search_or_label.library.finder import PhotoFinder
 from search_or_label.quality.weighing import Belief, weigh
-from search_or_label.study.finder import PhotoFinder
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import Votes
-from search_or_label.study.votes import Settled
+from search_or_label.settings.relations import Relations
 
 _SLIPS = Rates(miss=0.01, false=0.002)
 """Everybody slips now and then. Without this, a careful person's labels would have no order."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Labels
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.weighing import Belief
 
@@ -26,7 +26,7 @@ class Cut:
 
 def cut_scores(
     scores: Floats,
-    labels: Labels,
+    labels: States,
     belief: Belief,
     precision: float | None = None,
     threshold: float | None = None,
@@ -46,7 +46,7 @@ def cut_scores(
 
 
 def best_threshold(
-    scores: Floats, labels: Labels, belief: Belief, precision: float | None = None
+    scores: Floats, labels: States, belief: Belief, precision: float | None = None
 ) -> float:
     """As `choose_threshold`, for scores that may be NaN and a concept that may not be there."""
     if was_sought_in_vain(labels, belief):
@@ -55,12 +55,12 @@ def best_threshold(
     return choose_threshold(scores[scored], labels[scored], belief.chance[scored], precision)
 
 
-def was_sought_in_vain(labels: Labels, belief: Belief) -> bool:
+def was_sought_in_vain(labels: States, belief: Belief) -> bool:
     return (belief.sampled == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any()
 
 
 def choose_threshold(
-    scores: Floats, labels: Labels, chance: Floats, precision: float | None = None
+    scores: Floats, labels: States, chance: Floats, precision: float | None = None
 ) -> float:
     """Return the lowest score to tag, or infinity if no photo should be.
 
@@ -85,5 +85,5 @@ def choose_threshold(
     return float(ranked[passing[choice] - 1]) if choice else np.inf
 
 
-def final_tags(scores: Floats, labels: Labels, threshold: float) -> Bools:
+def final_tags(scores: Floats, labels: States, threshold: float) -> Bools:
     return np.where(labels == NOT_JUDGED, scores >= threshold, labels == PRESENT)

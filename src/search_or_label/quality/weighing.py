@@ -11,18 +11,18 @@ from typing import Self
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, Labels
-from search_or_label.quality.annotators import (
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, States
+from search_or_label.labels.annotators import (
     Rates,
     chance_given_answers,
     estimate_rates,
     weight_of_evidence,
 )
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.settling import Settled
 from search_or_label.quality.calibration import Curve, is_calibrated
 from search_or_label.quality.choices import chances_of_one, share_out
-from search_or_label.study.answers import Answers
-from search_or_label.study.relations import Relations
-from search_or_label.study.votes import Settled
+from search_or_label.settings.relations import Relations
 
 _FEWEST_TO_COMPARE = 3
 """Of two people who disagree, their answers alone cannot tell which one is wrong."""
@@ -40,7 +40,7 @@ class Belief:
         chance: The chance of presence by both.
     """
 
-    sampled: Labels
+    sampled: States
     curve: Curve
     prior: Floats
     weights: Floats
@@ -105,7 +105,7 @@ def weigh(
     return beliefs
 
 
-def labels_to_learn(settled: Settled, keys: Keys) -> Labels:
+def labels_to_learn(settled: Settled, keys: Keys) -> States:
     """The settled labels, but where people disagree, the more reliable ones prevail.
 
     No model has a say: a photo's label would reach its own score through the labels of others.

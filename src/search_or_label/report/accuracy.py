@@ -5,9 +5,9 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from search_or_label.gain.decision import LARGE_GAIN, USEFUL_SKILL, kind_of_concept
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
+from search_or_label.papers.kennedy.decision import LARGE_GAIN, USEFUL_SKILL, kind_of_concept
 from search_or_label.project.results import read_concept_table
 from search_or_label.quality.presence import FEWEST_POSITIVES
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS
@@ -21,13 +21,13 @@ from search_or_label.report.plotting import (
     new_figure,
     short,
 )
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 _MARKERS = {"search": "o", "tag": "^", "zero_shot": "v", "annotation": "s", "best": "D"}
 
 
-def section(project: Project, study: Summary) -> Section:
-    concepts = read_concept_table(project)
+def section(layout: Layout, study: Summary) -> Section:
+    concepts = read_concept_table(layout)
     table = concepts.dropna(subset="best")
     table["chance"] = table["positives"] / table["judged"]
     ap = table[list(MODEL_NAMES)].dropna(axis="columns", how="all")
@@ -35,7 +35,7 @@ def section(project: Project, study: Summary) -> Section:
     kinds = defaultdict(list)
     for concept, row in table.dropna(subset=["search", "annotation"]).iterrows():
         kinds[kind_of_concept(row["search"], row["annotation"], row["chance"])].append(concept)
-    estimates = read_csv(project.evaluation).dropna(subset="estimate")
+    estimates = read_csv(layout.evaluation).dropna(subset="estimate")
     partly = concepts[~concepts["labelled"] & (concepts["judged"] > 0)]
     return render_section(
         "accuracy",

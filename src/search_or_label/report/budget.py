@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from search_or_label.effort.budget.simulation import KEPT_SHARES
 from search_or_label.files import read_json
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
+from search_or_label.papers.budget.simulation import KEPT_SHARES
 from search_or_label.report.page import Section, render_section
 from search_or_label.report.plotting import (
     BLUE,
@@ -23,7 +23,7 @@ from search_or_label.report.plotting import (
     as_image,
     new_figure,
 )
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 POLICIES = {
     "default": ("the budget policy", BLUE, "o-"),
@@ -36,10 +36,10 @@ POLICIES = {
 _CLOSE_UP = 0.26
 
 
-def section(project: Project, study: Summary) -> Section | None:
-    if not (study.complete and project.budget_curve.exists()):
+def section(layout: Layout, study: Summary) -> Section | None:
+    if not (study.complete and layout.budget_curve.exists()):
         return None
-    curve, facts = read_csv(project.budget_curve), read_json(project.budget_facts)
+    curve, facts = read_csv(layout.budget_curve), read_json(layout.budget_facts)
     end = curve.nlargest(1, "hours_share").iloc[0]
     reached = {
         policy: np.interp([0, *KEPT_SHARES], points["hours_share"], points["map_share"])

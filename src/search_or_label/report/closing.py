@@ -6,25 +6,25 @@ from typing import Any
 import pandas as pd
 
 from search_or_label.files import read_json
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
 from search_or_label.project.assessed import Assessed
-from search_or_label.project.overview import Advice, Overview
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
-from search_or_label.study.tables import read_csv
+from search_or_label.quality.overview import Advice, Overview
 from search_or_label.terminal import command_line, shown, text_table
+from search_or_label.workflow.plan import Summary
 
 _MOST_ROWS = 30
 
 
-def closing_words(project: Project, config: Path | None, started_in: Path) -> str:
+def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
     """`config` is the study's file, if it has one."""
-    quality, assessed = read_csv(project.quality), Assessed.read(project)
+    quality, assessed = read_csv(layout.quality), Assessed.read(layout)
     overview = Overview.of(quality, assessed.prospects)
     lines = ["", quality_table(quality), "", str(overview)]
-    for notice in (*read_json(project.weighed)["notices"], *assessed.notices):
+    for notice in (*read_json(layout.weighed)["notices"], *assessed.notices):
         lines += ["", notice]
-    lines += ["", f"Report: {shown(project.report, started_in)}"]
-    steps = _next_step(project, overview.advice, config, started_in)
+    lines += ["", f"Report: {shown(layout.report, started_in)}"]
+    steps = _next_step(layout, overview.advice, config, started_in)
     return "\n".join([*lines, "Next:   " + "\n        ".join(steps)])
 
 
@@ -51,14 +51,12 @@ def _step(row: "pd.Series[Any]") -> str:
     return f"{row['next_step']} {max(row['minutes'], 1):.0f} min{gain}"
 
 
-def _next_step(
-    project: Project, advice: Advice, config: Path | None, started_in: Path
-) -> list[str]:
-    study = Summary.read(project)
+def _next_step(layout: Layout, advice: Advice, config: Path | None, started_in: Path) -> list[str]:
+    study = Summary.read(layout)
     if study.is_synthetic:
         return ["search-or-label init PHOTOS --concepts NAME ...   (a study of your own photos)"]
     # The subcommands work in the folder of their config, which Snakemake's need not be.
-    is_here = config is not None and config.parent.samefile(project.root)
-    file = config if config and is_here else project.root / "study.yaml"
+    is_here = config is not None and config.parent.samefile(layout.root)
+    file = config if config and is_here else layout.root / "study.yaml"
     steps = [] if is_here else [f"save the settings as {shown(file, started_in)}, then"]
     return [advice.text, *steps, command_line(advice.subcommand, file, started_in, advice.options)]

@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
 from search_or_label.report.page import Section, render_section
-from search_or_label.study.concepts import BACKGROUND
-from search_or_label.study.config.web import FlickrCollection
-from search_or_label.study.tables import read_csv
+from search_or_label.settings.concepts import BACKGROUND
+from search_or_label.settings.web import FlickrCollection
 from search_or_label.web.gather import BACKGROUND_QUERIES
 from search_or_label.web.manifest import MANIFEST_NAME, read_manifest
 from search_or_label.web.outcomes import PASSING, Outcome
+from search_or_label.workflow.plan import Summary
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Account:
         return [(why, links) for why, links in self.outcomes.most_common() if why != Outcome.KEPT]
 
 
-def section(project: Project, study: Summary) -> Section | None:
+def section(layout: Layout, study: Summary) -> Section | None:
     web = study.config.web
-    rows = _concept_accounts(project, study) if web and web.downloads else []
+    rows = _concept_accounts(layout, study) if web and web.downloads else []
     collection = (
-        _flickr_account(project) if isinstance(study.config.photos, FlickrCollection) else None
+        _flickr_account(layout) if isinstance(study.config.photos, FlickrCollection) else None
     )
     if not (rows or collection):
         return None
@@ -58,9 +58,9 @@ def section(project: Project, study: Summary) -> Section | None:
     )
 
 
-def _concept_accounts(project: Project, study: Summary) -> list[Account]:
+def _concept_accounts(layout: Layout, study: Summary) -> list[Account]:
     outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for concept, outcome, links in read_csv(project.download_outcomes).itertuples(index=False):
+    for concept, outcome, links in read_csv(layout.download_outcomes).itertuples(index=False):
         outcomes[concept][outcome] = links
     broad = f"{len(BACKGROUND_QUERIES)} broad queries"
     return [
@@ -69,6 +69,6 @@ def _concept_accounts(project: Project, study: Summary) -> list[Account]:
     ]
 
 
-def _flickr_account(project: Project) -> Account:
-    manifest = read_manifest(project.flickr_collection / MANIFEST_NAME)
+def _flickr_account(layout: Layout) -> Account:
+    manifest = read_manifest(layout.flickr_collection / MANIFEST_NAME)
     return Account("Flickr", "", Counter(manifest["outcome"]))

@@ -8,16 +8,16 @@ from search_or_label import hdf5
 from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.features.decoding import shrink, to_jpeg
 from search_or_label.features.working_copies import read_pixels
-from search_or_label.gain.agreement import top
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout, web_shard
+from search_or_label.papers.kennedy.agreement import top
 from search_or_label.project.assessed import SHOWN, Assessed, Showcase
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
 from search_or_label.project.fitted import read_best_times
-from search_or_label.project.paths import Project, web_shard
-from search_or_label.project.plan import Summary
 from search_or_label.project.results import read_scores
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import data_uri
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 _THUMBNAIL_SIZE, _THUMBNAIL_QUALITY = 130, 65
 
@@ -30,16 +30,16 @@ class Thumbnail:
     is_untagged: bool = False
 
 
-def section(project: Project, study: Summary) -> Section | None:
+def section(layout: Layout, study: Summary) -> Section | None:
     if study.config.photos is None:
         return None
-    catalogue = Catalogue.read(project)
-    assessed, quality = Assessed.read(project), read_csv(project.quality).set_index("concept")
+    catalogue = Catalogue.read(layout)
+    assessed, quality = Assessed.read(layout), read_csv(layout.quality).set_index("concept")
     galleries = {}
     for concept in study.concepts[:MOST_CONCEPTS_DRAWN]:
         strips = _own_strips(catalogue, concept.key, assessed.concepts[concept.name].showcase)
         if study.config.web:
-            strips["Web images"] = _web_strip(project, concept.key)
+            strips["Web images"] = _web_strip(layout, concept.key)
             strips["Top by those"] = _search_strip(catalogue, concept.key)
         if strips := {title: strip for title, strip in strips.items() if strip}:
             galleries[concept.name] = strips
@@ -56,12 +56,12 @@ def section(project: Project, study: Summary) -> Section | None:
     )
 
 
-def _web_strip(project: Project, concept: str) -> list[Thumbnail]:
-    images = hdf5.read_arrays(project.screened(concept))["images"]
+def _web_strip(layout: Layout, concept: str) -> list[Thumbnail]:
+    images = hdf5.read_arrays(layout.screened(concept))["images"]
     shard = web_shard(concept)
     return [
-        Thumbnail(images[row], _uri(project.working_copies(shard), row))
-        for row in kept_web_rows(project, concept)[:SHOWN]
+        Thumbnail(images[row], _uri(layout.working_copies(shard), row))
+        for row in kept_web_rows(layout, concept)[:SHOWN]
     ]
 
 
@@ -75,7 +75,7 @@ def _own_strips(catalogue: Catalogue, concept: str, shown: Showcase) -> dict[str
 
 
 def _search_strip(catalogue: Catalogue, concept: str) -> list[Thumbnail]:
-    scores = read_scores(catalogue.project, concept).get("search")
+    scores = read_scores(catalogue.layout, concept).get("search")
     return [] if scores is None else _thumbnails(catalogue, concept, top(scores, SHOWN).tolist())
 
 

@@ -1,18 +1,18 @@
 """What the study had to work with, and what it could not use."""
 
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
 from search_or_label.project.results import read_concept_table
 from search_or_label.report.page import Section, render_section
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 _COUNTS = ["web_hits", "web_images", "tagged", "judged", "positives"]
 
 
-def section(project: Project, study: Summary) -> Section:
-    hits = read_csv(project.predictors).set_index("concept")["web_hits"]
-    table = read_concept_table(project).join(hits)
-    skipped = read_csv(project.skipped).groupby("reason")
+def section(layout: Layout, study: Summary) -> Section:
+    hits = read_csv(layout.predictors).set_index("concept")["web_hits"]
+    table = read_concept_table(layout).join(hits)
+    skipped = read_csv(layout.skipped).groupby("reason")
     reasons = skipped.agg(files=("image", "size"), example=("image", "first"))
     return render_section(
         "inputs",

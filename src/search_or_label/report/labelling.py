@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from search_or_label.arrays import PRESENT, Floats
-from search_or_label.effort.complete.outcome import recalls_at
-from search_or_label.effort.pace import by_annotator, fit_pace, forecast_seconds, regular, work_of
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.files import read_json
+from search_or_label.labels.pace import by_annotator, fit_pace, forecast_seconds, regular, work_of
+from search_or_label.labels.records import TimedTask
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.layout import Layout
+from search_or_label.papers.yan.outcome import recalls_at
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary, read_timed_tasks
 from search_or_label.report.page import Section, render_section
 from search_or_label.report.plotting import (
     BLUE,
@@ -28,8 +28,8 @@ from search_or_label.report.plotting import (
     new_figure,
     short,
 )
-from search_or_label.study.concepts import name_key
-from search_or_label.study.store_records import TimedTask
+from search_or_label.settings.concepts import name_key
+from search_or_label.workflow.plan import Summary, read_timed_tasks
 
 _MOMENTS = 200
 
@@ -42,14 +42,14 @@ _AXES = {
 }
 
 
-def section(project: Project, study: Summary) -> Section | None:
-    tasks = read_timed_tasks(project)
+def section(layout: Layout, study: Summary) -> Section | None:
+    tasks = read_timed_tasks(layout)
     people = by_annotator(regular(tasks.values()))
     if not people:
         return None
     people = dict(sorted(people.items(), key=lambda person: -len(person[1])))
     paces = {annotator: fit_pace(own, Timings()) for annotator, own in people.items()}
-    curves = _recall_curves(project, study, tasks, read_json(project.timed_tasks)["finds"])
+    curves = _recall_curves(layout, study, tasks, read_json(layout.timed_tasks)["finds"])
     return render_section(
         "labelling",
         "The labelling so far",
@@ -84,13 +84,13 @@ def _comparison(people: dict[str, list[TimedTask]]) -> pd.DataFrame:
 
 
 def _recall_curves(
-    project: Project,
+    layout: Layout,
     study: Summary,
     tasks: dict[str, TimedTask],
     finds: Sequence[tuple[str, str, int]],
 ) -> dict[str, tuple[Floats, Floats]]:
     """Each method's hybrid recall, of the positives known today, against its own minutes."""
-    catalogue = Catalogue.read(project)
+    catalogue = Catalogue.read(layout)
     known = np.array([(catalogue.labels(key) == PRESENT).sum() for key in study.concept_keys])
     numbers = {key: n for n, concept in enumerate(study.concepts) for key in concept.label_keys}
     curves = {}

@@ -7,11 +7,11 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from search_or_label.layout import Layout
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.overview import percent
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.quality.overview import percent
 from search_or_label.report.plotting import MODEL_NAMES
+from search_or_label.workflow.plan import Summary
 
 MOST_CONCEPTS_DRAWN = 40
 """Figures and galleries show at most this many concepts. Tables show all of them."""
@@ -34,7 +34,7 @@ def render_section(template: str, title: str, **context: object) -> Section:
 
 
 def render_page(
-    project: Project,
+    layout: Layout,
     study: Summary,
     sections: list[Section],
     evidence: list[Section],
@@ -46,8 +46,8 @@ def render_page(
         "page",
         sections=sections,
         evidence=evidence,
-        study=project.name,
-        photos=len(Catalogue.read(project)),
+        study=layout.name,
+        photos=len(Catalogue.read(layout)),
         concepts=len(study.concepts),
         spaces=study.space_names,
         learner=study.config.learner,

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from search_or_label.gain.agreement import spearman
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
+from search_or_label.papers.kennedy.agreement import spearman
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import BLUE, GREEN, MUTED, ORANGE, as_image, new_figure, short
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 _ORDERS = {
     "oracle": ("best order, known only afterwards", GREEN, ".--"),
@@ -17,8 +17,8 @@ _ORDERS = {
 }
 
 
-def section(project: Project, study: Summary) -> Section | None:
-    held_out = read_csv(project.gain_loo).set_index("concept")
+def section(layout: Layout, study: Summary) -> Section | None:
+    held_out = read_csv(layout.gain_loo).set_index("concept")
     by_method = {str(method): rows for method, rows in held_out.groupby("method")}
     if len(default := by_method.get("default", held_out[:0])) < 2:
         return None
@@ -29,23 +29,23 @@ def section(project: Project, study: Summary) -> Section | None:
         predicted["predicted by the paper's method"] = paper["predicted"]
     ranked = default["actual"].sort_values()
     spread_evenly = np.unique(np.linspace(0, len(ranked) - 1, MOST_CONCEPTS_DRAWN).astype(int))
-    curve = read_csv(project.gain_curve)
+    curve = read_csv(layout.gain_curve)
     return render_section(
         "prediction",
         "How well the predictions held",
         tested=len(default),
-        outcome=_outcome(project),
+        outcome=_outcome(layout),
         methods={method: _quality(method, rows) for method, rows in by_method.items()},
         same_question=same_question,
         gains_figure=actual_and_predicted(ranked.iloc[spread_evenly], predicted),
         curve_figure=precision_against_hours(curve) if len(curve) else None,
-        selection=read_csv(project.gain_selection).to_dict("records"),
+        selection=read_csv(layout.gain_selection).to_dict("records"),
     )
 
 
-def _outcome(project: Project) -> dict[str, object]:
+def _outcome(layout: Layout) -> dict[str, object]:
     """What following the verdicts would have brought."""
-    verdicts = read_csv(project.verdicts).dropna(subset=["actual_gain", "predicted_gain"])
+    verdicts = read_csv(layout.verdicts).dropna(subset=["actual_gain", "predicted_gain"])
     by_decision = verdicts.groupby("replayed_decision")["actual_gain"].agg(["size", "mean"])
     return {
         "decisions": by_decision.to_dict("index"),

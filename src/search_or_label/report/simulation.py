@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.effort.complete.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
-from search_or_label.effort.pace import Work
+from search_or_label.formats.tables import read_csv
+from search_or_label.labels.pace import Work
+from search_or_label.layout import SIMULATED_METHODS, Layout
+from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
 from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.paths import SIMULATED_METHODS, Project
-from search_or_label.project.plan import Summary, read_timings
 from search_or_label.report.page import Section, render_section
 from search_or_label.report.plotting import (
     BLUE,
@@ -27,7 +27,7 @@ from search_or_label.report.plotting import (
     as_image,
     new_figure,
 )
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary, read_timings
 
 METHOD_NAMES = {
     "tag": "tagging",
@@ -47,14 +47,14 @@ _CELLS = {
 }
 
 
-def section(project: Project, study: Summary) -> Section:
-    forecast = read_csv(project.hours_forecast).set_index("method")
+def section(layout: Layout, study: Summary) -> Section:
+    forecast = read_csv(layout.hours_forecast).set_index("method")
     photos, concepts, timings = (
-        len(Catalogue.read(project)),
+        len(Catalogue.read(layout)),
         len(study.concepts),
-        read_timings(project),
+        read_timings(layout),
     )
-    simulated = _simulated(project, study) if study.complete else {}
+    simulated = _simulated(layout, study) if study.complete else {}
     is_whole = simulated.get("shape") == (photos, concepts)
     return render_section(
         "simulation",
@@ -73,11 +73,11 @@ def section(project: Project, study: Summary) -> Section:
     )
 
 
-def _simulated(project: Project, study: Summary) -> dict[str, Any]:
-    sample = hdf5.read_arrays(project.simulated_sample, "truth", "labelled_photos")
-    hours = read_csv(project.simulated_totals).set_index("method")["hours"]
+def _simulated(layout: Layout, study: Summary) -> dict[str, Any]:
+    sample = hdf5.read_arrays(layout.simulated_sample, "truth", "labelled_photos")
+    hours = read_csv(layout.simulated_totals).set_index("method")["hours"]
     outcomes = {
-        method: hdf5.read_arrays(project.simulated_outcome(method)) for method in SIMULATED_METHODS
+        method: hdf5.read_arrays(layout.simulated_outcome(method)) for method in SIMULATED_METHODS
     }
     part_way = hours.min() / 2
     has_sweep = study.config.simulation.sweep
@@ -86,10 +86,10 @@ def _simulated(project: Project, study: Summary) -> dict[str, Any]:
         "labelled_photos": int(sample["labelled_photos"]),
         "hours": hours,
         "work": {method: Work(*own["work"].tolist()) for method, own in outcomes.items()},
-        "recall_figure": recall_curves(read_csv(project.simulated_recall)),
+        "recall_figure": recall_curves(read_csv(layout.simulated_recall)),
         "part_way": part_way,
         "matrix_figure": filled_matrices(outcomes, part_way),
-        "sweep_figure": has_sweep and sweep_curves(read_csv(project.sweep)),
+        "sweep_figure": has_sweep and sweep_curves(read_csv(layout.sweep)),
     }
 
 

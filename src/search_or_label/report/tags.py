@@ -2,25 +2,25 @@
 
 from pathlib import Path
 
-from search_or_label.effort.budget.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
 from search_or_label.project.assessed import Assessed
 from search_or_label.project.audits import promise_options
-from search_or_label.project.overview import Overview
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Origin, Summary, budget_hours_left
 from search_or_label.quality.audit import usual_answers
+from search_or_label.quality.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
+from search_or_label.quality.overview import Overview
 from search_or_label.report.page import Section, render_section
-from search_or_label.study.store_records import Promise
-from search_or_label.study.tables import read_csv
+from search_or_label.settings.study import Promise
 from search_or_label.terminal import command_line
+from search_or_label.workflow.plan import Origin, Summary, budget_hours_left
 
 _A_PROMISE = Promise(0.9, 0.95)
 
 
-def sections(project: Project, study: Summary) -> list[Section]:
-    quality, assessed = read_csv(project.quality), Assessed.read(project)
+def sections(layout: Layout, study: Summary) -> list[Section]:
+    quality, assessed = read_csv(layout.quality), Assessed.read(layout)
     overview, prospects = Overview.of(quality, assessed.prospects), assessed.prospects
-    config = Path(next(iter(Origin.read(project).configs), "study.yaml"))
+    config = Path(next(iter(Origin.read(layout).configs), "study.yaml"))
 
     def command(subcommand: str, options: str = "") -> str:
         return command_line(
@@ -45,7 +45,7 @@ def sections(project: Project, study: Summary) -> list[Section]:
             advice=advice,
             steps=[row for row in rows if row["next_step"] != "done"],
             done=[row["concept"] for row in rows if row["next_step"] == "done"],
-            budget_hours=budget_hours_left(project),
+            budget_hours=budget_hours_left(layout),
             is_audited=prospects.proved_promise or prospects.open_promise,
             least_gain=LEAST_GAIN,
             least_minutes=60 * LEAST_GAIN / LEAST_GAIN_PER_HOUR,

@@ -2,18 +2,18 @@
 
 import pandas as pd
 
-from search_or_label.gain.regression import FEWEST_CONCEPTS
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
 from search_or_label.models.evidence import FREE_MODELS
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
+from search_or_label.papers.kennedy.regression import FEWEST_CONCEPTS
 from search_or_label.project.results import read_concept_table
 from search_or_label.report.page import Section, render_section
-from search_or_label.study.tables import read_csv
+from search_or_label.workflow.plan import Summary
 
 
-def section(project: Project, study: Summary) -> Section:
-    table = read_concept_table(project)
-    verdicts = read_csv(project.verdicts).set_index("concept")
+def section(layout: Layout, study: Summary) -> Section:
+    table = read_concept_table(layout)
+    verdicts = read_csv(layout.verdicts).set_index("concept")
     verdicts["lacks"] = _own_notes(table["notes"])
     rows = verdicts.sort_values("predicted_gain", ascending=False).reset_index()
     tested = verdicts.dropna(subset=["actual_gain", "predicted_gain"])

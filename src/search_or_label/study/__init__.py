@@ -1,1 +1,1 @@
-"""What the user brings: settings, concepts, photos, labels and tags."""
+"""A study's folder: reading it, the tags that follow from it, and exporting them."""

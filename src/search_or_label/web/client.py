@@ -19,7 +19,7 @@ from tenacity import (
     wait_random,
 )
 
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.guard import AddressRule, any_address, is_public
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.pacing import LONGEST_WAIT, Host, Limit, Pacer

@@ -9,9 +9,9 @@ import pandas as pd
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json, write_json, written_whole
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.web import FlickrCollection
-from search_or_label.study.tables import write_csv
+from search_or_label.formats.tables import write_csv
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.web import FlickrCollection
 from search_or_label.web.gather import fetch, open_client
 from search_or_label.web.manifest import CREDIT_COLUMNS
 from search_or_label.web.outages import unfinished_runs

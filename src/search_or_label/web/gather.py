@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from search_or_label.study.config.web import Fetching, Web
-from search_or_label.study.tables import write_csv
+from search_or_label.formats.tables import write_csv
+from search_or_label.settings.web import Fetching, Web
 from search_or_label.web.client import Client
 from search_or_label.web.downloader import download_all
 from search_or_label.web.manifest import MANIFEST_NAME, build_manifest, is_allowed

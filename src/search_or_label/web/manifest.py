@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from search_or_label.study.tables import read_table
+from search_or_label.formats.tables import read_table
 from search_or_label.web.licences import licence_code
 from search_or_label.web.outcomes import Outcome
 from search_or_label.web.pictures import is_mostly_blank

@@ -10,18 +10,16 @@ from readerwriterlock.rwlock import RWLockFair
 
 from search_or_label.errors import ConflictError, StudyError
 from search_or_label.features.runtimes import prepare_for_text
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.locks import held_alone
-from search_or_label.project.paths import Project
-from search_or_label.project.plan import Summary
-from search_or_label.project.shards import described_shards
-from search_or_label.study.concepts import Concept
-from search_or_label.study.config.loading import read_config
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.editing import ConceptList, edit_concepts
-from search_or_label.study.photos import stamp_of
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Promise
+from search_or_label.files import stamp_of
+from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
+from search_or_label.library.shards import described_shards
+from search_or_label.locking import held_alone
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.editing import ConceptList, edit_concepts
+from search_or_label.settings.loading import read_config
+from search_or_label.settings.study import Promise, StudyConfig
+from search_or_label.study.inputs import Inputs
 from search_or_label.terminal import explain
 from search_or_label.workbench.background import BackgroundRun
 from search_or_label.workbench.collection import Collection
@@ -36,6 +34,7 @@ from search_or_label.workbench.hints import Hints
 from search_or_label.workbench.last_run import LastRun
 from search_or_label.workbench.live_labels import LiveLabels
 from search_or_label.workbench.people import People
+from search_or_label.workflow.plan import Summary
 
 
 class Session:
@@ -65,7 +64,7 @@ class Workbench:
     """
 
     def __init__(self, file: Path, aim: Aim, *, runs_first: bool = False) -> None:
-        self.file, self.project, self.aim = file, Project(file.parent), aim
+        self.file, self.layout, self.aim = file, Layout(file.parent), aim
         self._usual_aim, self._runs_first = Aim(aim.method), runs_first
         self.config, self.concepts = self._read_config()
         self.run = BackgroundRun(file)
@@ -81,12 +80,12 @@ class Workbench:
             # Two servers would hand out the same tasks.
             refusal = "This study is already being served. Any number of people can share its link."
             if self._runs_first:
-                self.project.results.mkdir(exist_ok=True)
+                self.layout.results.mkdir(exist_ok=True)
             else:
-                self._last_run = LastRun(self.project)
-            exits.enter_context(held_alone(self.project.server_lock, refusal))
-            self.store = exits.enter_context(LabelStore(self.project.label_store))
-            self.desk, self.people = Desk(self.project.desk), People(self.store.annotators())
+                self._last_run = LastRun(self.layout)
+            exits.enter_context(held_alone(self.layout.server_lock, refusal))
+            self.store = exits.enter_context(LabelStore(self.layout.label_store))
+            self.desk, self.people = Desk(self.layout.desk), People(self.store.annotators())
             exits.callback(self.run.close)
             exits.enter_context(self._session_exit)
             if self._runs_first:
@@ -170,10 +169,10 @@ class Workbench:
 
     def _read_results(self) -> LastRun | None:
         with suppress(ConflictError):
-            return LastRun(self.project)
-        if self._is_early and self.project.summary.exists():
-            shards = described_shards(self.project, Summary.read(self.project))
-            return LastRun(self.project, shards) if shards else None
+            return LastRun(self.layout)
+        if self._is_early and self.layout.summary.exists():
+            shards = described_shards(self.layout, Summary.read(self.layout))
+            return LastRun(self.layout, shards) if shards else None
         return None
 
     def _renew(self, aim: Aim) -> None:
@@ -187,16 +186,14 @@ class Workbench:
 
     def _read_config(self) -> tuple[StudyConfig, list[Concept]]:
         config = read_config(self.file)
-        return config, Inputs(self.project, config, needs_concepts=False).concepts
+        return config, Inputs(self.layout, config, needs_concepts=False).concepts
 
     def _read_stamps(self) -> tuple[str | None, ...]:
         """Of the settings, of the end of a run that went well, and of a first run's growth.
 
         Taking up results interrupts whoever is labelling, so growth counts only when it doubles.
         """
-        files = (self.file, self.project.finished)
-        grown = (
-            self.project.features.glob("*", "[0-9]*") if not self.project.report.exists() else ()
-        )
+        files = (self.file, self.layout.finished)
+        grown = self.layout.features.glob("*", "[0-9]*") if not self.layout.report.exists() else ()
         doublings = (len(grown) // len(self.config.spaces)).bit_length()
         return (*(stamp_of(file) if file.exists() else None for file in files), str(doublings))

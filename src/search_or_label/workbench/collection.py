@@ -5,10 +5,10 @@ from functools import cached_property
 
 from search_or_label.arrays import Bools
 from search_or_label.errors import UnknownError
-from search_or_label.study.concepts import Concept, name_key
-from search_or_label.study.config.study import StudyConfig
-from search_or_label.study.relations import Relations
-from search_or_label.study.store_records import Photo
+from search_or_label.labels.records import Photo
+from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import StudyConfig
 from search_or_label.workbench.last_run import LastRun
 
 

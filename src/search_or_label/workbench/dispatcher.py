@@ -11,12 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from search_or_label.effort.policy import BrowseTask, TagTask
-from search_or_label.effort.timing import Timings
+from search_or_label.asking.tasks import BrowseTask, TagTask
 from search_or_label.errors import StudyError, UnknownError
-from search_or_label.project.plan import seconds_left
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import CORRECTION, Effort, Judgement, Question, TimedTask
+from search_or_label.labels.records import CORRECTION, Effort, Judgement, Question, TimedTask
+from search_or_label.labels.store import LabelStore
+from search_or_label.labels.timing import Timings
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.desk import Desk
 from search_or_label.workbench.goal import Ending, Goal
@@ -35,6 +34,7 @@ from search_or_label.workbench.questions import (
 )
 from search_or_label.workbench.reviews import Reviews
 from search_or_label.workbench.timesheet import Timesheet
+from search_or_label.workflow.plan import seconds_left
 
 
 class Dispatcher:

@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
+from search_or_label.labels.settling import Settled
 from search_or_label.project.assessment import Assessment
 from search_or_label.project.scored import Scored
 from search_or_label.quality.decisions import Decision
-from search_or_label.study.concepts import name_key
-from search_or_label.study.config.effort import TimingSettings
-from search_or_label.study.votes import Settled
+from search_or_label.settings.concepts import name_key
+from search_or_label.settings.effort import TimingSettings
 from search_or_label.workbench.dispatcher import Dispatcher
 
 View = Literal["finds", "cut", "misses", "said", "all"]

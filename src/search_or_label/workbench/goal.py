@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from search_or_label.arrays import Floats
-from search_or_label.effort.policy import Policy
-from search_or_label.effort.timing import Timings
-from search_or_label.study.answers import Answers
-from search_or_label.study.store_records import Promise, Purpose
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.records import Purpose
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.policy import Policy
+from search_or_label.settings.study import Promise
 from search_or_label.workbench.questions import Assignment
 
 Ending = Literal[

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.effort.policy import BrowseTask, Policy, Task
-from search_or_label.effort.timing import Timings
+from search_or_label.asking.tasks import BrowseTask, Task
 from search_or_label.errors import ConflictError
+from search_or_label.labels.store import LabelStore
+from search_or_label.labels.timing import Timings
+from search_or_label.papers.yan.policy import Policy
 from search_or_label.project.assessment import Assessment
 from search_or_label.project.audits import audit_answers, begin_audit, open_audit
-from search_or_label.project.inputs import Inputs
 from search_or_label.project.results import RUN_FIRST
 from search_or_label.project.scored import Today
 from search_or_label.quality.audit import Audit
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Promise
+from search_or_label.settings.study import Promise
+from search_or_label.study.inputs import Inputs
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Ending, Goal, Spent, Standing
 from search_or_label.workbench.questions import Assignment
@@ -37,7 +38,7 @@ class AuditGoal(Goal):
     policy: "_Rounds"
 
     def __init__(self, promise: Promise, collection: Collection, store: LabelStore) -> None:
-        inputs = Inputs(collection.run.project, collection.config)
+        inputs = Inputs(collection.run.layout, collection.config)
         today = Today(inputs)
         scored = today.scored
         images = scored.images[scored.seen]

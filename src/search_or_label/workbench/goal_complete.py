@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from search_or_label.arrays import PRESENT, Floats, Ints
-from search_or_label.effort.complete.forecast import FEWEST_PHOTOS, forecast_from_sample
-from search_or_label.effort.complete.job import Job, join_features
-from search_or_label.effort.complete.keyword_model import keyword_frequencies
-from search_or_label.effort.complete.methods import METHODS
-from search_or_label.effort.policy import BrowseTask
-from search_or_label.effort.timing import Timings, browsing_seconds, tagging_seconds
+from search_or_label.asking.tasks import BrowseTask
+from search_or_label.labels.timing import Timings, browsing_seconds, tagging_seconds
+from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, forecast_from_sample
+from search_or_label.papers.yan.job import Job, join_features
+from search_or_label.papers.yan.keyword_model import keyword_frequencies
+from search_or_label.papers.yan.methods import METHODS
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Goal, Spent, Standing
 from search_or_label.workbench.live_labels import LiveLabels

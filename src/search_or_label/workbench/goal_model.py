@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints
-from search_or_label.effort.budget.outlook import Outlook
-from search_or_label.effort.budget.policy import BudgetPolicy, Start
-from search_or_label.effort.policy import BrowseTask
-from search_or_label.effort.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.asking.policy import BudgetPolicy, Start
+from search_or_label.asking.tasks import BrowseTask
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.records import BUDGETED
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.models.evidence import FREE_MODELS, Evidence
 from search_or_label.quality.estimates import estimate_quality
+from search_or_label.quality.outlook import Outlook
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
-from search_or_label.study.answers import Answers
-from search_or_label.study.store_records import BUDGETED
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.goal import Accuracy, Goal, Spent, Standing
 from search_or_label.workbench.live_labels import LiveLabels

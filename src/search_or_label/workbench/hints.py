@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from search_or_label.arrays import PRESENT, Floats
-from search_or_label.models.ranking import normalise
+from search_or_label.ranking import normalise
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.live_labels import LiveLabels
 from search_or_label.workbench.pictures import EXAMPLES, Pictures, stored_copy

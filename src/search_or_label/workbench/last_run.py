@@ -13,24 +13,24 @@ from search_or_label import hdf5
 from search_or_label.arrays import Floats
 from search_or_label.effort.budget.pool import Pool
 from search_or_label.errors import ConflictError, StudyError
+from search_or_label.features.search import Search
 from search_or_label.files import read_json
+from search_or_label.formats.tables import read_csv
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.records import Votes
+from search_or_label.labels.settling import HumanLabels
+from search_or_label.layout import Layout, web_shard
+from search_or_label.library.shards import is_fresh
 from search_or_label.models import tuned
 from search_or_label.models.evidence import Evidence, Scores, SpaceView
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.project.assessed import Assessed
 from search_or_label.project.catalogue import Catalogue, kept_web_rows
 from search_or_label.project.fitted import read_best_times
-from search_or_label.project.paths import Project, web_shard
-from search_or_label.project.plan import Summary, read_listings
 from search_or_label.project.results import RUN_FIRST, read_best, read_scores
-from search_or_label.project.search import Search
-from search_or_label.project.shards import is_fresh
-from search_or_label.quality.annotators import Rates
-from search_or_label.study.concepts import Concept, name_key
-from search_or_label.study.store_records import Votes
-from search_or_label.study.tables import read_csv
-from search_or_label.study.votes import HumanLabels
+from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.workbench.pictures import EXAMPLES, Pictures, Whereabouts
+from search_or_label.workflow.plan import Summary, read_listings
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,14 @@ class LastRun:
     `answered_since` collects the keys of the concepts that this server gets answers for.
     """
 
-    def __init__(self, project: Project, early_shards: list[str] | None = None) -> None:
-        if not project.summary.exists() or not (early_shards or project.catalogue.exists()):
+    def __init__(self, layout: Layout, early_shards: list[str] | None = None) -> None:
+        if not layout.summary.exists() or not (early_shards or layout.catalogue.exists()):
             raise ConflictError(f"The photos have not been catalogued yet. {RUN_FIRST}")
-        self.project, self.study, self.early_shards = project, Summary.read(project), early_shards
+        self.layout, self.study, self.early_shards = layout, Summary.read(layout), early_shards
         self.catalogue = catalogue = (
-            Catalogue.of_shards(project, early_shards, for_learning=True)
+            Catalogue.of_shards(layout, early_shards, for_learning=True)
             if early_shards
-            else Catalogue.read(project, for_learning=True)
+            else Catalogue.read(layout, for_learning=True)
         )
         features = [catalogue.features(name) for name in self.study.space_names]
         if missing := [path for own in features for path in own.paths if not path.exists()]:
@@ -72,11 +72,11 @@ class LastRun:
             Search(catalogue, self.study.space_names),
         )
         self.photos = [catalogue.photo(place) for place in range(len(catalogue))]
-        weighed = read_json(project.weighed) if project.weighed.exists() else {}
+        weighed = read_json(layout.weighed) if layout.weighed.exists() else {}
         self.rates = {name: Rates(**own) for name, own in weighed.get("rates", {}).items()}
-        is_assessed = is_fresh(project.quality, project.catalogue) and project.assessed.exists()
-        self.assessed = Assessed.read(project) if is_assessed else None
-        rows = read_csv(project.quality).to_dict("records") if is_assessed else []
+        is_assessed = is_fresh(layout.quality, layout.catalogue) and layout.assessed.exists()
+        self.assessed = Assessed.read(layout) if is_assessed else None
+        rows = read_csv(layout.quality).to_dict("records") if is_assessed else []
         quality = {name_key(row["concept"]): row for row in rows}
         self._trained = {
             concept.key: self._read(concept, quality.get(name_key(concept.name)))
@@ -85,7 +85,7 @@ class LastRun:
         self._planned = {key: c for c in self.study.concepts for key in c.label_keys}
         self._taught: dict[tuple[str, tuple[str, ...]], Scores] = {}
         self.answered_since: set[str] = set()
-        self._listings = read_listings(project)
+        self._listings = read_listings(layout)
 
     def trained(self, concept: Concept) -> Trained:
         """By any name that the concept has had. One with no model gets what is quick to make."""
@@ -124,14 +124,14 @@ class LastRun:
         return Pictures(self.catalogue, originals)
 
     def _read(self, concept: Concept, quality: Any) -> Trained:
-        project, catalogue, key = self.project, self.catalogue, concept.key
-        scores = read_scores(project, key) if project.scores(key).exists() else {}
-        if scores and not is_fresh(project.scores(key), project.catalogue):
+        layout, catalogue, key = self.layout, self.catalogue, concept.key
+        scores = read_scores(layout, key) if layout.scores(key).exists() else {}
+        if scores and not is_fresh(layout.scores(key), layout.catalogue):
             scores = self._for_these_photos(concept, scores)
-        labels = HumanLabels.from_json(read_json(project.concept_labels(key)))
-        if not is_fresh(project.quality, project.concept_labels(key)):
+        labels = HumanLabels.from_json(read_json(layout.concept_labels(key)))
+        if not is_fresh(layout.quality, layout.concept_labels(key)):
             quality = None
-        if scores and not is_fresh(project.scores(key), project.concept_labels(key)):
+        if scores and not is_fresh(layout.scores(key), layout.concept_labels(key)):
             evidence = replace(
                 catalogue.evidence(key), labels=Evidence.blank(catalogue.keys).labels
             )
@@ -144,7 +144,7 @@ class LastRun:
 
     def _for_these_photos(self, concept: Concept, scores: Scores) -> Scores:
         """A run has stopped before the models. Its new photos count as ordinary ones."""
-        rows = read_best(self.project, concept).index.get_indexer(pd.Index(self.catalogue.images))
+        rows = read_best(self.layout, concept).index.get_indexer(pd.Index(self.catalogue.images))
         return {name: np.append(own, np.median(own))[rows] for name, own in scores.items()}
 
     def _teach(self, concept: Concept) -> Scores:
@@ -164,9 +164,9 @@ class LastRun:
         return {name: self.pool.spread(own) for name, own in scores.items()}
 
     def _web_examples(self, concept: str) -> list[Whereabouts]:
-        project = self.project
-        if not project.screened(concept).exists():
+        layout = self.layout
+        if not layout.screened(concept).exists():
             return []
-        shard = project.working_copies(web_shard(concept))
-        hashes, rows = hdf5.read_arrays(shard, "hashes")["hashes"], kept_web_rows(project, concept)
+        shard = layout.working_copies(web_shard(concept))
+        hashes, rows = hdf5.read_arrays(shard, "hashes")["hashes"], kept_web_rows(layout, concept)
         return [Whereabouts(shard, row, hashes[row]) for row in rows[:EXAMPLES]]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from search_or_label.study.store_records import Question
+from search_or_label.labels.records import Question
 from search_or_label.workbench.questions import Assignment
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Labels
-from search_or_label.effort.policy import Answer, BrowseTask, TagTask, Task
-from search_or_label.study.answers import Answers
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement
-from search_or_label.study.votes import Settled, read_votes, settle_together
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, States
+from search_or_label.asking.tasks import Answer, BrowseTask, TagTask, Task
+from search_or_label.labels.answers import Answers
+from search_or_label.labels.records import Judgement
+from search_or_label.labels.settling import Settled, read_votes, settle_together
+from search_or_label.labels.store import LabelStore
 from search_or_label.workbench.collection import Collection
 
 
@@ -30,7 +30,7 @@ class LiveLabels:
     def __init__(self, collection: Collection, store: LabelStore) -> None:
         self._collection, self._store = collection, store
         concepts, photos = len(collection.concepts), len(collection.photos)
-        self.labels: Labels = np.full((concepts, photos), NOT_JUDGED, dtype=np.int8)
+        self.labels: States = np.full((concepts, photos), NOT_JUDGED, dtype=np.int8)
         self.answered: Bools = np.zeros((concepts, photos), dtype=bool)
         self.implied: Bools = np.zeros_like(self.answered)
         self.changed: set[int] = set()

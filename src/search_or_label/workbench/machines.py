@@ -5,10 +5,10 @@ import threading
 import numpy as np
 
 from search_or_label.arrays import Bools
-from search_or_label.effort.policy import BrowseTask
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Question
-from search_or_label.study.votes import machine_evidence
+from search_or_label.asking.tasks import BrowseTask
+from search_or_label.labels.records import Question
+from search_or_label.labels.settling import machine_evidence
+from search_or_label.labels.store import LabelStore
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.leases import Lease
 from search_or_label.workbench.live_labels import LiveLabels

@@ -50,7 +50,7 @@ class Pictures:
         if place is None or catalogue.hashes is None:
             return None
         original = (
-            catalogue.project.root / self.originals[image] if image in self.originals else None
+            catalogue.layout.root / self.originals[image] if image in self.originals else None
         )
         where = Whereabouts(*catalogue.working_copy(place, time), catalogue.hashes[place], original)
         if size == "small":

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
-from search_or_label.effort.policy import BrowseTask, TagTask, Task
+from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.errors import BadRequestError
-from search_or_label.study.concepts import BACKGROUND, name_key
-from search_or_label.study.store_records import Effort, Judgement, Purpose, Question, StandingAnswer
+from search_or_label.labels.records import Effort, Judgement, Purpose, Question, StandingAnswer
+from search_or_label.settings.concepts import BACKGROUND, name_key
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.desk import Draft
 from search_or_label.workbench.live_labels import LiveLabels

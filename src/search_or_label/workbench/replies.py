@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import NOT_JUDGED, Ints
-from search_or_label.effort.policy import TagTask
-from search_or_label.project.overview import Overview, Prospects
-from search_or_label.study.answers import Answers
-from search_or_label.study.concepts import name_key
-from search_or_label.study.media import CLIP_SUFFIXES
+from search_or_label.asking.tasks import TagTask
+from search_or_label.formats.media import CLIP_SUFFIXES
+from search_or_label.labels.answers import Answers
+from search_or_label.quality.overview import Overview, Prospects
+from search_or_label.settings.concepts import name_key
 from search_or_label.workbench.bench import Session, Workbench
 from search_or_label.workbench.finds import Found
 from search_or_label.workbench.goal import Ending
@@ -50,7 +50,7 @@ def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
     config, promise = bench.config, bench.aim.promise
     listed = {key for concept in bench.concepts for key in concept.label_keys}
     return {
-        "name": bench.project.name,
+        "name": bench.layout.name,
         "start": start,
         "generation": bench.generation,
         "ready": session is not None,

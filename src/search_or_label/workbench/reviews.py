@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
+from search_or_label.labels.records import Judgement, Question, Votes
+from search_or_label.labels.settling import Settled
+from search_or_label.labels.store import LabelStore
 from search_or_label.quality.review import Doubts, find_doubts, reviewed_by
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Question, Votes
-from search_or_label.study.votes import Settled
 from search_or_label.workbench.collection import Collection
 from search_or_label.workbench.live_labels import LiveLabels
 

@@ -9,13 +9,13 @@ from fastapi.responses import FileResponse
 
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.formats import EXPORT_NAMES
-from search_or_label.project.inputs import Inputs
-from search_or_label.project.tag_files import Order
-from search_or_label.report.exporting import export as write_export
-from search_or_label.report.exporting import own_files
-from search_or_label.study.editing import ConceptList
-from search_or_label.study.store_records import Promise
-from search_or_label.study.tables import refuse_to_harm
+from search_or_label.formats.tables import refuse_to_harm
+from search_or_label.settings.editing import ConceptList
+from search_or_label.settings.study import Promise
+from search_or_label.study.exporting import export as write_export
+from search_or_label.study.exporting import own_files
+from search_or_label.study.inputs import Inputs
+from search_or_label.study.tag_files import Order
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import AuditOrder, ConceptChange, ExportOrder, NewConcept
 from search_or_label.workbench.replies import Json, run_reply, study_reply
@@ -82,14 +82,14 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
 
     @api.post("/export")
     def export(order: ExportOrder) -> Json:
-        config, out = bench.config, bench.project.exports / EXPORT_NAMES[order.format]
+        config, out = bench.config, bench.layout.exports / EXPORT_NAMES[order.format]
         try:
             settings = config.export.overruled(
                 order.precision, {}, order.confidence, each_concept=order.each_concept
             )
-            refuse_to_harm(out, own_files(bench.project, config, bench.file))
+            refuse_to_harm(out, own_files(bench.layout, config, bench.file))
             exported = write_export(
-                Inputs(bench.project, config), settings, Order(order.format, out)
+                Inputs(bench.layout, config), settings, Order(order.format, out)
             )
         except StudyError as error:
             raise ConflictError(str(error)) from None

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, BackgroundTasks
 
 from search_or_label.errors import ConflictError, UnknownError
-from search_or_label.study.store import SAVED_SINCE
+from search_or_label.labels.store import SAVED_SINCE
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import Annotator, Name, Submission
 from search_or_label.workbench.desk import Draft

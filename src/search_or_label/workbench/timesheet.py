@@ -5,9 +5,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from search_or_label.effort.pace import by_annotator, fit_pace
-from search_or_label.effort.timing import Timings
-from search_or_label.study.store_records import CORRECTION, Purpose, TimedTask
+from search_or_label.labels.pace import by_annotator, fit_pace
+from search_or_label.labels.records import CORRECTION, Purpose, TimedTask
+from search_or_label.labels.timing import Timings
 from search_or_label.workbench.goal import Spent
 
 

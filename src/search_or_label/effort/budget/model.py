@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Labels
-from search_or_label.effort.budget.outlook import Stakes
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, States
+from search_or_label.labels.annotators import Rates, anybody_errs
+from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.models import tuned
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.cross_fitting import WHOLE
@@ -14,11 +15,10 @@ from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS
 from search_or_label.models.parts import INFORMED
 from search_or_label.models.tuned_fusion import fuse
-from search_or_label.quality.annotators import Rates, anybody_errs
 from search_or_label.quality.estimates import Bands
+from search_or_label.quality.outlook import Stakes
 from search_or_label.quality.thresholds import best_threshold, final_tags
 from search_or_label.quality.weighing import Belief
-from search_or_label.study.answers import LABELS_FILE, Answers
 
 _RETRAIN_AFTER = 0.2
 """The share by which the labels, or the positives, must change. It keeps the total cost linear."""
@@ -71,7 +71,7 @@ class LiveModel:
         self.stakes = Stakes.of(self.bands)
         return is_due
 
-    def _has_changed_enough(self, labels: Labels) -> bool:
+    def _has_changed_enough(self, labels: States) -> bool:
         known = self._evidence.labels
         new_positives = ((labels == PRESENT) != (known == PRESENT)).sum()
         return bool(

@@ -7,7 +7,7 @@ import numpy as np
 
 from search_or_label.arrays import Excerpt, Floats, Keys, Rows
 from search_or_label.models.basis import LANDMARKS, MappedPhotos
-from search_or_label.models.sampling import sample
+from search_or_label.sampling import sample
 
 MOST_PHOTOS = 100_000
 """Of a larger collection, a random sample of this size."""

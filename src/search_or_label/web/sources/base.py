@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import ClassVar
 
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.client import Client
 
 

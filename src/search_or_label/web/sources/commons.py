@@ -3,7 +3,7 @@
 from html.parser import HTMLParser
 from typing import Any
 
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
 from search_or_label.web.sources.service import Page, Service, count, listed, text

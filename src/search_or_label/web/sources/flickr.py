@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.licences import describe, licence_code
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 from urllib.parse import quote_plus, urlencode
 
 from search_or_label.errors import StudyError
-from search_or_label.study.config.web import Fetching
+from search_or_label.settings.web import Fetching
 from search_or_label.web.client import retrying, status_failure
 from search_or_label.web.journal import Journal
 from search_or_label.web.outcomes import LinkError, Outcome

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from search_or_label.errors import StudyError
-from search_or_label.study.concepts import name_key
-from search_or_label.study.tables import read_table, require_filled
+from search_or_label.formats.tables import read_table, require_filled
+from search_or_label.settings.concepts import name_key
 from search_or_label.web.sources.base import Found, Hit, Source, Wanted, distinct
 
 _CREDIT_COLUMNS = ("landing_page", "title", "creator", "licence", "licence_url")

@@ -1,0 +1,166 @@
+"""Which photos to ask about: those that add the most to one concept's tags for their time.
+
+An answer puts its own photo's tag right. It also narrows the curve from score to chance, on which
+the cut and the stated figures rest. And it improves the ranking: a model's log-odds are uncertain,
+which costs where it can reorder likely photos, and an answer narrows that for every photo which
+resembles the one judged, by the Laplace approximation of a Gaussian process. Photos are chosen
+greedily by the sum, so a page holds doubtful photos that are typical of many and unlike each other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit
+from scipy.stats import norm
+
+from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.effort.budget.model import LiveModel
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.timing import Timings
+from search_or_label.models.linear import sigmoid
+from search_or_label.quality.outlook import seconds_to_answer
+from search_or_label.quality.probe import uniform
+
+_CANDIDATES = 200
+"""Of each kind: those that promise most for the ranking, for their own tags, and for the curve."""
+_RANKING_WEIGHT = 4.0
+"""A better ranking also makes every later page cheaper, so it counts for more than its AP."""
+_ESTIMATE_WEIGHT = 1.0
+"""The F1 that a unit of variance in the stated precision or recall is worth: an error of 0.1 in
+either counts as much as 0.01 of F1."""
+_WITNESSES = 500
+"""The sample of photos on which the saving is measured."""
+_MOST_REMEMBERED = 800
+"""The most informative of the photos asked about. The others are taken to have taught nothing."""
+
+
+def sensitivities(log_odds: Floats) -> Floats:
+    """The AP that is lost for each unit of variance in a photo's log-odds.
+
+    A positive at rank r that slips one place loses precision(r) / r of one positive's share. An
+    error moves a photo past as many others as have similar log-odds, and the loss is of second
+    order: half the variance, times the slope of the photo's chance, times that rate of loss.
+    """
+    ascending = np.sort(log_odds)
+    rising = sigmoid(ascending.astype(np.float64))
+    below = np.searchsorted(ascending, log_odds)
+    ranks = len(log_odds) - below
+    precisions = np.cumsum(rising[::-1])[ranks - 1] / ranks
+    near = np.searchsorted(ascending, log_odds + 0.5) - np.searchsorted(ascending, log_odds - 0.5)
+    chances = rising[below]
+    return 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions / rising.sum()
+
+
+def shortlist(model: LiveModel, asked: Bools, rates: Rates, timings: Timings, size: int) -> Ints:
+    """Return up to `size` of the photos not yet `asked` about, in the order in which to ask.
+
+    Args:
+        model: The concept's, as it is now.
+        asked: (photos,) Answered or being answered.
+        rates: How often answers are wrong. The oftener, the less each one tells.
+        timings: A hit takes longer than a miss, so unlikely photos are better value.
+        size: The length of the list.
+    """
+    log_odds, chances, keys = model.log_odds, model.belief.prior, model.keys
+    seconds, own = seconds_to_answer(chances, rates, timings), model.stakes.own_tags(chances, rates)
+    for_ranking = _information(sigmoid(log_odds.astype(np.float64)), rates)
+    luck = (keys.astype(np.float64) + 1) / 2.0**64
+    promises = (for_ranking / seconds) ** 4 / luck, own / seconds, chances**0.25 / luck
+    candidates = np.unique([_largest(p, ~asked, max(_CANDIDATES, size)) for p in promises])
+    uncertainties = [
+        _of_ranking(model, candidates, _largest(for_ranking, asked, _MOST_REMEMBERED), for_ranking),
+        _of_curve(model, candidates, _information(chances[candidates], rates)),
+    ]
+    order: list[int] = []
+    for _ in range(min(size, len(candidates))):
+        gains = own[candidates] + sum(uncertainty.savings() for uncertainty in uncertainties)
+        gains[order] = -1
+        order.append(int(np.argmax(gains / seconds[candidates])))
+        for uncertainty in uncertainties:
+            uncertainty.observe(order[-1])
+    return candidates[order]
+
+
+@dataclass
+class _Uncertainty:
+    """A Gaussian belief about the candidates' log-odds, and about witnesses whose errors cost.
+
+    Attributes:
+        covariance: (candidates, candidates + witnesses)
+        costs: (candidates, witnesses) The F1 that a unit of a witness's variance costs.
+        noise: (candidates,) The variance of an answer, taken as a measurement of the log-odds.
+    """
+
+    covariance: Floats
+    costs: Floats
+    noise: Floats
+
+    def savings(self) -> Floats:
+        shared = self.covariance[:, len(self.noise) :]
+        saved = np.einsum("ij,ij,ij->i", shared, shared, self.costs)
+        return saved / (self.noise + self.covariance.diagonal())
+
+    def observe(self, candidate: int) -> None:
+        row = self.covariance[candidate]
+        surprise = np.float32(self.noise[candidate] + row[candidate])
+        self.covariance -= np.outer(self.covariance[:, candidate] / surprise, row)
+
+
+def _information(chances: Floats, rates: Rates) -> Floats:
+    """Fisher's, of one answer about a photo's log-odds."""
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    marked, told = rates.marks(chances), chances * (1 - chances) * (1 - rates.miss - rates.false)
+    return np.square(told) / (marked * (1 - marked))
+
+
+def _of_ranking(
+    model: LiveModel, candidates: Ints, remembered: Ints, information: Floats
+) -> _Uncertainty:
+    witnesses, stakes = _priority_sample(
+        sensitivities(model.log_odds), uniform(model.keys), _WITNESSES
+    )
+    # Features that have spread the log-odds widely can also be wide of the mark.
+    scale, count = np.float32(np.sqrt(max(float(model.log_odds.var()), 1.0))), len(candidates)
+    points = scale * model.coordinates(np.concatenate([candidates, witnesses]))
+    known = scale * model.coordinates(remembered)
+    noise, overlap = np.diag(1 / information[remembered]).astype(np.float32), known @ points.T
+    covariance = points[:count] @ points.T
+    covariance -= np.linalg.solve(known @ known.T + noise, overlap[:, :count]).T @ overlap
+    # What a judgement says about the photo itself does not make the model any better.
+    costs = _RANKING_WEIGHT * stakes * (candidates[:, None] != witnesses)
+    return _Uncertainty(covariance, costs.astype(np.float32), 1 / information[candidates])
+
+
+def _of_curve(model: LiveModel, candidates: Ints, information: Floats) -> _Uncertainty:
+    """The witnesses are the log-odds at the cut, the precision and the recall."""
+    bands, stakes = model.bands, model.stakes
+    positives = bands.sizes * bands.chances
+    slopes = (positives * (1 - bands.chances))[:, None] * bands.columns
+    hits, total = slopes[bands.tagged].sum(axis=0), slopes.sum(axis=0)
+    found, everything = positives[bands.tagged].sum(), max(positives.sum(), 1)
+    precision = hits / max(bands.sizes[bands.tagged].sum(), 1)
+    recall = (hits - found / everything * total) / everything
+    # The best cut is where the chance is half the F1. Missing it costs by the photos around it.
+    cut = np.clip(stakes.f1 / 2, 0.01, 0.5)
+    distances = logit(bands.chances.clip(1e-9, 1 - 1e-9)) - logit(cut)
+    near = bands.sizes * ~bands.answered * norm.pdf(distances, scale=0.5)
+    at_cut = near @ bands.columns / max(near.sum(), 1e-9)
+    costs = [near.sum() * cut * (1 - cut) / stakes.size, _ESTIMATE_WEIGHT, _ESTIMATE_WEIGHT]
+    points = model.belief.curve.scale.columns(model.log_odds[candidates])
+    covariance = points @ bands.covariance @ np.vstack([points, at_cut, precision, recall]).T
+    return _Uncertainty(
+        covariance.astype(np.float32), np.tile(costs, (len(candidates), 1)), 1 / information
+    )
+
+
+def _largest(values: Floats, eligible: Bools, size: int) -> Ints:
+    rows = np.flatnonzero(eligible)
+    return rows[np.argsort(-values[rows], kind="stable")[:size]]
+
+
+def _priority_sample(weights: Floats, luck: Floats, size: int) -> tuple[Ints, Floats]:
+    """Draw rows in proportion to `weights`, with new weights that keep every sum unbiased."""
+    priorities = weights / luck
+    ranked = np.argsort(-priorities, kind="stable")
+    threshold = priorities[ranked[size]] if len(ranked) > size else 0.0
+    return ranked[:size], np.maximum(weights[ranked[:size]], threshold)

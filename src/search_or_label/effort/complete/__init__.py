@@ -1,1 +1,0 @@
-"""The job of Yan et al.: having a person settle every label in the least time."""

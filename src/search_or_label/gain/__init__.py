@@ -1,1 +1,0 @@
-"""Whether labelling a concept by hand is worth it."""

@@ -1,0 +1,89 @@
+"""People's answers about one concept, as arrays over today's photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Ints, States
+
+LABELS_FILE = "labels file"
+"""The annotator of whatever the `labels` setting holds."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A row for each answer of present or absent, oldest first.
+
+    Attributes:
+        names: The annotators, whom `annotators` numbers.
+        implied: The answer follows from one to another question, and so is no test of its author.
+        corrected: (photos,) What a person has settled deliberately, in review.
+    """
+
+    photos: Ints
+    annotators: Ints
+    present: Bools
+    implied: Bools
+    names: Sequence[str]
+    corrected: States
+
+    @classmethod
+    def none(cls, photos: int) -> Self:
+        numbers, flags = np.zeros(0, dtype=int), np.zeros(0, dtype=bool)
+        return cls(numbers, numbers, flags, flags, [], np.full(photos, NOT_JUDGED, np.int8))
+
+    @classmethod
+    def of(cls, labels: States) -> Self:
+        """One answer for each label, as the labels file gives them."""
+        judged = np.flatnonzero(labels != NOT_JUDGED)
+        return cls.none(len(labels)).plus(LABELS_FILE, judged, labels[judged] == PRESENT)
+
+    def plus(self, name: str, photos: Ints, present: Bools, *, implied: bool = False) -> Self:
+        """Add one person's answers, as the latest."""
+        names = list(dict.fromkeys([*self.names, name]))
+        return replace(
+            self,
+            photos=np.append(self.photos, photos),
+            annotators=np.append(self.annotators, np.full(len(photos), names.index(name))),
+            present=np.append(self.present, present),
+            implied=np.append(self.implied, np.full(len(photos), implied)),
+            names=names,
+        )
+
+    def counts(self) -> Ints:
+        """(photos,) How many answers each has."""
+        return np.bincount(self.photos, minlength=len(self.corrected))
+
+    def saying(self, present: bool) -> Bools:
+        """(photos,) Whether anybody gave this answer."""
+        return self.rows((self.present == present) & ~self.implied).counts() > 0
+
+    def rows(self, kept: Bools) -> Self:
+        columns = ("photos", "annotators", "present", "implied")
+        return replace(self, **{name: getattr(self, name)[kept] for name in columns})
+
+    def among(self, photos: Ints) -> Self:
+        """Keep the answers about these photos, and number them by their places here."""
+        places = np.full(len(self.corrected), -1)
+        places[photos] = np.arange(len(photos))
+        own = self.rows(places[self.photos] >= 0)
+        return replace(own, photos=places[own.photos], corrected=self.corrected[photos])
+
+    @cached_property
+    def previous(self) -> States:
+        """What the same person said about the same photo the time before, if they were asked."""
+        pairs = self.photos.astype(np.int64) * len(self.names) + self.annotators
+        order = np.argsort(pairs, kind="stable")
+        again = np.flatnonzero(np.diff(pairs[order]) == 0)
+        previous = np.full(len(pairs), NOT_JUDGED, dtype=np.int8)
+        previous[order[again + 1]] = self.present[order[again]]
+        return previous
+
+    def latest(self) -> States:
+        """(photos,) The last answer about each."""
+        labels = np.full(len(self.corrected), NOT_JUDGED, dtype=np.int8)
+        labels[self.photos] = self.present
+        return np.where(self.corrected == NOT_JUDGED, labels, self.corrected)

@@ -1,0 +1,1 @@
+"""Finding the photos, and telling which is which."""

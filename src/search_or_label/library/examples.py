@@ -1,0 +1,44 @@
+"""A concept's `examples`: photos of the collection, and pictures from elsewhere."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from search_or_label.library.matching import PhotoMatcher
+from search_or_label.library.scanning import Scan, scan_folder
+from search_or_label.settings.concepts import Concept
+
+
+@dataclass(frozen=True)
+class Examples:
+    photos: list[str] = field(default_factory=list)
+    pictures: Scan = field(default_factory=Scan)
+    notices: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, object]:
+        stamps = sorted(file.stamp for file in self.pictures.photos.values())
+        return {"photos": self.photos, "pictures": stamps}
+
+
+def find_examples(
+    concept: Concept, matcher: PhotoMatcher, root: Path, photos: Path | None
+) -> Examples:
+    """A folder is looked for in the study's folder `root`, and then among the `photos`."""
+    found, lost = Examples(), []
+    for example in concept.examples:
+        places = [Path(example), *([photos.absolute() / example] if photos else [])]
+        if len(ids := matcher.candidates(example)) == 1:
+            found.photos.extend(ids)
+        elif photos and (folder := next((p for p in places if (root / p).is_dir()), None)):
+            files = scan_folder(folder, root=root).photos
+            found.pictures.photos.update(
+                {f"{example}/{name}": file for name, file in files.items()}
+            )
+            lost += [example] * (not files)
+        else:
+            lost.append(example)
+    if lost:
+        found.notices.append(
+            f"Left out of the `examples` of '{concept.name}', as they name neither one photo of "
+            f"the collection nor a folder of pictures: {', '.join(lost):.300}."
+        )
+    return found

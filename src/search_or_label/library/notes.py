@@ -1,0 +1,111 @@
+"""The keywords and descriptions of a library's photos. A file is read only if it has changed."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from posixpath import split, splitext
+from typing import Any
+
+import pandas as pd
+
+from search_or_label.files import read_json
+from search_or_label.formats import xmp
+from search_or_label.formats.metadata import read_notes
+from search_or_label.layout import Layout
+from search_or_label.library import rough_tags as tags
+from search_or_label.library.scanning import Scan
+from search_or_label.settings.concepts import Concept
+
+_LONGEST_TAKEOUT_STEM = 46
+_TAKEOUT_NAME = re.compile(r"(.*?)(-edited)?(\(\d+\))?(\.[^.]+)")
+_VERSION = 2
+_FILES_WORTH_A_MESSAGE = 5000
+
+
+class Notes:
+    """Of all photos, or of those in `only`. Tags that we wrote are never among them.
+
+    Attributes:
+        keywords, descriptions: Indexed by photo.
+        cache: For the plan to keep.
+    """
+
+    def __init__(self, layout: Layout, scan: Scan, only: Collection[str] | None = None) -> None:
+        pairs = [pair for pair in files_with_notes(scan) if only is None or pair[0] in only]
+        files = scan.photos | scan.sidecars
+        keys = {name: f"{files[name].stamp} {name}" for _, name in pairs}
+        stored = read_json(layout.keywords) if layout.keywords.exists() else {}
+        earlier = stored["files"] if stored.get("version") == _VERSION else {}
+        if (unread := len(set(keys.values()) - earlier.keys())) >= _FILES_WORTH_A_MESSAGE:
+            print(f"Reading the keywords of {unread:,} files.", file=sys.stderr)
+        read = {
+            key: earlier[key] if key in earlier else read_notes(layout.root / files[name].path)
+            for name, key in keys.items()
+        }
+        known = {key: notes for key, notes in read.items() if notes is not None}
+        self.cache: dict[str, Any] = {"version": _VERSION, "files": known}
+
+        keywords, descriptions, ours = (defaultdict[str, list[str]](list) for _ in range(3))
+        for image, name in pairs:
+            theirs, written = known.get(keys[name], ((), ()))
+            (descriptions if name.lower().endswith(".json") else keywords)[image] += theirs
+            ours[image] += written
+        self.keywords = _by_photo(
+            {i: xmp.without(own, ours[i]) for i, own in keywords.items() if own}
+        )
+        self.descriptions = _by_photo(descriptions)
+
+    def tagged(self, concepts: Sequence[Concept]) -> tags.Tagged:
+        return tags.merged(
+            [
+                tags.tagged_by_keywords(self.keywords, concepts, tags.LEVEL_SEPARATOR),
+                tags.tagged_by_text(self.descriptions, concepts),
+            ]
+        )
+
+
+def _by_photo(texts: dict[str, list[str]]) -> "pd.Series[str]":
+    images = [image for image, own in texts.items() for _ in own]
+    return pd.Series([text for own in texts.values() for text in own], images, dtype="str")
+
+
+def xmp_sidecars(scan: Scan) -> dict[str, list[str]]:
+    """The ids of each photo's sidecars: pier.jpg.xmp, then pier.xmp, then those of its twins."""
+    by_owner = defaultdict(list)
+    for name in scan.sidecars:
+        if name.lower().endswith(".xmp"):
+            by_owner[splitext(name)[0].casefold()].append(name)
+    owners = (
+        (image, (image, splitext(image)[0], *scan.twins.get(image, ())))
+        for image in (scan.photos if by_owner else ())
+    )
+    return {
+        image: [name for owner in names for name in by_owner.get(owner.casefold(), ())]
+        for image, names in owners
+    }
+
+
+def files_with_notes(scan: Scan) -> Iterator[tuple[str, str]]:
+    """Pair each photo's id with that of each file which may have notes of it, itself included."""
+    sidecars = xmp_sidecars(scan)
+    has_json = any(name.endswith(".json") for name in scan.sidecars)
+    for image in scan.photos:
+        takeout = (
+            [name for name in _takeout_names(image) if name in scan.sidecars] if has_json else []
+        )
+        yield from ((image, name) for name in (image, *sidecars.get(image, ()), *takeout[:1]))
+
+
+def _takeout_names(image: str) -> list[str]:
+    """Takeout cuts a long name short, and moves the number of a namesake: a.jpg(1).json."""
+    folder, name = split(image)
+    if not (parts := _TAKEOUT_NAME.fullmatch(name)):
+        return []
+    stem, _, number, suffix = parts.groups("")
+    stems = [
+        (f"{own}{ending}"[:_LONGEST_TAKEOUT_STEM] + count, f"{own}{ending}{count}")
+        for own, count in ((name, ""), (stem + suffix, number))
+        for ending in (".supplemental-metadata", "")
+    ]
+    return [f"{folder}/{stem}.json".removeprefix("/") for forms in stems for stem in forms]

@@ -1,0 +1,1 @@
+"""What a budget of hours buys, with the papers' ways to spend it as baselines."""

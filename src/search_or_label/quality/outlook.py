@@ -1,0 +1,146 @@
+"""What the next minutes of labelling would add to the F1 of one concept's tags.
+
+An answer pays in three ways. It puts its own photo's tag right, it shows where the cut belongs,
+and it teaches the model to rank the other photos better. This needs only scores and chances, so
+the labelling page and quality.csv go by the same figure.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from search_or_label.arrays import Bools, Floats
+from search_or_label.labels.annotators import Rates
+from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.quality.estimates import Bands
+
+LEAST_GAIN = 0.01
+LEAST_GAIN_PER_HOUR = 0.2
+"""A step that adds less F1 than either of these is not worth taking."""
+LONGEST_STEP_SECONDS = 600.0
+
+_SHORTEST_STEP_SECONDS = 30.0
+_FIRST_PAGE = 24
+_HALF_OF_THE_CUT = 6
+"""So many finds halve what an uncertain cut costs."""
+_LEARNABLE, _HALF_LEARNT = 0.5, 30
+"""The share of its errors that a model can unlearn, and the finds that bring half of that."""
+
+
+class Outlook(NamedTuple):
+    """One step of work."""
+
+    gain: float = 0.0
+    seconds: float = 0.0
+    first_rate: float = 0.0
+    """The F1 an hour at its start."""
+
+    @property
+    def pays(self) -> bool:
+        return self.gain >= max(LEAST_GAIN, LEAST_GAIN_PER_HOUR * self.seconds / SECONDS_PER_HOUR)
+
+
+class Step(NamedTuple):
+    """What to do next about a concept."""
+
+    kind: Literal["done", "label", "review", "audit"] = "done"
+    outlook: Outlook = Outlook()
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What one more right or wrong tag does to a concept's F1."""
+
+    f1: float
+    size: float
+    """The tags plus the positives, which is the denominator of F1."""
+
+    @classmethod
+    def of(cls, bands: Bands) -> Self:
+        positives = bands.sizes * bands.chances
+        size = max(float(bands.sizes[bands.tagged].sum() + positives.sum()), 1.0)
+        return cls(2 * float(positives[bands.tagged].sum()) / size, size)
+
+    def own_tags(self, chances: Floats, rates: Rates) -> Floats:
+        """The F1 that an answer about photos with these chances adds through their own tags."""
+        if_missed, if_false = chances * (2 - self.f1), (1 - chances) * self.f1
+        afterwards = if_missed * rates.miss + if_false * rates.false
+        return np.maximum(np.minimum(if_missed, if_false) - afterwards, 0) / self.size
+
+
+def seconds_to_answer(chances: Floats, rates: Rates, timings: Timings) -> Floats:
+    return timings.t_n + rates.marks(chances) * (timings.t_p - timings.t_n)
+
+
+def labelling_outlook(
+    bands: Bands, rates: Rates, timings: Timings, most_seconds: float = LONGEST_STEP_SECONDS
+) -> Outlook:
+    """Go through the unanswered photos, the most doubtful first, for half of what pays."""
+    stakes, unasked = Stakes.of(bands), np.flatnonzero(~bands.answered)
+    if not len(unasked) or most_seconds <= 0:
+        return Outlook()
+    each = stakes.own_tags(bands.chances, rates)
+    pace = seconds_to_answer(bands.chances, rates, timings)
+    order = unasked[np.argsort(-(each / pace)[unasked], kind="stable")]
+    photos, seconds, own, finds = (
+        np.append(0, np.cumsum((bands.sizes * values)[order]))
+        for values in (1, pace, each, bands.chances * (1 - rates.miss - rates.false) ** 2)
+    )
+    first = min(np.interp(_FIRST_PAGE, photos, seconds), most_seconds)
+    lengths = np.geomspace(first, max(first, min(seconds[-1], most_seconds)), 30)
+    own, finds = (np.interp(lengths, seconds, values) for values in (own, finds))
+
+    known = float((bands.sizes * bands.chances)[bands.answered].sum()) + _HALF_LEARNT
+    learnt = _LEARNABLE * _HALF_LEARNT / known * finds / (finds + known)
+    gains = own + _cost_of_the_cut(bands) * finds / (finds + _HALF_OF_THE_CUT)
+    gains += learnt * (1 - stakes.f1 - gains).clip(min=0)
+    hours = lengths / SECONDS_PER_HOUR
+    worthwhile = gains[np.argmax(gains - LEAST_GAIN_PER_HOUR * hours)]
+    # The first half of the gain takes a fraction of the time, and the rest can be judged afresh.
+    end = np.argmax(gains >= max(worthwhile / 2, min(worthwhile, LEAST_GAIN)))
+    return Outlook(float(gains[end]), float(lengths[end]), float(gains[0] / hours[0]))
+
+
+def within_budget(
+    concepts: Sequence[Bands], rates: Rates, timings: Timings, seconds_left: float
+) -> list[Step]:
+    """Each concept's step of labelling. If they do not all fit, they get shorter, then fewer."""
+    outlooks = [labelling_outlook(bands, rates, timings) for bands in concepts]
+    paying = [number for number, outlook in enumerate(outlooks) if outlook.pays]
+    share = seconds_left / max(sum(outlooks[number].seconds for number in paying), 1e-9)
+    steps = [Step()] * len(concepts)
+    for number in sorted(paying, key=lambda number: -outlooks[number].first_rate):
+        if share < 1:
+            most = min(max(share * outlooks[number].seconds, _SHORTEST_STEP_SECONDS), seconds_left)
+            outlooks[number] = labelling_outlook(concepts[number], rates, timings, most)
+        if outlooks[number].pays:
+            steps[number] = Step("label", outlooks[number])
+            seconds_left -= outlooks[number].seconds
+    return steps
+
+
+def review_outlook(bands: Bands, wrong: Floats, present: Bools, timings: Timings) -> Outlook:
+    """For each photo that was asked about: whether it is tagged, and the chance that this errs."""
+    stakes = Stakes.of(bands)
+    gains = wrong * np.where(present, stakes.f1, 2 - stakes.f1) / stakes.size
+    # Going over a label takes as long as marking a photo, whichever way it ends.
+    gains = np.sort(gains[gains >= LEAST_GAIN_PER_HOUR * timings.t_p / SECONDS_PER_HOUR])[::-1]
+    if not len(gains := gains[: int(LONGEST_STEP_SECONDS / timings.t_p)]):
+        return Outlook()
+    rate = gains[:_FIRST_PAGE].mean() / timings.t_p * SECONDS_PER_HOUR
+    return Outlook(float(gains.sum()), len(gains) * timings.t_p, float(rate))
+
+
+def _cost_of_the_cut(bands: Bands) -> float:
+    """The F1 that the best cut would add, as a mean over the curves that could be the true one."""
+    positives = bands.sizes * bands.draw_chances()
+    kept, unasked = bands.tagged & bands.answered, ~bands.answered
+    sure = positives[:, kept].sum(axis=1, keepdims=True)
+    total = positives.sum(axis=1, keepdims=True) + bands.sizes[kept].sum() + 1e-9
+    hits, passed = np.cumsum(positives * unasked, axis=1), np.cumsum(bands.sizes * unasked)
+    best = (2 * (sure + hits) / (total + passed)).max(axis=1)
+    cut = bands.tagged & unasked
+    now = 2 * (sure[:, 0] + positives[:, cut].sum(axis=1)) / (total[:, 0] + bands.sizes[cut].sum())
+    return float((best - now).clip(min=0).mean())

@@ -1,0 +1,108 @@
+"""quality.csv in a few words: how good all the tags are, and the one thing to do next."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from search_or_label.project.audits import promise_options
+from search_or_label.quality.presence import Estimate
+from search_or_label.settings.study import Promise
+from search_or_label.terminal import roughly
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Prospects:
+    """What the next step depends on, besides the rows of quality.csv."""
+
+    has_budget: bool = True
+    open_promise: Promise | None = None
+    proved_promise: Promise | None = None
+
+
+class Advice(NamedTuple):
+    """One step, for the whole study."""
+
+    kind: str
+    """A `next_step`."""
+    text: str
+    subcommand: str
+    options: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Of all tags together. The concepts' errors may agree, so their intervals are added up."""
+
+    tags: int
+    precision: Estimate
+    recall: Estimate
+    missed: Estimate
+    guessed: int
+    """How many concepts have only a guess."""
+    concepts: int
+    advice: Advice
+
+    @classmethod
+    def of(cls, quality: pd.DataFrame, prospects: Prospects) -> Self:
+        ends, tags = ("", "_low", "_high"), int(quality["tagged"].sum())
+        hits = np.array([(quality[f"precision{end}"] * quality["tagged"]).sum() for end in ends])
+        missed = np.array([quality[f"missed{end}"].sum() for end in ends])
+        recall = hits[0] / (hits[0] + missed[[0, 2, 1]]).clip(min=1e-9)
+        precision = hits / tags if tags else np.full(3, np.nan)
+        right, found, left = (Estimate(*own.tolist()) for own in (precision, recall, missed))
+        guessed = int((quality["basis"] == "guess").sum())
+        return cls(tags, right, found, left, guessed, len(quality), _advise(quality, prospects))
+
+    def __str__(self) -> str:
+        if not self.tags:
+            return "There are no tags yet."
+        caveat = ""
+        if self.guessed:
+            which = "all" if self.guessed == self.concepts else f"{self.guessed:,} of the"
+            caveat = (
+                f" For {which} concepts, that is a guess." if self.concepts > 1 else " A guess."
+            )
+        return (
+            f"Of {self.tags:,} tags, {_share(self.precision)} are right, and they cover "
+            f"{_share(self.recall)} of what the photos show.{caveat}"
+        )
+
+
+def percent(share: float) -> str:
+    """Only what is certain is shown as all or none."""
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+def _share(estimate: Estimate) -> str:
+    value, low, high = map(percent, (estimate.value, estimate.low, estimate.high))
+    return value if low == high else f"about {value} ({low} to {high})"
+
+
+def _advise(quality: pd.DataFrame, prospects: Prospects) -> Advice:
+    for kind in ("label", "review"):
+        if len(rows := quality[quality["next_step"] == kind]):
+            names = rows.sort_values("f1_gain", ascending=False)["concept"].tolist()
+            if len(names) > _MOST_NAMED + 1:
+                names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+            verb = "Label" if kind == "label" else "Review the labels of"
+            text = (
+                f"{verb} {listed} for {roughly(60 * rows['minutes'].sum())}. That should raise "
+                f"{'their mean' if len(rows) > 1 else 'its'} F1 by {rows['f1_gain'].mean():.2f}."
+            )
+            return Advice(kind, text, "label")
+    if promise := prospects.open_promise:
+        time = roughly(60 * quality["minutes"].sum())
+        text = f"Audit a sample for {time}, to prove a precision of {promise.precision:g}."
+        return Advice("audit", text, "label", f"--goal audit {promise_options(promise)}")
+    if promise := prospects.proved_promise:
+        text = "Export the tags that the audit vouches for. More labels would void it."
+        return Advice("done", text, "export", promise_options(promise))
+    if not prospects.has_budget:
+        text = "Export the tags: your budget is spent. To label more, raise budget_hours."
+        return Advice("done", text, "export")
+    return Advice("done", "Export the tags: more labelling would add little.", "export")

@@ -1,0 +1,1 @@
+"""study.yaml: its model, loading and editing."""

@@ -1,0 +1,121 @@
+"""Concepts, and how their names are matched."""
+
+import hashlib
+import re
+import unicodedata
+from typing import Any
+
+from pydantic import Field, field_validator, model_validator
+
+from search_or_label.settings.base import Section
+
+BACKGROUND = "_background"
+"""Stands where a concept's key would, for web images of nothing in particular."""
+
+_LONGEST_KEY = 60
+
+_COMMON = {
+    name: frequency
+    for frequency, names in {
+        0.5: "outdoor outdoors outside day daytime",
+        0.4: "person people persons human humans clothing indoor indoors inside",
+        0.25: "man men woman women face faces sky tree trees plant plants building buildings",
+    }.items()
+    for name in names.split()
+}
+"""Rough guesses at what is on much of an everyday collection. No score can show that: the crowd,
+against which a concept's photos would stand out, is then made of them."""
+
+
+def name_key(name: str) -> str:
+    """Return the form in which names match: whatever their case, and `_`, `-` or space."""
+    folded = unicodedata.normalize("NFKC", name).casefold().strip()
+    return re.sub(r"[\s_-]+", "_", folded)
+
+
+def split_at_commas(names: str) -> list[str]:
+    """Read `dog, cat`, typed without a list's brackets, as two names."""
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def _plurals(name: str) -> set[str]:
+    """Regular English plurals. A form that is no word does no harm, as no tag matches it."""
+    return {f"{name}s", re.sub(r"(s|x|z|ch|sh|o)$", r"\1es", name), re.sub(r"y$", "ies", name)}
+
+
+class Concept(Section):
+    """Something that a photo may show."""
+
+    name: str = Field(min_length=1)
+    """What results call it."""
+    description: str = ""
+    """What counts as this concept, for the person who labels it."""
+    query: str = ""
+    """What to search the web for. Defaults to the name."""
+    tags: tuple[str, ...] = ()
+    """Rough tags that stand for it, besides the name and its regular plural."""
+    former_names: tuple[str, ...] = ()
+    """Names under which it was labelled earlier."""
+    parent: str | None = None
+    """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
+    examples: tuple[str, ...] = ()
+    """Photos that show it: ids from the collection, or folders of other pictures."""
+    frequency: float | None = Field(default=None, gt=0, lt=1)
+    """The share of your photos that you expect it on. It guides the cut until there are labels."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_bare_name(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            raise ValueError("YAML reads yes, no, on and off as true or false; put them in quotes")
+        settings = given if isinstance(given, dict) else {"name": given}
+        return {**settings, "query": settings.get("query") or _spoken(settings.get("name", ""))}
+
+    @field_validator("tags", "former_names", mode="before")
+    @classmethod
+    def _allow_one(cls, given: Any) -> Any:
+        return split_at_commas(given) if isinstance(given, str) else given
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _allow_one_path(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("name")
+    @classmethod
+    def _not_reserved(cls, name: str) -> str:
+        if name_key(name) == BACKGROUND:
+            raise ValueError(f"'{BACKGROUND}' is reserved for the search model's negatives")
+        return name
+
+    @property
+    def key(self) -> str:
+        """A form of the name that is safe in file names, wildcards and commands."""
+        matched = name_key(self.name)
+        plain = re.sub(r"[^a-z0-9_]", "", matched)[:_LONGEST_KEY]
+        if plain == matched:
+            return plain
+        return f"{plain}_{hashlib.sha256(matched.encode()).hexdigest()[:10]}"
+
+    @property
+    def spoken_name(self) -> str:
+        """The name as words, for a text model."""
+        return _spoken(self.name)
+
+    @property
+    def expected_frequency(self) -> float | None:
+        return self.frequency or _COMMON.get(name_key(self.name))
+
+    @property
+    def label_keys(self) -> set[str]:
+        """The names, in matching form, under which a table may hold this concept's labels."""
+        return {name_key(name) for name in (self.name, *self.former_names)}
+
+    @property
+    def tag_keys(self) -> set[str]:
+        """The rough tags, in matching form, that stand for this concept."""
+        return self.label_keys | _plurals(name_key(self.name)) | set(map(name_key, self.tags))
+
+
+def _spoken(name: object) -> str:
+    return str(name).replace("_", " ").strip()

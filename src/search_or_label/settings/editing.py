@@ -1,0 +1,131 @@
+"""Changing the concepts in a study's file. Its comments, order and layout stay as they are."""
+
+import io
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+from ruamel.yaml.util import load_yaml_guess_indent
+
+from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
+from search_or_label.files import read_text, written_whole
+from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.loading import load_config, read_config, read_settings
+from search_or_label.settings.relations import Relations
+
+
+class ConceptList:
+    """The `concepts` of a file, as the user wrote them."""
+
+    def __init__(self, entries: CommentedSeq) -> None:
+        self._entries = entries
+
+    def add(self, name: str, **settings: object) -> None:
+        self._refuse_taken(name)
+        self._entries.append(_as_text(name))
+        self.change(name, **settings)
+
+    def change(self, name: str, **settings: object) -> None:
+        """Set some of a concept's settings. An empty one is removed."""
+        place = self._place(name)
+        entry = self._entries[place]
+        if not isinstance(entry, dict):
+            if not any(settings.values()):
+                return
+            entry = self._entries[place] = CommentedMap(name=entry)
+            entry.fa.set_flow_style()
+        for setting, value in settings.items():
+            if value:
+                entry[setting] = _as_text(value)
+            else:
+                entry.pop(setting, None)
+
+    def rename(self, name: str, new_name: str) -> None:
+        """The old name joins the `former_names`, so its labels and downloads stay with it."""
+        place = self._place(name)
+        self._refuse_taken(new_name, but=place)
+        concept = Concept.model_validate(self._entries[place])
+        formers = [
+            n for n in (*concept.former_names, concept.name) if name_key(n) != name_key(new_name)
+        ]
+        self.change(name, former_names=formers)
+        if isinstance(entry := self._entries[place], dict):
+            entry["name"] = _as_text(new_name)
+        else:
+            self._entries[place] = _as_text(new_name)
+
+    def remove(self, name: str) -> None:
+        del self._entries[self._place(name)]
+
+    def _place(self, name: str) -> int:
+        for place, entry in enumerate(self._entries):
+            if name_key(name) in Concept.model_validate(entry).label_keys:
+                return place
+        raise UnknownError("The study has no such concept.")
+
+    def _refuse_taken(self, name: str, but: int | None = None) -> None:
+        for place, concept in enumerate(map(Concept.model_validate, self._entries)):
+            if place != but and name_key(name) in concept.label_keys:
+                raise ConflictError(f"The study has that concept already, as '{concept.name}'.")
+
+
+def edit_concepts(
+    path: Path, current: Sequence[Concept], edit: Callable[[ConceptList], None]
+) -> None:
+    """Apply an edit, unless the study would then be invalid.
+
+    `current` are the study's concepts, which are written out first if the file lists none.
+    """
+    read_config(path)
+    lines = read_text(path).splitlines(keepends=True)
+    lines[-1] = lines[-1].rstrip("\r\n") + "\n"
+    own = _lines_of_concepts("".join(lines))
+    round_trip = YAML()
+    round_trip.preserve_quotes, round_trip.width = True, 4096
+    block, indent, offset = load_yaml_guess_indent(
+        "".join(lines[own]) or "concepts:", yaml=round_trip
+    )
+    if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
+        block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in current)
+    round_trip.indent(sequence=indent or 2, offset=offset or 0)
+    edit(ConceptList(block["concepts"]))
+    round_trip.dump(block, edited := io.StringIO())
+    lines[own] = [edited.getvalue()]
+    with written_whole(path.resolve()) as partial:
+        partial.write_text("".join(lines), encoding="utf-8")
+        try:
+            config = load_config(read_settings(partial), path.name)
+            Relations.of(config, config.concepts)
+        except StudyError as error:
+            raise BadRequestError(f"That would leave the study invalid. {error}") from None
+        shutil.copymode(path, partial)
+
+
+def _lines_of_concepts(text: str) -> slice:
+    """Only these are written anew. Without the setting, that is the empty place at the end."""
+    lines, root = text.splitlines(), yaml.compose(text)
+    if not isinstance(root, yaml.MappingNode) or root.flow_style:
+        return slice(0, len(lines))
+    starts = [key.start_mark.line for key, _ in root.value] + [len(lines)]
+    for (key, _), start, end in zip(root.value, starts, starts[1:], strict=False):
+        if key.value == "concepts":
+            # Blank lines and comments at its end introduce the next setting.
+            while not lines[end - 1].strip() or lines[end - 1].lstrip().startswith("#"):
+                end -= 1
+            return slice(start, end)
+    return slice(len(lines), None)
+
+
+def _as_text(value: object) -> object:
+    """Quote what the study's reader, which knows YAML 1.1, would not take for text."""
+    if isinstance(value, list):
+        return list(map(_as_text, value))
+    is_plain = (
+        re.fullmatch(r"[^\W\d][\w ./-]*\w", str(value)) and yaml.safe_load(str(value)) == value
+    )
+    return value if is_plain else DoubleQuotedScalarString(str(value))

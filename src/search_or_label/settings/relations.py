@@ -1,0 +1,163 @@
+"""Concepts that constrain each other, and all that follows from some of their labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Self
+
+import numpy as np
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
+from search_or_label.errors import StudyError
+from search_or_label.settings.base import nearest
+from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.study import StudyConfig
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Concepts are numbers. The default is that none constrains another.
+
+    Attributes:
+        parents: Pairs of a concept and what it is a kind of.
+        exclusive: Sets of which no photo shows two, those of `one_of` among them.
+        one_of: Sets of which every photo shows exactly one.
+    """
+
+    parents: Sequence[Sequence[int]] = ()
+    exclusive: Sequence[Sequence[int]] = ()
+    one_of: Sequence[Sequence[int]] = ()
+
+    @classmethod
+    def of(cls, config: StudyConfig, concepts: Sequence[Concept]) -> Self:
+        """Raises `StudyError` for an unknown name, a cycle, or what no photo could show."""
+        numbers = {key: n for n, concept in enumerate(concepts) for key in concept.label_keys}
+        names = [concept.name for concept in concepts]
+
+        def number(name: str, setting: str) -> int:
+            if name_key(name) not in numbers:
+                raise StudyError(
+                    f"`{setting}` names '{name}', which is not among the concepts. "
+                    f"Add it to them, or did you mean '{nearest(name, names)}'?"
+                )
+            return numbers[name_key(name)]
+
+        def sets(setting: str) -> list[list[int]]:
+            found = [sorted({number(n, setting) for n in own}) for own in getattr(config, setting)]
+            if any(len(own) < 2 for own in found):
+                raise StudyError(f"`{setting}`: a set needs two concepts, as in [[day, night]].")
+            return found
+
+        parents = [[n, number(c.parent, "parent")] for n, c in enumerate(concepts) if c.parent]
+        try:
+            TopologicalSorter({child: [parent] for child, parent in parents}).prepare()
+        except CycleError as error:
+            cycle = " is a ".join(f"'{names[n]}'" for n in reversed(error.args[1]))
+            raise StudyError(f"`parent` goes in a circle: {cycle}. Remove one.") from None
+        relations = cls(parents, sets("one_of") + sets("at_most_one_of"), sets("one_of"))
+        for row in np.flatnonzero(relations.excludes.diagonal())[:1]:
+            kinds = ", ".join(f"'{names[n]}'" for n in relations.members[relations.implies[row]])
+            raise StudyError(
+                f"No photo could show '{names[relations.members[row]]}': by `parent` it would be "
+                f"all of {kinds}, of which `one_of` or `at_most_one_of` allows only one."
+            )
+        return relations
+
+    @cached_property
+    def members(self) -> Ints:
+        """The concepts that take part in any relation. The matrices below are about these."""
+        return np.array(sorted({n for own in (*self.parents, *self.exclusive) for n in own}), int)
+
+    @cached_property
+    def implies(self) -> Bools:
+        """Whether a photo that shows the row's concept shows the column's, itself included."""
+        implies = np.eye(len(self.members), dtype=bool)
+        parents = {pair[0]: pair[1] for pair in map(self.rows, self.parents)}
+        for row in range(len(implies)):
+            ancestor = row
+            while (ancestor := parents.get(ancestor, -1)) >= 0:
+                implies[row, ancestor] = True
+        return implies
+
+    @cached_property
+    def excludes(self) -> Bools:
+        """Whether no photo shows both."""
+        direct = np.zeros_like(self.implies)
+        for rows in map(self.rows, self.exclusive):
+            direct[np.ix_(rows, rows)] |= ~np.eye(len(rows), dtype=bool)
+        return _reach(_reach(self.implies, direct), self.implies.T)
+
+    def ancestors(self, concepts: int) -> Bools:
+        """(concepts, concepts) Whether the row's concept is a kind of the column's."""
+        ancestors = np.zeros((concepts, concepts), dtype=bool)
+        ancestors[np.ix_(self.members, self.members)] = self.implies
+        return ancestors & ~np.eye(concepts, dtype=bool)
+
+    def rows(self, concepts: Sequence[int]) -> list[int]:
+        """Their places among `members`."""
+        return np.searchsorted(self.members, concepts).tolist()
+
+    def family(self, concept: int) -> list[int]:
+        """The concepts that a chain of relations links to this one, itself included."""
+        found, size = {concept}, 0
+        while size < (size := len(found)):
+            found.update(*(own for own in (*self.parents, *self.exclusive) if found & {*own}))
+        return sorted(found)
+
+    def among(self, concepts: Sequence[int]) -> "Relations":
+        """What still holds of some concepts, which are numbered by their places here."""
+        places = {concept: place for place, concept in enumerate(concepts)}
+
+        def kept(sets: Sequence[Sequence[int]], *, whole: bool) -> list[list[int]]:
+            parts = [[places[n] for n in own if n in places] for own in sets]
+            pairs = zip(parts, sets, strict=True)
+            return [part for part, own in pairs if len(part) >= (len(own) if whole else 2)]
+
+        exclusive = kept(self.exclusive, whole=False)
+        return Relations(kept(self.parents, whole=True), exclusive, kept(self.one_of, whole=True))
+
+    def close(self, labels: States) -> tuple[States, Bools]:
+        """Add to labels (members, photos) all that follows from them.
+
+        Also returns the cells that would be both present and absent. Those are left not judged.
+        """
+        present, absent, known = labels == PRESENT, labels == ABSENT, -1
+        while known < (known := int(present.sum() + absent.sum())):
+            present = _reach(self.implies.T, present)
+            absent = _reach(self.implies, absent) | _reach(self.excludes, present)
+            for rows in map(self.rows, self.one_of):
+                left = len(rows) - absent[rows].sum(axis=0)
+                present[rows] |= (left == 0) | ((left == 1) & ~absent[rows])
+        closed = np.select([present & ~absent, absent & ~present], [PRESENT, ABSENT], NOT_JUDGED)
+        return closed.astype(np.int8), present & absent
+
+    def imply(self, labels: States, asked: Bools) -> tuple[States, Bools]:
+        """Keep the `asked` labels (members, photos), and derive the others from them afresh.
+
+        Also returns the labels that are implied.
+        """
+        closed, _ = self.close(np.where(asked, labels, NOT_JUDGED))
+        return np.where(asked, labels, closed), ~asked & (closed != NOT_JUDGED)
+
+    def choose(self, wanted: Bools, strength: Floats, barred: Bools, *, fill: bool) -> Bools:
+        """Return tags (members, photos) that fit together, taking the strongest `wanted` first.
+
+        `strength` lies between 0 and 2. A tag brings its parents. With `fill`, a `one_of` set
+        that has no tag gets its strongest.
+        """
+        possible = wanted.copy()
+        for rows in map(self.rows, self.one_of if fill else ()):
+            possible[rows] |= ~np.isnan(strength[rows])
+        chosen, barred = np.zeros_like(wanted), _reach(self.implies, barred)
+        priority = np.nan_to_num(strength) + 2 * wanted
+        while (candidates := possible & ~chosen & ~barred).any():
+            best = np.where(candidates, priority, -np.inf).argmax(axis=0)
+            chosen |= self.implies[best].T & candidates.any(axis=0)
+            barred |= self.excludes[best].T & candidates.any(axis=0)
+        return chosen
+
+
+def _reach(matrix: Bools, marked: Bools) -> Bools:
+    """The product of two boolean matrices, which NumPy computes far faster in floats."""
+    return matrix.astype(np.float32) @ marked.astype(np.float32) > 0

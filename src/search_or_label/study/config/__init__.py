@@ -1,1 +1,0 @@
-"""The typed model of a study's settings."""

@@ -1,0 +1,51 @@
+"""The steps that need a pretrained model."""
+
+import logging
+import time
+
+import numpy as np
+
+from search_or_label import hdf5
+from search_or_label.features.pace import note_pace
+from search_or_label.features.runtimes import load_embedder, make_ready
+from search_or_label.features.shards import write_features
+from search_or_label.features.weights import model_folder, model_source, reading_of
+from search_or_label.features.working_copies import read_jpegs
+from search_or_label.files import read_json, write_json
+from search_or_label.layout import Layout
+from search_or_label.settings.concepts import Concept
+
+_PHOTOS_A_REPORT = 25
+"""`run` reads the log to tell how far a job has come."""
+
+
+def fetch_weights(layout: Layout, space: str) -> None:
+    """Fetch and convert an embedding space's model, so that its jobs need no network."""
+    plan = read_json(layout.space_plan(space))
+    folder = model_folder(model_source(plan, layout.root), needs_text=plan["embeds_text"])
+    make_ready(folder, plan["precision"], plan["size"])
+    write_json(layout.weights(space), plan | {"folder": str(folder), "reading": reading_of(folder)})
+
+
+def embed_photos(layout: Layout, space: str, shard: str) -> None:
+    """Describe one shard's working copies with a pretrained model."""
+    copies, weights = layout.working_copies(shard), read_json(layout.weights(space))
+    images = hdf5.read_arrays(copies, "images")["images"].tolist()
+    vectors, times = [], []
+    for vector in (
+        load_embedder(weights, layout.root).each_vector(read_jpegs(copies)) if images else ()
+    ):
+        vectors.append(vector)
+        times.append(time.monotonic())
+        if len(vectors) % _PHOTOS_A_REPORT == 1:
+            logging.info("%d of %d are done.", len(vectors), len(images))
+    write_features(layout.features(space, shard), images, np.array(vectors, ndmin=2)[: len(images)])
+    if len(times) > _PHOTOS_A_REPORT:
+        note_pace(weights, (times[-1] - times[0]) / (len(times) - 1))
+
+
+def embed_name(layout: Layout, space: str, concept: str) -> None:
+    """Place one concept's name in an embedding space, for its zero-shot model."""
+    name = Concept(name=read_json(layout.concept_name(concept))).spoken_name
+    vector = load_embedder(read_json(layout.weights(space)), layout.root).embed_name(name)
+    hdf5.write_arrays(layout.name_vector(space, concept), {"vector": vector})

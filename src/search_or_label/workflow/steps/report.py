@@ -1,0 +1,58 @@
+"""The pages and pictures that tell the result."""
+
+from search_or_label.files import read_json, write_text, written_whole
+from search_or_label.formats.tables import read_csv
+from search_or_label.layout import Layout
+from search_or_label.report import (
+    accuracy,
+    annotators,
+    budget,
+    downloads,
+    gallery,
+    inputs,
+    labelling,
+    prediction,
+    simulation,
+    tags,
+    verdict,
+)
+from search_or_label.report.page import render_page
+from search_or_label.workflow.plan import Summary
+
+EVIDENCE = (
+    verdict,
+    accuracy,
+    prediction,
+    budget,
+    simulation,
+    labelling,
+    annotators,
+    inputs,
+    downloads,
+)
+
+
+def write_report(layout: Layout) -> None:
+    """Write report.html."""
+    study = Summary.read(layout)
+    answers = [*tags.sections(layout, study), *filter(None, [gallery.section(layout, study)])]
+    evidence = [section for module in EVIDENCE if (section := module.section(layout, study))]
+    skipped, notices = len(read_csv(layout.skipped)), len(study.notices)
+    write_text(layout.report, render_page(layout, study, answers, evidence, skipped, notices))
+
+
+def write_simulation_report(layout: Layout) -> None:
+    """Write the section on annotation time as a page of its own, which needs no models."""
+    study = Summary.read(layout)
+    page = render_page(layout, study, [simulation.section(layout, study)], [])
+    write_text(layout.simulation_report, page)
+
+
+def plot_budget(layout: Layout) -> None:
+    """Draw the budget simulation's curves as a picture of its own."""
+    curve, facts = read_csv(layout.budget_curve), read_json(layout.budget_facts)
+    with (
+        budget.accuracy_against_hours(curve, facts["stop_share"]) as figure,
+        written_whole(layout.budget_plot) as partial,
+    ):
+        figure.savefig(partial, format="png", dpi=160)

@@ -1,0 +1,110 @@
+"""How much work a run's jobs are before any is timed. The forecast and the clock share it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from search_or_label.features.originals import MOST_KEYFRAMES
+from search_or_label.features.pace import measured_pace, usual_pace
+from search_or_label.files import read_json
+from search_or_label.formats.media import kind_of
+from search_or_label.layout import Layout
+from search_or_label.library.scanning import PhotoFile
+from search_or_label.workflow.plan import Listing, Summary
+
+
+class Cost(NamedTuple):
+    """Seconds of one core of the machine in docs/benchmarks.md."""
+
+    job: float
+    photo: float = 0
+    cell: float = 0
+    """For each photo and concept."""
+    is_alone: bool = False
+    """Whether the other cores wait for it."""
+
+
+_COSTS = {
+    "prepare": Cost(0.15, 0.0016),
+    "extract_features": Cost(0.15, 0.0015),
+    "fetch_weights": Cost(2, is_alone=True),
+    "embed_name": Cost(1.5),
+    "screen_web": Cost(0.1),
+    "fit_basis": Cost(1.2, is_alone=True),
+    "build_catalogue": Cost(0.4, 2e-5),
+    "train_models": Cost(0.3, 5e-5),
+    "fuse_models": Cost(0.12, 1e-5),
+    "compute_predictors": Cost(0.3, 2e-5),
+    "weigh_answers": Cost(0.4, 0, 2e-6),
+    "assess_tags": Cost(0.3, 0, 3e-6, is_alone=True),
+    "recommend": Cost(0.4, is_alone=True),
+    "write_report": Cost(2.0, 0, 5e-6, is_alone=True),
+}
+_ANY_OTHER = Cost(0.2)
+_SECONDS_A_BYTE, _MOST_BYTES_DECODED = 6e-9, 10**7
+_DOWNLOADS_A_SECOND = 8
+
+EMBEDDING, DOWNLOADING = "embed_photos", "download"
+
+
+class Work(NamedTuple):
+    """Jobs of one `stage` are late or early by the same factor."""
+
+    stage: str
+    seconds: float
+    is_alone: bool = False
+
+    @property
+    def has_its_own_pace(self) -> bool:
+        """All other work goes by the speed of the machine."""
+        return self.stage.startswith((EMBEDDING, DOWNLOADING))
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`paces` has the seconds of one core that each pretrained space takes for a photo."""
+
+    photos: int
+    concepts: int
+    paces: Mapping[str, float]
+
+    def on_collection(self, rule: str) -> Work:
+        cost = _COSTS.get(rule, _ANY_OTHER)
+        seconds = cost.job + self.photos * (cost.photo + cost.cell * self.concepts)
+        return Work(rule, seconds, cost.is_alone)
+
+    def on_files(self, rule: str, files: Iterable[PhotoFile], space: str = "") -> Work:
+        cost, files = _COSTS.get(rule, _ANY_OTHER), list(files)
+        frames = sum(MOST_KEYFRAMES if kind_of(file.path) == "video" else 1 for file in files)
+        if rule == EMBEDDING:
+            return Work(f"{rule} {space}", cost.job + frames * self.paces[space])
+        if rule == DOWNLOADING:
+            return Work(rule, cost.job + frames / _DOWNLOADS_A_SECOND, is_alone=True)
+        read = sum(min(file.size, _MOST_BYTES_DECODED) for file in files) * (rule == "prepare")
+        return Work(rule, cost.job + frames * cost.photo + read * _SECONDS_A_BYTE)
+
+
+def web_files(count: int) -> list[PhotoFile]:
+    """Stand-ins for web images that are still to be fetched."""
+    return [PhotoFile("", "50000:0")] * count
+
+
+def weigh_jobs(
+    layout: Layout, study: Summary, jobs: Mapping[int, tuple[str, Mapping[str, str]]]
+) -> dict[int, Work]:
+    """`jobs` has the rule and the wildcards of each job that a run is about to do."""
+    plans = {s.name: read_json(layout.space_plan(s.name)) for s in study.config.spaces if s.model}
+    paces = {name: measured_pace(plan) or usual_pace(plan) for name, plan in plans.items()}
+    workload = Workload(study.photos, len(study.concepts), paces)
+    return {
+        job: workload.on_files(rule, _files(layout, study, own.get("shard")), own.get("space", ""))
+        if "shard" in own or rule == DOWNLOADING
+        else workload.on_collection(rule)
+        for job, (rule, own) in jobs.items()
+    }
+
+
+def _files(layout: Layout, study: Summary, shard: str | None) -> list[PhotoFile]:
+    if shard and (path := layout.listing(shard)).exists():
+        return list(Listing.read(path).files.values())
+    return web_files(study.config.web.max_results if study.config.web else 0)
