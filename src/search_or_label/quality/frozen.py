@@ -13,15 +13,20 @@ from search_or_label.settings.relations import Relations
 
 _LEAST_CHANCE = 0.25
 """A promise may have room for more than the usual tags, but not for what is likely just wrong."""
+_TIE_BREAK = 1e-9
+"""Puts a parent ahead of its kind, and is too small to move it past any other tag."""
 
 
 @dataclass(frozen=True)
 class FrozenTags:
-    """Each array has an entry a tag. The usual tags come first, and of those the likeliest.
+    """A ranked list of tags: the usual ones first, and within each group the likeliest.
 
     Attributes:
-        usual: Whether an export with no promise would have it.
-        draws: Its turn in the random sample.
+        concepts: (tags,)
+        photos: (tags,)
+        chances: (tags,) The model's chance that the tag is right.
+        usual: (tags,) Whether an export with no promise would have it.
+        draws: (tags,) Its turn in the random sample.
     """
 
     concepts: Ints
@@ -39,39 +44,65 @@ class FrozenTags:
         relations: Relations,
         rng: np.random.Generator,
     ) -> Self:
-        """Each sequence has an array a concept. A further tag needs an `undecided` photo."""
-        ranks = [own + chance for own, chance in zip(tagged, chances, strict=True)]
-        members = relations.members
-        for member, kinds in zip(members, relations.implies.T, strict=True):
-            # A parent goes ahead of its kinds, so that no start of the list has one without it.
-            highest = np.max([tagged[c] + chances[c] for c in members[kinds]], axis=0)
-            ranks[member] = (highest + 1e-9 * kinds.sum()) * tagged[member]
+        """Rank the usual tags and the likeliest further ones, and draw their random order.
+
+        Args:
+            tagged: (concepts, photos) The usual tags.
+            chances: (concepts, photos)
+            undecided: (concepts, photos) Where a further tag may be added.
+            relations: Says which concepts are kinds of others.
+            rng: Draws the order, which nobody may know beforehand.
+        """
+        priorities = _priorities(tagged, chances, relations)
         listed = [
-            np.flatnonzero(own | (is_open & (rank >= _LEAST_CHANCE)))
-            for own, is_open, rank in zip(tagged, undecided, ranks, strict=True)
+            np.flatnonzero(tagged[concept] | (undecided[concept] & (priority >= _LEAST_CHANCE)))
+            for concept, priority in enumerate(priorities)
         ]
 
         def of_listed(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
-            return np.concatenate([own[photos] for own, photos in zip(arrays, listed, strict=True)])
+            return np.concatenate([arrays[c][photos] for c, photos in enumerate(listed)])
 
-        rank, chance, usual = of_listed(ranks), of_listed(chances), of_listed(tagged)
-        concepts = np.repeat(np.arange(len(listed)), list(map(len, listed)))
-        order, photos = np.argsort(-rank, kind="stable"), np.concatenate(listed)
-        draws = rng.permutation(len(order))
-        return cls(concepts[order], photos[order], chance[order], usual[order], draws)
+        order = np.argsort(-of_listed(priorities), kind="stable")
+        return cls(
+            concepts=np.repeat(np.arange(len(listed)), [len(photos) for photos in listed])[order],
+            photos=np.concatenate(listed)[order],
+            chances=of_listed(chances)[order],
+            usual=of_listed(tagged)[order],
+            draws=rng.permutation(len(order)),
+        )
 
     def __len__(self) -> int:
         return len(self.photos)
 
     def rows(self, kept: Ints) -> Self:
+        """A part of the list."""
         return type(self)(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def to_bytes(self, **further: Ints) -> bytes:
-        np.savez_compressed(stream := io.BytesIO(), allow_pickle=False, **vars(self), **further)
+    def to_bytes(self, **further: NDArray[Any]) -> bytes:
+        """An `.npz` file of the tags and of further arrays, which hold numbers, text or bytes."""
+        stream = io.BytesIO()
+        np.savez_compressed(stream, allow_pickle=False, **vars(self), **further)
         return stream.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> tuple[Self, dict[str, Ints]]:
-        """Also returns the further arrays."""
+    def from_bytes(cls, content: bytes) -> tuple[Self, dict[str, NDArray[Any]]]:
+        """The tags and the further arrays that `to_bytes` stored."""
         arrays = dict(np.load(io.BytesIO(content)))
-        return cls(*(arrays.pop(field.name) for field in fields(cls))), arrays
+        tags = cls(*(arrays.pop(field.name) for field in fields(cls)))
+        return tags, arrays
+
+
+def _priorities(
+    tagged: Sequence[Bools], chances: Sequence[Floats], relations: Relations
+) -> list[Floats]:
+    """(concepts, photos) What the list is sorted by: the chance, plus one for a usual tag."""
+    unrelated = [
+        np.where(is_tagged, chance + 1, chance)
+        for is_tagged, chance in zip(tagged, chances, strict=True)
+    ]
+    priorities = list(unrelated)
+    for concept, is_kind in zip(relations.members, relations.implies.T, strict=True):
+        # A parent goes ahead of its kinds, so that no start of the list has one without it.
+        highest = np.max([unrelated[kind] for kind in relations.members[is_kind]], axis=0)
+        priorities[concept] = np.where(tagged[concept], highest + _TIE_BREAK * is_kind.sum(), 0)
+    return priorities
