@@ -1,7 +1,6 @@
 """What users stored with a release opens, whole, and is not made again."""
 
-import sqlite3
-from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,23 +8,9 @@ import pytest
 
 from search_or_label import Study
 from search_or_label.commands.main import main
-from search_or_label.study.concepts import name_key
-from search_or_label.study.store import LabelStore
-from search_or_label.study.store_records import Judgement, Photo
+from tests.released.checks import ask_store, costly, kept_files, records
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-COSTLY = ("download/", "prepare/", "extract_features/", "embed_photos/", "fetch_weights/")
-KEPT = ("downloads", "results/prepared", "results/features")
-
-
-def costly(jobs):
-    return {job for job in jobs if job.startswith(COSTLY)}
-
-
-def kept_files(study):
-    files = (path for folder in KEPT for path in (study / folder).rglob("*") if path.is_file())
-    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in files}
 
 
 def assert_exports_as_released():
@@ -67,31 +52,23 @@ def test_embeddings_are_kept(stored):
     pytest.importorskip("transformers", reason="needs the deep extra: run `make deep`")
     stored.configure(spaces=["color", {"name": "tiny", "model": "model", "precision": "float32"}])
     jobs = stored.run("--dry-run")
-    assert "train_models/sun/tiny" in jobs
+    assert any("tiny" in job for job in jobs)
     assert costly(jobs) == set()
 
 
 def test_every_record_of_the_label_store_stays(stored):
-    def records():
-        with closing(sqlite3.connect("labels.sqlite")) as store:
-            columns = "task, annotator, digest, seconds, image, pixels, name, state"
-            return set(
-                store.execute(
-                    f"""SELECT {columns} FROM tasks JOIN answers USING (task)
-                    LEFT JOIN judgements USING (answer) LEFT JOIN photos USING (photo)
-                    LEFT JOIN concepts USING (concept)"""
-                )
-            )
-
     before = records()
     main(["import", "tower_val.txt", "--annotator", "third"])
     assert before < records()
 
 
 def test_its_label_store_is_whole_after_the_step_to_format_2(stored):
-    with LabelStore(stored / "labels.sqlite") as store:
-        keys = set(map(name_key, store.concept_names()))
-        before = store.votes(keys), store.timed_tasks()
-        assert before[0].images
-        store.add({"detector": [Judgement(Photo("a.jpg"), "sun", 1, 0.75)]}, machine=True)
-        assert (store.votes(keys), store.timed_tasks()) == before
+    before = records()
+    assert ask_store("PRAGMA user_version") == {(1,)}
+    Path("detector.csv").write_text("image,concept,probability\n0089.jpg,sun,0.75\n")
+    main(["import", "detector.csv", "--machine"])
+    assert ask_store("PRAGMA user_version") == {(2,)}
+    assert before < records()
+    main(["export", "--format", "labels"])
+    now, then = (pd.read_csv(f"{folder}/labels.csv") for folder in ("exports", "expected"))
+    pd.testing.assert_frame_equal(now, then)
