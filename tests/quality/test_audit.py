@@ -1,121 +1,216 @@
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import hypergeom
+from scipy.stats import binom
 
-from benchmarks.audits import carry_out
+from benchmarks.audits import FALLIBLE, carry_out, one_audit
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
-from search_or_label.quality.audit import Audit, risk_of_attempt, verdict
-from search_or_label.quality.bounds import SequentialTest
+from search_or_label.quality.audit import Audit, risk_of_attempt
+from search_or_label.quality.bounds import BORDERLINE, SequentialTest
 from search_or_label.quality.frozen import FrozenTags
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
 
 PROMISE = Promise(0.9, 0.95)
+EACH_CONCEPT = PROMISE._replace(each_concept=True)
+seeds = st.integers(0, 10_000)
+
+
+def freeze(stated, seed=0):
+    """From the model's chances, of shape (concepts, photos)."""
+    return FrozenTags.of(stated > 0.5, stated, stated > 0, Relations(), np.random.default_rng(seed))
 
 
 def audited(stated, true, promise=PROMISE, seed=0):
-    """From chances (concepts, photos), return the audit, its answers, and the delivery's truth."""
-    rng = np.random.default_rng(seed)
-    tags = FrozenTags.of(stated > 0.5, stated, stated > 0, Relations(), rng)
-    right = rng.random(len(tags)) < true[tags.concepts, tags.photos]
-    audit, answers = carry_out(Audit.begin(promise, 1, tags), right)
-    vouched = audit.vouch(promise, np.zeros(len(tags), dtype=bool))
-    return audit, answers, None if vouched is None else (right[vouched], tags.concepts[vouched])
+    """Return a finished audit, the number of its answers, and whether each tag is right."""
+    tags, rng = freeze(stated, seed), np.random.default_rng(seed + 1)
+    right = rng.random(len(tags)) < np.broadcast_to(true, stated.shape)[tags.concepts, tags.photos]
+    audit, answers = carry_out(Audit.begin(promise, 1, tags), right, rng)
+    return audit, answers, right
 
 
-@pytest.mark.parametrize(
-    ("size", "wrong", "risk"), [(60, 7, 0.05), (300, 31, 0.05), (300, 90, 0.3)]
-)
-def test_the_truth_is_ever_ruled_out_with_at_most_the_risk(size, wrong, risk):
-    """Exactly, over every order of the sample, with a look after each answer."""
-    test, alive, ruled_out = SequentialTest(size, 0.1, risk), np.eye(wrong + 1)[0], 0.0
-    found = np.arange(wrong + 1)
-    for seen in range(size):
-        steps = alive * (wrong - found) / (size - seen)
-        alive = alive - steps + np.roll(steps, 1)
-        possible = hypergeom.pmf(found, size, wrong, seen + 1) > 0
-        stops = possible & test.rules_out(wrong, seen + 1, found.clip(max=seen + 1))
-        ruled_out, alive = ruled_out + alive[stops].sum(), alive * ~stops
-    assert 0 < ruled_out <= risk
+def chance_of_ruling_out_the_truth(test, wrong, borderline):
+    """Exactly, over every order and all luck, with a look after each answer.
+
+    The luck can be drawn first. It leaves a set in which so many tags would be denied.
+    """
+    deniable = wrong + np.arange(borderline + 1)[:, None]
+    denied = np.arange(wrong + borderline + 1)
+    running = binom.pmf(deniable - wrong, borderline, BORDERLINE) * (denied == 0)
+    errors, ruled_out = wrong + borderline * BORDERLINE, 0.0
+    for asked in range(test.size):
+        denials = running * (deniable - denied) / (test.size - asked)
+        running = running - denials + np.roll(denials, 1, axis=1)
+        stops = test.rules_out(errors, asked + 1, denied.clip(max=asked + 1))
+        ruled_out += running[:, stops].sum()
+        running[:, stops] = 0
+    return ruled_out
+
+
+@pytest.mark.parametrize("size", [30, 60, 300])
+@pytest.mark.parametrize(("allowed", "rate"), [(0.02, 0.03), (0.1, 0.11), (0.1, 0.2), (0.3, 0.4)])
+@pytest.mark.parametrize("risk", [0.001, 0.03, 0.3])
+@pytest.mark.parametrize("share_borderline", [0, 0.5, 1])
+def test_the_truth_is_ever_ruled_out_with_at_most_the_risk(
+    size, allowed, rate, risk, share_borderline
+):
+    errors = int(np.ceil(rate * size))
+    wrong = round(errors * (1 - share_borderline))
+    test = SequentialTest(size, allowed, risk)
+    assert chance_of_ruling_out_the_truth(test, wrong, 2 * (errors - wrong)) <= risk
+
+
+def test_a_bound_that_takes_answers_as_certain_holds_only_for_clear_tags():
+    test = SequentialTest(300, 0.1, 0.03, smallest_error=1)
+    assert 0 < chance_of_ruling_out_the_truth(test, wrong=31, borderline=0) <= 0.03
+    assert chance_of_ruling_out_the_truth(test, wrong=0, borderline=62) > 0.3
 
 
 @given(st.lists(st.booleans(), max_size=50))
-def test_the_bound_lies_between_what_was_found_and_what_is_unseen_and_never_rises(sample):
-    test, sample = SequentialTest(50, 0.1, 0.05), np.array(sample, dtype=bool)
-    assert sample.sum() <= test.most_wrong(sample) <= sample.sum() + 50 - len(sample)
-    assert test.most_wrong(sample) <= max(test.most_wrong(sample[:-1]), sample.sum())
+def test_the_bound_never_rises_as_the_sample_grows(denials):
+    test, sample = SequentialTest(50, 0.1, 0.05), np.array(denials, dtype=bool)
+    assert 0 <= test.upper_bound(sample, 50) <= test.upper_bound(sample[:-1], 50) <= 50
 
 
 def test_all_attempts_together_take_no_more_than_the_risk():
     assert 0.049 < sum(risk_of_attempt(PROMISE, n) for n in range(1, 1000)) <= 0.05
 
 
-@pytest.mark.parametrize(
-    ("answers", "chance", "expected"),
-    [
-        ([1], 0.9, PRESENT),
-        ([0], 0.3, ABSENT),
-        ([0], 0.9, NOT_JUDGED),
-        ([1], 0.3, NOT_JUDGED),
-        ([0, 1], 0.9, NOT_JUDGED),
-        ([0, 1, 1], 0.9, PRESENT),
-        ([0, 1, -1], 0.9, ABSENT),
-        ([-1], 0.9, NOT_JUDGED),
-        ([-1, -1], 0.9, ABSENT),
-    ],
+@pytest.mark.parametrize("size", [1, 25, 3000])
+@pytest.mark.parametrize("promise", [PROMISE, EACH_CONCEPT, Promise(0.9999, 0.95)])
+def test_all_candidates_together_take_no_more_than_the_risk(size, promise):
+    audit = Audit.begin(promise, 1, freeze(np.full((2, size), 0.97)))
+    risks = [candidate.test.risk for proof in audit.proofs for candidate in proof.candidates]
+    assert sum(risks) <= risk_of_attempt(promise, 1) + 1e-12
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([PRESENT, ABSENT, NOT_JUDGED]))))
+def test_the_first_answer_is_the_verdict_whatever_the_model_says(answers):
+    begun = Audit.begin(PROMISE, 1, freeze(np.linspace(0.99, 0.3, 10)[None]))
+    expected = np.full(10, NOT_JUDGED)
+    for row, state in reversed(answers):
+        expected[row] = PRESENT if state == PRESENT else ABSENT
+    one_by_one = begun
+    for row, state in answers:
+        one_by_one = one_by_one.with_answers([row], [state])
+    at_once = begun.with_answers([row for row, _ in answers], [state for _, state in answers])
+    assert at_once.verdicts.tolist() == one_by_one.verdicts.tolist() == expected.tolist()
+    assert (begun.verdicts == NOT_JUDGED).all()
+
+
+def test_borderline_tags_do_not_pass_as_they_did_when_denials_were_asked_again():
+    case = replace(FALLIBLE["borderline, 0.85"], photos=(100,))
+    assert not any(one_audit(case, PROMISE, seed)["false"] for seed in range(10))
+    assert sum(one_audit(case, PROMISE, seed, as_released=True)["false"] for seed in range(10)) > 3
+
+
+@given(
+    seed=seeds,
+    size=st.sampled_from([1, 15, 60, 200]),
+    precision=st.sampled_from([0.6, 0.92, 1.0]),
+    promise=st.sampled_from([PROMISE, EACH_CONCEPT, Promise(0.5, 0.8), Promise(0.999, 0.95)]),
+    removal_rate=st.sampled_from([0, 0.05, 0.5, 1]),
 )
-def test_doubtful_answers_are_asked_again(answers, chance, expected):
-    assert verdict(answers, chance) == expected
-
-
-def test_three_answers_always_settle_a_tag():
-    assert NOT_JUDGED not in {verdict(said, 0.9) for said in product([1, 0, -1], repeat=3)}
+def test_the_outcome_the_rounds_and_the_delivery_agree_at_every_step(
+    seed, size, precision, promise, removal_rate
+):
+    rng = np.random.default_rng(seed)
+    audit = Audit.begin(promise, 1, freeze(rng.uniform(0.85, 1, (2, size)), seed))
+    while True:
+        rows, vouched = audit.next_round(30), audit.vouch(promise)
+        assert (audit.outcome == "open") == (len(rows) > 0) == (audit.answers_left > 0)
+        assert (audit.outcome == "proved") == (vouched is not None and len(rows) == 0)
+        assert (audit.verdicts[rows] == NOT_JUDGED).all()
+        assert not audit.removed[rows].any()
+        if vouched is not None:
+            assert not (audit.removed | (audit.verdicts == ABSENT))[vouched].any()
+        if audit.outcome != "open":
+            break
+        audit = audit.with_answers(rows, rng.random(len(rows)) < precision)
+        audit = replace(audit, removed=audit.removed | (rng.random(2 * size) < removal_rate))
 
 
 def test_good_tags_are_all_delivered_after_few_answers():
-    chances = np.full((2, 1000), 0.99)
-    audit, answers, (right, _) = audited(chances, chances)
+    audit, answers, _ = audited(np.full((2, 1000), 0.99), 0.99)
     assert audit.outcome == "proved"
     assert answers < 100
-    assert len(right) > 1990
+    assert audit.vouch(PROMISE).sum() > 1990
 
 
 def test_bad_tags_are_given_up_soon():
-    audit, answers, delivery = audited(np.full((2, 1000), 0.97), np.full((2, 1000), 0.6))
-    assert (audit.outcome, delivery) == ("out_of_reach", None)
+    audit, answers, _ = audited(np.full((2, 1000), 0.97), 0.6)
+    assert audit.outcome == "out_of_reach"
+    assert audit.vouch(PROMISE) is None
     assert answers < 250
+
+
+def test_a_promise_that_no_answers_could_prove_is_out_of_reach_at_once():
+    audit = Audit.begin(Promise(0.999, 0.95), 1, freeze(np.full((1, 411), 0.99)))
+    assert audit.outcome == "out_of_reach"
+    all_confirmed = audit.with_answers(np.arange(411), np.full(411, PRESENT))
+    assert all_confirmed.vouch(audit.promise) is None
+
+
+def test_an_audit_of_no_tags_is_out_of_reach():
+    audit = Audit.begin(PROMISE, 1, freeze(np.zeros((1, 5))))
+    assert (audit.outcome, len(audit.next_round(12))) == ("out_of_reach", 0)
 
 
 def test_an_overconfident_model_gets_the_part_that_is_good_enough():
     stated = np.linspace(0.999, 0.9, 2000)[None]
-    _, _, (right, _) = audited(stated, np.where(np.arange(2000) < 1000, 0.995, 0.5)[None])
-    assert len(right) > 800
-    assert right.mean() >= 0.9
+    audit, _, right = audited(stated, np.where(np.arange(2000) < 1000, 0.995, 0.5))
+    assert audit.vouch(PROMISE).sum() > 800
+    assert right[audit.vouch(PROMISE)].mean() >= 0.9
 
 
-def test_one_bad_concept_hides_in_a_whole_delivery_but_not_from_each_concept():
-    stated = np.full((2, 3000), 0.98) * (np.arange(3000) < [[3000], [100]])
-    true = np.array([[0.995], [0.5]]) * np.ones(3000)
-    whole, _, (right, concepts) = audited(stated, true)
-    assert right[concepts == 1].mean() < 0.9 <= right.mean()
-    each = PROMISE._replace(each_concept=True)
-    assert whole.vouch(each, np.zeros(len(whole.tags), dtype=bool)) is None
-    _, _, (right, concepts) = audited(stated, true, each)
-    assert min(right[concepts == own].mean() for own in (0, 1)) >= 0.9
+def test_one_bad_concept_hides_in_a_whole_delivery_but_falls_out_of_one_for_each_concept():
+    stated = np.where(np.arange(3000) < [[3000], [100]], 0.98, 0)
+    true = np.array([[0.995], [0.5]])
+    whole, _, right = audited(stated, true)
+    vouched = whole.vouch(PROMISE)
+    assert right[vouched & (whole.tags.concepts == 1)].mean() < 0.9 <= right[vouched].mean()
+    assert whole.vouch(EACH_CONCEPT) is None
+    each, _, _ = audited(stated, true, EACH_CONCEPT)
+    assert each.outcome == "proved"
+    assert set(each.tags.concepts[each.vouch(EACH_CONCEPT)]) == {0}
 
 
 def test_an_audit_vouches_for_less_but_not_for_more_and_not_before_its_answers():
-    chances = np.full((1, 2000), 0.98)
-    audit, _, _ = audited(chances, chances)
-    none = np.zeros(2000, dtype=bool)
-    assert audit.vouch(Promise(0.8, 0.9), none).sum() >= audit.vouch(PROMISE, none).sum()
-    assert audit.vouch(Promise(0.99, 0.95), none) is None
-    assert replace(audit, answers={}).vouch(PROMISE, none) is None
+    audit, _, _ = audited(np.full((1, 2000), 0.98), 0.98)
+    assert audit.vouch(Promise(0.8, 0.9)).sum() >= audit.vouch(PROMISE).sum()
+    assert audit.vouch(Promise(0.99, 0.95)) is None
+    assert Audit.begin(PROMISE, 1, audit.tags).vouch(PROMISE) is None
+
+
+def test_a_proof_outlasts_the_removal_of_any_one_tag():
+    audit, _, _ = audited(np.full((1, 100), 0.99), 1.0)
+    for row in range(100):
+        corrected = replace(audit, removed=np.arange(100) == row)
+        assert corrected.outcome == "proved"
+        assert corrected.vouch(PROMISE).tolist() == (~corrected.removed).tolist()
+
+
+def test_the_other_concepts_are_proved_once_one_is_gone():
+    audit = Audit.begin(PROMISE, 1, freeze(np.full((2, 500), 0.99)))
+    is_gone = audit.tags.concepts == 0
+    audit, _ = carry_out(replace(audit, removed=is_gone), np.ones(1000), np.random.default_rng(0))
+    assert audit.vouch(PROMISE).tolist() == (~is_gone).tolist()
+
+
+def test_deleting_most_right_tags_undoes_a_proof():
+    audit, _, right = audited(np.full((1, 2000), 0.97), 0.96)
+    assert audit.outcome == "proved"
+    deleted = right & (np.arange(2000) % 5 > 0)
+    assert right[~deleted].mean() < 0.9
+    assert replace(audit, removed=deleted).vouch(PROMISE) is None
+
+
+def test_removing_what_the_auditors_denied_proves_nothing():
+    audit, _, _ = audited(np.full((1, 2000), 0.97), 0.8)
+    assert replace(audit, removed=audit.verdicts == ABSENT).vouch(PROMISE) is None
 
 
 def test_a_parent_is_frozen_ahead_of_its_kind():
@@ -123,3 +218,11 @@ def test_a_parent_is_frozen_ahead_of_its_kind():
     tagged, relations = np.array([[True, False], [True, True]]), Relations(parents=[[0, 1]])
     tags = FrozenTags.of(tagged, chances, chances > 0, relations, np.random.default_rng(0))
     assert list(zip(tags.concepts, tags.photos, strict=True)) == [(1, 0), (0, 0), (1, 1)]
+
+
+def test_frozen_tags_are_stored_with_further_numbers_text_and_bytes():
+    tags = freeze(np.full((2, 3), 0.9))
+    further = {"aims": np.array([6]), "names": np.array(["café", "犬"]), "keys": np.array([b"ab"])}
+    restored, restored_further = FrozenTags.from_bytes(tags.to_bytes(**further))
+    np.testing.assert_equal(vars(restored), vars(tags))
+    np.testing.assert_equal(restored_further, further)
