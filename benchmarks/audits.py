@@ -4,8 +4,10 @@ Usage: python -m benchmarks.audits [--audits 50] [--cases WORD] [--each-concept]
 
 Tags and auditors are both simulated, so the true precision is known. Each audit is also carried out
 by the released rule, which asked again when an answer went against the model and took every verdict
-as certain. `--bargain` needs the package of that name, and gives it the same tags, the same promise
-and as many answers as our audit took.
+as certain. Only that rule is replayed: rounds and removals are as they are now.
+
+`--bargain` needs the package of that name, and gives it the same tags, the same promise and as many
+answers as our audit took.
 """
 
 import argparse

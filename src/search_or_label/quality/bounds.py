@@ -71,7 +71,7 @@ class SequentialTest:
 
     def upper_bound(self, sample: Bools, limit: float) -> float:
         """The most errors that the sample leaves possible, given that they are at most `limit`."""
-        counts = np.arange(0, self.fewest_above(limit), self.smallest_error).tolist()
+        counts = np.arange(0, float(self.fewest_above(limit)), self.smallest_error).tolist()
         first_ruled_out = bisect_left(counts, True, key=lambda n: self.ever_rules_out(n, sample))
         return counts[first_ruled_out - 1]
 
