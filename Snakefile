@@ -45,8 +45,8 @@ rule all:
         layout.report,
         # Labelling and export read these too, so one that goes missing must be made again.
         rules.features.input,
-        expand(layout.space_scores(), concept=study.concept_keys, space=study.space_names),
-        per_concept(layout.fitted()),
+        rules.measure_models.output,
+        rules.assess_tags.output,
 
 
 onstart:

@@ -18,7 +18,7 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.labels.answers import Answers
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.fitted import rescaled
+from search_or_label.models.concept_model import rescaled
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.parts import NewPhotos
 from search_or_label.papers.budget.trial import is_held_out

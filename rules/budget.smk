@@ -4,7 +4,7 @@
 rule simulate_budget:
     input:
         planned(
-            layout.code("budget"),
+            code("budget"),
             budget_inputs,
             layout.paper_gains,
             settings("spaces", "timings", "budget", "simulation"),
@@ -31,7 +31,7 @@ rule simulate_budget:
 rule plot_budget:
     input:
         planned(
-            layout.code("report"),
+            code("report"),
             layout.budget_curve,
             layout.budget_facts,
         ),

@@ -27,8 +27,8 @@ rule download:
 rule account_for_downloads:
     input:
         planned(
-            layout.code("download"),
-            layout.concepts,
+            code("download"),
+            layout.digest("concepts"),
             expand(layout.downloaded_listing(), concept=downloaded_concepts()),
             screened_web(downloaded_concepts()),
         ),

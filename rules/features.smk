@@ -24,7 +24,7 @@ rule prepare:
 rule build_catalogue:
     input:
         planned(
-            layout.code("catalogue"),
+            code("catalogue"),
             layout.collection,
             expand(layout.listing(), shard=study.shards),
             working_copies(study.shards),
@@ -47,7 +47,7 @@ rule build_catalogue:
 rule screen_web:
     input:
         planned(
-            layout.code("catalogue"),
+            code("catalogue"),
             layout.catalogue,
             layout.working_copies(web_shard()),
         ),
@@ -154,35 +154,36 @@ rule embed_photos:
         step("embed_photos", "{wildcards.space} {wildcards.shard}")
 
 
-rule embed_name:
+rule embed_names:
     input:
         planned(
-            layout.concept_name(),
+            code("models"),
+            layout.digest("concepts"),
             layout.space_plan(),
             layout.weights(),
         ),
     output:
-        layout.name_vector(),
+        touch(layout.done("embed_names/{space}")),
     log:
-        layout.log("embed_name/{space}/{concept}"),
+        layout.log("embed_names/{space}"),
     conda:
         DEEP_ENVIRONMENT
-    threads: 1
+    threads: 4
     resources:
         mem_mb=scaled(3000),
-        runtime=scaled(5),
+        runtime=scaled(5 + len(study.concepts) / 100),
     shell:
-        step("embed_name", "{wildcards.space} {wildcards.concept}")
+        step("embed_names", "{wildcards.space}")
 
 
 rule list_skipped:
     input:
         planned(
-            layout.code("catalogue"),
+            code("catalogue"),
             layout.left_out,
             layout.collection,
-            layout.concepts,
-            layout.has_web,
+            layout.digest("concepts"),
+            settings("web"),
             working_copies(study.shards),
             screened_web([BACKGROUND, *study.concept_keys]),
         ),

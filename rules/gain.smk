@@ -4,11 +4,9 @@
 rule compute_predictors:
     input:
         planned(
-            layout.code("gain"),
-            space_scores(),
-            all_views,
-            layout.concept_tags(),
-            settings("agreement_depth"),
+            code("gain"),
+            [layout.done(f"train_free_models/{{concept}}/{space}") for space in study.space_names],
+            settings("agreement_depth", "spaces"),
         ),
         web_listing=planned(web_listing),
     output:
@@ -25,22 +23,18 @@ rule compute_predictors:
         step("compute_predictors", "{wildcards.concept} {input.web_listing}")
 
 
-rule collect_tables:
+rule collect_predictors:
     input:
         planned(
-            layout.code("gain"),
-            layout.concepts,
-            per_concept(layout.concept_facts()),
-            per_concept(layout.concept_predictors()),
+            code("gain"),
+            layout.digest("concepts"),
+            expand(layout.concept_predictors(), concept=study.with_free_models),
+            settings("spaces"),
         ),
-        weighed=planned(weighed_estimates),
     output:
-        layout.facts,
-        layout.evaluation,
         layout.predictors,
-        layout.indicators,
     log:
-        layout.log("collect_tables"),
+        layout.log("collect_predictors"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -48,14 +42,14 @@ rule collect_tables:
         mem_mb=scaled(500),
         runtime=scaled(5),
     shell:
-        step("collect_tables", "{input.weighed}")
+        step("collect_predictors")
 
 
 rule fit_gain:
     input:
         planned(
-            layout.code("gain"),
-            rules.collect_tables.output,
+            code("gain"),
+            measurements(),
         ),
     output:
         layout.paper_gains,
@@ -75,12 +69,11 @@ rule fit_gain:
 rule recommend:
     input:
         planned(
-            layout.code("gain"),
-            rules.collect_tables.output,
+            code("gain"),
+            measurements(),
             rules.assess_tags.output,
             layout.paper_gains,
-            layout.timed_tasks,
-            settings("budget_hours", "timings", "free_models", "learner"),
+            settings("timings", "free_models", "learner"),
         ),
     output:
         layout.recommendations,

@@ -30,6 +30,11 @@ def settings(*names):
     return [layout.setting(name) for name in names]
 
 
+def code(step):
+    """Changes with the code of a module in workflow/steps/."""
+    return layout.digest(f"code/{step}")
+
+
 def per_concept(pattern):
     return expand(pattern, concept=study.concept_keys)
 
@@ -50,47 +55,60 @@ def screened_web(concepts):
     return expand(layout.screened(), concept=concepts) if study.config.web else []
 
 
-def label_files(*concepts):
-    """What `Catalogue.settled` reads."""
-    related = sorted({key for concept in concepts for key in study.family(concept)})
-    files = [*map(layout.concept_family, concepts), *map(layout.concept_labels, related)]
-    return [layout.catalogue, layout.covered, *files]
+def space_files(space="{space}"):
+    """The collection's features in one space."""
+    return [layout.catalogue, *(layout.features(space, shard) for shard in study.shards)]
 
 
-def evidence_files(concept):
-    """What `Catalogue.evidence` reads."""
-    return [*label_files(concept), layout.concept_tags(concept), layout.concept_machines(concept)]
-
-
-def all_evidence(wildcards):
-    return sorted({file for key in study.concept_keys for file in evidence_files(key)})
-
-
-def weighed_estimates(wildcards):
-    """Only a concept with incomplete labels has estimates for the weights to correct."""
-    return [layout.weighed] if len(study.complete) < len(study.concepts) else []
-
-
-def view_files(concept, space):
-    """What `read_view` reads."""
-    files = [layout.catalogue, layout.has_web, layout.space_plan(space), *settings("seed")]
-    files += [layout.features(space, shard) for shard in study.shards]
+def free_sources(concept, space):
+    """What one concept's free models learn from in one space."""
+    files = [layout.digest(f"free/{concept}"), *settings("seed")]
     if study.covers_web(space):
         for key in (concept, BACKGROUND):
-            shard = web_shard(key)
-            files += [layout.screened(key), layout.features(space, shard)]
-    files.append(layout.concept_examples(concept))
+            files += [layout.screened(key), layout.features(space, web_shard(key))]
     if concept in study.with_example_pictures and not study.space(space).file:
         files.append(layout.features(space, examples_shard(concept)))
-    if study.space(space).embeds_text:
-        files.append(layout.name_vector(space, concept))
     return files
 
 
-def space_scores(concept="{concept}"):
-    """What `read_space_scores` reads."""
-    files = [layout.space_scores(concept, space) for space in study.space_names]
-    return files + settings("spaces")
+def free_models(concepts, space):
+    """All that some concepts' models are made of in one space before any label."""
+    files = [layout.done(f"fit_basis/{space}")]
+    trained = set(concepts).intersection(study.with_free_models)
+    files += [layout.done(f"train_free_models/{concept}/{space}") for concept in sorted(trained)]
+    if study.space(space).embeds_text:
+        files.append(layout.done(f"embed_names/{space}"))
+    return files
+
+
+def model_files(wildcards):
+    """What the model of all concepts depends on."""
+    files = [layout.digest("concepts"), layout.digest("evidence"), *settings("learner", "spaces")]
+    for space in study.space_names:
+        files += free_models(study.concept_keys, space)
+        files += [layout.done(f"train_models/{concept}/{space}") for concept in study.with_labels]
+    return files + screened_web(study.concept_keys) + settings("web")
+
+
+def tag_files(wildcards):
+    """What the tags and their figures depend on."""
+    return model_files(wildcards) + settings("answers", "export", "budget_hours", "timings")
+
+
+def measurements():
+    return [layout.facts, layout.evaluation, layout.indicators, layout.predictors]
+
+
+def labelled_collection(concepts):
+    """What the readers of labels and features in workflow/simulations.py need."""
+    files = [layout.digest("concepts"), *settings("spaces", "simulation")]
+    files += [layout.digest(f"labels/{concept}") for concept in concepts]
+    return files + [file for space in study.space_names for file in space_files(space)]
+
+
+def job_settings():
+    """What `job_for` and `read_sample` read."""
+    return [*settings("timings", "simulation", "seed"), layout.digest("concepts")]
 
 
 def downloaded_concepts():
@@ -100,10 +118,6 @@ def downloaded_concepts():
 
 def download_results():
     return rules.account_for_downloads.output if downloaded_concepts() else []
-
-
-def all_views(wildcards):
-    return [file for space in study.space_names for file in view_files(wildcards.concept, space)]
 
 
 def web_listing(wildcards):
@@ -118,21 +132,6 @@ def simulation_results():
     if study.complete and study.config.simulation.sweep:
         files.append(layout.sweep)
     return files
-
-
-def labelled_collection(concepts):
-    """What the readers of labels and features in project/simulations.py need."""
-    return [
-        layout.concepts,
-        *label_files(*concepts),
-        *expand(layout.features(), space=study.space_names, shard=study.shards),
-        *settings("spaces", "simulation"),
-    ]
-
-
-def job_settings():
-    """What `job_for` and `read_sample` read."""
-    return [*settings("timings", "simulation", "seed"), layout.relations, layout.concepts]
 
 
 def budget_results():
@@ -154,9 +153,5 @@ def budget_inputs(wildcards):
             "Error: `budget` simulates labelling from complete labels, and no concept has them. "
             "Set `labels` and `labels_complete`, or spend real hours with `search-or-label label`."
         )
-    files = []
-    for concept in study.complete:
-        files += [layout.concept_name(concept), *evidence_files(concept)]
-        for space in study.space_names:
-            files += view_files(concept, space)
-    return list(dict.fromkeys(files))
+    free = [file for space in study.space_names for file in free_models(study.complete, space)]
+    return labelled_collection(study.complete) + free

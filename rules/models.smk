@@ -1,127 +1,113 @@
-# From features to each concept's scores.
+# From features to the tags. The first three rules train ahead of time what the model would
+# otherwise train when it is needed. They fill its cache, and their outputs only say that they ran.
 
 
 rule fit_basis:
     input:
         planned(
-            layout.code("models"),
-            layout.catalogue,
-            expand(layout.features(), shard=study.shards, allow_missing=True),
+            code("models"),
+            space_files(),
         ),
     output:
-        layout.basis(),
+        touch(layout.done("fit_basis/{space}")),
     log:
         layout.log("fit_basis/{space}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 500),
-        runtime=scaled(5, 5),
+        mem_mb=scaled(1000, 6000),
+        runtime=scaled(5, 10),
     shell:
         step("fit_basis", "{wildcards.space}")
+
+
+rule train_free_models:
+    input:
+        planned(
+            code("models"),
+            layout.done("fit_basis/{space}"),
+            lambda wildcards: free_sources(wildcards.concept, wildcards.space),
+            settings("learner"),
+        ),
+    output:
+        touch(layout.done("train_free_models/{concept}/{space}")),
+    log:
+        layout.log("train_free_models/{concept}/{space}"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 3000),
+        runtime=scaled(10, 20),
+    shell:
+        step("train_free_models", "{wildcards.concept} {wildcards.space}")
 
 
 rule train_models:
     input:
         planned(
-            layout.code("models"),
-            lambda wildcards: evidence_files(wildcards.concept),
+            code("models"),
+            layout.digest("labels/{concept}"),
+            lambda wildcards: free_models([wildcards.concept], wildcards.space),
             settings("learner"),
-            lambda wildcards: view_files(wildcards.concept, wildcards.space),
-            layout.basis() if study.config.learner == "tuned" else [],
         ),
     output:
-        layout.space_scores(),
+        touch(layout.done("train_models/{concept}/{space}")),
     log:
         layout.log("train_models/{concept}/{space}"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 1000),
+        mem_mb=scaled(1000, 3000),
         runtime=scaled(10, 20),
     shell:
         step("train_models", "{wildcards.concept} {wildcards.space}")
 
 
-rule fuse_models:
-    input:
-        planned(
-            layout.code("models"),
-            space_scores(),
-            lambda wildcards: evidence_files(wildcards.concept),
-            settings("learner"),
-            layout.concept_name(),
-            layout.concept_sources(),
-            layout.has_web,
-            [layout.weights(space.name) for space in study.config.spaces if space.model],
-            lambda wildcards: screened_web(wildcards.concept),
-        ),
-    output:
-        layout.scores(),
-        layout.fitted(),
-        layout.concept_facts(),
-    log:
-        layout.log("fuse_models/{concept}"),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(500, 1000),
-        runtime=scaled(5, 5),
-    shell:
-        step("fuse_models", "{wildcards.concept}")
-
-
-rule weigh_answers:
-    input:
-        planned(
-            layout.code("answers"),
-            layout.concepts,
-            layout.relations,
-            layout.has_web,
-            settings("answers"),
-            per_concept(layout.scores()),
-            all_evidence,
-        ),
-    output:
-        layout.annotators,
-        layout.suspects,
-        layout.weighed,
-    log:
-        layout.log("weigh_answers"),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=scaled(1000, 200 + 100 * len(study.concepts)),
-        runtime=scaled(10, 10),
-    shell:
-        step("weigh_answers")
-
-
 rule assess_tags:
     input:
         planned(
-            layout.code("quality"),
-            layout.summary,
-            layout.audits,
-            layout.timed_tasks,
-            settings("budget_hours"),
-            per_concept(layout.scores()),
-            lambda wildcards: label_files(*study.concept_keys),
+            code("tags"),
+            tag_files,
         ),
     output:
         layout.quality,
-        layout.assessed,
+        layout.annotators,
+        layout.suspects,
+        layout.overview,
+        layout.unanswered,
     log:
         layout.log("assess_tags"),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 200 + 100 * len(study.concepts)),
-        runtime=scaled(10, 10),
+        mem_mb=scaled(1000, 2000 + 50 * len(study.concepts)),
+        runtime=scaled(10, 10 + len(study.concepts) / 10),
     shell:
         step("assess_tags")
+
+
+rule measure_models:
+    input:
+        planned(
+            code("tags"),
+            model_files,
+        ),
+    output:
+        per_concept(layout.scores()),
+        layout.facts,
+        layout.evaluation,
+        layout.indicators,
+    log:
+        layout.log("measure_models"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=scaled(1000, 2000 + 50 * len(study.concepts)),
+        runtime=scaled(10, 10 + len(study.concepts) / 10),
+    shell:
+        step("measure_models")

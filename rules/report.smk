@@ -4,15 +4,11 @@
 rule write_report:
     input:
         planned(
-            layout.code("report"),
+            code("report"),
             layout.summary,
-            layout.catalogue,
             layout.skipped,
-            layout.timed_tasks,
-            per_concept(layout.scores()),
-            rules.weigh_answers.output,
             rules.assess_tags.output,
-            rules.collect_tables.output,
+            measurements(),
             rules.fit_gain.output,
             rules.recommend.output,
             download_results(),
@@ -27,7 +23,7 @@ rule write_report:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 1000),
+        mem_mb=scaled(1000, 4000),
         runtime=scaled(10, 20),
     shell:
         step("write_report")

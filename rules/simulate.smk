@@ -11,9 +11,9 @@ rule simulate:
 rule forecast_hours:
     input:
         planned(
-            layout.code("simulate"),
-            labelled_collection(study.concept_keys),
-            per_concept(layout.concept_tags()),
+            code("simulate"),
+            labelled_collection(study.with_labels),
+            layout.digest("evidence"),
             job_settings(),
         ),
     output:
@@ -33,7 +33,7 @@ rule forecast_hours:
 rule draw_sample:
     input:
         planned(
-            layout.code("simulate"),
+            code("simulate"),
             labelled_collection(study.complete),
         ),
     output:
@@ -55,7 +55,7 @@ rule draw_sample:
 rule simulate_method:
     input:
         planned(
-            layout.code("simulate"),
+            code("simulate"),
             layout.simulated_sample,
             job_settings(),
         ),
@@ -77,7 +77,7 @@ rule simulate_method:
 rule collect_simulations:
     input:
         planned(
-            layout.code("simulate"),
+            code("simulate"),
             layout.simulated_sample,
             expand(layout.simulated_outcome(), method=SIMULATED_METHODS),
         ),
@@ -100,7 +100,7 @@ rule collect_simulations:
 rule vary_parameter:
     input:
         planned(
-            layout.code("simulate"),
+            code("simulate"),
             layout.simulated_sample,
             job_settings(),
         ),
@@ -121,7 +121,7 @@ rule vary_parameter:
 rule collect_sweep:
     input:
         planned(
-            layout.code("simulate"),
+            code("simulate"),
             layout.simulated_totals,
             expand(
                 layout.variation(),
@@ -146,7 +146,7 @@ rule collect_sweep:
 rule write_simulation_report:
     input:
         planned(
-            layout.code("report"),
+            code("report"),
             layout.summary,
             layout.catalogue,
             simulation_results(),

@@ -7,10 +7,9 @@ from hypothesis import settings
 from PIL import Image
 
 from search_or_label.commands.main import main
-from search_or_label.files import read_json
 from search_or_label.layout import Layout
 from search_or_label.settings.loading import load_config
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 
 layout = Layout()
 
@@ -58,16 +57,6 @@ def plan(add_photo):
         add_photo(name)
     defaults = {"photos": "photos", "concepts": ["dog", "stop sign"]}
     return lambda **settings: make_plan(layout, load_config(defaults | settings)).write()
-
-
-@pytest.fixture
-def planned():
-    """Reads the planned labels or tags of every concept, by name."""
-
-    def read(summary, pattern=layout.concept_labels):
-        return {concept.name: read_json(pattern(concept.key)) for concept in summary.concepts}
-
-    return read
 
 
 @pytest.fixture

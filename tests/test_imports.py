@@ -5,10 +5,11 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "src/search_or_label"
 ORDER = [
-    *("errors", "arrays", "files", "hdf5", "locking", "terminal"),
-    *("study", "web", "features", "models", "quality", "gain", "effort", "formats", "demo"),
-    *("layout", "report", "workbench", "steps", "launching", "tagger", "api", "commands"),
-    *("__init__", "__main__"),
+    *("errors", "arrays", "files", "hdf5", "cache", "locking", "terminal", "rendering", "layout"),
+    *("sampling", "ranking"),
+    *("settings", "formats", "library", "features", "web", "labels", "models", "quality", "asking"),
+    *("papers", "demo", "study", "report", "workbench", "workflow", "commands"),
+    *("steps", "__init__", "__main__"),
 ]
 
 
@@ -25,10 +26,8 @@ def imports():
 def test_a_package_imports_only_those_before_it():
     own = [(part, name) for part, name in imports() if name.startswith("search_or_label.")]
     assert own
-    # The one entry point that rules have always named hands every job to `launching`.
-    own = [pair for pair in own if not (pair[0] == "steps" and ".launching." in pair[1])]
     assert [(p, name) for p, name in own if ORDER.index(name.split(".")[1]) > ORDER.index(p)] == []
 
 
-def test_only_the_commands_may_know_of_snakemake():
-    assert {part for part, name in imports() if name.startswith("snakemake")} <= {"commands"}
+def test_only_the_workflow_may_know_of_snakemake():
+    assert {part for part, name in imports() if name.startswith("snakemake")} <= {"workflow"}

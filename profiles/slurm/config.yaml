@@ -13,17 +13,15 @@ groups:
   extract_features: shard
   import_features: import
   screen_web: screening
-  embed_name: names
+  train_free_models: concept
   train_models: concept
-  fuse_models: concept
   compute_predictors: concept
-  collect_tables: gain
+  collect_predictors: gain
   fit_gain: gain
   recommend: gain
 group-components:
   import: 4
   screening: 20
-  names: 4
 # The most processors that one group asks for. Beyond that, its steps take turns.
 cores: 4
 

@@ -1,6 +1,5 @@
 """Names for the kinds of array that the package passes around."""
 
-import hashlib
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import Any, Protocol
@@ -22,6 +21,12 @@ States = NDArray[np.int8]
 """One of `PRESENT`, `ABSENT` and `NOT_JUDGED` for each photo."""
 
 PRESENT, ABSENT, NOT_JUDGED = 1, 0, -1
+
+_MOST_BYTES_HELD = 2**27
+
+
+Arrays = dict[str, NDArray[Any]]
+"""Named arrays, as an HDF5 file holds them."""
 
 
 class Rows(Protocol):
@@ -47,7 +52,7 @@ class Excerpt:
         return self.whole[self.rows[rows]][:, self.columns]
 
 
-def array_digest(values: NDArray[Any]) -> str:
-    """A short text that is the same for equal arrays alone."""
-    kind = f"{values.dtype}{values.shape}".encode()
-    return hashlib.sha256(kind + values.tobytes()).hexdigest()[:32]
+def held_if_small(features: Rows) -> Rows:
+    """Read all the rows at once if they are few, for work that would read them many times."""
+    is_small = len(features) * features[np.arange(1)].nbytes <= _MOST_BYTES_HELD
+    return features[np.arange(len(features))] if is_small else features

@@ -1,5 +1,7 @@
 """The error that users see."""
 
+RUN_FIRST = "Do `search-or-label run` first, or let it finish."
+
 
 class StudyError(Exception):
     """A problem that the user can cure. It is shown as its message alone, with no traceback."""

@@ -1,6 +1,5 @@
 """Reading files, and writing them so that they appear whole or not at all."""
 
-import hashlib
 import json
 import os
 import uuid
@@ -63,11 +62,6 @@ def write_json_unnoticed(path: Path, content: object) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def digest(content: object) -> str:
-    """A short text that changes when `content` does, as JSON."""
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
 def require_file(path: Path) -> None:

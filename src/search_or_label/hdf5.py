@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import numpy as np
 from numpy.typing import NDArray
 
+from search_or_label.arrays import Arrays
 from search_or_label.errors import StudyError
 from search_or_label.files import written_whole
 
 FORMAT_VERSION = 1
+_MOST_BYTES_COPIED = 2**24
 
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | list[str]]) -> None:
@@ -42,10 +45,25 @@ def opened(path: Path) -> Iterator[h5py.File]:
         yield file
 
 
-def read_arrays(path: Path, *names: str) -> dict[str, NDArray[Any]]:
+def read_arrays(path: Path, *names: str) -> Arrays:
     """Read the named arrays, or all of them. Text comes back as an array of `str` objects."""
     with opened(path) as file:
-        return {
-            name: (file[name].asstr() if file[name].dtype == object else file[name])[()]
-            for name in names or file
-        }
+        return {name: _read(file[name]) for name in names or file}
+
+
+def map_arrays(path: Path) -> Arrays:
+    """As `read_arrays`, but large arrays stay on the disk, where processes share them."""
+    arrays: Arrays = {}
+    # The open file is mapped, and not its path, which another process may give to a new file.
+    with opened(path) as file, open(file.id.get_vfd_handle(), "rb", closefd=False) as content:
+        for name, dataset in file.items():
+            if dataset.nbytes > _MOST_BYTES_COPIED and dataset.dtype != object:
+                offset = dataset.id.get_offset()
+                arrays[name] = np.memmap(content, dataset.dtype, "r", offset, dataset.shape)
+            else:
+                arrays[name] = _read(dataset)
+    return {name: np.asarray(values) for name, values in arrays.items()}
+
+
+def _read(dataset: h5py.Dataset) -> NDArray[Any]:
+    return (dataset.asstr() if dataset.dtype == object else dataset)[()]

@@ -50,34 +50,27 @@ class Layout:
         self.downloads_of = Pattern(self.downloads, "{concept}")
         # No concept's key has a hyphen, so this is never a concept's folder.
         self.flickr_collection = self.downloads / "flickr-collection"
+        self.flickr_photos = self.flickr_collection / "photos"
         self.results = results = root / "results"
 
         self.plan = plan = results / "plan"
         self.run_lock = plan / ".lock"
         self.origin = plan / "origin.json"
         self.summary = plan / "summary.json"
-        self.concepts = plan / "concepts.json"
+        self.planned_inputs = plan / "inputs.json"
+        self.planned_labels = plan / "labels.parquet"
+        self.planned_record = plan / "record.json"
+        self.planned_answers = plan / "answers.parquet"
+        self.digest = Pattern(plan, "digests/{name}.json")
+        self.outdated = plan / "outdated.json"
         self.collection = plan / "collection.json"
-        self.covered = plan / "covered.json"
         self.decoder = plan / "decoder.json"
-        self.has_web = plan / "has_web.json"
         self.left_out = plan / "left_out.json"
         self.keywords = plan / "keywords.json"
-        self.timed_tasks = plan / "timed_tasks.json"
-        self.audits = plan / "audits.json"
         self.package_link = plan / "package/search_or_label"
-        self.code = Pattern(plan, "code/{module}.json")
         self.setting = Pattern(plan, "settings/{name}.json")
         self.listing = Pattern(plan, "shards/{shard}.json")
-        self.relations = plan / "relations.json"
         self.space_plan = Pattern(plan, "spaces/{space}.json")
-        self.concept_name = Pattern(plan, "concepts/{concept}/name.json")
-        self.concept_labels = Pattern(plan, "concepts/{concept}/labels.json")
-        self.concept_family = Pattern(plan, "concepts/{concept}/family.json")
-        self.concept_machines = Pattern(plan, "concepts/{concept}/machines.json")
-        self.concept_examples = Pattern(plan, "concepts/{concept}/examples.json")
-        self.concept_tags = Pattern(plan, "concepts/{concept}/tags.json")
-        self.concept_sources = Pattern(plan, "concepts/{concept}/sources.json")
         self.download_order = Pattern(plan, "concepts/{concept}/download.json")
 
         self.log = Pattern(results, "logs/{job}.log")
@@ -93,26 +86,24 @@ class Layout:
         self.skipped = results / "skipped.csv"
         self.weights = Pattern(results, "weights/{space}.json")
         self.features = Pattern(results, "features/{space}/{shard}.h5")
-        self.name_vector = Pattern(results, "names/{space}/{concept}.h5")
-        self.basis = Pattern(results, "bases/{space}.h5")
-        self.space_scores = Pattern(results, "models/{concept}/{space}.h5")
-        self.fitted = Pattern(results, "fitted/{concept}.h5")
+        self.name_vectors = Pattern(results, "names/{space}.h5")
+        self.cache = results / "cache"
+        self.done = Pattern(results, "done/{job}")
         self.scores = Pattern(results, "scores/{concept}.parquet")
-        self.concept_facts = Pattern(results, "facts/{concept}.json")
         self.concept_predictors = Pattern(results, "predictors/{concept}.json")
         self.facts = results / "concepts.csv"
         self.evaluation = results / "evaluation.csv"
         self.predictors = results / "predictors.csv"
         self.recommendations = results / "recommendations.csv"
         self.quality = results / "quality.csv"
-        self.assessed = results / "assessed.json"
+        self.overview = results / "overview.json"
         self.annotators = results / "annotators.csv"
         self.suspects = results / "suspects.csv"
-        self.weighed = results / "weighed.json"
         self.report = results / "report.html"
 
         gain = results / "gain"
         self.indicators = gain / "signs.csv"
+        self.unanswered = gain / "unanswered.csv"
         self.verdicts = gain / "verdicts.csv"
         self.paper_gains = gain / "paper.csv"
         self.gain_loo = gain / "loo.csv"

@@ -76,3 +76,19 @@ def cause_of_failure(said: Sequence[str]) -> str:
     """From the lines that a run wrote before it stopped."""
     causes = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
     return "".join(causes[:1] or said[-5:]).strip()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def enumerated(names: Sequence[str], most: int) -> str:
+    """As `a, b and c`. Past `most` names, the others are only counted."""
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def percent(share: float) -> str:
+    """Only what is certain is shown as all or none."""
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView
-from search_or_label.models.fitted import FittedModel, rescaled
+from search_or_label.models.concept_model import ConceptModel, rescaled
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.linear import sigmoid
 from search_or_label.models.parts import NewPhotos
@@ -76,7 +76,7 @@ def test_an_unjudged_photo_scores_the_same_from_outside_the_collection(learner):
     # The paper's learner has no model of all the labels, but one for each fold.
     known, views = evidence(100 * (learner == "tuned"), np.zeros(PHOTOS, bool)), [CLEAR, NAMED]
     model, spaces = fit(learner, views, known)
-    restored = FittedModel.from_arrays(model.to_arrays())
+    restored = ConceptModel.from_arrays(model.to_arrays())
     new = restored.score_new(NewPhotos([view.photos[100:] for view in views]))
     np.testing.assert_allclose(new, model.score_collection(spaces, known)["best"][100:], atol=1e-3)
 

@@ -21,14 +21,14 @@ import search_or_label
 from search_or_label.demo.study import draw_study
 from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
-from search_or_label.project.catalogue import Catalogue
 from search_or_label.settings.loading import read_config
+from search_or_label.study.folder import StudyFolder
 from search_or_label.workbench.access import Access
 from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import create_server, link, listen
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.catalogue import build_catalogue
 from search_or_label.workflow.steps.features import extract_features, prepare
 
@@ -102,10 +102,10 @@ class Study:
         build_catalogue(self.layout)
 
     def labels(self, concept):
-        """Return {image: 1 or 0} as the next workflow run sees it."""
-        key = next(known.key for known in self.plan().concepts if known.name == concept)
-        catalogue = Catalogue.read(self.layout)
-        pairs = zip(catalogue.images, catalogue.labels(key).tolist(), strict=True)
+        """Return {image: 1 or 0} as a process that starts now finds them."""
+        snapshot, _ = StudyFolder(self.folder / "study.yaml").read()
+        states = snapshot.labels[snapshot.collection.concept_named(concept)].states
+        pairs = zip(snapshot.library.images, states.tolist(), strict=True)
         return {image: label for image, label in pairs if label >= 0}
 
     def store(self):
@@ -116,7 +116,9 @@ class Study:
         """Serve from a thread of this process. None stands for `--goal model`."""
         access = Access(TOKEN)
         with (
-            Workbench(self.folder / "study.yaml", Aim(method, promise)) as bench,
+            Workbench(
+                self.folder / "study.yaml", Aim(method, promise, not (method or promise))
+            ) as bench,
             listen(access.host, 0) as listener,
             Client(link(listener, access), self.truth) as client,
         ):

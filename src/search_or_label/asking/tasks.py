@@ -1,7 +1,12 @@
 """The questions that a policy asks, and their answers. Photos and concepts are numbers."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
+
+import numpy as np
+
+from search_or_label.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -37,3 +42,9 @@ class Answer:
     present: Collection[int] = ()
     unsure: Collection[int] = ()
     annotator: str = ""
+
+
+def even_pages(concept: int, photos: Ints, most: int) -> list[BrowseTask]:
+    """Share photos out among as few pages as hold them, so that the last is no leftover."""
+    pages = np.array_split(photos, math.ceil(len(photos) / most))
+    return [BrowseTask(concept, tuple(page.tolist())) for page in pages]

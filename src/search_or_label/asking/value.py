@@ -7,19 +7,22 @@ resembles the one judged, by the Laplace approximation of a Gaussian process. Ph
 greedily by the sum, so a page holds doubtful photos that are typical of many and unlike each other.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import logit
-from scipy.stats import norm
 
-from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.effort.budget.model import LiveModel
+from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.labels.annotators import Rates
 from search_or_label.labels.timing import Timings
 from search_or_label.models.linear import sigmoid
-from search_or_label.quality.outlook import seconds_to_answer
+from search_or_label.quality.decisions import ConceptTags
+from search_or_label.quality.outlook import F1Terms, seconds_to_answer
 from search_or_label.quality.probe import uniform
+from search_or_label.quality.tags import Tags
 
 _CANDIDATES = 200
 """Of each kind: those that promise most for the ranking, for their own tags, and for the curve."""
@@ -32,6 +35,46 @@ _WITNESSES = 500
 """The sample of photos on which the saving is measured."""
 _MOST_REMEMBERED = 800
 """The most informative of the photos asked about. The others are taken to have taught nothing."""
+
+_WIDTH_OF_THE_CUT = 0.5
+"""In log-odds: how near to the cut a photo is for its tag to depend on the cut's exact place."""
+_MOST_PHOTOS = 100_000
+"""Of a larger collection, questions come from a random sample of this size. All are scored."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The photos that may be asked about one concept, and what its model makes of them.
+
+    Attributes:
+        photos: Their places in the library.
+        log_odds, chances: By the score alone, before and after calibration.
+        coordinates: Places some of them in the model's basis.
+    """
+
+    tags: ConceptTags
+    photos: Ints
+    keys: Keys
+    log_odds: Floats
+    chances: Floats
+    coordinates: Callable[[Ints], Floats]
+
+    @classmethod
+    def of(cls, tags: Tags, concept: int) -> Self:
+        photos = np.flatnonzero(tags.model.regions.described)
+        if len(photos) > _MOST_PHOTOS:
+            photos = np.sort(
+                photos[np.argpartition(tags.keys[photos], _MOST_PHOTOS)[:_MOST_PHOTOS]]
+            )
+        decided = tags.without_promise(concept)
+        chances, log_odds = decided.belief.prior[photos], decided.scores[photos]
+        if not tags.model.learner.gives_log_odds or np.isnan(log_odds).any():
+            log_odds = logit(chances.clip(1e-9, 1 - 1e-9))
+
+        def coordinates(places: Ints) -> Floats:
+            return tags.model.coordinates(concept, photos[places])
+
+        return cls(decided, photos, tags.keys[photos], log_odds, chances, coordinates)
 
 
 def sensitivities(log_odds: Floats) -> Floats:
@@ -51,29 +94,30 @@ def sensitivities(log_odds: Floats) -> Floats:
     return 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions / rising.sum()
 
 
-def shortlist(model: LiveModel, asked: Bools, rates: Rates, timings: Timings, size: int) -> Ints:
+def shortlist(pool: Pool, asked: Bools, rates: Rates, timings: Timings, size: int) -> Ints:
     """Return up to `size` of the photos not yet `asked` about, in the order in which to ask.
 
     Args:
-        model: The concept's, as it is now.
+        pool: The photos to choose from. Arrays and the result go by their places there.
         asked: (photos,) Answered or being answered.
         rates: How often answers are wrong. The oftener, the less each one tells.
         timings: A hit takes longer than a miss, so unlikely photos are better value.
         size: The length of the list.
     """
-    log_odds, chances, keys = model.log_odds, model.belief.prior, model.keys
-    seconds, own = seconds_to_answer(chances, rates, timings), model.stakes.own_tags(chances, rates)
+    log_odds, chances, keys = pool.log_odds, pool.chances, pool.keys
+    seconds = seconds_to_answer(chances, rates, timings)
+    direct = F1Terms.of(pool.tags.bands).gain_of_answers(chances, rates)
     for_ranking = _information(sigmoid(log_odds.astype(np.float64)), rates)
     luck = (keys.astype(np.float64) + 1) / 2.0**64
-    promises = (for_ranking / seconds) ** 4 / luck, own / seconds, chances**0.25 / luck
+    promises = (for_ranking / seconds) ** 4 / luck, direct / seconds, chances**0.25 / luck
     candidates = np.unique([_largest(p, ~asked, max(_CANDIDATES, size)) for p in promises])
     uncertainties = [
-        _of_ranking(model, candidates, _largest(for_ranking, asked, _MOST_REMEMBERED), for_ranking),
-        _of_curve(model, candidates, _information(chances[candidates], rates)),
+        _of_ranking(pool, candidates, _largest(for_ranking, asked, _MOST_REMEMBERED), for_ranking),
+        _of_curve(pool, candidates, _information(chances[candidates], rates)),
     ]
     order: list[int] = []
     for _ in range(min(size, len(candidates))):
-        gains = own[candidates] + sum(uncertainty.savings() for uncertainty in uncertainties)
+        gains = direct[candidates] + sum(uncertainty.savings() for uncertainty in uncertainties)
         gains[order] = -1
         order.append(int(np.argmax(gains / seconds[candidates])))
         for uncertainty in uncertainties:
@@ -114,26 +158,26 @@ def _information(chances: Floats, rates: Rates) -> Floats:
 
 
 def _of_ranking(
-    model: LiveModel, candidates: Ints, remembered: Ints, information: Floats
+    pool: Pool, candidates: Ints, remembered: Ints, information: Floats
 ) -> _Uncertainty:
-    witnesses, stakes = _priority_sample(
-        sensitivities(model.log_odds), uniform(model.keys), _WITNESSES
+    witnesses, importance = _priority_sample(
+        sensitivities(pool.log_odds), uniform(pool.keys), _WITNESSES
     )
     # Features that have spread the log-odds widely can also be wide of the mark.
-    scale, count = np.float32(np.sqrt(max(float(model.log_odds.var()), 1.0))), len(candidates)
-    points = scale * model.coordinates(np.concatenate([candidates, witnesses]))
-    known = scale * model.coordinates(remembered)
+    scale, count = np.float32(np.sqrt(max(float(pool.log_odds.var()), 1.0))), len(candidates)
+    points = scale * pool.coordinates(np.concatenate([candidates, witnesses]))
+    known = scale * pool.coordinates(remembered)
     noise, overlap = np.diag(1 / information[remembered]).astype(np.float32), known @ points.T
     covariance = points[:count] @ points.T
     covariance -= np.linalg.solve(known @ known.T + noise, overlap[:, :count]).T @ overlap
     # What a judgement says about the photo itself does not make the model any better.
-    costs = _RANKING_WEIGHT * stakes * (candidates[:, None] != witnesses)
+    costs = _RANKING_WEIGHT * importance * (candidates[:, None] != witnesses)
     return _Uncertainty(covariance, costs.astype(np.float32), 1 / information[candidates])
 
 
-def _of_curve(model: LiveModel, candidates: Ints, information: Floats) -> _Uncertainty:
+def _of_curve(pool: Pool, candidates: Ints, information: Floats) -> _Uncertainty:
     """The witnesses are the log-odds at the cut, the precision and the recall."""
-    bands, stakes = model.bands, model.stakes
+    bands, terms = pool.tags.bands, F1Terms.of(pool.tags.bands)
     positives = bands.sizes * bands.chances
     slopes = (positives * (1 - bands.chances))[:, None] * bands.columns
     hits, total = slopes[bands.tagged].sum(axis=0), slopes.sum(axis=0)
@@ -141,12 +185,14 @@ def _of_curve(model: LiveModel, candidates: Ints, information: Floats) -> _Uncer
     precision = hits / max(bands.sizes[bands.tagged].sum(), 1)
     recall = (hits - found / everything * total) / everything
     # The best cut is where the chance is half the F1. Missing it costs by the photos around it.
-    cut = np.clip(stakes.f1 / 2, 0.01, 0.5)
+    cut = np.clip(terms.f1 / 2, 0.01, 0.5)
     distances = logit(bands.chances.clip(1e-9, 1 - 1e-9)) - logit(cut)
-    near = bands.sizes * ~bands.answered * norm.pdf(distances, scale=0.5)
+    near = bands.sizes * ~bands.answered * _bell(distances / _WIDTH_OF_THE_CUT) / _WIDTH_OF_THE_CUT
     at_cut = near @ bands.columns / max(near.sum(), 1e-9)
-    costs = [near.sum() * cut * (1 - cut) / stakes.size, _ESTIMATE_WEIGHT, _ESTIMATE_WEIGHT]
-    points = model.belief.curve.scale.columns(model.log_odds[candidates])
+    costs = [near.sum() * cut * (1 - cut) / terms.size, _ESTIMATE_WEIGHT, _ESTIMATE_WEIGHT]
+    points = pool.tags.belief.curve.scale.columns(
+        np.nan_to_num(pool.tags.scores[pool.photos[candidates]])
+    )
     covariance = points @ bands.covariance @ np.vstack([points, at_cut, precision, recall]).T
     return _Uncertainty(
         covariance.astype(np.float32), np.tile(costs, (len(candidates), 1)), 1 / information
@@ -164,3 +210,8 @@ def _priority_sample(weights: Floats, luck: Floats, size: int) -> tuple[Ints, Fl
     ranked = np.argsort(-priorities, kind="stable")
     threshold = priorities[ranked[size]] if len(ranked) > size else 0.0
     return ranked[:size], np.maximum(weights[ranked[:size]], threshold)
+
+
+def _bell(deviations: Floats) -> Floats:
+    """The normal density. SciPy's would add half a second of imports to the server's start."""
+    return np.exp(-np.square(deviations) / 2) / math.sqrt(2 * math.pi)

@@ -100,9 +100,8 @@ def _label(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--goal",
         choices=["model", "complete", "audit"],
-        default="model",
-        help="spend budget_hours on better tags (the default), check every label, "
-        "or judge the random sample that a promise of precision needs",
+        help="spend budget_hours on better tags, check every label, or judge the random sample "
+        "that a promise of precision needs (default: an unfinished audit, else model)",
     )
     parser.add_argument(
         "--method",
@@ -186,7 +185,8 @@ def _export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--changed",
         action="store_true",
-        help="only the photos whose tags differ from the last export in this format",
+        help="only the photos whose tags differ from the last export in this format, "
+        "by default in a file of their own",
     )
     in_place = parser.add_mutually_exclusive_group()
     in_place.add_argument(

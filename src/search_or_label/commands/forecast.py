@@ -18,7 +18,7 @@ from search_or_label.features.pace import measured_pace, speed_up, usual_pace
 from search_or_label.features.spaces import classic_space
 from search_or_label.features.weights import precision_and_size
 from search_or_label.settings.inputs import DEFAULT_MODELS, Space
-from search_or_label.study.inputs import Inputs
+from search_or_label.study.user_files import UserFiles
 from search_or_label.workflow.workload import DOWNLOADING, EMBEDDING, Work, Workload, web_files
 
 CLASSIC = ("color", "texture", "edge")
@@ -29,19 +29,21 @@ _SHAPES = {"dinov2": (384, 14), "siglip": (768, 16)}
 _USUAL_CLASSIC_SECONDS = 0.0052
 """What the machine of `Workload` takes for one picture's classic features."""
 _SECONDS_TO_START, _SECONDS_TO_LOAD_A_MODEL = 4, 3
-_ONCE = ("build_catalogue", "weigh_answers", "assess_tags", "recommend", "write_report")
+_ONCE = ("build_catalogue", "measure_models", "assess_tags", "recommend", "write_report")
 
 
 class Forecast:
-    def __init__(self, inputs: Inputs) -> None:
-        web, photos = inputs.config.web, inputs.library.scan.photos
-        self._photos, self._concepts = len(photos), len(inputs.concepts)
+    def __init__(self, files: UserFiles) -> None:
+        web, photos = files.config.web, files.inventory.scan.photos
+        self._photos, self._concepts = len(photos), len(files.concepts)
+        self._has_free_sources = bool(web or files.config.tags)
+        self._has_labels = files.label_table is not None
         self._downloads = (
             [web_files(web.max_results)] * (self._concepts + 1) if web and web.downloads else []
         )
         self._shards = [
-            *([photos[image] for image in shard] for shard in inputs.library.shards.values()),
-            *(list(found.photos.values()) for found in inputs.web_scans.values()),
+            *([photos[image] for image in shard.images] for shard in files.shards.values()),
+            *(list(found.photos.values()) for found in files.web_scans.values()),
             *self._downloads,
         ]
         self._slowness = _classic_seconds() / _USUAL_CLASSIC_SECONDS
@@ -49,9 +51,13 @@ class Forecast:
     def seconds(self, spaces: Sequence[str]) -> float:
         paces = {space: _embedding_pace(space) for space in spaces if space in DEFAULT_MODELS}
         load = Workload(self._photos, self._concepts, paces)
-        for_a_concept = ["fuse_models", "compute_predictors", *["train_models"] * len(spaces)]
-        for_a_concept += ["embed_name"] * ("siglip" in spaces)
-        rules = [*_ONCE, *["fit_basis"] * len(spaces), *for_a_concept * self._concepts]
+        rules = [*_ONCE, *["fit_basis"] * len(spaces)]
+        if "siglip" in spaces:
+            rules.append("embed_names")
+        if self._has_free_sources:
+            rules += ["compute_predictors", *["train_free_models"] * len(spaces)] * self._concepts
+        if self._has_labels:
+            rules += ["train_models"] * len(spaces) * self._concepts
         jobs = [
             Work("", _SECONDS_TO_START + _SECONDS_TO_LOAD_A_MODEL * len(paces), is_alone=True),
             *map(load.on_collection, rules),

@@ -16,14 +16,15 @@ from search_or_label.formats.records import Review, original_name, tally
 from search_or_label.formats.tables import write_csv
 from search_or_label.labels.labels_file import near_misses
 from search_or_label.labels.plain_table import read_answers
-from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.records import Judgement
 from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
+from search_or_label.library.library import Photo
 from search_or_label.library.matching import match_photos
 from search_or_label.settings.concepts import name_key
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.relations import Relations
-from search_or_label.study.inputs import Inputs
+from search_or_label.study.user_files import UserFiles
 from search_or_label.terminal import command_line, shown, text_table, warn
 
 _STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied or unsure"}
@@ -56,36 +57,36 @@ def _to_table(arguments: argparse.Namespace) -> None:
 
 
 def _to_store(arguments: argparse.Namespace) -> None:
-    inputs, path = (
-        Inputs(Layout(arguments.config.parent), read_config(arguments.config)),
+    files, path = (
+        UserFiles(Layout(arguments.config.parent), read_config(arguments.config)),
         arguments.export,
     )
     if is_plain_table(path):
-        source, relations = path.name, Relations() if arguments.machine else inputs.relations
+        source, relations = path.name, Relations() if arguments.machine else files.relations
         table, notices = read_answers(
             path,
-            inputs.concepts,
+            files.concepts,
             relations,
-            inputs.matcher,
+            files.matcher,
             arguments.annotator or path.stem,
             arguments.unmarked,
         )
     else:
-        source, table, notices = _read_for_study(arguments, inputs)
+        source, table, notices = _read_for_study(arguments, files)
     images = sorted(set(table["image"]))
-    if reused := inputs.hashes.reused_names(images):
+    if reused := files.hashes.reused_names(images):
         raise StudyError(
             f"{path}: {_some(reused)} named other pictures at the last run, so it is "
             "unclear which are meant. If the export has today's names, do `search-or-label run` "
             "first. If it has the old ones, give the photos those back first."
         )
-    hashes, answers = inputs.hashes.of(images), defaultdict(list)
+    hashes, answers = files.hashes.of(images), defaultdict(list)
     for annotator, image, concept, state, probability in table.itertuples(index=False):
         stated = None if pd.isna(probability) else probability
         answers[annotator].append(Judgement(Photo(image, hashes[image]), concept, state, stated))
-    with LabelStore(inputs.layout.label_store) as store:
+    with LabelStore(files.layout.label_store) as store:
         store.add(answers, machine=arguments.machine)
-    _report(table, source, shown(inputs.layout.label_store))
+    _report(table, source, shown(files.layout.label_store))
     print(f"{'Machines' if arguments.machine else 'Annotators'}: {_some(list(answers))}.")
     if table["probability"].notna().any() and not arguments.machine:
         notices.append(
@@ -93,24 +94,26 @@ def _to_store(arguments: argparse.Namespace) -> None:
             "gave these, import them again with `--machine`."
         )
     warn(notices)
-    print(f"Next: {command_line('run', arguments.config)}")
+    # The models learn from the labels without a run, once one has described the photos.
+    step = "export" if files.layout.catalogue.exists() else "run"
+    print(f"Next: {command_line(step, arguments.config)}")
 
 
 def _read_for_study(
-    arguments: argparse.Namespace, inputs: Inputs
+    arguments: argparse.Namespace, files: UserFiles
 ) -> tuple[str, pd.DataFrame, list[str]]:
     """Return the tool, its labels as `read_answers` gives those of a table, and notices."""
     tool, reviews = _read(arguments)
-    ids = match_photos({r.image for r in reviews}, inputs.matcher)
+    ids = match_photos({r.image for r in reviews}, files.matcher)
     if earlier_names := {r.uploaded_as for r in reviews if r.uploaded_as}:
-        uploads = match_photos(earlier_names, inputs.matcher)
+        uploads = match_photos(earlier_names, files.matcher)
         ids = {r.image: uploads[r.uploaded_as] for r in reviews if r.uploaded_as in uploads} | ids
     if not ids:
         raise StudyError(
             f"{arguments.export}: none of its photos is in the study. It has names such as "
-            f"'{reviews[0].image}', while the study has '{inputs.library.images[0]}'."
+            f"'{reviews[0].image}', while the study has '{files.inventory.images[0]}'."
         )
-    name_of = {key: concept.name for concept in inputs.concepts for key in concept.label_keys}
+    name_of = {key: concept.name for concept in files.concepts for key in concept.label_keys}
     matched = [
         replace(review, image=ids[review.image]) for review in reviews if review.image in ids
     ]
@@ -128,7 +131,7 @@ def _read_for_study(
             f"{len(strays):,} of the export's photos match none or several: {_some(strays)}."
         )
     table.insert(0, "annotator", arguments.annotator or tool)
-    notices += near_misses(others, inputs.concepts, arguments.export)
+    notices += near_misses(others, files.concepts, arguments.export)
     return tool, table.assign(probability=np.nan), notices
 
 

@@ -17,15 +17,15 @@ from search_or_label.files import write_text
 from search_or_label.formats.media import kind_of
 from search_or_label.labels.labels_file import leaves_silence_open
 from search_or_label.layout import Layout
-from search_or_label.library import rough_tags as tags
 from search_or_label.library.notes import Notes
+from search_or_label.library.rough_tags import parents_in, tagged_by_folders
 from search_or_label.settings.concepts import split_at_commas
 from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Space
 from search_or_label.settings.loading import load_config
 from search_or_label.settings.study import StudyConfig
-from search_or_label.study.inputs import Inputs
+from search_or_label.study.outline import rival_config
+from search_or_label.study.user_files import UserFiles
 from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
-from search_or_label.workflow.plan import rival_config
 
 _SERVICES = ("commons", "openverse", "flickr")
 _WEB_IMAGES = 200
@@ -88,26 +88,26 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     config = load_config(settings | {"videos": True}, "init")
     for space in config.spaces:
         fingerprint(space, root)
-    inputs = Inputs(Layout(root), config, needs_concepts=bool(given))
-    if any(kind_of(image) == "video" for image in inputs.library.images):
+    files = UserFiles(Layout(root), config, needs_concepts=bool(given))
+    if any(kind_of(image) == "video" for image in files.inventory.images):
         settings["videos"] = True
-    concepts, library, table = inputs.concepts, inputs.library, inputs.label_table
-    notices = [*library.notices(), *inputs.rough_tags[1]]
-    if table is not None and leaves_silence_open(table, concepts, inputs.relations):
+    concepts, inventory, table = files.concepts, files.inventory, files.label_table
+    notices = [*inventory.notices(), *files.rough_tags[1]]
+    if table is not None and leaves_silence_open(table, concepts, files.relations):
         settings["labels_complete"] = None
         notices.append(f"The labels are all positives. Set `labels_complete` in {name}.")
-    sample = set(library.images[:: max(1, len(library.images) // _FILES_SAMPLED)])
-    notes = Notes(inputs.layout, library.scan, sample)
+    sample = set(inventory.images[:: max(1, len(inventory.images) // _FILES_SAMPLED)])
+    notes = Notes(files.layout, inventory.scan, sample)
     at_hand = {
-        "folders": tags.tagged_by_folders(library.images, concepts),
+        "folders": tagged_by_folders(inventory.images, concepts),
         "keywords": notes.tagged(concepts),
     }
     if found := {source: True for source, tagged in at_hand.items() if any(tagged.values())}:
         settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
     names = settings.get("concepts") or [own.name for own in concepts]
-    parents = tags.parents_in(notes.keywords, concepts)
+    parents = parents_in(notes.keywords, concepts)
     settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
-    forecast, choice = Forecast(inputs), list[str]()
+    forecast, choice = Forecast(files), list[str]()
     has_examples = any(name in settings for name in ("web", "tags", "labels"))
     chosen = settings["spaces"]
     if chosen == ["siglip"] and not arguments.spaces:
@@ -115,16 +115,15 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
         chosen, settings["spaces"] = [Space.model_validate(best).name], [best]
     write_text(arguments.config, _as_yaml(settings))
 
-    print(
-        f"Wrote {name}: {len(library.images):,} photos, and {', '.join(names) or 'no concept yet'}."
-    )
+    listed = ", ".join(names) or "no concept yet"
+    print(f"Wrote {name}: {len(inventory.images):,} photos, and {listed}.")
     if found:
         print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
     if parents:
         kinds = ", ".join(f"{child} below {parent}" for child, parent in parents.items())
         print(f"Your keywords have {kinds}, which is set as `parent`.")
     print(*_durations(chosen, forecast), *choice, sep="\n", flush=True)
-    if rival := rival_config(inputs.layout, [arguments.config]):
+    if rival := rival_config(files.layout, [arguments.config]):
         notices.append(
             f"This folder has the study {rival} too, whose results a run would overwrite. "
             "Give each study a folder of its own."

@@ -10,16 +10,17 @@ from typing import Literal
 from search_or_label.errors import StudyError
 from search_or_label.layout import Layout
 from search_or_label.papers.yan.methods import METHODS
-from search_or_label.project.audits import promise_options
+from search_or_label.quality.promises import promise_options
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
+from search_or_label.study.outline import rival_notices
 from search_or_label.terminal import command_line, warn
 from search_or_label.workbench.access import Access
 from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
+from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.server import create_server, link, listen
-from search_or_label.workflow.plan import rival_notices
 
 _USUAL = 0.95
 
@@ -44,24 +45,35 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
             f"Each answer is saved in {layout.label_store} at once. Press Ctrl-C to stop.",
             flush=True,
         )
-        warn(bench.warnings)
+        if isinstance(goal := bench.dispatcher.goal, AuditGoal):
+            print(goal.report(bench.snapshot()), flush=True)
+        if start == "label" and (reading := bench.folder.reading):
+            warn(filter(None, [bench.folder.trouble, *reading.pending]))
         if not arguments.no_browser:
             # A browser that runs in the terminal would keep the server from starting.
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             create_server(create_app(bench, access, start)).run([listener])
-    if aim.promise:
-        export = command_line("export", arguments.config, options=promise_options(aim.promise))
-        print(f"\nStopped. Once the promise is proved, `{export}` writes its tags.")
-    else:
-        print("\nStopped. `search-or-label run` now learns from the new labels.")
+        print(f"\nStopped. {_parting_words(bench)}")
+
+
+def _parting_words(bench: Workbench) -> str:
+    goal = bench.dispatcher.goal
+    if not isinstance(goal, AuditGoal):
+        return f"`{command_line('export', bench.file)}` writes the tags."
+    snapshot = bench.snapshot()
+    audit, report = goal.placed(snapshot).audit, goal.report(snapshot)
+    if audit.outcome == "open":
+        return f"{report} `{command_line('label', bench.file)}` goes on with it."
+    export = command_line("export", bench.file, options=promise_options(audit.promise))
+    return f"{report} `{export}` writes those tags." if audit.outcome == "proved" else report
 
 
 def aim_of(arguments: argparse.Namespace, settings: ExportSettings) -> Aim:
     """What the arguments leave open of a promise comes from the `settings`."""
     if arguments.method and arguments.goal != "complete":
         raise StudyError(
-            f"--method goes with --goal complete; --goal {arguments.goal} only browses."
+            f"--method goes with --goal complete; --goal {arguments.goal or 'model'} only browses."
         )
     if arguments.goal == "audit":
         usual = settings.overruled(settings.precision or _USUAL, {}, settings.confidence or _USUAL)
@@ -71,8 +83,8 @@ def aim_of(arguments: argparse.Namespace, settings: ExportSettings) -> Aim:
         return Aim(promise=given.promise)
     if arguments.precision or arguments.confidence or arguments.each_concept:
         raise StudyError("--precision, --confidence and --each-concept go with --goal audit.")
-    if arguments.goal == "model":
-        return Aim()
+    if arguments.goal != "complete":
+        return Aim(resumes_audit=arguments.goal is None)
     if (method := arguments.method or "hybrid") not in METHODS:
         raise StudyError(f"--method is '{method}'. Use one of: {', '.join(METHODS)}.")
     return Aim(method=method)

@@ -23,7 +23,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if not succeeded:
         sys.exit("The run stopped. What is finished is kept, and the next run resumes from there.")
     layout = Layout(config.parent)
-    if not progress.ran_jobs and (targets or layout.report.exists()):
+    if not progress.ran_jobs and (targets or layout.overview.exists()):
         print("Everything is up to date.", file=sys.stderr)
         if not targets:
             print(closing_words(layout, config, started_in), file=sys.stderr)

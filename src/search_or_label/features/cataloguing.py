@@ -1,10 +1,11 @@
-"""From shards of working copies to the arrays of a `Catalogue`."""
+"""From shards of working copies to the catalogue, from which a `Library` is made."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from search_or_label.arrays import Arrays
 from search_or_label.errors import StudyError
 from search_or_label.features.duplicates import Sketches, first_of_group
 from search_or_label.features.working_copies import read_columns
@@ -22,37 +23,36 @@ def catalogue_arrays(layout: Layout, names: list[str]) -> dict[str, Any]:
     columns["shards"] = np.repeat(np.arange(len(parts)), sizes)
     columns["rows"] = np.concatenate([np.arange(size) for size in sizes])
     order = np.argsort(columns["images"], kind="stable")
-    columns = _one_row_an_item({name: values[order] for name, values in columns.items()})
+    columns = _one_row_a_photo({name: values[order] for name, values in columns.items()})
     _refuse_mostly_unreadable(len(columns["images"]), skipped, reasons)
     keys = keys_of(columns["images"], read_json(layout.setting("seed")))
     if "shapes" in columns:
         keys = keys[first_of_group(Sketches(columns["shapes"], columns["colours"]))]
-    return {**columns, "keys": keys, "shard_names": np.array(names, dtype=object)}
+    lists = {"shard_names": names, "unreadable": sorted(skipped)}
+    return columns | {"keys": keys} | {k: np.array(ids, dtype=object) for k, ids in lists.items()}
 
 
 def _read_shard(layout: Layout, name: str) -> dict[str, NDArray[Any]]:
     listing = read_json(layout.listing(name))
     if not listing["paths"]:
         return {"images": np.array(listing["images"], dtype=object)}
-    wanted = ("images", "times", "hashes", "shapes", "colours", "skipped", "reasons")
+    wanted = ("images", "times", "boxes", "hashes", "shapes", "colours", "skipped", "reasons")
     return read_columns(layout.working_copies(name), *wanted)
 
 
-def _one_row_an_item(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """A clip is listed by its middle keyframe, and its others become the `further_` arrays."""
-    images, times = columns["images"], columns.pop("times", np.full(1, np.nan))
-    if np.isnan(times).all():
-        return columns
-    _, firsts, owners, counts = np.unique(
-        images, return_index=True, return_inverse=True, return_counts=True
-    )
-    middles = firsts + counts // 2
+def _one_row_a_photo(columns: Arrays) -> Arrays:
+    """A photo is listed by its middle region, and its others become the `further_` arrays."""
+    images = columns["images"]
+    of_regions = {name: columns.pop(name) for name in ("times", "boxes") if name in columns}
+    is_first = np.append(True, images[1:] != images[:-1])[: len(images)]
+    firsts, owners = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    middles = firsts + np.bincount(owners) // 2
     further = np.delete(np.arange(len(images)), middles)
-    return {name: values[middles] for name, values in columns.items()} | {
-        "times": times[np.append(middles, further)],
-        "further_owners": owners[further],
-        "further_rows": columns["rows"][further],
-    }
+    return (
+        {name: values[middles] for name, values in columns.items()}
+        | {name: values[np.append(middles, further)] for name, values in of_regions.items()}
+        | {"further_owners": owners[further], "further_rows": columns["rows"][further]}
+    )
 
 
 def _refuse_mostly_unreadable(readable: int, skipped: Any, reasons: Any) -> None:

@@ -25,7 +25,14 @@ from search_or_label.features.spaces import (
     describe_copies,
     require_deep_extra,
 )
-from search_or_label.features.weights import EMBEDDING_VERSION, model_files, model_folder
+from search_or_label.features.weights import (
+    EMBEDDING_VERSION,
+    model_files,
+    model_folder,
+    model_source,
+)
+from search_or_label.files import read_json
+from search_or_label.layout import Layout
 
 Picture: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A picture file, a PIL image, or an array of 8-bit RGB."""
@@ -101,3 +108,15 @@ def _open_space(space: Mapping[str, Any]) -> Callable[[Sequence[bytes]], Floats]
     require_deep_extra(space["name"])
     folder = model_folder(space["model"], revision=space["revision"])
     return open_embedder(folder, space["precision"], space["size"]).embed_photos
+
+
+def describe_space(layout: Layout, name: str) -> dict[str, Any]:
+    """How a study's features in one space were made, as `Describer` takes it."""
+    space = {"name": name, "decoder": read_json(layout.decoder)["version"]}
+    space |= read_json(layout.space_plan(name))
+    if "model" in space:
+        folder = Path(read_json(layout.weights(name))["folder"])
+        # A cached model's folder is named after its revision, which the hub may move past.
+        space["revision"] = None if space["files"] else folder.name
+        space["model"] = model_source(space, layout.root)
+    return space

@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from search_or_label import hdf5
 from search_or_label.arrays import Bools, Ints
-from search_or_label.web.outcomes import Outcome
+from search_or_label.layout import Layout
 
+KEPT = "kept"
 # Hashes that differ in fewer bits than there are bands are equal in at least one band.
 _BANDS = 4
 _BAND_BITS = 64 // _BANDS
@@ -85,6 +87,11 @@ def screen(web: Sketches, photos: Sketches) -> list[str]:
             return COPY_OF_A_PHOTO
         if lookalikes(row, web, _MOST_BITS_FROM_A_WEB_IMAGE)[0] < row:
             return NEAR_DUPLICATE
-        return Outcome.KEPT.value
+        return KEPT
 
     return [outcome(row) for row in range(len(web.shapes))]
+
+
+def kept_web_rows(layout: Layout, concept: str) -> Ints:
+    """The rows of a concept's web shard that passed screening."""
+    return np.flatnonzero(hdf5.read_arrays(layout.screened(concept))["outcomes"] == KEPT)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from types import ModuleType
 from typing import Any, TypeVar
@@ -26,8 +26,8 @@ class Embedder(ABC):
         """Yield a unit vector for each picture, or working copy."""
 
     @abstractmethod
-    def embed_name(self, name: str) -> Floats:
-        """Return the unit vector that photos of a concept with this name lie close to."""
+    def embed_names(self, names: Sequence[str]) -> Floats:
+        """Return (names, d): the unit vectors that photos of these concepts lie close to."""
 
     def embed_photos(self, photos: Iterable[Pixels | bytes]) -> Floats:
         return np.array(list(self.each_vector(photos)), dtype=np.float32)

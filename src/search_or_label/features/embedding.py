@@ -1,6 +1,6 @@
 """Pretrained models in PyTorch, on a GPU where there is one. Needs the `deep` extra."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ PROMPT = "a photo of a {}."
 
 # On a processor, a small batch keeps the activations in cache and is the fastest.
 _BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
+_NAMES_A_BATCH = 32
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -102,10 +103,18 @@ class FloatEmbedder(Embedder):
         with self._blas.limit(limits=1):
             return pooled(output.cpu().numpy())
 
-    def embed_name(self, name: str) -> Floats:
+    def embed_names(self, names: Sequence[str]) -> Floats:
+        torch.set_num_threads(hardware.threads())
+        # In bfloat16 a batch's size shows in the rounding, and a name must give the same vector
+        # whichever others were added with it.
+        size = _NAMES_A_BATCH if self._model.dtype == torch.float32 else 1
+        batches = (names[start : start + size] for start in range(0, len(names), size))
+        return np.concatenate(list(map(self._embed_names, batches)))
+
+    def _embed_names(self, names: Sequence[str]) -> Floats:
         # SigLIP was trained on lower-case text padded to full length, and reads the last position.
         tokens = self._tokenizer(
-            [PROMPT.format(name.lower())],
+            [PROMPT.format(name.lower()) for name in names],
             padding="max_length",
             max_length=self._model.config.text_config.max_position_embeddings,
             truncation=True,
@@ -113,7 +122,7 @@ class FloatEmbedder(Embedder):
         )
         with torch.inference_mode():
             output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
-        return pooled(output.pooler_output.float().cpu().numpy())[0]
+        return pooled(output.pooler_output.float().cpu().numpy())
 
     @cached_property
     def _tokenizer(self) -> Any:

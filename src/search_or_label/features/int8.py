@@ -2,7 +2,7 @@
 
 import queue
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -12,11 +12,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from search_or_label.arrays import Floats, Pixels
+from search_or_label.cache import digest
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.features.embedder import Embedder, in_threads, pooled, square
 from search_or_label.features.weights import model_files
-from search_or_label.files import cache_folder, digest, written_whole
+from search_or_label.files import cache_folder, written_whole
 from search_or_label.locking import lock
 
 RECIPE = 1
@@ -81,8 +82,8 @@ class Int8Embedder(Embedder):
         with threadpool_limits(1, "blas"):
             yield from in_threads(embed, photos, ahead=4 * hardware.threads())
 
-    def embed_name(self, name: str) -> Floats:
-        return self._in_floats.embed_name(name)
+    def embed_names(self, names: Sequence[str]) -> Floats:
+        return self._in_floats.embed_names(names)
 
     @cached_property
     def _requests(self) -> tuple["queue.SimpleQueue[Any]", int]:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from search_or_label.cache import digest
 from search_or_label.features import hardware
-from search_or_label.files import cache_folder, digest, read_json, write_json
+from search_or_label.files import cache_folder, read_json, write_json
 from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 _SECONDS_IN_FLOAT32 = {DEFAULT_MODELS["dinov2"]: 0.16}

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from search_or_label import hdf5
-from search_or_label.arrays import Floats, Ints, Rows
-
-_MOST_BYTES_HELD = 2**27
+from search_or_label.arrays import Floats, Ints
+from search_or_label.layout import Layout
+from search_or_label.library.library import Library
 
 
 def write_features(path: Path, images: Sequence[str], features: Floats) -> None:
@@ -23,7 +23,7 @@ def read_features(path: Path) -> Floats:
 
 @dataclass(frozen=True)
 class ShardedFeatures:
-    """A collection's features, read on demand: photo i is row `rows[i]` of `paths[shards[i]]`."""
+    """A collection's features, read on demand: region i is row `rows[i]` of `paths[shards[i]]`."""
 
     paths: Sequence[Path]
     shards: Ints
@@ -31,11 +31,6 @@ class ShardedFeatures:
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    def held_if_small(self) -> Rows:
-        """Training reads rows many times, and each time would open every shard."""
-        is_small = len(self) * self[np.arange(1)].nbytes <= _MOST_BYTES_HELD
-        return self[np.arange(len(self))] if is_small else self
 
     def __getitem__(self, photos: Ints, /) -> Floats:
         with hdf5.opened(self.paths[self.shards[0]]) as file:
@@ -48,3 +43,9 @@ class ShardedFeatures:
                 # One contiguous read is far faster in HDF5 than a read of scattered rows.
                 features[wanted] = file["features"][first : last + 1][rows[wanted] - first]
         return features
+
+
+def features_of(layout: Layout, library: Library, space: str) -> ShardedFeatures:
+    """A row for each of the library's regions."""
+    paths = [layout.features(space, shard) for shard in library.shard_names]
+    return ShardedFeatures(paths, library.shards, library.rows)

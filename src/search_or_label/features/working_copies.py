@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label import hdf5
-from search_or_label.arrays import Pixels
+from search_or_label.arrays import Arrays, Pixels
 from search_or_label.features.decoding import (
     Frame,
     UnreadablePhotoError,
@@ -20,6 +19,7 @@ from search_or_label.features.decoding import (
     to_jpeg,
 )
 from search_or_label.library.moves import file_digest
+from search_or_label.library.regions import whole_pictures
 
 
 def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> None:
@@ -60,27 +60,41 @@ def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> N
 
 
 def read_columns(path: Path, *names: str) -> dict[str, NDArray[Any]]:
-    """Read a shard's arrays, or all. One from an earlier release has no clips, and no digests."""
+    """Read a shard's arrays, or all. One that it lacks says nothing: no time, box or digest."""
     with hdf5.opened(path) as file:
         rows, stored = len(file["images"]), set(file)
-    blanks = {"times": np.full(rows, np.nan), "digests": np.full(rows, "", dtype=object)}
+    blanks = {
+        "times": np.full(rows, np.nan),
+        "digests": np.full(rows, "", dtype=object),
+        "boxes": whole_pictures(rows),
+    }
     wanted = names or sorted(stored | blanks.keys())
     found = hdf5.read_arrays(path, "images", *stored.intersection(wanted))
     return {name: found[name] if name in stored else blanks[name] for name in wanted}
 
 
-def copy_working_copies(path: Path, parts: Sequence[Path], new_ids: Mapping[str, str]) -> None:
-    """Write one shard of the parts' photos that have `new_ids`, as decoding them again would."""
-    stored = [read_columns(part) for part in parts]
-    lengths = np.concatenate([np.diff(part.pop("offsets")) for part in stored])
-    joined = {name: np.concatenate([part[name] for part in stored]) for name in stored[0]}
-    kept, kept_failures = ([i in new_ids for i in joined[ids]] for ids in ("images", "skipped"))
-    masks = {"jpegs": np.repeat(kept, lengths), "skipped": kept_failures, "reasons": kept_failures}
-    copied: dict[str, Any] = {
-        name: values[np.array(masks.get(name, kept), dtype=bool)] for name, values in joined.items()
-    }
-    copied |= {ids: [new_ids[image] for image in copied[ids]] for ids in ("images", "skipped")}
-    hdf5.write_arrays(path, {**copied, "offsets": np.cumsum([0, *compress(lengths, kept)])})
+def copy_working_copies(path: Path, parts: Mapping[Path, Mapping[str, str]]) -> None:
+    """Write one shard of some photos of others, as decoding them again would.
+
+    `parts` has, for each of those shards, the new id of each photo to take from it.
+    """
+    taken = [_take(read_columns(part), new_ids) for part, new_ids in parts.items()]
+    joined = {name: np.concatenate([part[name] for part in taken]) for name in taken[0]}
+    offsets = np.append(0, np.cumsum(joined.pop("lengths")))
+    hdf5.write_arrays(path, joined | {"offsets": offsets})
+
+
+def _take(shard: Arrays, new_ids: Mapping[str, str]) -> Arrays:
+    shard["lengths"] = np.diff(shard.pop("offsets"))
+    decoded, failed = (
+        np.array([image in new_ids for image in shard[ids]], dtype=bool)
+        for ids in ("images", "skipped")
+    )
+    masks = {"jpegs": np.repeat(decoded, shard["lengths"]), "skipped": failed, "reasons": failed}
+    taken = {name: values[masks.get(name, decoded)] for name, values in shard.items()}
+    for ids in ("images", "skipped"):
+        taken[ids] = np.array([new_ids[image] for image in taken[ids]], dtype=object)
+    return taken
 
 
 def read_jpegs(path: Path, rows: Iterable[int] | None = None) -> Iterator[bytes]:

@@ -1,9 +1,13 @@
 """The kinds of file that a library holds, by their extensions."""
 
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from posixpath import splitext
 from typing import Literal
+
+from search_or_label.cache import code_digest, digest
 
 Kind = Literal["picture", "JPEG XL", "camera raw", "video"]
 
@@ -47,3 +51,13 @@ def can_decode(kind: Kind) -> bool:
     """The heavy decoders are an extra."""
     module = {"JPEG XL": "imagecodecs", "camera raw": "rawpy", "video": "av"}.get(kind)
     return module is None or find_spec(module) is not None
+
+
+@cache
+def decoders_digest() -> str:
+    """Changes when a file that could not be read may have become readable."""
+    versions = {}
+    for package in ("pillow", "pi-heif", "pyvips", "imagecodecs", "rawpy", "av"):
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return digest([versions, code_digest("features.decoding")])

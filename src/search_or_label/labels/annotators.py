@@ -67,12 +67,15 @@ class Rates:
         return self.false + (1 - self.miss - self.false) * chances
 
     def proven(self) -> "Rates":
-        """Give them the benefit of the doubt: a rate that may be the model's fault counts as 0."""
+        """Give them the benefit of the doubt: a rate that may be the model's fault counts as 0.
+
+        The result is rounded, so that an answer about one concept seldom moves the tags of all.
+        """
         pairs = ((self.miss, self.miss_error), (self.false, self.false_error))
         miss, false = (
             rate * max(0, 1 - self.alone * (error / max(rate, _TINY)) ** 2) for rate, error in pairs
         )
-        return Rates(miss, false, self.habit)
+        return Rates(round(miss, 3), round(false, 3), round(self.habit, 2))
 
 
 def anybody_errs(answers: Answers, rates: Mapping[str, Rates]) -> bool:
@@ -98,11 +101,14 @@ def doubted(chance: Floats) -> Floats:
 
 
 def chance_given_answers(prior: Floats, weights: Floats) -> Floats:
-    """Combine a model's chance of presence with the `weight_of_evidence` of the answers."""
-    weighed = np.where(
-        np.abs(weights) < BEYOND_DOUBT, expit(logit(doubted(prior)) + weights), weights > 0
-    )
-    return np.where(weights == 0, prior, weighed)
+    """Combine a model's chances (..., photos) with the `weight_of_evidence` of the answers."""
+    answered = np.flatnonzero(weights)
+    if not len(answered):
+        return prior
+    weights, chance = weights[answered], prior.copy()
+    weighed = expit(logit(doubted(prior[..., answered])) + weights)
+    chance[..., answered] = np.where(np.abs(weights) < BEYOND_DOUBT, weighed, weights > 0)
+    return chance
 
 
 def typical_rates(concepts: Sequence[Answers], rates: Mapping[str, Rates]) -> Rates:

@@ -17,7 +17,6 @@ from search_or_label.formats.tables import (
     refuse_line_breaks,
     require_filled,
 )
-from search_or_label.labels.settling import HumanLabels
 from search_or_label.library.matching import PhotoMatcher
 from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.relations import Relations
@@ -81,16 +80,11 @@ def match_labels(
     return table, notices + near_misses(keys, concepts, path)
 
 
-def labels_by_concept(table: pd.DataFrame, *, complete: bool) -> dict[str, HumanLabels]:
-    """Return the labels of each concept that matched rows mention, by its key."""
-    labels = {}
-    for key, rows in table.groupby("key"):
-        present, absent, unsure = (
-            set(rows["image"][rows["state"] == state]) for state in (PRESENT, ABSENT, NOT_JUDGED)
-        )
-        unsure -= present | absent
-        labels[str(key)] = HumanLabels(sorted(present), sorted(absent), sorted(unsure), complete)
-    return labels
+def one_row_a_label(table: pd.DataFrame) -> pd.DataFrame:
+    """From matched rows to `image, concept, state`, whatever order the file has them in."""
+    labels = table.groupby(["key", "image"], as_index=False)[["state"]].max()
+    labels = labels.rename(columns={"key": "concept"})[["image", "concept", "state"]]
+    return labels.astype({"image": "str", "concept": "str", "state": "int8"})
 
 
 def follow_relations(

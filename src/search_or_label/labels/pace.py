@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from search_or_label.labels.records import TimedTask
 from search_or_label.labels.timing import Timings
 
+FEWEST_TIMED_TASKS = 20
+
 _SHORTEST_ACTION = 0.01
 _TYPICAL_SCATTER = 3.0
 """The seconds by which a task's time is taken to vary until the tasks themselves show it."""
@@ -96,3 +98,12 @@ def by_annotator(tasks: Iterable[TimedTask]) -> dict[str, list[TimedTask]]:
     for task in tasks:
         grouped.setdefault(task.annotator, []).append(task)
     return grouped
+
+
+def measured_timings(tasks: Iterable[TimedTask]) -> Timings | None:
+    """The pace of all the people together, once there are enough tasks to tell it."""
+    timed = regular(tasks)
+    if len(timed) < FEWEST_TIMED_TASKS:
+        return None
+    # Rounded, so that a few more tasks seldom make the simulations run again.
+    return Timings(*(float(f"{seconds:.2g}") for seconds in astuple(fit_pace(timed, Timings()))))

@@ -1,8 +1,13 @@
 """What goes into the label store, and what comes out of it."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import pandas as pd
+
+from search_or_label.labels.timing import SECONDS_PER_HOUR
+from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
 Mode = Literal["browse", "tag"]
@@ -13,12 +18,6 @@ BUDGETED: tuple[Purpose, ...] = ("probe", "model")
 
 CORRECTION = "correction"
 """The method of a review that nobody was asked for."""
-
-
-class Photo(NamedTuple):
-    image: str
-    pixels: str = ""
-    """The hash by which the photo is found after a rename, if it is known."""
 
 
 class Judgement(NamedTuple):
@@ -87,27 +86,62 @@ class AuditRecord(NamedTuple):
     attempt: int
     """Which of the study's audits it is, from 1. One that got no answer does not count."""
     fingerprint: str
-    """Of the photos and the scores that it holds for."""
+    """The digest of what its tags were made from."""
     tags: bytes
+    """Its `FrozenTags`, which number the concepts and photos."""
+    subjects: bytes
+    """Which concepts and photos those numbers stand for."""
+    number: int = 0
     at: str = ""
+    tasks: tuple[str, ...] = ()
+    """The tasks whose answers are its sample."""
+
+
+ANSWER_COLUMNS = {
+    "answer": "int64",
+    "task": "str",
+    "annotator": "str",
+    "purpose": "str",
+    "mode": "str",
+    "name": "str",
+    "image": "str",
+    "pixels": "str",
+    "state": "int8",
+    "probability": "float64",
+    "is_new_keyword": "bool",
+}
+"""`name` is the concept's at the time. A new keyword is one that its task did not offer."""
+
+
+def answer_table(rows: Sequence[Sequence[object]] = ()) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(ANSWER_COLUMNS)).astype(ANSWER_COLUMNS)
+
+
+class Version(NamedTuple):
+    """Tells one state of the label store from any other, as rows are only ever added."""
+
+    last_answer: int = 0
+    last_task: str = ""
+    audit_rows: int = 0
 
 
 @dataclass(frozen=True)
-class Votes:
-    """People's standing judgements of one concept, oldest first, as columns."""
+class Record:
+    """All that the label store holds at one moment.
 
-    images: list[str] = field(default_factory=list)
-    pixels: list[str] = field(default_factory=list)
-    states: list[int] = field(default_factory=list)
-    annotators: list[str] = field(default_factory=list)
-    purposes: list[str] = field(default_factory=list)
+    Attributes:
+        answers: A row for each standing judgement, oldest first, with the `ANSWER_COLUMNS`.
+        tasks: Those that people answered on the page, by id, in order. Time that was undone counts.
+        audits: Oldest first.
+    """
 
+    version: Version = field(default_factory=Version)
+    answers: pd.DataFrame = field(default_factory=answer_table)
+    tasks: Mapping[str, TimedTask] = field(default_factory=dict)
+    audits: Sequence[AuditRecord] = ()
 
-@dataclass(frozen=True)
-class MachineVotes:
-    """What machines say of one concept, oldest first, as columns."""
+    def seconds_spent(self, purposes: Collection[str]) -> float:
+        return sum(task.seconds for task in self.tasks.values() if task.purpose in purposes)
 
-    images: list[str] = field(default_factory=list)
-    pixels: list[str] = field(default_factory=list)
-    probabilities: list[float] = field(default_factory=list)
-    machines: list[str] = field(default_factory=list)
+    def seconds_left(self, budget_hours: float) -> float:
+        return max(0.0, budget_hours * SECONDS_PER_HOUR - self.seconds_spent(BUDGETED))

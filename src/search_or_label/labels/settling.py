@@ -1,41 +1,61 @@
-"""From the labels file and the store's record to one label for each of today's photos."""
+"""The one rule that settles answers into labels.
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+For one photo and concept, a review outranks everything. Next comes the majority of what each person
+said last, where a tie leaves it not judged. Last comes the labels file. Labels of related concepts
+then settle each other, and a machine's answer is never a label.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
-from search_or_label.labels.records import MachineVotes, Votes
-from search_or_label.labels.store import LabelStore
+from search_or_label.labels.records import BUDGETED
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.settings.concepts import Concept
 from search_or_label.settings.relations import Relations
 
+LISTED = "file"
+"""The `purpose` of a row of the labels file."""
+
+
 _FEWEST_NEGATIVES = 5
+"""A list with fewer, and with more positives than negatives, is a list of positives."""
 
 
 @dataclass(frozen=True)
-class Settled:
-    """What people have said of one concept, as arrays over today's photos."""
+class ConceptLabels:
+    """What is known of one concept. Each array has an entry a photo.
 
-    labels: States
-    """A review outranks the store's majority, and that the file. A tie is not judged."""
+    Attributes:
+        states: The settled labels.
+        answered: Somebody has looked, even if they were unsure; or the label follows from another.
+        listed: The labels of the labels file alone.
+        unsampled: Labels that were listed for being positive, or follow from another. They are no
+            sample of anything.
+        answers: People's answers, from which their error rates are estimated.
+        machines: Each machine's latest probability, and NaN where it gave none.
+        purposes: The ways in which photos were chosen for people to answer.
+        digest: Of all that these were settled from.
+    """
+
+    states: States
     answered: Bools
-    """Somebody has looked, even if they were unsure; or the label follows from another."""
-    file_labels: States
-    answers: Answers
+    listed: States
     unsampled: Bools
-    """Labels that were listed for being positive, or follow from another: no sample of anything."""
+    answers: Answers
+    machines: Mapping[str, Floats]
+    purposes: frozenset[str]
+    digest: str = ""
 
     @cached_property
     def implied(self) -> Bools:
+        """Nobody was asked: the label follows from one of another concept."""
         return self.answers.rows(self.answers.implied).counts() > 0
 
     @cached_property
@@ -43,198 +63,194 @@ class Settled:
         answers = self.answers
         return answers.saying(True) & answers.saying(False) & (answers.corrected == NOT_JUDGED)
 
+    @cached_property
+    def found(self) -> int:
+        return int(np.count_nonzero(self.states == PRESENT))
 
-@dataclass(frozen=True)
-class HumanLabels:
-    """The content of a concept's plan file: the labels file's lists, and the store's votes.
-
-    The plan is written before renamed photos are decoded, so it holds the votes as they were cast.
-    Each job settles them against the catalogue.
-    """
-
-    present: list[str] = field(default_factory=list)
-    absent: list[str] = field(default_factory=list)
-    unsure: list[str] = field(default_factory=list)
-    complete: bool = False
-    """Whether the other photos that `labels_complete` covers are absent."""
-    votes: Votes = field(default_factory=Votes)
-
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
-        fields: dict[str, Any] = content | {"votes": Votes(**content.get("votes", {}))}
-        return cls(**fields)
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"votes": vars(self.votes)}
-
-    def for_learning(self) -> Self:
-        """Leave out an audit's answers until other labels follow: new scores would void it."""
-        purposes = self.votes.purposes
-        kept = len(purposes) - sum(1 for _ in takewhile("audit".__eq__, reversed(purposes)))
-        return replace(self, votes=Votes(*(own[:kept] for own in vars(self.votes).values())))
-
-    @property
-    def has_chosen_photos(self) -> bool:
-        """Whether a policy picked some of the photos."""
-        return not {"probe", "model", "complete"}.isdisjoint(self.votes.purposes)
+    @cached_property
+    def seen(self) -> int:
+        return int(np.count_nonzero(self.answered))
 
     @property
     def has_ranked_photos(self) -> bool:
-        """Whether `--goal model` picked some. `--goal complete` finishes photos in random order."""
-        return not {"probe", "model"}.isdisjoint(self.votes.purposes)
+        """Whether a model picked some. `--goal complete` finishes photos in random order."""
+        return not self.purposes.isdisjoint(BUDGETED)
 
-    def settle(self, finder: PhotoFinder, covered: Bools) -> Settled:
-        """`covered` marks the photos that `labels_complete` is about."""
-        in_file = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
-        if self.complete:
-            in_file[finder.with_copies(covered)] = ABSENT
-        rows = {NOT_JUDGED: self.unsure, ABSENT: self.absent, PRESENT: self.present}
-        masks = {state: finder.mask(images) for state, images in rows.items()}
-        # A row holds for the photo's copies too, unless they have rows of their own.
-        for state, mask in masks.items():
-            in_file[finder.with_copies(mask)] = state
-        for state, mask in masks.items():
-            in_file[mask] = state
-        unsure = finder.with_copies(masks[NOT_JUDGED])
-
-        votes = _Cast.of(self.votes, finder)
-        reviews = votes.rows(votes.purposes == "review")
-        own = votes.rows(votes.purposes != "review")
-        latest = own.rows(own.is_latest())
-        lead = np.bincount(latest.photos, np.take([0, -1, 1], latest.states + 1), len(finder))
-        voted = np.bincount(votes.photos, minlength=len(finder)) > 0
-        labels = np.select([lead > 0, lead < 0, voted], [PRESENT, ABSENT, NOT_JUDGED], in_file)
-        corrected = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
-        labels[reviews.photos] = corrected[reviews.photos] = reviews.states
-
-        # An import replaces its annotator's earlier answers, and "unsure" takes them back.
-        withdrawn = latest.rows(latest.states == NOT_JUDGED).pairs()
-        heard = own.rows(
-            (own.is_latest() | (own.purposes != "import")) & ~np.isin(own.pairs(), withdrawn)
-        )
-        heard = heard.rows(heard.states != NOT_JUDGED)
-        flags = heard.states == PRESENT, np.zeros(len(heard.photos), dtype=bool)
-        answers = Answers(heard.photos, heard.annotators, *flags, votes.names, corrected)
-        if len(listed := np.flatnonzero(in_file != NOT_JUDGED)):
-            answers = answers.plus(LABELS_FILE, listed, in_file[listed] == PRESENT)
-
-        picked = (in_file == PRESENT) & _lists_positives(in_file)
-        imported = latest.rows(latest.purposes == "import")
-        for annotator in np.unique(imported.annotators):
-            one = imported.rows(imported.annotators == annotator)
-            picked[one.photos[one.states == PRESENT]] |= _lists_positives(one.states)
-        answered = voted | unsure | (in_file != NOT_JUDGED)
-        return Settled(
-            labels.astype(np.int8), answered, in_file, answers, picked & (labels == PRESENT)
-        )
+    @property
+    def has_chosen_photos(self) -> bool:
+        """Whether any policy picked some of the photos."""
+        return self.has_ranked_photos or "complete" in self.purposes
 
 
-def settle_together(
-    settled: Sequence[Settled], relations: Relations
-) -> tuple[list[Settled], Bools]:
-    """Let each concept's labels settle those that follow from them.
+class Family(NamedTuple):
+    """Related concepts' labels, and those of their labels that contradict each other."""
 
-    Also returns (members, photos): the labels that contradict each other, and are not judged now.
-    """
-    together = list(settled)
-    if not len(relations.members):
-        return together, np.zeros((0, 0), dtype=bool)
-    members = [settled[concept] for concept in relations.members]
-    # A review outranks what contradicts it in another concept too.
-    corrected, _ = relations.close(np.array([own.answers.corrected for own in members]))
-    said = np.array([own.labels for own in members])
-    closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
-    for concept, own, labels, certain in zip(
-        relations.members, members, closed, corrected, strict=True
-    ):
-        implied = (labels != NOT_JUDGED) & (own.answers.counts() == 0)
-        answers = own.answers.plus(
-            "", np.flatnonzero(implied), labels[implied] == PRESENT, implied=True
-        )
-        together[concept] = replace(
-            own,
-            labels=labels,
-            answered=own.answered | (labels != NOT_JUDGED),
-            answers=replace(answers, corrected=certain),
-            unsampled=own.unsampled | implied,
-        )
-    return together, clashing & (said != NOT_JUDGED)
+    labels: dict[int, ConceptLabels]
+    clashing: dict[int, Bools]
 
 
-class _Cast(NamedTuple):
-    """Votes on today's photos, oldest first. One about a picture counts for each of its copies."""
+@dataclass(frozen=True)
+class Votes:
+    """Rows of the table as arrays, oldest first. `annotators` number the `names`."""
 
     photos: Ints
     annotators: Ints
-    states: Ints
+    states: States
     purposes: NDArray[np.str_]
+    probabilities: Floats
     names: list[str]
 
-    @classmethod
-    def of(cls, votes: Votes, finder: PhotoFinder) -> Self:
-        located = [
-            finder.copies_of(places[0]) if places and purpose == "review" else places
-            for places, purpose in zip(finder.locate(votes), votes.purposes, strict=True)
-        ]
-        rows = np.repeat(np.arange(len(located)), np.array(list(map(len, located)), dtype=int))
-        # Ann and ann are one person, who goes by the spelling that sorts first.
-        names = {name.casefold(): name for name in sorted(set(votes.annotators), reverse=True)}
-        people = [names[name.casefold()] for name in votes.annotators]
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(people))}
-        annotators = np.array([numbers[name] for name in people], dtype=int)
-        columns = annotators, np.array(votes.states, dtype=int), np.array(votes.purposes, dtype=str)
-        photos = np.array([place for places in located for place in places], dtype=int)
-        return cls(photos, columns[0][rows], columns[1][rows], columns[2][rows], list(numbers))
+    def rows(self, kept: Bools | Ints | slice) -> Self:
+        columns = ("photos", "annotators", "states", "purposes", "probabilities")
+        return replace(self, **{column: getattr(self, column)[kept] for column in columns})
 
-    def rows(self, kept: Bools) -> "_Cast":
-        return _Cast(
-            self.photos[kept],
-            self.annotators[kept],
-            self.states[kept],
-            self.purposes[kept],
-            self.names,
-        )
+    def with_own_names(self) -> Self:
+        """Leave out the names that no row has."""
+        used, annotators = np.unique(self.annotators, return_inverse=True)
+        return replace(self, annotators=annotators, names=[self.names[number] for number in used])
 
     def pairs(self) -> Ints:
+        """A number for each pair of a photo and an annotator."""
         return self.photos * len(self.names) + self.annotators
 
     def is_latest(self) -> Bools:
-        """Whether that person said nothing later about that photo."""
-        latest = np.zeros(len(self.photos), dtype=bool)
-        latest[::-1][np.unique(self.pairs()[::-1], return_index=True)[1]] = True
-        return latest
+        """Whether that annotator said nothing later about that photo."""
+        return ~pd.Index(self.pairs()).duplicated(keep="last")
+
+    def with_copies(self, finder: PhotoFinder) -> Self:
+        """Repeat each row for those exact copies of its photo that have no row of their own.
+
+        A review is repeated for every copy.
+        """
+        if not (len(self.photos) and finder.repeats.any()):
+            return self
+        copies = np.flatnonzero(finder.with_copies(finder.repeats))
+        pairs = pd.merge(
+            pd.DataFrame({"row": range(len(self.photos)), "picture": finder.firsts[self.photos]}),
+            pd.DataFrame({"copy": copies, "picture": finder.firsts[copies]}),
+        )
+        rows, targets = pairs["row"].to_numpy(), pairs["copy"].to_numpy()
+        is_wanted = (self.purposes[rows] == "review") | ~np.isin(targets, self.photos)
+        is_wanted &= targets != self.photos[rows]
+        rows = np.append(np.arange(len(self.photos)), rows[is_wanted])
+        order = np.argsort(rows, kind="stable")
+        photos = np.append(self.photos, targets[is_wanted])
+        return replace(self.rows(rows[order]), photos=photos[order])
 
 
-def _lists_positives(states: Ints) -> bool:
+def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptLabels:
+    """Settle one concept's answers, as if no other concept bore on it."""
+    is_listed, is_machine = votes.purposes == LISTED, votes.purposes == "machine"
+    in_file = votes.rows(is_listed).with_copies(finder)
+    listed = _listed_labels(in_file, finder, covered)
+    people = votes.rows(~is_listed & ~is_machine).with_copies(finder).with_own_names()
+    reviews = people.rows(people.purposes == "review")
+    ordinary = people.rows(people.purposes != "review")
+    latest = ordinary.rows(ordinary.is_latest())
+
+    states = listed.copy()
+    states[latest.photos] = _majority(latest)
+    corrected = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
+    # An audit says what is right. If its answers were doubted wherever the models disagree, what
+    # it finds could never correct the figures.
+    is_verdict = (ordinary.purposes == "audit") & (ordinary.states == states[ordinary.photos])
+    corrected[ordinary.photos[is_verdict]] = ordinary.states[is_verdict]
+    states[reviews.photos] = corrected[reviews.photos] = reviews.states
+
+    answered = listed != NOT_JUDGED
+    answered[in_file.photos] = answered[people.photos] = True
+    return ConceptLabels(
+        states,
+        answered,
+        listed,
+        _handpicked(listed, latest) & (states == PRESENT),
+        _answers(ordinary, is_verdict, listed, corrected),
+        _machine_answers(votes.rows(is_machine), finder),
+        frozenset(np.unique(people.purposes).tolist()),
+    )
+
+
+def _listed_labels(in_file: Votes, finder: PhotoFinder, covered: Bools | None) -> States:
+    labels = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
+    if covered is not None:
+        labels[covered] = ABSENT
+    for state in (NOT_JUDGED, ABSENT, PRESENT):
+        labels[in_file.photos[in_file.states == state]] = state
+    return labels
+
+
+def _majority(votes: Votes) -> States:
+    """For each row, what most of the rows about its photo say."""
+    _, photos = np.unique(votes.photos, return_inverse=True)
+    signs = np.select([votes.states == PRESENT, votes.states == ABSENT], [1, -1], 0)
+    lead = np.bincount(photos, signs)[photos]
+    return np.select([lead > 0, lead < 0], [PRESENT, ABSENT], NOT_JUDGED).astype(np.int8)
+
+
+def _answers(votes: Votes, is_verdict: Bools, listed: States, corrected: States) -> Answers:
+    """An import replaces its annotator's earlier import, and "unsure" takes all answers back."""
+    is_latest, is_sure = votes.is_latest(), votes.states != NOT_JUDGED
+    is_withdrawn = np.isin(votes.pairs(), votes.pairs()[is_latest & ~is_sure])
+    is_replaced = (votes.purposes == "import") & ~is_latest
+    heard = votes.rows(is_sure & ~(is_withdrawn | is_replaced | is_verdict))
+    implied = np.zeros(len(heard.photos), dtype=bool)
+    answers = Answers(
+        heard.photos, heard.annotators, heard.states == PRESENT, implied, heard.names, corrected
+    )
+    in_file = np.flatnonzero(listed != NOT_JUDGED)
+    if not len(in_file):
+        return answers
+    return answers.plus(LABELS_FILE, in_file, listed[in_file] == PRESENT)
+
+
+def _handpicked(listed: States, latest: Votes) -> Bools:
+    """The positives of each file or import that lists next to nothing else."""
+    picked = (listed == PRESENT) & _lists_positives(listed)
+    imported = latest.rows(latest.purposes == "import")
+    for annotator in np.unique(imported.annotators):
+        theirs = imported.rows(imported.annotators == annotator)
+        if _lists_positives(theirs.states):
+            picked[theirs.photos[theirs.states == PRESENT]] = True
+    return picked
+
+
+def _lists_positives(states: States) -> bool:
     return bool((states == ABSENT).sum() < min((states == PRESENT).sum(), _FEWEST_NEGATIVES))
 
 
-def machine_evidence(votes: MachineVotes, finder: PhotoFinder) -> dict[str, Floats]:
-    """Return each machine's latest probability for each photo, and NaN where it gave none."""
-    said: dict[str, Floats] = defaultdict(lambda: np.full(len(finder), np.nan, dtype=np.float32))
-    for places, machine, probability in zip(
-        finder.locate(votes), votes.machines, votes.probabilities, strict=True
-    ):
-        said[machine][list(places)] = probability
-    return dict(sorted(said.items()))
+def _machine_answers(votes: Votes, finder: PhotoFinder) -> dict[str, Floats]:
+    """Without a probability, yes counts as 1, no as 0, and unsure as a half."""
+    votes = votes.with_copies(finder).with_own_names()
+    plain = np.where(votes.states == NOT_JUDGED, 0.5, votes.states)
+    stated = np.where(np.isnan(votes.probabilities), plain, votes.probabilities)
+    said = np.full((len(votes.names), len(finder)), np.nan, dtype=np.float32)
+    said[votes.annotators, votes.photos] = stated
+    return dict(zip(votes.names, said, strict=True))
 
 
-def read_votes(
-    store: LabelStore, concepts: Sequence[Concept], relations: Relations, concept: int
-) -> Votes:
-    rivals = {other for own in relations.one_of if concept in own for other in own} - {concept}
-    names = {key for rival in rivals for key in concepts[rival].label_keys}
-    return store.votes(concepts[concept].label_keys, names)
-
-
-def contradiction_notice(
-    clashing: Bools, concepts: Sequence[str], images: Sequence[str]
-) -> list[str]:
-    """Name the first of the contradictions that `settle_together` found."""
-    photos = np.flatnonzero(clashing.any(axis=0))
-    return [
-        f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or `at_most_one_of`, "
-        f"such as those for {', '.join(np.compress(clashing[:, photo], concepts)):.200} in "
-        f"'{images[photo]}'. Until a review settles them, they are left out of the labels."
-        for photo in photos[:1]
-    ]
+def settle_together(
+    concepts: list[int], alone: list[ConceptLabels], relations: Relations, inputs: str
+) -> Family:
+    """Let each related concept's labels settle those that follow from them."""
+    if len(concepts) == 1:
+        return Family({concepts[0]: replace(alone[0], digest=inputs)}, {})
+    # A review outranks what contradicts it in another concept too.
+    corrected, _ = relations.close(np.array([labels.answers.corrected for labels in alone]))
+    said = np.array([labels.states for labels in alone])
+    closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
+    together = {}
+    for concept, labels, states, certain in zip(concepts, alone, closed, corrected, strict=True):
+        was_asked = (labels.answers.counts() > 0) | (labels.answers.corrected != NOT_JUDGED)
+        implied = (states != NOT_JUDGED) & ~was_asked
+        answers = labels.answers.plus(
+            "", np.flatnonzero(implied), states[implied] == PRESENT, implied=True
+        )
+        together[concept] = replace(
+            labels,
+            states=states,
+            answered=labels.answered | (states != NOT_JUDGED),
+            answers=replace(answers, corrected=certain),
+            unsampled=labels.unsampled | implied,
+            digest=inputs,
+        )
+    return Family(together, dict(zip(concepts, clashing & (said != NOT_JUDGED), strict=True)))

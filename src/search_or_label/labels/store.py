@@ -3,32 +3,37 @@
 import hashlib
 import json
 import uuid
-from collections.abc import Collection, Mapping, Sequence
-from heapq import merge
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-from search_or_label.arrays import ABSENT, PRESENT
+import pandas as pd
+
 from search_or_label.errors import ConflictError
 from search_or_label.labels.records import (
     CORRECTION,
     AuditRecord,
     Effort,
     Judgement,
-    MachineVotes,
-    Photo,
     Question,
+    Record,
     StandingAnswer,
     TimedTask,
-    Votes,
+    Version,
+    answer_table,
 )
-from search_or_label.labels.store_file import WITH_AUDITS, WITH_MACHINES, StoreFile
-from search_or_label.settings.concepts import name_key
+from search_or_label.labels.store_file import (
+    WITH_AUDITS,
+    WITH_LASTING_AUDITS,
+    WITH_MACHINES,
+    StoreFile,
+)
+from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
 SAVED_SINCE = "This page has been saved since, in another tab or browser. That answer stands."
 
-_ROWS_PER_READ = 5000
+_ANSWERS_PER_READ = 200
 """A reader holds up whoever writes, so it lets go this often."""
 
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
@@ -39,18 +44,6 @@ _GIVEN = """WITH given AS (
            json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state,
            json_extract(value, '$[3]') AS probability
     FROM json_each(?1))"""
-
-
-class _Row(NamedTuple):
-    answer: int
-    photo: int
-    image: str
-    pixels: str
-    state: int
-    annotator: str
-    purpose: str
-    concept: int
-    mode: str
 
 
 class LabelStore:
@@ -65,12 +58,17 @@ class LabelStore:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def ask(self, question: Question) -> None:
-        """Note a task before it is shown, so that its answer is understood after a restart."""
+    def ask(self, question: Question, audit: int | None = None) -> None:
+        """Note a task before it is shown, so that its answer is understood after a restart.
+
+        `audit` is the number of the audit whose sample it belongs to.
+        """
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
         with self._file.transaction():
             self._add_task(*columns, json.dumps(content))
+            if audit is not None:
+                self._file.run("INSERT INTO audit_tasks VALUES (?, ?)", audit, question.id)
 
     def answer(
         self, task: str, judgements: Sequence[Judgement], effort: Effort, version: int | None = None
@@ -89,10 +87,6 @@ class LabelStore:
                 raise ConflictError(SAVED_SINCE)
             self._add_judgements(self._add_answer(task, digest, effort), given)
         return True
-
-    def has_answers(self, task: str) -> bool:
-        """One that was taken back counts."""
-        return self._last_answer(task)[0] > 0
 
     def withdraw(self, task: str) -> bool:
         """Take a task's answer back. Return False if none stood."""
@@ -140,11 +134,11 @@ class LabelStore:
     def answered_before(self, annotator: str, task: str | None) -> Question | None:
         """The task that a person first answered last, or last before they did that one."""
         rows = self._file.run(
-            """WITH own AS (
+            """WITH answered AS (
                 SELECT task, min(answer) AS first FROM tasks JOIN answers USING (task)
                 WHERE annotator = ?1 AND mode != 'import' AND method != ?3 GROUP BY task)
-            SELECT task FROM own
-            WHERE first < coalesce((SELECT first FROM own WHERE task = ?2), 1e18)
+            SELECT task FROM answered
+            WHERE first < coalesce((SELECT first FROM answered WHERE task = ?2), 1e18)
             ORDER BY first DESC LIMIT 1""",
             *(annotator, task, CORRECTION),
         )
@@ -155,46 +149,27 @@ class LabelStore:
         rows = self._file.run("SELECT annotator FROM tasks GROUP BY annotator ORDER BY min(rowid)")
         return [name for (name,) in rows]
 
-    def keywords(self) -> list[str]:
-        """The names that stand on some photo."""
-        rows = self._file.run(
-            """SELECT name FROM concepts WHERE EXISTS (SELECT 1 FROM standing_judgements AS own
-            WHERE own.concept = concepts.concept AND state != 0) ORDER BY concept"""
+    def read(self, earlier: Record | None = None) -> Record:
+        """Return all that stands now. Given an `earlier` record, it reads only what is new."""
+        version = self._version()
+        if earlier is None or not self._continues(earlier.version):
+            earlier = Record()
+        if version == earlier.version:
+            return earlier
+        since, until = earlier.version.last_answer, version.last_answer
+        answers, tasks = earlier.answers, earlier.tasks
+        if until > since:
+            redone = self._file.run(
+                "SELECT task FROM answers WHERE answer > ? AND answer <= ?", since, until
+            )
+            standing = answers[~answers["task"].isin([task for (task,) in redone])]
+            answers = pd.concat([standing, self._answers(since, until)], ignore_index=True)
+            timed = self._timed_tasks(since, until)
+            tasks = {task: known for task, known in tasks.items() if task not in timed} | timed
+        has_same_audits = version.audit_rows == earlier.version.audit_rows
+        return Record(
+            version, answers, tasks, earlier.audits if has_same_audits else self._audits()
         )
-        return [name for (name,) in rows]
-
-    def concept_names(self) -> list[str]:
-        """Every name under which something was stored."""
-        return [name for (name,) in self._file.run("SELECT name FROM concepts ORDER BY concept")]
-
-    def votes(self, keys: Collection[str], rivals: Collection[str] = ()) -> Votes:
-        """Return people's standing judgements under a concept's names, given in matching form.
-
-        `rivals` name the other concepts of its `one_of` sets. Where imports choose between these,
-        by listing positives only, a choice of a rival has said that this concept is absent.
-        """
-        rows, others = self._of_people(keys), self._of_people(rivals)
-        imported = [row for row in (*rows, *others) if row.purpose == "import"] if rivals else []
-        with_negatives = {row.answer for row in imported if row.state == ABSENT}
-        choices = [r for r in imported if r.state == PRESENT and r.answer not in with_negatives]
-        if len({row.concept for row in choices}) > 1:
-            said = {(row.answer, row.photo) for row in rows}
-            denials = {(row.answer, row.photo): row._replace(state=ABSENT) for row in choices}
-            rows = sorted(rows + [row for cell, row in denials.items() if cell not in said])
-        return Votes(*map(list, list(zip(*rows, strict=True))[2:-2]))
-
-    def machine_votes(self, keys: Collection[str]) -> MachineVotes:
-        """The same for machines. Yes is a probability of 1, no of 0, and unsure of a half."""
-        if self._file.format_version < WITH_MACHINES:
-            return MachineVotes()
-        rows = self._file.run(
-            """SELECT image, pixels, coalesce(probability, iif(state < 0, 0.5, state)), annotator
-            FROM standing_judgements LEFT JOIN probabilities USING (concept, answer, photo)
-            WHERE concept IN (SELECT value FROM json_each(?)) AND purpose = 'machine'
-            ORDER BY answer, photo""",
-            json.dumps(self._concepts(keys)),
-        )
-        return MachineVotes(*map(list, zip(*rows, strict=True)))
 
     def next_attempt(self) -> int:
         """The `attempt` of an audit that would begin now."""
@@ -205,100 +180,99 @@ class LabelStore:
                 SELECT max(answer) FROM answers JOIN tasks USING (task) WHERE purpose = 'audit')"""
         )[0][0]
 
-    def add_audit(self, audit: AuditRecord) -> None:
+    def add_audit(self, audit: AuditRecord) -> int:
+        """Return its number."""
         with self._file.transaction():
-            self._file.upgrade(WITH_AUDITS)
+            self._file.upgrade(WITH_LASTING_AUDITS)
             self._file.run(
                 f"""INSERT INTO audits ({_AUDIT_COLUMNS}, after_answer)
                 SELECT ?, ?, ?, ?, ?, ?, coalesce(max(answer), 0) FROM answers""",
                 *(*audit.promise, audit.attempt, audit.fingerprint, audit.tags),
             )
+            ((number,),) = self._file.run("SELECT last_insert_rowid()")
+            self._file.run("INSERT INTO audit_subjects VALUES (?, ?)", number, audit.subjects)
+        return number
 
-    def audits(self) -> list[AuditRecord]:
-        """Return the last audit, after the earlier attempts at the same photos and scores."""
-        if self._file.format_version < WITH_AUDITS:
-            return []
-        rows = self._file.run(
-            f"""SELECT {_AUDIT_COLUMNS}, at FROM audits
-            WHERE audit IN (SELECT max(audit) FROM audits GROUP BY attempt)
-            AND fingerprint = (SELECT fingerprint FROM audits ORDER BY audit DESC LIMIT 1)
-            ORDER BY audit"""
-        )
-        return [AuditRecord(Promise(p, c, bool(each)), *more) for p, c, each, *more in rows]
+    def upgrade_audits(self, find_subjects: Callable[[str, bytes], bytes | None]) -> None:
+        """Take a store of format 3 to format 4, whose audits name what they are about.
 
-    def timed_tasks(self) -> dict[str, TimedTask]:
-        """Return the tasks answered on the page, in order, by id. Time that was undone counts."""
+        `find_subjects` gets an audit's fingerprint and tags, and returns None if it is void.
+        """
+        if self._file.format_version != WITH_AUDITS:
+            return
+        with self._file.transaction():
+            self._file.upgrade(WITH_LASTING_AUDITS)
+            for audit, fingerprint, tags in self._file.run(
+                "SELECT audit, fingerprint, tags FROM audits"
+            ):
+                if subjects := find_subjects(fingerprint, tags):
+                    # Another process may have been quicker.
+                    self._file.run(
+                        "INSERT OR IGNORE INTO audit_subjects VALUES (?, ?)", audit, subjects
+                    )
+
+    def _version(self) -> Version:
+        last = self._file.run("SELECT answer, task FROM answers ORDER BY answer DESC LIMIT 1")
+        version = Version(*last[0]) if last else Version()
+        if self._file.format_version < WITH_LASTING_AUDITS:
+            return version
+        rows = self._file.run("SELECT count() + (SELECT count() FROM audit_tasks) FROM audits")
+        return version._replace(audit_rows=rows[0][0])
+
+    def _continues(self, version: Version) -> bool:
+        """Whether this is still the same store. A backup may have taken its place."""
+        task = self._file.run("SELECT task FROM answers WHERE answer = ?", version.last_answer)
+        return task == [(version.last_task,)]
+
+    def _answers(self, since: int, until: int) -> pd.DataFrame:
+        """The judgements of the answers in a range, but for those that were replaced within it."""
+        probability, probabilities = "NULL", ""
+        if self._file.format_version >= WITH_MACHINES:
+            probability = "probability"
+            probabilities = "LEFT JOIN probabilities USING (concept, answer, photo)"
+        statement = f"""
+            SELECT answer, task, annotator, purpose, mode, name, image, pixels, state,
+                {probability},
+                iif(mode = 'tag' AND state = 1, NOT EXISTS (
+                    SELECT 1 FROM json_each(content, '$.concepts') WHERE value = name), 0)
+            FROM concepts CROSS JOIN judgements USING (concept) CROSS JOIN answers USING (answer)
+            CROSS JOIN tasks USING (task) CROSS JOIN photos USING (photo) {probabilities}
+            WHERE judgements.answer > ?1 AND judgements.answer <= min(?2, ?3) AND NOT EXISTS (
+                SELECT 1 FROM answers AS later WHERE later.task = answers.task
+                AND later.answer > answers.answer AND later.answer <= ?3)
+            ORDER BY answer, photo, concept"""
+        rows = []
+        for start in range(since, until, _ANSWERS_PER_READ):
+            rows += self._file.run(statement, start, start + _ANSWERS_PER_READ, until)
+        return answer_table(rows)
+
+    def _timed_tasks(self, since: int, until: int) -> dict[str, TimedTask]:
+        """The tasks that were answered in a range, with the time of all attempts at them."""
         # With max() among the aggregates, SQLite takes the bare columns from that row.
         rows = self._file.run(
             """SELECT max(answer), task,
                 annotator, purpose, method, mode, total(seconds), hits, misses, count()
             FROM answers JOIN tasks USING (task)
-            WHERE mode != 'import' AND purpose != 'machine' AND digest IS NOT NULL
-            GROUP BY task ORDER BY max(answer)"""
+            WHERE mode != 'import' AND purpose != 'machine' AND digest IS NOT NULL AND answer <= ?2
+            AND task IN (SELECT task FROM answers WHERE answer > ?1 AND digest IS NOT NULL)
+            GROUP BY task ORDER BY max(answer)""",
+            *(since, until),
         )
         return {task: TimedTask(*columns) for _, task, *columns in rows}
 
-    def finds(self) -> list[tuple[str, str, int]]:
-        """Return (task, concept, positives) wherever a task's standing answer has positives."""
-        return [
-            row
-            for (concept,) in self._file.run("SELECT concept FROM concepts")
-            for row in self._file.run(
-                "SELECT task, name, count() FROM standing_judgements "
-                "WHERE concept = ? AND state = 1 GROUP BY answer",
-                concept,
-            )
-        ]
-
-    def _concepts(self, keys: Collection[str]) -> list[int]:
-        rows = self._file.run("SELECT concept, name FROM concepts")
-        return [concept for concept, name in rows if name_key(name) in keys]
-
-    def _of_people(self, keys: Collection[str]) -> list[_Row]:
-        """An import that is repeated with `--machine` takes back what it had said as a person."""
-        concepts = self._concepts(keys)
-        rows = list(merge(*map(self._standing, concepts)))
-        if any(row.mode == "tag" for row in rows):
-            said = {row.answer for row in rows}
-            untyped = {row.answer: row for own in concepts for row in self._untyped(own)}
-            rows = sorted(rows + [row for answer, row in untyped.items() if answer not in said])
-        retold = {(r.photo, r.annotator): r.answer for r in rows if r.purpose == "machine"}
-        return [
-            row
-            for row in rows
-            if row.purpose not in ("import", "machine")
-            or retold.get((row.photo, row.annotator), 0) < row.answer
-        ]
-
-    def _untyped(self, concept: int) -> list[_Row]:
-        """Whoever types a keyword of their own has denied it where they tag without it."""
+    def _audits(self) -> list[AuditRecord]:
+        """An audit that got no answer is replaced by the next, which has the same `attempt`."""
         rows = self._file.run(
-            """WITH typists AS (
-                SELECT annotator FROM standing_judgements AS own JOIN tasks USING (task, annotator)
-                WHERE concept = ?1 AND own.state = 1 AND mode = 'tag' AND NOT EXISTS (
-                    SELECT 1 FROM json_each(content, '$.concepts') WHERE value = own.name))
-            SELECT max(answer), photo, image, pixels, 0, annotator, purpose, ?1, mode, digest
-            FROM tasks JOIN answers USING (task) JOIN photos
-                ON image = json_extract(content, '$.photos[0][0]')
-                AND pixels = json_extract(content, '$.photos[0][1]')
-            WHERE mode = 'tag' AND annotator IN typists GROUP BY task""",
-            concept,
+            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at,
+                (SELECT json_group_array(task) FROM audit_tasks WHERE audit = audits.audit)
+            FROM audits JOIN audit_subjects USING (audit)
+            WHERE audit IN (SELECT max(audit) FROM audits GROUP BY attempt) ORDER BY audit"""
         )
-        return [_Row(*row) for *row, digest in rows if digest]
-
-    def _standing(self, concept: int) -> list[_Row]:
-        rows: list[_Row] = []
-        while more := self._file.run(
-            """SELECT answer, photo, image, pixels, state, annotator, purpose, concept,
-                (SELECT mode FROM tasks WHERE task = standing_judgements.task)
-            FROM standing_judgements WHERE concept = ? AND (answer, photo) > (?, ?)
-            ORDER BY answer, photo LIMIT ?""",
-            concept,
-            *(rows[-1][:2] if rows else (0, 0)),
-            _ROWS_PER_READ,
-        ):
-            rows += map(_Row._make, more)
-        return rows
+        audits = []
+        for precision, confidence, each_concept, *columns, tasks in rows:
+            promise = Promise(precision, confidence, bool(each_concept))
+            audits.append(AuditRecord(promise, *columns)._replace(tasks=tuple(json.loads(tasks))))
+        return audits
 
     def _last_answer(self, task: str) -> tuple[int, str | None]:
         """Its number and its digest."""

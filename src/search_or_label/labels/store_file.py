@@ -15,13 +15,17 @@ from typing import Any
 from search_or_label.errors import StudyError
 from search_or_label.locking import has_record_locks
 
-FORMAT_VERSION = 3
-WITH_MACHINES, WITH_AUDITS = 2, 3
+FORMAT_VERSION = 4
+WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS = 2, 3, 4
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
 _TABLES = ("photos", "concepts", "tasks", "answers", "judgements")
-_ADDED_TABLES = {WITH_MACHINES: ["probabilities"], WITH_AUDITS: ["audits"]}
+_ADDED_TABLES = {
+    WITH_MACHINES: ["probabilities"],
+    WITH_AUDITS: ["audits"],
+    WITH_LASTING_AUDITS: ["audit_subjects", "audit_tasks"],
+}
 
 
 class StoreError(StudyError):

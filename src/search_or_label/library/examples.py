@@ -14,10 +14,6 @@ class Examples:
     pictures: Scan = field(default_factory=Scan)
     notices: list[str] = field(default_factory=list)
 
-    def to_json(self) -> dict[str, object]:
-        stamps = sorted(file.stamp for file in self.pictures.photos.values())
-        return {"photos": self.photos, "pictures": stamps}
-
 
 def find_examples(
     concept: Concept, matcher: PhotoMatcher, root: Path, photos: Path | None

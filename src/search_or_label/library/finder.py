@@ -9,11 +9,11 @@ import numpy as np
 
 from search_or_label.arrays import Bools, Ints
 from search_or_label.formats.media import are_twins, shot_of
-from search_or_label.labels.records import MachineVotes, Votes
+from search_or_label.library.regions import NO_PHOTO
 
 
 class PhotoFinder:
-    """Finds a photo that was judged earlier, wherever it has moved since."""
+    """Finds a photo by its id and its pixels, wherever it has moved since."""
 
     def __init__(self, images: Iterable[str], hashes: Iterable[str] | None = None) -> None:
         self.places = {image: place for place, image in enumerate(images)}
@@ -34,67 +34,64 @@ class PhotoFinder:
         pictures[self.firsts[marked]] = True
         return pictures[self.firsts]
 
-    def copies_of(self, place: int) -> Sequence[int]:
-        """The photos with the very same pixels, itself included."""
-        return self._copies[self._hashes[place]] if self._hashes[place] else [place]
-
     @cached_property
     def firsts(self) -> Ints:
-        """For each photo, the first of its exact copies."""
-        return np.array([self.copies_of(place)[0] for place in range(len(self))], dtype=int)
+        """(photos,) The first photo with the very same pixels, which may be itself."""
+        first_with = self._first_with
+        firsts = (first_with.get(pixels, place) for place, pixels in enumerate(self._hashes))
+        return np.fromiter(firsts, dtype=int, count=len(self))
 
-    @property
+    @cached_property
     def repeats(self) -> Bools:
         """The photos that nobody need be asked about, as an earlier one is the same."""
         return self.firsts != np.arange(len(self))
 
-    def find(self, image: str, pixels: str) -> Sequence[int]:
-        """Return its place, or the places of its identical copies, or none if it is gone.
+    def has_pixels(self, place: int, pixels: str) -> bool:
+        """Whether the photo at this place is that picture, as far as can be told."""
+        return not pixels or self._hashes[place] == pixels
+
+    def find(self, image: str, pixels: str) -> int:
+        """Return its place, or `NO_PHOTO` if it is gone.
 
         The pixels outrank the name, as files may have swapped names. If they are nowhere, the
         photo was edited or saved again, and the name decides.
         """
-        place = self.places[image] if image in self.places else self._twin(image)
-        named = [] if place is None else [place]
-        if not pixels or (place is not None and self._hashes[place] == pixels):
+        named = self.places[image] if image in self.places else self._twin(image)
+        if named != NO_PHOTO and self.has_pixels(named, pixels):
             return named
-        return self._copies.get(pixels, named)
+        return self._first_with.get(pixels, named)
 
-    def locate(self, votes: Votes | MachineVotes) -> list[Sequence[int]]:
-        """As `find`, for each vote, which also counts for the copies that have none of their own.
+    def locate(self, photos: Sequence[tuple[str, str]]) -> Ints:
+        """As `find`, for all the (id, hash) pairs that people have judged.
 
         But a name that another picture has taken decides nothing. That shows in two ways: the
         picture now under the name was judged under another, or several judged pictures in the
         folder have lost their names so, as in a renumbering.
         """
-        judged = set(zip(votes.images, votes.pixels, strict=True))
-        found, pictures = {photo: self.find(*photo) for photo in judged}, set(votes.pixels)
-        displaced = [photo for photo in judged if self._holds_another(*photo)]
-        reused = Counter(dirname(image) for image, pixels in displaced if pixels in self._copies)
-        for image, pixels in displaced:
+        places = np.array([self.find(*photo) for photo in photos], dtype=int)
+        displaced = {row: photo for row, photo in enumerate(photos) if self._holds_another(*photo)}
+        if not displaced:
+            return places
+        judged, judged_pictures = set(photos), {pixels for _, pixels in photos}
+        renamed_in = Counter(
+            dirname(image) for image, pixels in displaced.values() if pixels in self._first_with
+        )
+        for row, (image, pixels) in displaced.items():
             occupant = self._hashes[self.places[image]]
-            is_known = occupant in pictures and (image, occupant) not in judged
-            if pixels not in self._copies and (is_known or reused[dirname(image)] > 1):
-                found[image, pixels] = []
-        own = {place for places in found.values() for place in places}
-        for photo, places in found.items():
-            if places and len(copies := self.copies_of(places[0])) > len(places):
-                found[photo] = [*places, *(place for place in copies if place not in own)]
-        return [found[photo] for photo in zip(votes.images, votes.pixels, strict=True)]
+            was_judged_elsewhere = occupant in judged_pictures and (image, occupant) not in judged
+            is_taken = was_judged_elsewhere or renamed_in[dirname(image)] > 1
+            if is_taken and pixels not in self._first_with:
+                places[row] = NO_PHOTO
+        return places
 
-    def count_strays(self, votes: Votes) -> tuple[int, int]:
-        """Return how many judged photos are gone, and how many now have other pixels."""
-        photos = zip(votes.images, votes.pixels, strict=True)
-        gone = changed = 0
-        for (_, pixels), places in dict(zip(photos, self.locate(votes), strict=True)).items():
-            gone += not places
-            changed += bool(places and pixels and self._hashes[places[0]] != pixels)
-        return gone, changed
-
-    def _twin(self, image: str) -> int | None:
+    def _twin(self, image: str) -> int:
         """A raw file's JPEG may have come or gone since, and has given the shot another id."""
         twins = self._shots.get(shot_of(image), [])
-        return next((self.places[twin] for twin in twins if are_twins(image, twin)), None)
+        return next((self.places[twin] for twin in twins if are_twins(image, twin)), NO_PHOTO)
+
+    def _holds_another(self, image: str, pixels: str) -> bool:
+        place = self.places.get(image)
+        return bool(pixels) and place is not None and self._hashes[place] not in ("", pixels)
 
     @cached_property
     def _shots(self) -> dict[str, list[str]]:
@@ -103,13 +100,8 @@ class PhotoFinder:
             shots[shot_of(image)].append(image)
         return shots
 
-    def _holds_another(self, image: str, pixels: str) -> bool:
-        place = self.places.get(image)
-        return bool(pixels) and place is not None and self._hashes[place] not in ("", pixels)
-
     @cached_property
-    def _copies(self) -> dict[str, list[int]]:
-        copies = defaultdict(list)
-        for place, pixels in enumerate(self._hashes):
-            copies[pixels].append(place)
-        return copies
+    def _first_with(self) -> dict[str, int]:
+        places = dict(zip(reversed(self._hashes), reversed(range(len(self))), strict=True))
+        places.pop("", None)
+        return places

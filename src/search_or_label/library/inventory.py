@@ -1,16 +1,19 @@
-"""The photos that a study has now, set against those that it had at its last run."""
+"""The files that a study has now, set against those that it had at its last run."""
 
+import errno
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from search_or_label import hdf5
 from search_or_label.errors import StudyError
+from search_or_label.files import read_json
 from search_or_label.formats.feature_table import read_ids
+from search_or_label.formats.media import decoders_digest
 from search_or_label.layout import Layout
-from search_or_label.library.moves import follow_files
+from search_or_label.library.moves import file_digest, follow_files
 from search_or_label.library.scanning import (
     Scan,
     exclusion,
@@ -19,25 +22,16 @@ from search_or_label.library.scanning import (
     scan_folder,
     unreachable_notice,
 )
-from search_or_label.library.shards import (
-    FIRST_SAMPLE,
-    assign_shards,
-    fair_sample,
-    is_decoded,
-    next_shard,
-    read_digests,
-)
+from search_or_label.library.shards import Listing, is_decoded, read_digests, read_listings
 from search_or_label.settings.concepts import BACKGROUND, Concept, name_key
 from search_or_label.settings.study import StudyConfig, SyntheticCollection
 from search_or_label.settings.web import FlickrCollection
-from search_or_label.web.collection import PHOTOS
-from search_or_label.workflow.plan import Listing, read_listings
 
-# With nothing to decode, a job does this many times as many rows in the same time.
-_ROWS_FOR_A_PHOTO = 20
+_SYSTEM_ERRORS = tuple(map(os.strerror, errno.errorcode))
+"""How a reason ends if the fault was not in the file."""
 
 
-class Library:
+class Inventory:
     """Photos on a drive that is away stay in the study, so that nothing made of them is lost.
 
     Attributes:
@@ -47,16 +41,18 @@ class Library:
         files_before: The photos in those shards.
         out_of_reach: Those of them that a drive or folder hides for now. They are in `scan`.
         unchanged: Today's id for each of them whose file has the same content.
+        retried: The files that could not be read, and now perhaps can. They count as changed.
     """
 
     def __init__(self, layout: Layout, config: StudyConfig) -> None:
-        self._layout, self._config = layout, config
+        self.layout, self.config = layout, config
         self.earlier = read_listings(layout)
         self.files_before = {
             image: file
             for listing in self.earlier.values()
             for image, file in listing.files.items()
         }
+        self.retried: set[str] = set()
         self.scan, self.out_of_reach, self.unchanged = Scan(), set[str](), dict[str, str]()
         given = _photos_folder(config)
         self.folder = given and layout.root / given
@@ -65,56 +61,9 @@ class Library:
         self.images = self._described()
 
     @cached_property
-    def carried(self) -> dict[str, str]:
-        """Each earlier shard whose photos have partly changed, left or been renamed, and its heir.
-
-        What was made of its `unchanged` photos is copied to the heir, and the others count as new.
-        """
-        present, heirs = set(self.images), dict[str, str]()
-        for name, listing in self.earlier.items():
-            images = listing.images
-            is_intact = [self.unchanged.get(i) for i in images if i in present] == images
-            can_be_copied = self.out_of_reach.isdisjoint(images) and is_decoded(self._layout, name)
-            if self.folder and can_be_copied and not is_intact:
-                heirs[name] = next_shard([*self.earlier, *heirs.values()])
-        return heirs
-
-    @cached_property
-    def shards(self) -> dict[str, list[str]]:
-        size = self._config.shard_size * (1 if self.folder else _ROWS_FOR_A_PHOTO)
-        is_slow = any(space.model for space in self._config.spaces)
-        if is_slow and not self.earlier and len(self.images) > min(size, 2 * FIRST_SAMPLE):
-            first = {next_shard(()): fair_sample(self.images, min(size, FIRST_SAMPLE))}
-            return assign_shards(first, self.images, size)
-        heirs, kept = self.carried, {}
-        taken = {
-            self.unchanged.get(image, "") for name in heirs for image in self.earlier[name].images
-        }
-        for name, listing in self.earlier.items():
-            if name in heirs:
-                kept[heirs[name]] = [
-                    self.unchanged[i] for i in listing.images if i in self.unchanged
-                ]
-            else:
-                kept[name] = [image for image in listing.images if image not in taken]
-        known = set(self.images) & (self.files_before.keys() | taken)
-        with_edited = assign_shards(kept, known, size, after=[*self.earlier, *kept])
-        return assign_shards(with_edited, self.images, size, after=[*self.earlier, *kept])
-
-    def _holds_edits(self, shard: str) -> bool:
-        source = {heir: name for name, heir in self.carried.items()}.get(shard, shard)
-        earlier = self.earlier.get(source)
-        return earlier.edited if earlier else self.shards[shard][0] in self.files_before
-
-    @property
-    def batches(self) -> dict[str, list[str]]:
-        """The shards of photos that were added together."""
-        return {name: own for name, own in self.shards.items() if not self._holds_edits(name)}
-
-    @cached_property
     def gone(self) -> list[str]:
         """The photos of the last plan that are not there, renamed, or left out by a setting."""
-        photos, excluded = self.scan.photos, exclusion(self._config.exclude)
+        photos, excluded = self.scan.photos, exclusion(self.config.exclude)
         stamps = {file.stamp for image, file in photos.items() if image not in self.files_before}
         return [
             image
@@ -122,15 +71,6 @@ class Library:
             if not (image in photos or image in self.unchanged or file.stamp in stamps)
             and not (image in self.scan.skipped or excluded.match(image))
         ]
-
-    def listings(self) -> dict[str, Listing]:
-        """A change to a shard waits until all of it is in reach."""
-        return {
-            name: replace(listing_of(images, self.scan), edited=self._holds_edits(name))
-            if self.out_of_reach.isdisjoint(images)
-            else self.earlier[name]
-            for name, images in self.shards.items()
-        }
 
     def notices(self) -> list[str]:
         notices = left_out_notices(self.scan)
@@ -145,26 +85,27 @@ class Library:
     def path_on_disk(self, image: str) -> str:
         """The path below the photos folder, which differs from the id in how accents are stored."""
         if (file := self.scan.photos.get(image) or self.scan.sidecars.get(image)) and self.folder:
-            return (self._layout.root / file.path).relative_to(self.folder).as_posix()
+            return (self.layout.root / file.path).relative_to(self.folder).as_posix()
         return image
 
     def _scan(self, folder: Path) -> None:
-        layout, web = self._layout, self._config.web
+        layout, web = self.layout, self.config.web
         place = layout.root / folder
         is_away = self.files_before and place.is_symlink() and not place.exists()
         if not is_away:
             require_folder(place, "photos")
         # With `photos: .` the study's own folders lie inside the collection, and are no part of it.
-        own = [layout.results, layout.downloads]
-        own += [layout.root / web.folder] if web and web.folder else []
+        ours = [layout.results, layout.downloads]
+        ours += [layout.root / web.folder] if web and web.folder else []
         if not is_away:
-            exclude, videos = self._config.exclude, self._config.videos
-            self.scan = scan_folder(folder, own, layout.root, exclude=exclude, videos=videos)
+            exclude, videos = self.config.exclude, self.config.videos
+            self.scan = scan_folder(folder, ours, layout.root, exclude=exclude, videos=videos)
         scan = self.scan
         digests = partial(read_digests, layout, self.earlier)
         self.unchanged = follow_files(self.files_before, scan.photos, layout.root, digests)
         for shard in self.earlier:
-            self._forget_misread(shard)
+            for image in (*self._misread(shard), *self._worth_another_try(shard)):
+                self.unchanged.pop(image, None)
         for image in self.gone:
             file = self.files_before[image]
             if file.path.startswith(f"{folder}/") and is_out_of_reach(layout.root / file.path):
@@ -176,17 +117,36 @@ class Library:
             cures = "".join(f" {notice}" for notice in left_out_notices(scan))
             raise StudyError(f"{layout.root / folder}: holds no photos{example}.{cures}")
 
-    def _forget_misread(self, shard: str) -> None:
+    def _misread(self, shard: str) -> list[str]:
         """Shards without digests were made by a decoder that read some kinds of TIFF wrongly."""
         tiffs = [i for i in self.earlier[shard].images if i.lower().endswith((".tif", ".tiff"))]
-        digests = read_digests(self._layout, [shard]) if tiffs else {}
-        for image in tiffs:
-            if digests.get(image) == "":
-                self.unchanged.pop(image, None)
+        digests = read_digests(self.layout, [shard]) if tiffs else {}
+        return [image for image in tiffs if digests.get(image) == ""]
+
+    def _worth_another_try(self, shard: str) -> list[str]:
+        """The files that could not be read, where a decoder, a drive or a permission has come."""
+        if not is_decoded(self.layout, shard):
+            return []
+        failures = hdf5.read_arrays(self.layout.working_copies(shard), "skipped", "reasons")
+        retried = []
+        for image, reason in zip(failures["skipped"], failures["reasons"], strict=True):
+            if file := self.scan.photos.get(self.unchanged.get(image, "")):
+                was_out_of_reach = reason.endswith(_SYSTEM_ERRORS)
+                if self._has_new_decoders or (
+                    was_out_of_reach and file_digest(self.layout.root / file.path)
+                ):
+                    retried.append(image)
+        self.retried.update(self.unchanged[image] for image in retried)
+        return retried
+
+    @cached_property
+    def _has_new_decoders(self) -> bool:
+        planned = self.layout.digest("decoders")
+        return planned.exists() and read_json(planned) != decoders_digest()
 
     def _described(self) -> list[str]:
-        files = [space.file for space in self._config.spaces if space.file]
-        described = {file: set(read_ids(self._layout.root / file)) for file in files}
+        files = [space.file for space in self.config.spaces if space.file]
+        described = {file: set(read_ids(self.layout.root / file)) for file in files}
         images = set(self.scan.photos) if self.folder else set().union(*described.values())
         for file, ids in described.items():
             if images.isdisjoint(ids):
@@ -207,11 +167,6 @@ def is_out_of_reach(path: Path) -> bool:
             return all(entry.name.startswith(".") for entry in entries)
     except OSError as error:
         return not isinstance(error, NotADirectoryError)
-
-
-def listing_of(images: list[str], scan: Scan) -> Listing:
-    files = [scan.photos[image] for image in images] if scan.photos else []
-    return Listing(images, [file.path for file in files], [file.stamp for file in files])
 
 
 def web_subfolders(folder: Path) -> list[str]:
@@ -235,7 +190,7 @@ def scan_web_folder(root: Path, folder: Path, concepts: Sequence[Concept]) -> di
 
 
 def web_listing(scan: Scan) -> Listing:
-    return listing_of(sorted(scan.photos, key=_by_number), scan)
+    return Listing.of(sorted(scan.photos, key=_by_number), scan)
 
 
 def _by_number(name: str) -> tuple[str, str]:
@@ -247,5 +202,5 @@ def _photos_folder(config: StudyConfig) -> Path | None:
     if isinstance(config.photos, SyntheticCollection):
         return Layout().demo / "photos"
     if isinstance(config.photos, FlickrCollection):
-        return Layout().flickr_collection / PHOTOS
+        return Layout().flickr_photos
     return config.photos

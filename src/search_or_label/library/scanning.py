@@ -61,6 +61,9 @@ class Scan:
     unreachable: list[str] = field(default_factory=list)
     """The links and folders among the skipped that may lead to photos another day."""
 
+    folders: dict[str, int] = field(default_factory=dict)
+    """When each real folder last had a file added, renamed or removed, in nanoseconds."""
+
     def note_unreachable(self, name: str, reason: str) -> None:
         self.skipped[name] = reason
         self.unreachable.append(name)
@@ -97,6 +100,7 @@ def scan_folder(
             continue
         entered.add(real)
         try:
+            scan.folders[str(real)] = real.stat().st_mtime_ns
             entries = sorted(os.scandir(real), key=lambda entry: entry.name)
         except OSError as error:
             if not prefix:

@@ -1,12 +1,11 @@
 """A collection's kernel principal components, in which every tuned model is a linear one."""
 
-import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from search_or_label.arrays import Floats, Ints, Keys, Rows
-from search_or_label.models.evidence import Scores
+from search_or_label.arrays import Arrays, Floats, Ints, Keys, Rows
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, rbf_kernel
 from search_or_label.models.parts import kernel_arrays, read_kernel
 from search_or_label.sampling import sample
@@ -18,6 +17,9 @@ REFERENCE_PHOTOS = 8192
 """The sample that stands for the whole collection."""
 
 _JITTER = 1e-2
+_LARGEST_LEVEL = np.iinfo(np.int16).max
+_ROWS_A_BLOCK = 256
+"""So many rows of coordinates stay in the processor's cache while they are scored."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,6 @@ class Basis:
             coordinates[block] = (kernel - self.centre) @ self.axes
         return coordinates
 
-    def composed(self, coefficients: Floats) -> "Basis":
-        """Map features straight to the scores of linear models (dimensions, k)."""
-        return replace(self, axes=self.axes @ coefficients)
-
     def machine(self, weights: Floats) -> KernelMachine:
         """A linear model (dimensions,) as a function of features."""
         on_kernels = self.axes @ weights
@@ -56,8 +54,8 @@ class Basis:
 class MappedPhotos:
     """A collection in one feature space, as `Rows` of coordinates in its own basis.
 
-    It depends on no concept, so one serves any number of them. The coordinates of up to `keep`
-    photos stay in memory; the others are computed when needed.
+    It depends on no concept and no label, so one serves them all. Every row is held, as 16-bit
+    levels times a step of its own: 2 GB for a million, which one pass scores in under a second.
 
     Attributes:
         reference: The rows to which the basis was fitted, in the order of their keys.
@@ -65,50 +63,23 @@ class MappedPhotos:
         variances: (dimensions,) The variance of each coordinate.
     """
 
-    def __init__(
-        self,
-        photos: Rows,
-        keys: Keys,
-        landmarks: int = LANDMARKS,
-        keep: int = REFERENCE_PHOTOS,
-        stored: Scores | None = None,
-    ) -> None:
-        """`stored` is what `to_arrays` gave for the same photos, and saves fitting the basis."""
-        self.photos = photos
-        kept = sample(np.ones(len(keys), dtype=bool), keys, max(keep, REFERENCE_PHOTOS))
-        self.reference = kept[:REFERENCE_PHOTOS]
-        if stored is None:
-            self.basis, fitted = _fit_basis(photos[self.reference], landmarks)
-        else:
-            self.basis = Basis(read_kernel(stored, "basis"), stored["centre"], stored["axes"])
-            fitted = stored["sample"]
-        self.variances: Floats = np.square(fitted).mean(axis=0)
-        self._coordinates = np.zeros((len(kept), fitted.shape[1]), dtype=np.float32)
-        self._coordinates[: len(fitted)] = fitted
-        self.sample = self._coordinates[: len(fitted)]
-        self._places = np.full(len(keys), -1, dtype=np.int32)
-        self._places[self.reference] = np.arange(len(fitted))
-        self._to_keep, self._lock = np.sort(kept[len(fitted) :]), threading.Lock()
+    def __init__(self, arrays: Arrays) -> None:
+        """`arrays` are those of `map_photos`."""
+        self.basis = Basis(read_kernel(arrays, "basis"), arrays["centre"], arrays["axes"])
+        self._levels, self._steps = arrays["levels"], arrays["steps"]
+        self.reference: Ints = arrays["reference"]
+        self.sample = self[self.reference]
+        self.variances: Floats = np.square(self.sample).mean(axis=0)
+
+    @classmethod
+    def fit(cls, features: Rows, keys: Keys) -> Self:
+        return cls(map_photos(features, keys))
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._steps)
 
     def __getitem__(self, rows: Ints, /) -> Floats:
-        places = self._places[rows]
-        coordinates = self._coordinates[places]
-        self._map_into(coordinates, np.flatnonzero(places < 0), rows[places < 0], self.basis)
-        return coordinates
-
-    def to_arrays(self) -> Scores:
-        own = {"centre": self.basis.centre, "axes": self.basis.axes, "sample": self.sample}
-        return own | kernel_arrays("basis", self.basis.kernel)
-
-    def keep(self) -> None:
-        """Compute the coordinates that stay in memory. Only scoring all photos needs them."""
-        with self._lock:
-            places = len(self.reference) + np.arange(len(self._to_keep))
-            self._map_into(self._coordinates, places, self._to_keep, self.basis)
-            self._places[self._to_keep], self._to_keep = places, self._to_keep[:0]
+        return self._levels[rows] * self._steps[rows, None]
 
     def spreads(self, coefficients: Floats) -> Floats:
         """Return (k,): the standard deviation of the scores of linear models (dimensions, k)."""
@@ -118,24 +89,53 @@ class MappedPhotos:
         """Return (dimensions, k): how values (reference, k) covary with the coordinates."""
         return self.sample.T @ (values - values.mean(axis=0)) / len(values)
 
-    def scores(self, coefficients: Floats) -> Floats:
-        """Return (photos, k): every photo's score under the linear models (dimensions, k)."""
-        self.keep()
-        scores = (self._coordinates @ coefficients)[self._places]
-        others = np.flatnonzero(self._places < 0)
-        self._map_into(scores, others, others, self.basis.composed(coefficients))
-        return scores
+    def scores(self, coefficients: Floats, columns: Ints) -> Floats:
+        """Score each row with its own one of the linear models (dimensions, k).
 
-    def _map_into(self, result: Floats, places: Ints, rows: Ints, basis: Basis) -> None:
-        for start in range(0, len(rows), REFERENCE_PHOTOS):
-            block = slice(start, start + REFERENCE_PHOTOS)
-            result[places[block]] = basis(self.photos[rows[block]])
+        Nearly all rows go by the last, which takes a product with a vector and not a matrix.
+        """
+        coefficients = coefficients.astype(np.float32)
+        last, scores = coefficients[:, -1].copy(), np.empty(len(self), dtype=np.float32)
+        for start in range(0, len(self), _ROWS_A_BLOCK):
+            block = slice(start, start + _ROWS_A_BLOCK)
+            scores[block] = self._levels[block].astype(np.float32) @ last
+        others = np.flatnonzero(columns != coefficients.shape[1] - 1)
+        for start in range(0, len(others), _ROWS_A_BLOCK):
+            rows = others[start : start + _ROWS_A_BLOCK]
+            by_every_model = self._levels[rows].astype(np.float32) @ coefficients
+            scores[rows] = by_every_model[np.arange(len(rows)), columns[rows]]
+        return scores * self._steps
 
 
-def _fit_basis(features: Floats, most_landmarks: int) -> tuple[Basis, Floats]:
+def map_photos(features: Rows, keys: Keys) -> Arrays:
+    """Fit a basis to a sample of the rows, and place all of them in it."""
+    reference = sample(np.ones(len(keys), dtype=bool), keys, REFERENCE_PHOTOS)
+    basis, of_reference = _fit_basis(features[reference])
+    levels = np.empty((len(keys), of_reference.shape[1]), dtype=np.int16)
+    steps = np.empty(len(keys), dtype=np.float32)
+
+    def keep(rows: Ints, coordinates: Floats) -> None:
+        steps[rows] = np.abs(coordinates).max(axis=1).clip(min=1e-12) / _LARGEST_LEVEL
+        levels[rows] = np.rint(coordinates / steps[rows, None])
+
+    keep(reference, of_reference)
+    others = np.setdiff1d(np.arange(len(keys)), reference)
+    for start in range(0, len(others), REFERENCE_PHOTOS):
+        rows = others[start : start + REFERENCE_PHOTOS]
+        keep(rows, basis(features[rows]))
+    return kernel_arrays("basis", basis.kernel) | {
+        "centre": basis.centre,
+        "axes": basis.axes,
+        "reference": reference,
+        "levels": levels,
+        "steps": steps,
+    }
+
+
+def _fit_basis(features: Floats) -> tuple[Basis, Floats]:
     standardise = Standardiser.fit(features)
     standardised = standardise(features)
-    landmarks = standardised[:most_landmarks].copy()
+    landmarks = standardised[:LANDMARKS].copy()
     # Two photos drawn at random then have a kernel value of about 1 / e.
     gamma = 0.5 / max(float(standardised.var(axis=0).sum()), 1.0)
     kernel = rbf_kernel(standardised, landmarks, gamma)

@@ -43,13 +43,15 @@ def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints,
 
     The cap applies within each fold, so that one fold's labels never choose another's examples.
     """
+    judged = np.flatnonzero(positive | negative)
+    positive, keys = positive[judged], keys[judged]
     folds, stands_for = fold_of(keys), np.zeros(len(keys), dtype=np.float32)
     for fold in range(FOLDS):
-        for members in (positive & (folds == fold), negative & (folds == fold)):
+        for members in (positive & (folds == fold), ~positive & (folds == fold)):
             rows = sample(members, keys, MOST_PER_CLASS // FOLDS)
             stands_for[rows] = members.sum() / max(len(rows), 1)
     rows = sample(stands_for > 0, keys, len(keys))
-    return rows, stands_for[rows]
+    return judged[rows], stands_for[rows]
 
 
 def training_sets(folds: Ints) -> Bools:

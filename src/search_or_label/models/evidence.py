@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Rows, States
+from search_or_label.library.regions import Regions
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 
 MODELS = ("search", "tag", "annotation", "zero_shot")
@@ -41,6 +43,19 @@ class Evidence:
         machines = [said[rows] for said in self.machines]
         return Evidence(self.keys[rows], self.labels[rows], self.tagged[rows], machines)
 
+    def by_region(self, regions: Regions) -> "Evidence":
+        """From an entry for each photo to one for each region."""
+        return Evidence(
+            regions.keys,
+            regions.spread(self.labels, NOT_JUDGED),
+            regions.spread(self.tagged, False),
+            [regions.spread(said, np.nan) for said in self.machines],
+        )
+
+    @cached_property
+    def has_labels(self) -> bool:
+        return bool((self.labels != NOT_JUDGED).any())
+
 
 @dataclass(frozen=True)
 class WebImages:
@@ -52,14 +67,12 @@ class WebImages:
 
 @dataclass(frozen=True)
 class SpaceView:
-    """The collection and the concept's free examples, as one feature space sees them."""
+    """The collection and one concept's example pictures, as one feature space sees them."""
 
     photos: Rows
     web: WebImages | None = None
     background: WebImages | None = None
     """Web images of nothing in particular. Without them, the collection's photos stand in."""
-    name_vector: Floats | None = None
-    """The concept's name in this space, if the space embeds text too."""
 
     def with_examples(self, examples: Floats) -> "SpaceView":
         """Add the user's own examples (m, d) to what a search found, which may be nothing.

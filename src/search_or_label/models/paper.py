@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Keys, Rows
-from search_or_label.models.cross_fitting import VERSIONS
-from search_or_label.models.evidence import MODELS, Evidence, Scores, SpaceView, WebImages
-from search_or_label.models.fitted import (
+from search_or_label.models.concept_model import (
     INTERCEPT,
-    FittedModel,
+    ConceptModel,
     average_parts,
     equal_shares,
     in_spaces,
 )
+from search_or_label.models.cross_fitting import VERSIONS
+from search_or_label.models.evidence import MODELS, Evidence, Scores, SpaceView, WebImages
 from search_or_label.models.kernel import (
     Kernel,
     KernelMachine,
@@ -26,7 +26,6 @@ from search_or_label.models.kernel import (
 from search_or_label.models.parts import (
     kernel_arrays,
     parameters_in,
-    train_zero_shot,
     weight_arrays,
 )
 from search_or_label.ranking import normalisation, normalise
@@ -38,26 +37,20 @@ MOST_PER_CLASS = 2000
 log = logging.getLogger(__name__)
 
 
-def train(view: SpaceView, evidence: Evidence) -> Scores:
-    """Score every photo with the search, tag and annotation models of one space."""
-    scores: Scores = {}
+def train_free(view: SpaceView, evidence: Evidence) -> Scores:
+    """Score every photo with the search and tag models of one space."""
+    scores = _train_three_fold("tag", view.photos, evidence.tagged, ~evidence.tagged, evidence.keys)
     if view.web is not None and len(view.web.keys) >= FEWEST_EXAMPLES:
         scores |= _search_scores(view, view.web, evidence.keys)
-    sources = {
-        "tag": (evidence.tagged, ~evidence.tagged),
-        "annotation": (evidence.labels == PRESENT, evidence.labels == ABSENT),
-    }
-    for model, (positive, negative) in sources.items():
-        if _can_cross_validate(positive, negative, evidence.keys):
-            scores[model], svms = _cross_validate(view.photos, positive, negative, evidence.keys)
-            for fold, svm in enumerate(svms):
-                scores |= _parameters(f"{model}{fold}", svm)
-    if view.name_vector is not None:
-        scores |= train_zero_shot(view.photos, view.name_vector)
     return scores
 
 
-def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
+def train_annotation(photos: Rows, evidence: Evidence) -> Scores:
+    positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
+    return _train_three_fold("annotation", photos, positive, negative, evidence.keys)
+
+
+def fuse(spaces: Sequence[Scores], evidence: Evidence) -> ConceptModel:
     """Average each model over the spaces, and the normalised models into `best`."""
     shares = {model: equal_shares(spaces, model) for model in MODELS if in_spaces(spaces, model)}
     weights = {INTERCEPT: 0.0}
@@ -68,7 +61,19 @@ def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
     blend = {
         name: np.full(VERSIONS, weight, np.float32) for name, weight in weights.items() if shares
     }
-    return FittedModel(list(map(parameters_in, spaces)), shares, blend, blend)
+    return ConceptModel(list(map(parameters_in, spaces)), shares, blend, blend)
+
+
+def _train_three_fold(
+    model: str, photos: Rows, positive: Bools, negative: Bools, keys: Keys
+) -> Scores:
+    if not _can_cross_validate(positive, negative, keys):
+        return {}
+    scores, svms = _cross_validate(photos, positive, negative, keys)
+    arrays = {model: scores}
+    for fold, svm in enumerate(svms):
+        arrays |= _parameters(f"{model}{fold}", svm)
+    return arrays
 
 
 def _cross_validate(

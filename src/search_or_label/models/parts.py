@@ -11,8 +11,8 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Rows
 from search_or_label.models.evidence import MODELS, Scores
-from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser, score_rows
-from search_or_label.ranking import normalisation, normalise
+from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser
+from search_or_label.ranking import normalisation
 from search_or_label.sampling import PAPER_FOLDS
 
 INFORMED = "informed"
@@ -22,6 +22,8 @@ PARTS = (*MODELS, INFORMED)
 
 SHARED = "kernel"
 """Names the kernel of every part that has none of its own. All concepts have the same."""
+
+_ROWS_A_PRODUCT = 8192
 
 
 @dataclass(frozen=True)
@@ -75,14 +77,32 @@ class NewPhotos:
         return self._shared[space][1] @ weights + bias
 
 
-def train_zero_shot(photos: Rows, name_vector: Floats) -> Scores:
-    """Score photos (n, d) by nothing but the concept's embedded name (d,)."""
-    cosines = score_rows(NameMatch(name_vector), photos, np.arange(len(photos)))
-    return {
-        "zero_shot": normalise(cosines),
-        "zero_shot.direction": name_vector,
-        "zero_shot.normalisation": np.array(normalisation(cosines)),
-    }
+def train_zero_shot(photos: Rows, name_vectors: Floats) -> list[Scores]:
+    """Score photos (n, d) by nothing but each of the embedded names (names, d), in one product."""
+    cosines = np.empty((len(name_vectors), len(photos)), dtype=np.float32)
+    for start in range(0, len(photos), _ROWS_A_PRODUCT):
+        block = slice(start, start + _ROWS_A_PRODUCT)
+        features = photos[np.arange(len(photos))[block]]
+        lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
+        cosines[:, block] = name_vectors @ features.T / lengths
+    parts = []
+    for vector, scores in zip(name_vectors, cosines, strict=True):
+        mean, factor = normalisation(scores)
+        scores -= mean
+        scores *= factor
+        parts.append(
+            {
+                "zero_shot": scores,
+                "zero_shot.direction": vector,
+                "zero_shot.normalisation": np.array([mean, factor]),
+            }
+        )
+    return parts
+
+
+def needs_shared_kernel(parameters: Scores) -> bool:
+    parts = (name.removesuffix(".weights") for name in parameters if name.endswith(".weights"))
+    return any(f"{part}.centres" not in parameters for part in parts)
 
 
 def kernel_arrays(name: str, kernel: Kernel) -> Scores:

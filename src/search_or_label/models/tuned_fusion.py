@@ -6,18 +6,18 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Floats, Ints
 from search_or_label.models.blending import fit_blend, shares
-from search_or_label.models.cross_fitting import VERSIONS, choose_examples
-from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
-from search_or_label.models.fitted import (
+from search_or_label.models.concept_model import (
     INTERCEPT,
     OWN_TAG,
-    FittedModel,
+    ConceptModel,
     average_parts,
     equal_shares,
     in_spaces,
     own_evidence,
     weighted_sum,
 )
+from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples
+from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
 from search_or_label.models.from_web import search_shares
 from search_or_label.models.parts import INFORMED, PARTS, parameters_in
@@ -28,25 +28,27 @@ _PRIOR_TAG_ODDS = 3.0
 """The log-odds that a photo's own tag adds, until labels say otherwise."""
 _TRUST = {"search": 0.5, "tag": 0.5, "zero_shot": 1.0}
 """Searches can return anything, and a tag model is flattered by a test against the tags."""
+_FINDS_WORTH_THE_FREE_MODELS = 5
+"""With about so many positives, the labels start out with as much weight as the free models."""
 _TOP_SHARE = 0.02
 _PRIOR_MACHINE_WEIGHT = 0.5
 _BEYOND_CHANCE = 2.5
 
 
-def fuse(spaces: Sequence[Scores], evidence: Evidence) -> FittedModel:
+def fuse(spaces: Sequence[Scores], evidence: Evidence) -> ConceptModel:
     """Average each part over the spaces by merit, and weigh the parts up into `best`."""
     parameters = list(map(parameters_in, spaces))
     space_shares = {
         part: _share_out(part, spaces, evidence) for part in PARTS if in_spaces(spaces, part)
     }
     if not (space_shares or evidence.machines):
-        return FittedModel(parameters, {}, {}, {})
+        return ConceptModel(parameters, {}, {}, {})
     blending = _Blending(spaces, space_shares, evidence)
     blend = blending.fit(with_tags=True)
     untagged = {name: weights for name, weights in blend.items() if name != OWN_TAG}
     if space_shares and (evidence.tagged.any() or evidence.machines):
         untagged = blending.fit(with_tags=False)
-    return FittedModel(parameters, space_shares, blend, untagged)
+    return ConceptModel(parameters, space_shares, blend, untagged)
 
 
 def _share_out(part: str, spaces: Sequence[Scores], evidence: Evidence) -> Floats:
@@ -83,7 +85,11 @@ class _Blending:
         )
 
     def fit(self, *, with_tags: bool) -> dict[str, Floats]:
-        versions = [self._fit_version(version, with_tags) for version in range(VERSIONS)]
+        if len(self._rows):
+            versions = [self._fit_version(version, with_tags) for version in range(VERSIONS)]
+        else:
+            # With no labels, all the versions are the same.
+            versions = [self._fit_version(WHOLE, with_tags)] * VERSIONS
         return {name: np.array([v[name] for v in versions], np.float32) for name in versions[0]}
 
     def _trust_in(self, machine: Floats, judged: Ints) -> tuple[float, float]:
@@ -109,7 +115,11 @@ class _Blending:
         if INFORMED in self._shares:
             held_out = [h[known, version] for h in in_spaces(self._spaces, f"{INFORMED}_held_out")]
             columns[INFORMED] = weighted_sum(held_out, self._shares[INFORMED][version])
-            earned = 1 - 5 / (targets.sum() + 6) if self._trust else 1
+            earned = 1.0
+            if self._trust:
+                earned -= _FINDS_WORTH_THE_FREE_MODELS / (
+                    _FINDS_WORTH_THE_FREE_MODELS + targets.sum() + 1
+                )
             prior = [weight * (1 - earned) for weight in prior] + [PRIOR_SLOPE * earned]
         firmness = [16.0] * len(prior)
         if with_tags:

@@ -1,65 +1,142 @@
-"""Which photos get which tags, once thresholds, answers and relations have all had their say."""
+"""Which photos get a concept's tag: by the cut, the answers, and related concepts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import zip_longest
+from typing import Literal
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
-from search_or_label.labels.settling import Settled
-from search_or_label.quality.thresholds import Cut, final_tags
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
+from search_or_label.labels.settling import ConceptLabels
+from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.estimates import Bands, Quality, estimate_quality
+from search_or_label.quality.thresholds import Cut, cut_scores, final_tags, was_sought_in_vain
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.relations import Relations
 
+View = Literal["finds", "cut", "misses", "said", "all"]
+
+_SHOWN_AT_THE_CUT = 24
+_LEAST_CHANCE_OF_A_MISS = 0.02
+
 
 @dataclass(frozen=True)
-class Decision:
-    """One concept's tags. `labels` are those that overruled the model."""
+class ConceptTags:
+    """One concept's tags. Each array has an entry a photo.
 
+    Attributes:
+        scores: `best`, and NaN for a photo that has none.
+        overruling: The labels that count in place of the score: as settled, or as weighed.
+    """
+
+    scores: Floats
+    labels: ConceptLabels
+    belief: Belief
     cut: Cut
-    labels: States
+    overruling: States
     tagged: Bools
 
-    def by_person(self, settled: Settled) -> Bools:
+    @cached_property
+    def by_person(self) -> Bools:
         """The tags that somebody's answer gave."""
-        said = (settled.labels == PRESENT) | settled.answers.saying(True)
-        return self.tagged & said & (self.labels == PRESENT)
+        said = (self.labels.states == PRESENT) | self.labels.answers.saying(True)
+        return self.tagged & said & (self.overruling == PRESENT)
+
+    @property
+    def left_to_the_model(self) -> Bools:
+        return (self.overruling == NOT_JUDGED) & ~np.isnan(self.scores)
+
+    @cached_property
+    def bands(self) -> Bands:
+        return Bands.of(self.scores, self.tagged, self.labels.states != NOT_JUDGED, self.belief)
+
+    @cached_property
+    def quality(self) -> Quality:
+        return estimate_quality(self.bands)
+
+    @cached_property
+    def is_guess(self) -> bool:
+        """Whether too few labels stand behind its cut and its figures."""
+        states = self.labels.states
+        is_known = (states != NOT_JUDGED).all() or was_sought_in_vain(states, self.belief)
+        return not (is_known or is_calibrated(self.belief.sampled))
+
+    def view(self, name: View) -> Ints:
+        """Some of the photos, the best scores first."""
+        if name == "all":
+            return self._ranked(np.ones_like(self.tagged))
+        if name == "finds":
+            return self._ranked(self.tagged)
+        if name == "said":
+            return self._ranked(self.labels.answered)
+        passed_over = self.left_to_the_model & ~self.tagged
+        if name == "misses":
+            return self._ranked(passed_over & (self.belief.chance >= _LEAST_CHANCE_OF_A_MISS))
+        above = self._ranked(self.left_to_the_model & self.tagged)[-_SHOWN_AT_THE_CUT:]
+        return np.append(above, self._ranked(passed_over)[:_SHOWN_AT_THE_CUT])
+
+    def _ranked(self, chosen: Bools) -> Ints:
+        """A photo with no score comes first if a person has tagged it, and otherwise last."""
+        photos = np.flatnonzero(chosen)
+        scores, unscored = self.scores[photos], np.where(self.tagged[photos], np.inf, -np.inf)
+        return photos[np.argsort(-np.where(np.isnan(scores), unscored, scores), kind="stable")]
 
 
 def decide(
     scores: Sequence[Floats],
-    labels: Sequence[States],
+    labels: Sequence[ConceptLabels],
     beliefs: Sequence[Belief],
-    cuts: Sequence[Cut],
     relations: Relations,
     *,
-    fill: bool,
-) -> list[Decision]:
-    """Where tags contradict each other, a label beats a score, and the likelier beats the other.
+    weighs_answers: bool = False,
+    precision: float | None = None,
+    thresholds: Sequence[float | None] = (),
+    fills_sets: bool = True,
+) -> list[ConceptTags]:
+    """Cut each of some related concepts' scores, and make their tags fit together.
 
-    With `fill`, every scored photo gets one tag of each `one_of` set.
+    Where tags contradict each other, a label beats a score, and the likelier beats the other.
+
+    Args:
+        scores, labels, beliefs: One for each concept.
+        relations: Among these concepts.
+        weighs_answers: Whether an answered photo goes by its chance, and not by its label.
+        precision: What the cuts aim at, in place of the best F1.
+        thresholds: For each concept, the user's own or None.
+        fills_sets: Whether every scored photo gets one tag of each `one_of` set.
     """
-    decisions = [
-        Decision(cut, given, final_tags(column, given, cut.threshold))
-        for column, given, cut in zip(scores, labels, cuts, strict=True)
-    ]
-    if not len(members := relations.members):
-        return decisions
-    given = np.array([labels[concept] for concept in members])
-    is_known = ~np.isnan([scores[concept] for concept in members]) | (given != NOT_JUDGED)
-    chances = np.where(is_known, [beliefs[concept].chance for concept in members], np.nan)
-    wanted = np.array([decisions[concept].tagged for concept in members])
-    chosen = relations.choose(wanted, chances + (given == PRESENT), given == ABSENT, fill=fill)
-    for concept, tagged in zip(members, chosen, strict=True):
-        decisions[concept] = replace(decisions[concept], tagged=tagged)
-    return decisions
+    overruling = [concept.states for concept in labels]
+    if weighs_answers:
+        overruling = _weighed_labels(labels, beliefs, relations, precision)
+    decided = []
+    for best, settled, belief, given, threshold in zip_longest(
+        scores, labels, beliefs, overruling, thresholds
+    ):
+        cut = cut_scores(best, given, belief, precision, threshold)
+        tagged = final_tags(best, given, cut.threshold)
+        decided.append(ConceptTags(best, settled, belief, cut, given, tagged))
+    if not len(relations.members):
+        return decided
+
+    members = [decided[concept] for concept in relations.members]
+    given = np.array([tags.overruling for tags in members])
+    is_known = ~np.isnan([tags.scores for tags in members]) | (given != NOT_JUDGED)
+    chances = np.where(is_known, [tags.belief.chance for tags in members], np.nan)
+    wanted = np.array([tags.tagged for tags in members])
+    strength = np.where(given == PRESENT, chances + 1, chances)
+    chosen = relations.choose(wanted, strength, given == ABSENT, fill=fills_sets)
+    for concept, tagged in zip(relations.members, chosen, strict=True):
+        decided[concept] = replace(decided[concept], tagged=tagged)
+    return decided
 
 
-def weighed_labels(
-    settled: Sequence[Settled],
+def _weighed_labels(
+    labels: Sequence[ConceptLabels],
     beliefs: Sequence[Belief],
     relations: Relations,
-    precision: float | None = None,
+    precision: float | None,
 ) -> list[States]:
     """What each answered photo most likely shows. Of a `one_of` set, that is its likeliest."""
     present = [belief.chance > 0.5 for belief in beliefs]
@@ -68,9 +145,10 @@ def weighed_labels(
         for place, concept in enumerate(concepts):
             present[concept] = winner == place
     weighed = []
-    for own, belief, likely in zip(settled, beliefs, present, strict=True):
-        labels = np.where(own.answers.latest() == NOT_JUDGED, NOT_JUDGED, likely).astype(np.int8)
-        weighed.append(_surest(labels, belief.chance, precision) if precision else labels)
+    for settled, belief, likely in zip(labels, beliefs, present, strict=True):
+        is_answered = settled.answers.latest() != NOT_JUDGED
+        states = np.where(is_answered, likely, NOT_JUDGED).astype(np.int8)
+        weighed.append(_surest(states, belief.chance, precision) if precision else states)
     return weighed
 
 

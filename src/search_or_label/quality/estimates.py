@@ -5,6 +5,7 @@ drawn many times, and from each draw a collection that could be the true one.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -68,8 +69,24 @@ class Bands:
         chances, covariance = chances.clip(0, 1), belief.curve.covariance
         return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance)
 
-    def draw_chances(self) -> Floats:
-        """Return (draws, bands). They are the same every time."""
+    @cached_property
+    def cost_of_the_cut(self) -> float:
+        """The F1 that the best cut would add, as a mean over the plausible curves."""
+        positives = self.sizes * self.drawn_chances
+        kept, unasked = self.tagged & self.answered, ~self.answered
+        sure = positives[:, kept].sum(axis=1, keepdims=True)
+        total = positives.sum(axis=1, keepdims=True) + self.sizes[kept].sum() + 1e-9
+        hits, passed = np.cumsum(positives * unasked, axis=1), np.cumsum(self.sizes * unasked)
+        best = (2 * (sure + hits) / (total + passed)).max(axis=1)
+        cut = self.tagged & unasked
+        now = (
+            2 * (sure[:, 0] + positives[:, cut].sum(axis=1)) / (total[:, 0] + self.sizes[cut].sum())
+        )
+        return float((best - now).clip(min=0).mean())
+
+    @property
+    def drawn_chances(self) -> Floats:
+        """(draws, bands) They are the same every time."""
         sides = np.column_stack([self.tagged, ~self.tagged]) * ~self.answered[:, None]
         effects = np.hstack([self.columns @ np.linalg.cholesky(self.covariance), _MISFIT * sides])
         noise = np.random.default_rng(0).standard_normal((_DRAWS // 2, effects.shape[1]))
@@ -80,7 +97,7 @@ def estimate_quality(bands: Bands) -> Quality:
     if not len(bands.sizes):
         return Quality()
     tags, expected = bands.sizes[bands.tagged].sum(), bands.sizes * bands.chances
-    drawn = np.random.default_rng(0).binomial(bands.sizes, bands.draw_chances())
+    drawn = np.random.default_rng(0).binomial(bands.sizes, bands.drawn_chances)
     positives = np.vstack([expected, drawn])
     hits, missed = (positives[:, side].sum(axis=1) for side in (bands.tagged, ~bands.tagged))
     return Quality(

@@ -50,7 +50,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stakes:
+class F1Terms:
     """What one more right or wrong tag does to a concept's F1."""
 
     f1: float
@@ -63,7 +63,7 @@ class Stakes:
         size = max(float(bands.sizes[bands.tagged].sum() + positives.sum()), 1.0)
         return cls(2 * float(positives[bands.tagged].sum()) / size, size)
 
-    def own_tags(self, chances: Floats, rates: Rates) -> Floats:
+    def gain_of_answers(self, chances: Floats, rates: Rates) -> Floats:
         """The F1 that an answer about photos with these chances adds through their own tags."""
         if_missed, if_false = chances * (2 - self.f1), (1 - chances) * self.f1
         afterwards = if_missed * rates.miss + if_false * rates.false
@@ -78,24 +78,24 @@ def labelling_outlook(
     bands: Bands, rates: Rates, timings: Timings, most_seconds: float = LONGEST_STEP_SECONDS
 ) -> Outlook:
     """Go through the unanswered photos, the most doubtful first, for half of what pays."""
-    stakes, unasked = Stakes.of(bands), np.flatnonzero(~bands.answered)
+    terms, unasked = F1Terms.of(bands), np.flatnonzero(~bands.answered)
     if not len(unasked) or most_seconds <= 0:
         return Outlook()
-    each = stakes.own_tags(bands.chances, rates)
+    each = terms.gain_of_answers(bands.chances, rates)
     pace = seconds_to_answer(bands.chances, rates, timings)
     order = unasked[np.argsort(-(each / pace)[unasked], kind="stable")]
-    photos, seconds, own, finds = (
+    photos, seconds, direct, finds = (
         np.append(0, np.cumsum((bands.sizes * values)[order]))
         for values in (1, pace, each, bands.chances * (1 - rates.miss - rates.false) ** 2)
     )
     first = min(np.interp(_FIRST_PAGE, photos, seconds), most_seconds)
     lengths = np.geomspace(first, max(first, min(seconds[-1], most_seconds)), 30)
-    own, finds = (np.interp(lengths, seconds, values) for values in (own, finds))
+    direct, finds = (np.interp(lengths, seconds, values) for values in (direct, finds))
 
     known = float((bands.sizes * bands.chances)[bands.answered].sum()) + _HALF_LEARNT
     learnt = _LEARNABLE * _HALF_LEARNT / known * finds / (finds + known)
-    gains = own + _cost_of_the_cut(bands) * finds / (finds + _HALF_OF_THE_CUT)
-    gains += learnt * (1 - stakes.f1 - gains).clip(min=0)
+    gains = direct + bands.cost_of_the_cut * finds / (finds + _HALF_OF_THE_CUT)
+    gains += learnt * (1 - terms.f1 - gains).clip(min=0)
     hours = lengths / SECONDS_PER_HOUR
     worthwhile = gains[np.argmax(gains - LEAST_GAIN_PER_HOUR * hours)]
     # The first half of the gain takes a fraction of the time, and the rest can be judged afresh.
@@ -104,10 +104,14 @@ def labelling_outlook(
 
 
 def within_budget(
-    concepts: Sequence[Bands], rates: Rates, timings: Timings, seconds_left: float
+    concepts: Sequence[Bands],
+    unlimited: Sequence[Outlook],
+    rates: Rates,
+    timings: Timings,
+    seconds_left: float,
 ) -> list[Step]:
-    """Each concept's step of labelling. If they do not all fit, they get shorter, then fewer."""
-    outlooks = [labelling_outlook(bands, rates, timings) for bands in concepts]
+    """Fit each concept's `labelling_outlook` into the time: steps get shorter, then fewer."""
+    outlooks = list(unlimited)
     paying = [number for number, outlook in enumerate(outlooks) if outlook.pays]
     share = seconds_left / max(sum(outlooks[number].seconds for number in paying), 1e-9)
     steps = [Step()] * len(concepts)
@@ -123,24 +127,11 @@ def within_budget(
 
 def review_outlook(bands: Bands, wrong: Floats, present: Bools, timings: Timings) -> Outlook:
     """For each photo that was asked about: whether it is tagged, and the chance that this errs."""
-    stakes = Stakes.of(bands)
-    gains = wrong * np.where(present, stakes.f1, 2 - stakes.f1) / stakes.size
+    terms = F1Terms.of(bands)
+    gains = wrong * np.where(present, terms.f1, 2 - terms.f1) / terms.size
     # Going over a label takes as long as marking a photo, whichever way it ends.
     gains = np.sort(gains[gains >= LEAST_GAIN_PER_HOUR * timings.t_p / SECONDS_PER_HOUR])[::-1]
     if not len(gains := gains[: int(LONGEST_STEP_SECONDS / timings.t_p)]):
         return Outlook()
     rate = gains[:_FIRST_PAGE].mean() / timings.t_p * SECONDS_PER_HOUR
     return Outlook(float(gains.sum()), len(gains) * timings.t_p, float(rate))
-
-
-def _cost_of_the_cut(bands: Bands) -> float:
-    """The F1 that the best cut would add, as a mean over the curves that could be the true one."""
-    positives = bands.sizes * bands.draw_chances()
-    kept, unasked = bands.tagged & bands.answered, ~bands.answered
-    sure = positives[:, kept].sum(axis=1, keepdims=True)
-    total = positives.sum(axis=1, keepdims=True) + bands.sizes[kept].sum() + 1e-9
-    hits, passed = np.cumsum(positives * unasked, axis=1), np.cumsum(bands.sizes * unasked)
-    best = (2 * (sure + hits) / (total + passed)).max(axis=1)
-    cut = bands.tagged & unasked
-    now = 2 * (sure[:, 0] + positives[:, cut].sum(axis=1)) / (total[:, 0] + bands.sizes[cut].sum())
-    return float((best - now).clip(min=0).mean())

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from search_or_label.project.audits import promise_options
 from search_or_label.quality.presence import Estimate
+from search_or_label.quality.promises import promise_options
 from search_or_label.settings.study import Promise
-from search_or_label.terminal import roughly
+from search_or_label.terminal import enumerated, percent, roughly
 
 _MOST_NAMED = 4
 
@@ -21,6 +21,8 @@ class Prospects:
     has_budget: bool = True
     open_promise: Promise | None = None
     proved_promise: Promise | None = None
+    proof: str = ""
+    """What the proved promise covers, and what it leaves out."""
 
 
 class Advice(NamedTuple):
@@ -53,7 +55,7 @@ class Overview:
         missed = np.array([quality[f"missed{end}"].sum() for end in ends])
         recall = hits[0] / (hits[0] + missed[[0, 2, 1]]).clip(min=1e-9)
         precision = hits / tags if tags else np.full(3, np.nan)
-        right, found, left = (Estimate(*own.tolist()) for own in (precision, recall, missed))
+        right, found, left = (Estimate(*span.tolist()) for span in (precision, recall, missed))
         guessed = int((quality["basis"] == "guess").sum())
         return cls(tags, right, found, left, guessed, len(quality), _advise(quality, prospects))
 
@@ -72,11 +74,6 @@ class Overview:
         )
 
 
-def percent(share: float) -> str:
-    """Only what is certain is shown as all or none."""
-    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"
-
-
 def _share(estimate: Estimate) -> str:
     value, low, high = map(percent, (estimate.value, estimate.low, estimate.high))
     return value if low == high else f"about {value} ({low} to {high})"
@@ -86,9 +83,7 @@ def _advise(quality: pd.DataFrame, prospects: Prospects) -> Advice:
     for kind in ("label", "review"):
         if len(rows := quality[quality["next_step"] == kind]):
             names = rows.sort_values("f1_gain", ascending=False)["concept"].tolist()
-            if len(names) > _MOST_NAMED + 1:
-                names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
-            listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+            listed = enumerated(names, _MOST_NAMED)
             verb = "Label" if kind == "label" else "Review the labels of"
             text = (
                 f"{verb} {listed} for {roughly(60 * rows['minutes'].sum())}. That should raise "
@@ -100,7 +95,7 @@ def _advise(quality: pd.DataFrame, prospects: Prospects) -> Advice:
         text = f"Audit a sample for {time}, to prove a precision of {promise.precision:g}."
         return Advice("audit", text, "label", f"--goal audit {promise_options(promise)}")
     if promise := prospects.proved_promise:
-        text = "Export the tags that the audit vouches for. More labels would void it."
+        text = "Export the tags that the audit vouches for."
         return Advice("done", text, "export", promise_options(promise))
     if not prospects.has_budget:
         text = "Export the tags: your budget is spent. To label more, raise budget_hours."

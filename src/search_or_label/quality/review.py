@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.labels.annotators import Rates
-from search_or_label.labels.records import Votes
-from search_or_label.labels.settling import Settled
-from search_or_label.library.finder import PhotoFinder
+from search_or_label.labels.settling import ConceptLabels
 from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.relations import Relations
 
@@ -48,54 +45,48 @@ class Doubts:
 
 
 def find_doubts(
-    settled: Sequence[Settled],
-    scores: Sequence[Floats | None],
+    settled: Sequence[ConceptLabels],
+    scores: Sequence[Floats],
     relations: Relations,
     rates: Mapping[str, Rates],
 ) -> list[Doubts]:
     """`scores` must not have learned from the labels that they are held against."""
     proven = {
-        name: rates.get(name, Rates()).proven() for own in settled for name in own.answers.names
+        name: rates.get(name, Rates()).proven()
+        for labels in settled
+        for name in labels.answers.names
     }
     fallible = {
-        name: Rates(max(own.miss, _SLIPS.miss), max(own.false, _SLIPS.false), own.habit)
-        for name, own in proven.items()
+        name: Rates(max(known.miss, _SLIPS.miss), max(known.false, _SLIPS.false), known.habit)
+        for name, known in proven.items()
     }
     doubts = []
     beliefs = weigh(settled, scores, relations, fallible)
-    for own, column, belief in zip(settled, scores, beliefs, strict=True):
-        judged = own.labels != NOT_JUDGED
-        wrong = np.abs((own.labels == PRESENT) - belief.chance) * judged
-        against = judged & (np.abs(own.labels - belief.prior) > 0.5) & (column is not None)
-        asked = own.answered & ~own.implied
-        first = own.answers.rows(own.answers.previous == NOT_JUDGED)
-        tied = own.disputed & (2 * first.rows(first.present).counts() == first.counts())
-        doubts.append(Doubts(asked, own.disputed, tied, asked & ~judged, wrong, against))
+    for labels, column, belief in zip(settled, scores, beliefs, strict=True):
+        judged = labels.states != NOT_JUDGED
+        wrong = np.abs((labels.states == PRESENT) - belief.chance) * judged
+        against = judged & (np.abs(labels.states - belief.prior) > 0.5) & ~np.isnan(column)
+        asked = labels.answered & ~labels.implied
+        first = labels.answers.rows(labels.answers.previous == NOT_JUDGED)
+        tied = labels.disputed & (2 * first.rows(first.present).counts() == first.counts())
+        doubts.append(Doubts(asked, labels.disputed, tied, asked & ~judged, wrong, against))
     return doubts
 
 
-def reviewed_by(annotator: str, votes: Votes, finder: PhotoFinder, since: int = 0) -> Bools:
-    """The photos that a person has reviewed, after the first so many votes."""
-    reviewed = np.zeros(len(finder), dtype=bool)
-    cast = zip(finder.locate(votes), votes.annotators, votes.purposes, strict=True)
-    for places, who, purpose in islice(cast, since, None):
-        if purpose == "review" and who == annotator:
-            reviewed[list(places)] = True
-    return reviewed
-
-
-def error_advice(settled: Sequence[Settled], beliefs: Sequence[Belief], answers: str) -> list[str]:
-    """Say so if many labels are likely wrong, and what would cure it. `answers` is the setting."""
+def error_advice(
+    settled: Sequence[ConceptLabels], beliefs: Sequence[Belief], *, weighs_answers: bool
+) -> list[str]:
+    """Say so if many labels are likely wrong, and what would cure it."""
     wrong = curable = positives = 0.0
-    for own, belief in zip(settled, beliefs, strict=True):
-        asked = (own.labels != NOT_JUDGED) & ~own.implied
-        errors = np.abs(own.labels[asked] - belief.chance[asked])
+    for labels, belief in zip(settled, beliefs, strict=True):
+        asked = (labels.states != NOT_JUDGED) & ~labels.implied
+        errors = np.abs(labels.states[asked] - belief.chance[asked])
         wrong, curable = wrong + errors.sum(), curable + (2 * errors - 1).clip(min=0).sum()
         positives += belief.chance[asked].sum()
     if wrong < max(_FEWEST_WORTH_A_WORD, _SHARE_WORTH_A_WORD * positives):
         return []
     notice = f"About {wrong:,.0f} labels are wrong, by the annotators' error rates."
     if curable >= 1:
-        cure = "Weighing puts" if answers == "weigh" else "`answers: weigh` would put"
+        cure = "Weighing puts" if weighs_answers else "`answers: weigh` would put"
         notice += f" {cure} about {curable:,.0f} of them right."
     return [f"{notice} A review in `search-or-label label` shows the likeliest mistakes first."]

@@ -19,7 +19,7 @@ from search_or_label.labels.annotators import (
     weight_of_evidence,
 )
 from search_or_label.labels.answers import Answers
-from search_or_label.labels.settling import Settled
+from search_or_label.labels.settling import ConceptLabels
 from search_or_label.quality.calibration import Curve, is_calibrated
 from search_or_label.quality.choices import chances_of_one, share_out
 from search_or_label.settings.relations import Relations
@@ -75,17 +75,17 @@ class Belief:
 
 
 def weigh(
-    settled: Sequence[Settled],
+    settled: Sequence[ConceptLabels],
     scores: Sequence[Floats | None],
     relations: Relations,
     rates: Mapping[str, Rates],
     frequencies: Sequence[float | None] = (),
 ) -> list[Belief]:
     """Return a belief for each concept, in which related concepts have informed each other."""
-    direct = [own.answers.rows(~own.answers.implied) for own in settled]
+    direct = [labels.answers.rows(~labels.answers.implied) for labels in settled]
     beliefs = [
-        Belief.of(answers, column, rates, own.unsampled, frequency)
-        for answers, column, own, frequency in zip_longest(direct, scores, settled, frequencies)
+        Belief.of(answers, column, rates, labels.unsampled, frequency)
+        for answers, column, labels, frequency in zip_longest(direct, scores, settled, frequencies)
     ]
     if not len(members := relations.members):
         return beliefs
@@ -95,27 +95,27 @@ def weigh(
         priors = share_out(np.array([beliefs[concept].prior for concept in concepts]), known)
         if (~known).sum() == 1:
             last = concepts[int(known.argmin())]
-            beliefs[last] = replace(beliefs[last], sampled=settled[last].labels)
+            beliefs[last] = replace(beliefs[last], sampled=settled[last].states)
         answers = [direct[concept] for concept in concepts]
         chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)
-    implied = [np.where(settled[c].implied, settled[c].labels, NOT_JUDGED) for c in members]
+    implied = [np.where(settled[c].implied, settled[c].states, NOT_JUDGED) for c in members]
     _bound_implied(chances, np.array(implied), relations)
     for concept, chance in zip(members, chances, strict=True):
         beliefs[concept] = replace(beliefs[concept], chance=chance)
     return beliefs
 
 
-def labels_to_learn(settled: Settled, keys: Keys) -> States:
+def labels_to_learn(settled: ConceptLabels, keys: Keys) -> States:
     """The settled labels, but where people disagree, the more reliable ones prevail.
 
-    No model has a say: a photo's label would reach its own score through the labels of others.
+    No model has a say: a photo's label would reach its labels score through the labels of others.
     """
     disputed = settled.disputed
     if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:
-        return settled.labels
+        return settled.states
     rates = estimate_rates([(settled.answers, None)], keys)
     chance = Belief.of(settled.answers, None, rates).chance
-    return np.where(disputed, chance > 0.5, settled.labels).astype(np.int8)
+    return np.where(disputed, chance > 0.5, settled.states).astype(np.int8)
 
 
 def _bound_implied(chances: Floats, implied: Ints, relations: Relations) -> None:

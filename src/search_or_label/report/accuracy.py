@@ -8,7 +8,6 @@ import pandas as pd
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
 from search_or_label.papers.kennedy.decision import LARGE_GAIN, USEFUL_SKILL, kind_of_concept
-from search_or_label.project.results import read_concept_table
 from search_or_label.quality.presence import FEWEST_POSITIVES
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
@@ -21,12 +20,13 @@ from search_or_label.report.plotting import (
     new_figure,
     short,
 )
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.outline import Outline
+from search_or_label.study.results import read_concept_table
 
 _MARKERS = {"search": "o", "tag": "^", "zero_shot": "v", "annotation": "s", "best": "D"}
 
 
-def section(layout: Layout, study: Summary) -> Section:
+def section(layout: Layout, study: Outline) -> Section:
     concepts = read_concept_table(layout)
     table = concepts.dropna(subset="best")
     table["chance"] = table["positives"] / table["judged"]

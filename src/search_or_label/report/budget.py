@@ -23,7 +23,7 @@ from search_or_label.report.plotting import (
     as_image,
     new_figure,
 )
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.outline import Outline
 
 POLICIES = {
     "default": ("the budget policy", BLUE, "o-"),
@@ -36,7 +36,7 @@ POLICIES = {
 _CLOSE_UP = 0.26
 
 
-def section(layout: Layout, study: Summary) -> Section | None:
+def section(layout: Layout, study: Outline) -> Section | None:
     if not (study.complete and layout.budget_curve.exists()):
         return None
     curve, facts = read_csv(layout.budget_curve), read_json(layout.budget_facts)

@@ -5,23 +5,22 @@ from typing import Any
 
 import pandas as pd
 
-from search_or_label.files import read_json
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
-from search_or_label.project.assessed import Assessed
 from search_or_label.quality.overview import Advice, Overview
+from search_or_label.study.outline import Outline
+from search_or_label.study.results import RunOverview
 from search_or_label.terminal import command_line, shown, text_table
-from search_or_label.workflow.plan import Summary
 
 _MOST_ROWS = 30
 
 
 def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
     """`config` is the study's file, if it has one."""
-    quality, assessed = read_csv(layout.quality), Assessed.read(layout)
-    overview = Overview.of(quality, assessed.prospects)
+    quality, run = read_csv(layout.quality), RunOverview.read(layout)
+    overview = Overview.of(quality, run.prospects)
     lines = ["", quality_table(quality), "", str(overview)]
-    for notice in (*read_json(layout.weighed)["notices"], *assessed.notices):
+    for notice in filter(None, [run.prospects.proof, *run.notices]):
         lines += ["", notice]
     lines += ["", f"Report: {shown(layout.report, started_in)}"]
     steps = _next_step(layout, overview.advice, config, started_in)
@@ -36,8 +35,8 @@ def quality_table(quality: pd.DataFrame) -> str:
         spans = rows[[figure, f"{figure}_low", f"{figure}_high"]].astype(float)
         columns[f"{figure} (80% interval)"] = spans.apply(_span, axis=1)
     columns |= {"basis": rows["basis"], "next step": rows.apply(_step, axis=1)}
-    more = len(quality) - len(rows)
-    return text_table(pd.DataFrame(columns)) + f"\nand {more:,} more concepts." * (more > 0)
+    table, more = text_table(pd.DataFrame(columns)), len(quality) - len(rows)
+    return f"{table}\nand {more:,} more concepts." if more else table
 
 
 def _span(figures: "pd.Series[float]") -> str:
@@ -47,12 +46,12 @@ def _span(figures: "pd.Series[float]") -> str:
 def _step(row: "pd.Series[Any]") -> str:
     if row["next_step"] == "done":
         return "done"
-    gain = f", F1 {row['f1_gain']:+.2f}" * (row["f1_gain"] > 0)
+    gain = f", F1 {row['f1_gain']:+.2f}" if row["f1_gain"] > 0 else ""
     return f"{row['next_step']} {max(row['minutes'], 1):.0f} min{gain}"
 
 
 def _next_step(layout: Layout, advice: Advice, config: Path | None, started_in: Path) -> list[str]:
-    study = Summary.read(layout)
+    study = Outline.read(layout)
     if study.is_synthetic:
         return ["search-or-label init PHOTOS --concepts NAME ...   (a study of your own photos)"]
     # The subcommands work in the folder of their config, which Snakemake's need not be.

@@ -8,10 +8,10 @@ from search_or_label.layout import Layout
 from search_or_label.report.page import Section, render_section
 from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.settings.web import FlickrCollection
+from search_or_label.study.outline import Outline
 from search_or_label.web.gather import BACKGROUND_QUERIES
 from search_or_label.web.manifest import MANIFEST_NAME, read_manifest
 from search_or_label.web.outcomes import PASSING, Outcome
-from search_or_label.workflow.plan import Summary
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Account:
         return [(why, links) for why, links in self.outcomes.most_common() if why != Outcome.KEPT]
 
 
-def section(layout: Layout, study: Summary) -> Section | None:
+def section(layout: Layout, study: Outline) -> Section | None:
     web = study.config.web
     rows = _concept_accounts(layout, study) if web and web.downloads else []
     collection = (
@@ -58,7 +58,7 @@ def section(layout: Layout, study: Summary) -> Section | None:
     )
 
 
-def _concept_accounts(layout: Layout, study: Summary) -> list[Account]:
+def _concept_accounts(layout: Layout, study: Outline) -> list[Account]:
     outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for concept, outcome, links in read_csv(layout.download_outcomes).itertuples(index=False):
         outcomes[concept][outcome] = links

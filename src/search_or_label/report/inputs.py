@@ -2,14 +2,14 @@
 
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
-from search_or_label.project.results import read_concept_table
 from search_or_label.report.page import Section, render_section
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.outline import Outline
+from search_or_label.study.results import read_concept_table
 
 _COUNTS = ["web_hits", "web_images", "tagged", "judged", "positives"]
 
 
-def section(layout: Layout, study: Summary) -> Section:
+def section(layout: Layout, study: Outline) -> Section:
     hits = read_csv(layout.predictors).set_index("concept")["web_hits"]
     table = read_concept_table(layout).join(hits)
     skipped = read_csv(layout.skipped).groupby("reason")

@@ -9,13 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from search_or_label.arrays import PRESENT, Floats
-from search_or_label.files import read_json
 from search_or_label.labels.pace import by_annotator, fit_pace, forecast_seconds, regular, work_of
-from search_or_label.labels.records import TimedTask
+from search_or_label.labels.placing import NO_CONCEPT
+from search_or_label.labels.records import CORRECTION, TimedTask
 from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.layout import Layout
 from search_or_label.papers.yan.outcome import recalls_at
-from search_or_label.project.catalogue import Catalogue
 from search_or_label.report.page import Section, render_section
 from search_or_label.report.plotting import (
     BLUE,
@@ -28,8 +26,7 @@ from search_or_label.report.plotting import (
     new_figure,
     short,
 )
-from search_or_label.settings.concepts import name_key
-from search_or_label.workflow.plan import Summary, read_timed_tasks
+from search_or_label.study.snapshot import Snapshot
 
 _MOMENTS = 200
 
@@ -42,14 +39,14 @@ _AXES = {
 }
 
 
-def section(layout: Layout, study: Summary) -> Section | None:
-    tasks = read_timed_tasks(layout)
+def section(snapshot: Snapshot) -> Section | None:
+    tasks = snapshot.record.tasks
     people = by_annotator(regular(tasks.values()))
     if not people:
         return None
     people = dict(sorted(people.items(), key=lambda person: -len(person[1])))
     paces = {annotator: fit_pace(own, Timings()) for annotator, own in people.items()}
-    curves = _recall_curves(layout, study, tasks, read_json(layout.timed_tasks)["finds"])
+    curves = _recall_curves(snapshot)
     return render_section(
         "labelling",
         "The labelling so far",
@@ -83,31 +80,23 @@ def _comparison(people: dict[str, list[TimedTask]]) -> pd.DataFrame:
     return pd.DataFrame(rows).groupby(["annotator", "method"]).sum()
 
 
-def _recall_curves(
-    layout: Layout,
-    study: Summary,
-    tasks: dict[str, TimedTask],
-    finds: Sequence[tuple[str, str, int]],
-) -> dict[str, tuple[Floats, Floats]]:
+def _recall_curves(snapshot: Snapshot) -> dict[str, tuple[Floats, Floats]]:
     """Each method's hybrid recall, of the positives known today, against its own minutes."""
-    catalogue = Catalogue.read(layout)
-    known = np.array([(catalogue.labels(key) == PRESENT).sum() for key in study.concept_keys])
-    numbers = {key: n for n, concept in enumerate(study.concepts) for key in concept.label_keys}
-    curves = {}
-    for method in sorted({task.method for task in tasks.values()} - {"review"}):
-        own = {task_id: task.seconds for task_id, task in tasks.items() if task.method == method}
-        ended = dict(zip(own, np.cumsum(list(own.values())) / 60, strict=True))
-        found = sorted(
-            (ended[task], numbers[name_key(name)])
-            for task, name, count in finds
-            if task in own and name_key(name) in numbers
-            for _ in range(count)
-        )
-        if found:
-            found_at, concepts = map(np.array, zip(*found, strict=True))
+    tasks, answers = snapshot.record.tasks, snapshot.answers
+    known = np.array([labels.found for labels in snapshot.labels])
+    finds = answers[(answers["state"] == PRESENT) & (answers["concept"] != NO_CONCEPT)]
+    curves: dict[str, tuple[Floats, Floats]] = {}
+    for method in sorted({task.method for task in tasks.values()} - {"review", CORRECTION}):
+        seconds = {
+            task_id: task.seconds for task_id, task in tasks.items() if task.method == method
+        }
+        ended = pd.Series(seconds).cumsum() / 60
+        found = finds.assign(at=finds["task"].map(ended)).dropna(subset="at").sort_values("at")
+        if len(found):
+            found_at, concepts = found["at"].to_numpy(), found["concept"].to_numpy()
             # A find may since have been outvoted, or its photo deleted.
             positives = np.maximum(known, np.bincount(concepts, minlength=len(known)))
-            moments = np.linspace(0, max(ended.values()), _MOMENTS)
+            moments = np.linspace(0, ended.max(), _MOMENTS)
             curves[method] = moments, recalls_at(moments, found_at, concepts, positives).hybrid
     return curves
 

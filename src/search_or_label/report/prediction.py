@@ -8,7 +8,7 @@ from search_or_label.layout import Layout
 from search_or_label.papers.kennedy.agreement import spearman
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import BLUE, GREEN, MUTED, ORANGE, as_image, new_figure, short
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.outline import Outline
 
 _ORDERS = {
     "oracle": ("best order, known only afterwards", GREEN, ".--"),
@@ -17,7 +17,7 @@ _ORDERS = {
 }
 
 
-def section(layout: Layout, study: Summary) -> Section | None:
+def section(layout: Layout, study: Outline) -> Section | None:
     held_out = read_csv(layout.gain_loo).set_index("concept")
     by_method = {str(method): rows for method, rows in held_out.groupby("method")}
     if len(default := by_method.get("default", held_out[:0])) < 2:

@@ -15,8 +15,7 @@ from search_or_label.formats.tables import read_csv
 from search_or_label.labels.pace import Work
 from search_or_label.layout import SIMULATED_METHODS, Layout
 from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, LABELS_PER_TAG
-from search_or_label.project.catalogue import Catalogue
-from search_or_label.report.page import Section, render_section
+from search_or_label.report.page import Section, readable_photos, render_section
 from search_or_label.report.plotting import (
     BLUE,
     GREEN,
@@ -27,7 +26,7 @@ from search_or_label.report.plotting import (
     as_image,
     new_figure,
 )
-from search_or_label.workflow.plan import Summary, read_timings
+from search_or_label.study.outline import Outline
 
 METHOD_NAMES = {
     "tag": "tagging",
@@ -47,12 +46,12 @@ _CELLS = {
 }
 
 
-def section(layout: Layout, study: Summary) -> Section:
+def section(layout: Layout, study: Outline) -> Section:
     forecast = read_csv(layout.hours_forecast).set_index("method")
     photos, concepts, timings = (
-        len(Catalogue.read(layout)),
+        readable_photos(layout),
         len(study.concepts),
-        read_timings(layout),
+        study.timings,
     )
     simulated = _simulated(layout, study) if study.complete else {}
     is_whole = simulated.get("shape") == (photos, concepts)
@@ -73,7 +72,7 @@ def section(layout: Layout, study: Summary) -> Section:
     )
 
 
-def _simulated(layout: Layout, study: Summary) -> dict[str, Any]:
+def _simulated(layout: Layout, study: Outline) -> dict[str, Any]:
     sample = hdf5.read_arrays(layout.simulated_sample, "truth", "labelled_photos")
     hours = read_csv(layout.simulated_totals).set_index("method")["hours"]
     outcomes = {

@@ -3,23 +3,24 @@
 from pathlib import Path
 
 from search_or_label.formats.tables import read_csv
+from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.layout import Layout
-from search_or_label.project.assessed import Assessed
-from search_or_label.project.audits import promise_options
 from search_or_label.quality.audit import usual_answers
 from search_or_label.quality.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
 from search_or_label.quality.overview import Overview
+from search_or_label.quality.promises import promise_options
 from search_or_label.report.page import Section, render_section
 from search_or_label.settings.study import Promise
+from search_or_label.study.outline import Origin, Outline
+from search_or_label.study.results import RunOverview
 from search_or_label.terminal import command_line
-from search_or_label.workflow.plan import Origin, Summary, budget_hours_left
 
 _A_PROMISE = Promise(0.9, 0.95)
 
 
-def sections(layout: Layout, study: Summary) -> list[Section]:
-    quality, assessed = read_csv(layout.quality), Assessed.read(layout)
-    overview, prospects = Overview.of(quality, assessed.prospects), assessed.prospects
+def sections(layout: Layout, study: Outline) -> list[Section]:
+    quality, run = read_csv(layout.quality), RunOverview.read(layout)
+    overview, prospects = Overview.of(quality, run.prospects), run.prospects
     config = Path(next(iter(Origin.read(layout).configs), "study.yaml"))
 
     def command(subcommand: str, options: str = "") -> str:
@@ -37,7 +38,6 @@ def sections(layout: Layout, study: Summary) -> list[Section]:
             overview=overview,
             command=command(advice.subcommand, advice.options),
             rows=rows,
-            notices=assessed.notices,
         ),
         render_section(
             "next",
@@ -45,8 +45,7 @@ def sections(layout: Layout, study: Summary) -> list[Section]:
             advice=advice,
             steps=[row for row in rows if row["next_step"] != "done"],
             done=[row["concept"] for row in rows if row["next_step"] == "done"],
-            budget_hours=budget_hours_left(layout),
-            is_audited=prospects.proved_promise or prospects.open_promise,
+            budget_hours=run.seconds_left / SECONDS_PER_HOUR,
             least_gain=LEAST_GAIN,
             least_minutes=60 * LEAST_GAIN / LEAST_GAIN_PER_HOUR,
         ),
@@ -54,7 +53,7 @@ def sections(layout: Layout, study: Summary) -> list[Section]:
             "promise",
             "Can I promise that to someone?",
             promise=promise,
-            is_proved=prospects.proved_promise,
+            proof=prospects.proof,
             answers=usual_answers(promise),
             audit=command("label", f"--goal audit {promise_options(promise)}"),
             export=command("export", promise_options(promise)),

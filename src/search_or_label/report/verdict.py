@@ -6,12 +6,12 @@ from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.papers.kennedy.regression import FEWEST_CONCEPTS
-from search_or_label.project.results import read_concept_table
 from search_or_label.report.page import Section, render_section
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.outline import Outline
+from search_or_label.study.results import read_concept_table
 
 
-def section(layout: Layout, study: Summary) -> Section:
+def section(layout: Layout, study: Outline) -> Section:
     table = read_concept_table(layout)
     verdicts = read_csv(layout.verdicts).set_index("concept")
     verdicts["lacks"] = _own_notes(table["notes"])

@@ -98,6 +98,12 @@ class Concept(Section):
         return f"{plain}_{hashlib.sha256(matched.encode()).hexdigest()[:10]}"
 
     @property
+    def former_keys(self) -> list[str]:
+        """The keys that it had under its former names."""
+        keys = (Concept.model_construct(name=name).key for name in self.former_names)
+        return [key for key in keys if key not in {"", BACKGROUND}]
+
+    @property
     def spoken_name(self) -> str:
         """The name as words, for a text model."""
         return _spoken(self.name)

@@ -100,10 +100,15 @@ class Relations:
 
     def family(self, concept: int) -> list[int]:
         """The concepts that a chain of relations links to this one, itself included."""
-        found, size = {concept}, 0
-        while size < (size := len(found)):
-            found.update(*(own for own in (*self.parents, *self.exclusive) if found & {*own}))
-        return sorted(found)
+        return sorted(self._families.get(concept, {concept}))
+
+    @cached_property
+    def _families(self) -> dict[int, set[int]]:
+        families: dict[int, set[int]] = {}
+        for related in (*self.parents, *self.exclusive):
+            joined = set(related).union(*(families.get(concept, ()) for concept in related))
+            families |= dict.fromkeys(joined, joined)
+        return families
 
     def among(self, concepts: Sequence[int]) -> "Relations":
         """What still holds of some concepts, which are numbered by their places here."""

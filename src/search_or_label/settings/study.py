@@ -97,7 +97,7 @@ def _kind_of_collection(given: Any) -> str:
     return f"<{source}>"
 
 
-Collection = Annotated[
+PhotoSource = Annotated[
     Annotated[Path, Tag("<folder>")]
     | Annotated[FlickrCollection, Tag("<flickr>")]
     | Annotated[SyntheticCollection, Tag("<synthetic>")],
@@ -112,7 +112,7 @@ Collection = Annotated[
 class StudyConfig(Section):
     """Everything that a study's YAML file can say."""
 
-    photos: Collection | None = None
+    photos: PhotoSource | None = None
     """A folder, searched recursively. A photo's id is its path below it."""
     exclude: tuple[str, ...] = ()
     """Folders and files to leave out, such as ["scans/**", "*_thumb.jpg"]."""

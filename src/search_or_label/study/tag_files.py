@@ -11,11 +11,12 @@ from search_or_label.formats.media import kind_of, shot_of
 from search_or_label.formats.records import PhotoTags, by_photo
 from search_or_label.formats.sidecars import IN_THE_WAY, Outcome, Sidecars
 from search_or_label.formats.tables import write_table
-from search_or_label.library.inventory import Library
+from search_or_label.library.inventory import Inventory
+from search_or_label.library.library import Library
 from search_or_label.library.notes import xmp_sidecars
-from search_or_label.project.tagging import Tagging
+from search_or_label.quality.tags import Tags
 from search_or_label.study.exported import LastExport
-from search_or_label.study.inputs import Inputs
+from search_or_label.study.user_files import UserFiles
 
 _IN_PLACE = "-in-place"
 
@@ -34,35 +35,44 @@ class Exported:
     content: str
     """In words."""
     warnings: list[str]
-    tagging: Tagging | None = None
     beside: dict[str, Path] = field(default_factory=dict)
     """The further files, by what they hold."""
     advice: str = ""
     """How to open it in the program that it is for."""
+    tags: Tags | None = None
+    thresholds: pd.DataFrame | None = None
+
+    @property
+    def proof(self) -> str:
+        """What its promise covers and leaves out, if it has one."""
+        return self.tags.prospects.proof if self.tags and self.tags.delivery else ""
 
 
-def unmerge(inputs: Inputs) -> Exported:
+def unmerge(files: UserFiles) -> Exported:
     """Take our tags out of every sidecar in the library, whatever is left out now."""
-    everything = inputs.config.model_copy(update={"exclude": (), "videos": True})
-    whole = Inputs(layout := inputs.layout, everything)
-    paths = map(whole.library.path_on_disk, whole.library.scan.photos)
+    everything = files.config.model_copy(update={"exclude": (), "videos": True})
+    whole = UserFiles(layout := files.layout, everything)
+    paths = map(whole.inventory.path_on_disk, whole.inventory.scan.photos)
     outcome = _sidecars(whole, "xmp").unmerge(paths, layout.sidecar_backups)
     for kind in ("xmp", "xmp-lightroom"):
         layout.last_export(kind + _IN_PLACE).unlink(missing_ok=True)
     return Exported(f"{outcome.written:,} sidecars", _sidecar_warnings(outcome))
 
 
-def write_tags(order: Order, tagging: Tagging, inputs: Inputs) -> Exported:
-    kind, out, library = order.kind, order.out, inputs.library
-    images, tags = tagging.images, tagging.tags
+def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFiles) -> Exported:
+    """`tags` are as `tabulate_tags` gives them."""
+    kind, out, inventory = order.kind, order.out, files.inventory
+    images = everything = library.images.tolist()
     # Sidecars in another folder say nothing of what those beside the photos hold.
-    last = LastExport(inputs.layout, kind + _IN_PLACE * _is_in_place(order, library), tags)
+    last = LastExport(
+        files.layout, kind + _IN_PLACE if _is_in_place(order, inventory) else kind, tags
+    )
     if order.changed:
         images = list(filter(last.has_changed, images))
         if kind.startswith("xmp"):
             # Two photos of one name may share a sidecar, which needs the tags of both.
             shots = set(map(shot_of, images))
-            images = [image for image in tagging.images if shot_of(image) in shots]
+            images = [image for image in everything if shot_of(image) in shots]
         tags = tags[tags["image"].isin(images)]
     content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images):,} "
     content += "changed photos" if order.changed else "photos"
@@ -70,85 +80,93 @@ def write_tags(order: Order, tagging: Tagging, inputs: Inputs) -> Exported:
     if kind in {"csv", "parquet"}:
         if order.changed:
             # A row with no concept says that a photo has lost all its tags, or its name.
-            gone = last.gone(tagging.images)
+            gone = last.gone(everything)
             tags = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
         write_table(out, tags, parquet=kind == "parquet")
         written = Exported(content, [])
     elif kind.startswith("xmp"):
         warnings, left = _write_sidecars(
-            order, by_photo(images, tags, library.path_on_disk), tagging, inputs
+            order, by_photo(images, tags, inventory.path_on_disk), library, files
         )
         written = Exported(content, warnings)
     else:
-        written = _write_data_set(order, by_photo(images, tags, library.path_on_disk), inputs)
-    last.save(but_for={image for image in images if left and library.path_on_disk(image) in left})
+        written = _write_data_set(order, by_photo(images, tags, inventory.path_on_disk), files)
+    last.save(but_for={image for image in images if left and inventory.path_on_disk(image) in left})
     return replace(written, content=content)
 
 
-def _write_data_set(order: Order, photos: list[PhotoTags], inputs: Inputs) -> Exported:
+def _write_data_set(order: Order, photos: list[PhotoTags], files: UserFiles) -> Exported:
     stills, out = [photo for photo in photos if kind_of(photo.path) in {"picture", None}], order.out
-    folder = inputs.library.folder.resolve() if inputs.library.folder else Path()
-    warnings = [
-        f"{len(photos) - len(stills):,} clips, camera raw or JPEG XL files are left out, as "
-        f"{order.kind} cannot show them. A table has their tags."
-    ] * (len(stills) < len(photos))
+    folder = files.inventory.folder.resolve() if files.inventory.folder else Path()
+    warnings = []
+    if len(stills) < len(photos):
+        warnings.append(
+            f"{len(photos) - len(stills):,} clips, camera raw or JPEG XL files are left out, as "
+            f"{order.kind} cannot show them. A table has their tags."
+        )
     if order.kind == "imagefolder":
         imagefolder.write_metadata(out, stills)
         card = {"data set's card is": out.with_name("README.md")}
         beside = card if imagefolder.write_card(out.parent) else {}
-        return Exported("", warnings, None, beside, imagefolder.instructions(folder))
+        return Exported("", warnings, beside, imagefolder.instructions(folder))
     label_studio.write_tasks(out, stills, folder.name)
     interface = out.with_name(f"{out.stem}.interface.xml")
-    label_studio.write_interface(interface, [concept.name for concept in inputs.concepts])
+    label_studio.write_interface(interface, [concept.name for concept in files.concepts])
     beside = {"interface is": interface}
-    return Exported("", warnings, None, beside, label_studio.instructions(folder))
+    return Exported("", warnings, beside, label_studio.instructions(folder))
 
 
 def _write_sidecars(
-    order: Order, photos: list[PhotoTags], tagging: Tagging, inputs: Inputs
+    order: Order, photos: list[PhotoTags], library: Library, files: UserFiles
 ) -> tuple[list[str], set[str]]:
     """Return warnings, and the paths of the photos that did not get their tags."""
-    library, away = inputs.library, set[str]()
-    if _is_in_place(order, library):
+    inventory, away = files.inventory, set[str]()
+    if _is_in_place(order, inventory):
         # A sidecar cannot go onto a drive that is away, and must not go into its mount point.
-        away = set(map(library.path_on_disk, library.out_of_reach))
+        away = set(map(inventory.path_on_disk, inventory.out_of_reach))
         photos = [photo for photo in photos if photo.path not in away]
-    same_picture = set(tagging.unscored) - set(inputs.hashes.reused_names(tagging.unscored))
-    unscored, sidecars = set(map(library.path_on_disk, same_picture)), _sidecars(inputs, order.kind)
+    unseen = library.images[~library.described].tolist()
+    same_picture = set(unseen) - set(files.hashes.reused_names(unseen))
+    unscored, sidecars = (
+        set(map(inventory.path_on_disk, same_picture)),
+        _sidecars(files, order.kind),
+    )
     if order.merge:
-        outcome = sidecars.merge(photos, unscored, inputs.layout.sidecar_backups)
+        outcome = sidecars.merge(photos, unscored, files.layout.sidecar_backups)
     else:
         outcome = sidecars.write(order.out, photos, unscored)
     return _sidecar_warnings(outcome), outcome.photos_left | away
 
 
-def _is_in_place(order: Order, library: Library) -> bool:
-    return library.folder is not None and order.out.resolve() == library.folder.resolve()
+def _is_in_place(order: Order, inventory: Inventory) -> bool:
+    return inventory.folder is not None and order.out.resolve() == inventory.folder.resolve()
 
 
-def _sidecars(inputs: Inputs, kind: str) -> Sidecars:
-    library, concepts = inputs.library, inputs.concepts
+def _sidecars(files: UserFiles, kind: str) -> Sidecars:
+    inventory, concepts = files.inventory, files.concepts
     existing = {
-        library.path_on_disk(image): list(map(library.path_on_disk, names))
-        for image, names in xmp_sidecars(library.scan).items()
+        inventory.path_on_disk(image): list(map(inventory.path_on_disk, names))
+        for image, names in xmp_sidecars(inventory.scan).items()
         if names
     }
-    ancestors = inputs.relations.ancestors(len(concepts))
+    ancestors = files.relations.ancestors(len(concepts))
     from_the_top = np.argsort(ancestors.sum(axis=1))
     lineages = {
         concept.name: [*(concepts[n].name for n in from_the_top if above[n]), concept.name]
         for concept, above in zip(concepts, ancestors, strict=True)
     }
-    return Sidecars(library.folder, existing, library.scan.twins, lineages, by_stem=kind != "xmp")
+    return Sidecars(
+        inventory.folder, existing, inventory.scan.twins, lineages, by_stem=kind != "xmp"
+    )
 
 
 def _sidecar_warnings(outcome: Outcome) -> list[str]:
-    own = [path for path, reason in outcome.left.items() if reason == IN_THE_WAY]
+    theirs = [path for path, reason in outcome.left.items() if reason == IN_THE_WAY]
     failed = [path for path, reason in outcome.left.items() if reason != IN_THE_WAY]
     return [
-        f"{len(own):,} sidecars of your own, such as {path}, were left as they are, so they lack "
-        "the new tags. `--merge` adds those to the sidecars beside the photos."
-        for path in own[:1]
+        f"{len(theirs):,} sidecars of your own, such as {path}, were left as they are, so they "
+        "lack the new tags. `--merge` adds those to the sidecars beside the photos."
+        for path in theirs[:1]
     ] + [
         f"{len(failed):,} sidecars could not be written, such as {path}: {outcome.left[path]}."
         for path in failed[:1]

@@ -15,8 +15,7 @@ from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
 from search_or_label.features.describing import Describer, Picture, working_copies
 from search_or_label.library.scanning import printable
-from search_or_label.models.model_file import Models, read_models
-from search_or_label.models.parts import NewPhotos
+from search_or_label.models.model_file import SavedModel
 
 Pictures: TypeAlias = Picture | Iterable[Picture]
 
@@ -30,19 +29,19 @@ class Tagger:
     those given, as `#0`. A clip scores as its best keyframe. Bad input raises `StudyError`.
     """
 
-    def __init__(self, models: Models) -> None:
-        self._models, self._describer = models, Describer(models.spaces)
+    def __init__(self, model: SavedModel) -> None:
+        self._model, self._describer = model, Describer(model.spaces)
 
     @classmethod
     def load(cls, file: str | os.PathLike[str]) -> Self:
         """Read what `search-or-label export --format model` wrote."""
-        return cls(read_models(Path(file)))
+        return cls(SavedModel.load(Path(file)))
 
     @property
     def thresholds(self) -> "pd.Series[float]":
         """The lowest score that is tagged, by concept. One that is never tagged has infinity."""
-        given = self._models.thresholds
-        return pd.Series({name: given.get(name, np.inf) for name in self._models.by_concept})
+        given = self._model.thresholds
+        return pd.Series({name: given.get(name, np.inf) for name in self._model.by_concept})
 
     def scores(
         self, photos: Pictures, *, on_unreadable: Callable[[str, str], None] | None = None
@@ -51,16 +50,16 @@ class Tagger:
 
         With `on_unreadable`, a bad picture is left out, and that is told its name and the reason.
         """
-        models, names = self._models.by_concept, []
-        scores = [np.empty((0, len(models)))]
+        concepts, names = list(self._model.by_concept), []
+        scores = [np.empty((0, len(concepts)))]
         for batch in _read_batches(photos, on_unreadable):
             names += [name for name, _ in batch]
-            described = NewPhotos(self._describer.describe([c for _, own in batch for c in own]))
-            by_frame = np.column_stack([model.score_new(described) for model in models.values()])
+            features = self._describer.describe([copy for _, copies in batch for copy in copies])
+            by_frame = self._model.decision_function(features)
             starts = np.cumsum([0, *(len(copies) for _, copies in batch[:-1])])
             scores.append(np.maximum.reduceat(by_frame, starts))
         index = pd.Index(names, dtype="str", name="image")
-        return pd.DataFrame(np.concatenate(scores), index, list(models))
+        return pd.DataFrame(np.concatenate(scores), index, concepts)
 
     def tags(
         self, photos: Pictures, *, on_unreadable: Callable[[str, str], None] | None = None
@@ -70,7 +69,7 @@ class Tagger:
         Where the study's concepts constrain each other, the tags are made to fit together.
         """
         scores = self.scores(photos, on_unreadable=on_unreadable)
-        tagged, relations = scores.to_numpy() >= self.thresholds.to_numpy(), self._models.relations
+        tagged, relations = scores.to_numpy() >= self.thresholds.to_numpy(), self._model.relations
         if len(members := relations.members):
             wanted, strength = tagged.T[members], expit(scores.to_numpy().T[members])
             tagged.T[members] = relations.choose(wanted, strength, np.zeros_like(wanted), fill=True)

@@ -47,4 +47,5 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
         problem = error.errors()[0]
         where = " > ".join(map(ascii, problem["loc"])).replace("'", "")[:200]
         return JSONResponse({"detail": f"{where}: {problem['msg']}"}, 422)
-    return JSONResponse({"detail": explain(error)}, _STATUSES.get(type(error), 503))
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
+    return JSONResponse({"detail": explain(error)}, status)

@@ -1,4 +1,4 @@
-"""What people have in hand: marks that are not saved yet, and the wish to go past the budget.
+"""What people have in hand: marks that are not saved yet, and the wish to go on or to stop.
 
 It outlasts the server. Nothing in it is a label, so it is no part of the label store.
 """
@@ -28,6 +28,8 @@ class _Contents(BaseModel):
     drafts: dict[str, Draft] = {}
     carries_on_past: float | None = None
     """The `budget_hours` at which somebody chose to keep going."""
+    left_audit: int | None = None
+    """The number of an audit that somebody has left, and that a restart must not bring back."""
 
 
 class Desk:
@@ -49,7 +51,11 @@ class Desk:
 
     def tasks_of(self, annotator: str) -> list[str]:
         with self._lock:
-            return [t for t, own in self._contents.drafts.items() if own.annotator == annotator]
+            return [
+                task
+                for task, draft in self._contents.drafts.items()
+                if draft.annotator == annotator
+            ]
 
     def keep(self, task: str, draft: Draft) -> None:
         with self._lock:
@@ -69,6 +75,16 @@ class Desk:
         with self._lock:
             self._contents.carries_on_past = budget_hours
             self._write()
+
+    def has_left(self, audit: int) -> bool:
+        return self._contents.left_audit == audit
+
+    def leave(self, audit: int | None) -> None:
+        """With None, no audit counts as left."""
+        with self._lock:
+            if self._contents.left_audit != audit:
+                self._contents.left_audit = audit
+                self._write()
 
     def _write(self) -> None:
         write_text(self._path, self._contents.model_dump_json())

@@ -1,120 +1,159 @@
 """Handing out tasks and taking in answers, for any number of people at once."""
 
+import math
 import secrets
 import threading
-from collections import defaultdict
+from collections import deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from itertools import compress
-from typing import Self
 
-import numpy as np
-
-from search_or_label.asking.tasks import BrowseTask, TagTask
-from search_or_label.errors import StudyError, UnknownError
-from search_or_label.labels.records import CORRECTION, Effort, Judgement, Question, TimedTask
+from search_or_label.asking.tasks import BrowseTask, TagTask, Task
+from search_or_label.errors import ConflictError, StudyError, UnknownError
+from search_or_label.labels.labels import Labels
+from search_or_label.labels.records import CORRECTION, Effort, Judgement, Question
 from search_or_label.labels.store import LabelStore
-from search_or_label.labels.timing import Timings
-from search_or_label.workbench.collection import Collection
+from search_or_label.library.library import Photo
+from search_or_label.study.collection import Collection
+from search_or_label.study.folder import StudyFolder
+from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.desk import Desk
 from search_or_label.workbench.goal import Ending, Goal
+from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_complete import CompleteGoal
+from search_or_label.workbench.goal_model import ModelGoal
 from search_or_label.workbench.leases import Lease, Leases
-from search_or_label.workbench.live_labels import LiveLabels
-from search_or_label.workbench.machines import MachinePages
-from search_or_label.workbench.planner import Planner
+from search_or_label.workbench.machines import page_for_machine
 from search_or_label.workbench.questions import (
     Assignment,
     as_draft,
-    intact_task,
     interpret,
+    is_answered,
     pose,
-    tasks_of,
+    task_of,
     with_parents,
+    without_stale,
 )
-from search_or_label.workbench.reviews import Reviews
-from search_or_label.workbench.timesheet import Timesheet
-from search_or_label.workflow.plan import seconds_left
 
 
 class Dispatcher:
-    """Safe to call from many threads, inside its `with` block.
+    """Safe to call from many threads.
+
+    One lock guards who holds which task, and is never held while a model is trained. Tasks are
+    chosen in one worker thread, a little ahead of need. So their choice may lag behind the answers.
 
     Attributes:
-        revisions: For each concept, a count that rises whenever its labels may have changed.
+        generation: Rises when the collection or the goal changes, so that the page looks again.
     """
 
     def __init__(
-        self, collection: Collection, store: LabelStore, live: LiveLabels, goal: Goal, desk: Desk
+        self, folder: StudyFolder, store: LabelStore, desk: Desk, method: str | None
     ) -> None:
-        self.collection, self.store, self.live = collection, store, live
-        self.goal, self.desk, config = goal, desk, collection.config
-        self.timesheet = Timesheet(
-            store.timed_tasks(), goal.purposes, Timings(**dict(config.timings))
-        )
-        self.planner, self.reviews = Planner(goal), Reviews(collection, store, live)
-        self.machines = MachinePages(collection, store, live, config.labelling.page_size)
-        self.revisions = np.zeros(len(collection.concepts), dtype=int)
-        self._leases = Leases(60 * config.labelling.abandon_minutes)
-        self._lock = threading.Lock()
-        # Taken before `_lock`. It is held while waiting for the planner, which `_lock` never is.
-        self._turns: dict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._restore_leases()
-        # An answer counts for every copy of a photo. An audit draws tags, whichever copy has them.
-        if goal.name != "audit":
-            goal.policy.cells.open[collection.finder.repeats] = False
-        goal.retime(self.timesheet.pace_of_team(self._leases.people))
-        if desk.carries_on(config.budget_hours):
-            goal.carry_on()
+        self._folder, self.store, self.desk = folder, store, desk
+        self._lock, self._worker = threading.RLock(), ThreadPoolExecutor(1, "choosing")
+        self._method = method
+        self._audit: int | None = None
+        self._collection: Collection | None = None
+        self.goal: Goal = ModelGoal(desk)
+        self.generation = 0
+        self._leases, self._ready = Leases(math.inf), deque[Assignment]()
+        self._of_machines: dict[str, Lease] = {}
+        self._reviews_begun_at: dict[tuple[str, str], int] = {}
 
-    def __enter__(self) -> Self:
-        self.planner.__enter__()
-        return self
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
 
-    def __exit__(self, *_: object) -> None:
-        self.planner.__exit__()
+    def snapshot(self) -> Snapshot:
+        """The study as it is now. Tasks follow any change of its photos, concepts or settings."""
+        with self._lock:
+            snapshot = self._folder.snapshot()
+            if snapshot.collection is not self._collection:
+                self._renew(snapshot)
+            return snapshot
+
+    def turn_to(self, audit: int | None) -> None:
+        """Ask for an audit's sample from now on, or with None go back to labelling."""
+        with self._lock:
+            if audit != self._audit:
+                self._audit, self._collection = audit, None
+            self.snapshot()
 
     def next_task(
-        self,
-        annotator: str,
-        *,
-        after: str | None = None,
-        review: int | None = None,
-        concept: int | None = None,
+        self, annotator: str, *, after: str | None = None, concept: int | None = None
     ) -> Lease | Ending:
         """Return the person's current task, which stays the same until it is answered.
 
         With `after`, return the one that follows that task. With `concept`, return one about that
-        concept, whatever the budget. With `review`, return labels of a concept to check.
+        concept, whatever the budget.
         """
-        with self._turns[annotator]:
-            self._resume_drafts(annotator)
-            for lease in self.attend(annotator):
-                if lease.question.id != after and _fits(lease, review, concept):
+        is_exhausted = False
+        while True:
+            with self._lock:
+                snapshot, goal = self.snapshot(), self.goal
+                for lease in self._held_by(annotator, snapshot, but=after):
+                    assignment = lease.assignment
+                    if assignment.purpose != "review" and concept in (None, assignment.concept):
+                        return lease
+                if concept is None and goal.is_out_of_time(snapshot):
+                    return "budget_spent"
+                if ready := self._take(annotator, concept, snapshot):
+                    lease = self._lend(annotator, ready, snapshot)
+                    self._worker.submit(self._stock_up, concept, len(self._leases.people))
                     return lease
-            if review is not None:
-                return self._next_review(annotator, review)
-            if concept is not None:
-                return self._next_about(annotator, concept)
-            while not self.goal.is_out_of_time(self.timesheet.spent):
-                self.planner.wait()
-                with self._lock:
-                    taken = self.planner.take(annotator)
-                    if taken and (assignment := self._without_implied(taken)):
-                        return self._lend(annotator, assignment)
-                    if self.planner.exhausted:
-                        return self._ending()
-            return "budget_spent"
+                if is_exhausted:
+                    return self._ending(snapshot, concept)
+            is_exhausted = not self._worker.submit(self._stock_up, concept, 1).result()
+
+    def next_review(
+        self, annotator: str, concept: int, *, after: str | None = None, again: bool = False
+    ) -> Lease | Ending:
+        """The same for labels to check, the most doubtful first. `again` starts them over."""
+        snapshot = self.snapshot()
+        review = annotator, snapshot.concepts[concept].key
+        if again:
+            self._reviews_begun_at[review] = snapshot.labels.answer_count(concept)
+        doubts, library = snapshot.tags.doubts(concept), snapshot.library
+        left_out = snapshot.labels.reviewed_by(
+            annotator, concept, self._reviews_begun_at.get(review, 0)
+        )
+        left_out |= library.finder.repeats | ~library.described
+        with self._lock:
+            if self.snapshot().collection is not snapshot.collection:
+                raise ConflictError("The study has just changed. Ask again.")
+            for lease in self._held_by(annotator, snapshot, but=after):
+                if lease.assignment.purpose == "review" and lease.assignment.concept == concept:
+                    return lease
+            for task, _ in (lease.assignment for lease in self._leases):
+                if isinstance(task, BrowseTask) and task.concept == concept:
+                    left_out[list(task.images)] = True
+            page = doubts.order(left_out)[: snapshot.config.labelling.page_size].tolist()
+            if not page:
+                return "reviewed"
+            notes = {library.images[photo]: note for photo in page if (note := doubts.note(photo))}
+            assignment = Assignment(BrowseTask(concept, tuple(page)), "review")
+            return self._lend(annotator, assignment, snapshot, notes)
+
+    def next_for_machine(self, machine: str) -> Lease | Ending:
+        """It stays the same until it is answered."""
+        snapshot = self.snapshot()
+        page = None if machine in self._of_machines else page_for_machine(snapshot, machine)
+        with self._lock:
+            if page and machine not in self._of_machines:
+                assignment = Assignment(page, "machine")
+                question = pose(assignment, machine, "machine", snapshot)
+                self.store.ask(question)
+                self._of_machines[machine] = Lease(question, assignment)
+            return self._of_machines.get(machine, "finished")
 
     def attend(self, annotator: str) -> list[Lease]:
         """Note that a person is there, free the tasks of those who are not, and return theirs."""
         with self._lock:
-            held = list(self._leases.of(annotator))
+            held = self._leases.of(annotator)
             for lease in reversed(self._leases.expire()):
                 if lease.question.purpose in self.goal.purposes:
-                    self.planner.put_back(lease.assignment)
-            self.planner.people = len(self._leases.people)
-        return held
+                    self._ready.appendleft(lease.assignment)
+            return list(held)
 
     def submit(
         self,
@@ -130,57 +169,41 @@ class Dispatcher:
         """
         question = self.question(task_id)
         judgements, effort = interpret(question, present, unsure, seconds)
-        if question.purpose == "machine":
-            is_new = self.store.answer(task_id, judgements, effort)
-            self.machines.mark(question, answered=True)
-            return is_new
-        if question.mode == "tag":
-            judgements = with_parents(judgements, self.collection)
-        if question.purpose == "review":
-            judgements = self.reviews.without_stale(question, judgements)
-        is_new = self._record(question, judgements, effort, version)
+        with self._lock:
+            snapshot = self.snapshot()
+            if question.mode == "tag":
+                judgements = with_parents(judgements, snapshot.collection)
+            # What has changed since a review's first answer is that answer itself.
+            if question.purpose == "review" and not self.store.standing_answer(task_id):
+                judgements = without_stale(question, judgements, snapshot)
+            is_new = self.store.answer(task_id, judgements, effort, version)
+            self._release(question, snapshot)
         self.desk.discard(task_id)
         return is_new
 
-    def correct(self, annotator: str, concept: int, states: Mapping[int, int]) -> None:
+    def correct(self, annotator: str, concept: str, states: Mapping[Photo, int]) -> None:
         """Set the labels of some photos deliberately, as a review does."""
-        name, photos = self.collection.concepts[concept].name, self.collection.photos
-        judgements = [Judgement(photos[photo], name, state) for photo, state in states.items()]
-        asked = [judgement.photo for judgement in judgements]
         question = Question(
-            secrets.token_hex(8), annotator, "review", CORRECTION, "browse", [name], asked
+            secrets.token_hex(8), annotator, "review", CORRECTION, "browse", [concept], list(states)
         )
-        self.store.ask(question)
-        self._record(question, judgements, Effort())
-        self.planner.send(partial(self.goal.scores, concept, retrain=True))
+        judgements = [Judgement(photo, concept, state) for photo, state in states.items()]
+        with self._lock:
+            self.store.ask(question)
+            self.store.answer(question.id, judgements, Effort())
 
     def undo(self, task_id: str) -> None:
-        """Take an answer back, and make its task that person's current one again, as a draft."""
+        """Take an answer back. As a draft, its task becomes that person's current one again."""
         question = self.question(task_id)
-        if question.purpose == "machine":
-            self.store.withdraw(task_id)
-            self.machines.mark(question, answered=False)
-            return
-        task = intact_task(question, self.collection)
         with self._lock:
-            if answer := self.store.standing_answer(task_id):
+            answer = self.store.standing_answer(task_id)
+            if answer and question.purpose != "machine":
                 self.desk.keep(
                     task_id, as_draft(question, answer).model_copy(update={"version": 0})
                 )
-            if self.store.withdraw(task_id) and task:
-                lease = Lease(question, Assignment(task, question.purpose))
-                self._leases.of(question.annotator).insert(0, lease)
-                self._revise(question)
-
-    def carry_on(self) -> None:
-        self.desk.carry_on(self.collection.config.budget_hours)
-        self.planner.call(self.goal.carry_on)
-
-    @property
-    def seconds_left(self) -> float:
-        """Of `budget_hours`, unless somebody has chosen to go past them."""
-        hours = self.collection.config.budget_hours
-        return np.inf if self.desk.carries_on(hours) else seconds_left(hours, self.timesheet.tasks)
+            self.store.withdraw(task_id)
+            self._of_machines.pop(question.annotator, None)
+            if question.purpose != "machine":
+                self._held_by(question.annotator, self.snapshot())
 
     def people(self) -> list[str]:
         with self._lock:
@@ -189,165 +212,141 @@ class Dispatcher:
     def is_with_another(self, annotator: str, task_id: str) -> bool:
         """Whether somebody else has been given the same photos since, or has answered for them."""
         question = self.question(task_id)
-        task = intact_task(question, self.collection)
-        if (
-            task is None
-            or question.purpose in ("review", "audit")
-            or self.store.standing_answer(task_id)
-        ):
+        if question.purpose in ("review", "audit") or self.store.standing_answer(task_id):
             return False
         with self._lock:
+            snapshot = self.snapshot()
+            if (task := task_of(question, snapshot.collection)) is None:
+                return False
             holders = {
-                own.question.annotator for own in self._leases if own.assignment.task == task
+                held.question.annotator for held in self._leases if held.assignment.task == task
             }
-        return bool(holders - {annotator}) or (not holders and self.live.is_answered(task))
+        return bool(holders - {annotator}) or (not holders and is_answered(task, snapshot.labels))
 
     def question(self, task_id: str) -> Question:
         if (question := self.store.question(task_id)) is None:
             raise UnknownError("There is no such task.")
         return question
 
-    def _record(
-        self,
-        question: Question,
-        judgements: Sequence[Judgement],
-        effort: Effort,
-        version: int | None = None,
-    ) -> bool:
-        timed = TimedTask(
-            question.annotator, question.purpose, question.method, question.mode, *effort, 1
-        )
-        with self._lock:
-            is_first = not self.store.has_answers(question.id)
-            if not self.store.answer(question.id, judgements, effort, version):
-                return False
-            self.timesheet.add(question.id, timed)
-            self.live.note(judgements)
-            if not self._leases.end(question):
-                for task in tasks_of(question, self.collection):
-                    self.planner.cancel(Assignment(task, question.purpose))
-            self.planner.send(partial(self._learn, question, self._leases.people, is_first))
-            self._revise(question)
-        return True
+    def _renew(self, snapshot: Snapshot) -> None:
+        """Begin the goal afresh. People keep the tasks on their screens, also after a restart."""
+        self._collection, self.generation = snapshot.collection, self.generation + 1
+        if self._audit is not None:
+            self.goal = AuditGoal(self._audit)
+        elif self._method and snapshot.concepts:
+            self.goal = CompleteGoal(self._method)
+        else:
+            self.goal = ModelGoal(self.desk)
+        self._ready.clear()
+        self._of_machines.clear()
+        self._leases = Leases(60 * snapshot.config.labelling.abandon_minutes)
+        sampled = {
+            task for a in snapshot.record.audits if a.number == self._audit for task in a.tasks
+        }
+        taken: set[Task] = set()
+        for question in reversed(self.store.unanswered(self._leases.seconds)):
+            task = task_of(question, snapshot.collection)
+            if task is None or task in taken or question.purpose not in self.goal.purposes:
+                continue
+            is_due = (
+                question.id in sampled if self._audit else not is_answered(task, snapshot.labels)
+            )
+            if is_due:
+                taken.add(task)
+                lease = Lease(question, Assignment(task, question.purpose))
+                self._leases.of(question.annotator).insert(0, lease)
 
-    def _revise(self, question: Question) -> None:
-        concepts = [
-            n for n in map(self.collection.concept_number, question.concepts) if n is not None
-        ]
-        self.revisions[concepts] += 1
-        self.collection.run.answered_since.update(self.collection.concepts[n].key for n in concepts)
-        if np.isin(concepts, members := self.collection.relations.members).any():
-            self.revisions[members] += 1
-
-    def _resume_drafts(self, annotator: str) -> None:
-        """Marks bring their task back, however long the person or the server has been away."""
+    def _held_by(self, annotator: str, snapshot: Snapshot, but: str | None = None) -> list[Lease]:
+        """A person's tasks. Marks bring theirs back, however long they or the server were away."""
+        held = self._leases.of(annotator)
         for task_id in self.desk.tasks_of(annotator):
             question, draft = self.store.question(task_id), self.desk.draft(task_id)
             standing = self.store.standing_answer(task_id)
             if not question or not draft or draft.version != (standing.version if standing else 0):
                 self.desk.discard(task_id)
-            elif task := intact_task(question, self.collection):
-                with self._lock:
-                    held, assignment = (
-                        self._leases.of(annotator),
-                        Assignment(task, question.purpose),
-                    )
-                    if all(lease.question.id != task_id for lease in held):
-                        held.insert(0, Lease(question, assignment))
-                        self.planner.cancel(assignment)
+            elif all(lease.question.id != task_id for lease in held) and (
+                task := task_of(question, snapshot.collection)
+            ):
+                held.insert(0, Lease(question, Assignment(task, question.purpose)))
+                self._drop_ready(task)
+        return [lease for lease in self.attend(annotator) if lease.question.id != but]
 
-    def _next_about(self, annotator: str, concept: int) -> Lease | Ending:
-        while taken := self.planner.call(partial(self._page_of, concept)):
-            with self._lock:
-                if assignment := self._without_implied(taken):
-                    return self._lend(annotator, assignment)
-        return "finished" if self.live.answered[concept].all() else "others_at_work"
+    def _release(self, question: Question, snapshot: Snapshot) -> None:
+        """An answered task is nobody's any more, even if it had been put back for others."""
+        if question.purpose == "machine":
+            self._of_machines.pop(question.annotator, None)
+        elif not self._leases.end(question) and (task := task_of(question, snapshot.collection)):
+            self._drop_ready(task)
 
-    def _page_of(self, concept: int) -> Assignment | None:
-        """Runs in the planner's thread."""
-        ready = self.goal.name != "audit" and self.planner.take_about(concept)
-        return ready or self.goal.page_of(concept)
+    def _drop_ready(self, task: Task) -> None:
+        self._ready = deque(ready for ready in self._ready if ready.task != task)
 
-    def _without_implied(self, assignment: Assignment) -> Assignment | None:
-        """An answer about another concept may have settled photos of a page that was ready."""
-        task = assignment.task
-        if isinstance(task, TagTask) or assignment.purpose == "audit":
-            return assignment
-        if not (implied := self.live.implied[task.concept, list(task.images)]).any():
-            return assignment
-        self.planner.send(partial(self.goal.policy.forget, task))
-        images = tuple(compress(task.images, ~implied))
-        return assignment._replace(task=replace(task, images=images)) if images else None
+    def _take(self, annotator: str, concept: int | None, snapshot: Snapshot) -> Assignment | None:
+        """Return a ready task. A second look is left to a colleague where that can be."""
+        while fitting := [ready for ready in self._ready if concept in (None, ready.concept)]:
+            is_alone = len(self._leases.people) < 2
+            fresh = (ready for ready in fitting if is_alone or ready.asked_before != annotator)
+            self._ready.remove(assignment := next(fresh, fitting[0]))
+            if left := _still_open(assignment, snapshot.labels):
+                return left
+        return None
 
     def _lend(
-        self, annotator: str, assignment: Assignment, notes: dict[str, str] | None = None
+        self,
+        annotator: str,
+        assignment: Assignment,
+        snapshot: Snapshot,
+        notes: dict[str, str] | None = None,
     ) -> Lease:
-        question = pose(assignment, annotator, self.goal.method, self.collection, self.live)
-        lease = Lease(question, assignment, notes or {})
+        is_review = assignment.purpose == "review"
+        question = pose(
+            assignment, annotator, "review" if is_review else self.goal.method, snapshot
+        )
         try:
-            self.store.ask(question)
+            self.store.ask(question, None if is_review else self.goal.audit)
         except StudyError:
-            if assignment.purpose != "review":
-                self.planner.put_back(assignment)
+            if not is_review:
+                self._ready.appendleft(assignment)
             raise
+        lease = Lease(question, assignment, notes or {})
         self._leases.of(annotator).append(lease)
         return lease
 
-    def _ending(self) -> Ending:
-        if ending := self.goal.ending():
-            return ending
-        if any(lease.question.purpose != "review" for lease in self._leases):
-            return "others_at_work"
-        return "finished" if self.live.finished.all() else "no_longer_pays"
-
-    def _next_review(self, annotator: str, concept: int) -> Lease | Ending:
-        settled, doubts, left_out = self.reviews.doubtful(annotator, concept)
-        left_out |= self.collection.finder.repeats
+    def _stock_up(self, concept: int | None, wanted: int) -> bool:
+        """In the worker, choose tasks unless enough are ready. Return False if there are none."""
         with self._lock:
-            for lease in self._leases:
-                task = lease.assignment.task
-                if isinstance(task, BrowseTask) and task.concept == concept:
-                    left_out[list(task.images)] = True
-            page = doubts.order(left_out)[: self.collection.config.labelling.page_size].tolist()
-            if not page:
-                return "reviewed"
-            self.live.adopt(concept, settled, page)
-            photos = self.collection.photos
-            notes = {photos[photo].image: note for photo in page if (note := doubts.note(photo))}
-            assignment = Assignment(BrowseTask(concept, tuple(page)), "review")
-            return self._lend(annotator, assignment, notes)
+            snapshot, goal = self.snapshot(), self.goal
+            if sum(concept in (None, ready.concept) for ready in self._ready) >= wanted:
+                return True
+            in_hand = [*self._ready, *(lease.assignment for lease in self._leases)]
+        reserved = [task for task, purpose in in_hand if purpose in goal.purposes]
+        try:
+            proposed = goal.propose(snapshot, reserved, concept)
+        except Exception:
+            # A policy that has failed half way would go on as if nothing were left to ask.
+            with self._lock:
+                if goal is self.goal and isinstance(goal, CompleteGoal):
+                    self._collection = None
+            raise
+        with self._lock:
+            # An answer that has come meanwhile may have brought more to ask.
+            has_changed = self.snapshot() is not snapshot or goal is not self.goal
+            if goal is self.goal:
+                self._ready.extend(proposed)
+            return bool(proposed) or has_changed
 
-    def _learn(self, question: Question, people: list[str], is_first: bool) -> None:
-        """Runs in the planner's thread."""
-        for task in tasks_of(question, self.collection):
-            self.goal.policy.tell(replace(self.live.answer_to(task), annotator=question.annotator))
-            # A review, and an answer that replaces another, are no further votes.
-            is_correction = question.purpose == "review" or not is_first
-            if is_correction and isinstance(task, BrowseTask):
-                copies = sorted(
-                    {c for i in task.images for c in self.collection.finder.copies_of(i)}
-                )
-                for concept, settled in self.live.read(task.concept).items():
-                    with self._lock:
-                        self.live.adopt(concept, settled, copies)
-                    self.goal.recall(concept, settled.answers)
-        self.timesheet.refit(question.annotator)
-        self.goal.retime(self.timesheet.pace_of_team(people))
-
-    def _restore_leases(self) -> None:
-        """Leave people the tasks that were on their screens when the last server stopped."""
-        cells = self.goal.policy.cells
-        for question in reversed(self.store.unanswered(self._leases.seconds)):
-            task = intact_task(question, self.collection)
-            if task and question.purpose in self.goal.purposes and cells.remainder(task) == task:
-                self.goal.policy.hand_out(task)
-                lease = Lease(question, Assignment(task, question.purpose))
-                self._leases.of(question.annotator).insert(0, lease)
+    def _ending(self, snapshot: Snapshot, concept: int | None) -> Ending:
+        if concept is not None:
+            is_finished = snapshot.labels[concept].answered[snapshot.library.described].all()
+            return "finished" if is_finished else "others_at_work"
+        is_held = any(lease.question.purpose in self.goal.purposes for lease in self._leases)
+        return "others_at_work" if is_held else self.goal.ending(snapshot)
 
 
-def _fits(lease: Lease, review: int | None, concept: int | None) -> bool:
-    task, purpose = lease.assignment
-    about = task.concept if isinstance(task, BrowseTask) else None
-    if review is not None:
-        return purpose == "review" and about == review
-    return purpose != "review" and concept in (None, about)
+def _still_open(assignment: Assignment, labels: Labels) -> Assignment | None:
+    """Other answers may have settled photos of a page while it was ready."""
+    task = assignment.task
+    if isinstance(task, TagTask) or task.asked_before or assignment.purpose == "audit":
+        return assignment
+    images = tuple(compress(task.images, ~labels[task.concept].answered[list(task.images)]))
+    return assignment._replace(task=replace(task, images=images)) if images else None

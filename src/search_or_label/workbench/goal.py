@@ -1,15 +1,14 @@
-"""What a labelling session is for: the policy behind it, and how its progress is measured."""
+"""What a labelling session is for: which tasks it asks, and how far it has come."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from search_or_label.arrays import Floats
-from search_or_label.labels.answers import Answers
+from search_or_label.asking.tasks import Task
 from search_or_label.labels.records import Purpose
-from search_or_label.labels.timing import Timings
-from search_or_label.papers.yan.policy import Policy
 from search_or_label.settings.study import Promise
+from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.questions import Assignment
 
 Ending = Literal[
@@ -26,10 +25,14 @@ Ending = Literal[
 
 @dataclass(frozen=True)
 class Aim:
-    """Complete labels by a method, an audit of a promise, or else better tags."""
+    """Complete labels by a method, an audit of a promise, or else better tags.
+
+    With `resumes_audit`, an audit that was left unfinished comes first.
+    """
 
     method: str | None = None
     promise: Promise | None = None
+    resumes_audit: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,6 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Spent:
-    """The work that has gone into a goal."""
-
-    seconds: float = 0.0
-    hits: int = 0
-
-
-@dataclass(frozen=True)
 class Standing:
     """How far a goal has come."""
 
@@ -63,47 +58,31 @@ class Standing:
 
 
 class Goal(ABC):
-    """Only the planner's thread touches the policy, so only it may call what is not marked safe."""
+    """Made for one collection. Only one thread at a time calls `propose`; any may call the rest.
+
+    Attributes:
+        audit: The number of the audit that its tasks belong to.
+    """
 
     name: str
     method: str
     purposes: tuple[Purpose, ...]
-    policy: Policy
+    audit: int | None = None
 
     @abstractmethod
-    def propose(self) -> Assignment | None:
-        """Return the next task, or None if there is nothing to ask for now."""
+    def propose(
+        self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None = None
+    ) -> list[Assignment]:
+        """Return the next tasks, of any concept or of one. None of them overlaps the `reserved`."""
 
     @abstractmethod
-    def retime(self, timings: Timings) -> None:
-        """Plan for people who work at this speed."""
+    def standing(self, snapshot: Snapshot) -> Standing:
+        """How far it has come."""
 
-    @abstractmethod
-    def take_stock(self) -> bool:
-        """Do a little of the slow work behind `standing`. Return whether there is more."""
+    def ending(self, snapshot: Snapshot) -> Ending:
+        """Why it proposes nothing, although nobody has a task in hand."""
+        is_finished = snapshot.labels.finished[snapshot.library.described].all()
+        return "finished" if is_finished else "no_longer_pays"
 
-    @abstractmethod
-    def standing(self, spent: Spent) -> Standing:
-        """Quick, and safe from any thread."""
-
-    @abstractmethod
-    def page_of(self, concept: int) -> Assignment | None:
-        """Return the next task about one concept, if any is left."""
-
-    def ending(self) -> Ending | None:
-        """Why it has nothing to ask, if the labels do not show that. Safe from any thread."""
-        return None
-
-    def scores(self, concept: int, *, retrain: bool = False) -> Floats | None:
-        """What a model of its own makes of the latest labels, if it keeps one."""
-        return None
-
-    def is_out_of_time(self, spent: Spent) -> bool:
-        """Safe from any thread."""
+    def is_out_of_time(self, snapshot: Snapshot) -> bool:
         return False
-
-    def recall(self, concept: int, answers: Answers) -> None:  # noqa: B027 (only one weighs them)
-        """Take all the answers about a concept, in place of those that the policy was told."""
-
-    def carry_on(self) -> None:  # noqa: B027 (only a goal that can stop early has use for it)
-        """Keep asking, although that is past the budget or no longer pays."""

@@ -1,107 +1,157 @@
 """`--goal complete`: have a person check every label of every photo."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from search_or_label.arrays import PRESENT, Floats, Ints
-from search_or_label.asking.tasks import BrowseTask
-from search_or_label.labels.timing import Timings, browsing_seconds, tagging_seconds
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
+from search_or_label.asking.tasks import Answer, BrowseTask, TagTask, Task
+from search_or_label.labels.labels import Labels
+from search_or_label.labels.timing import browsing_seconds, tagging_seconds
 from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, forecast_from_sample
 from search_or_label.papers.yan.job import Job, join_features
 from search_or_label.papers.yan.keyword_model import keyword_frequencies
 from search_or_label.papers.yan.methods import METHODS
-from search_or_label.workbench.collection import Collection
-from search_or_label.workbench.goal import Goal, Spent, Standing
-from search_or_label.workbench.live_labels import LiveLabels
-from search_or_label.workbench.questions import Assignment
+from search_or_label.papers.yan.policy import Policy
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.goal import Goal, Standing
+from search_or_label.workbench.questions import Assignment, is_answered
 
 _LARGEST_SAMPLE = 320
 
 
 class CompleteGoal(Goal):
-    """Runs one of the methods that the simulations compare."""
+    """Runs one of the methods of Yan et al., and tells it of every change of the labels."""
 
     name = "complete"
     purposes = ("complete",)
 
-    def __init__(self, method: str, collection: Collection, live: LiveLabels) -> None:
-        catalogue, config = collection.run.catalogue, collection.config
-        spaces = map(catalogue.features, collection.run.study.space_names)
-        features = join_features([space[np.arange(len(catalogue))] for space in spaces])
-        job = Job(features, len(collection.concepts), seed=config.seed)
-        job.page_size, job.relations = config.labelling.page_size, collection.relations
-        self.method, self._job, self._live = method, job, live
-        self._order = job.order()
-        self._sample_size = 0
+    def __init__(self, method: str) -> None:
+        self.method = method
+        self._running: tuple[Job, Policy] | None = None
+        self._told: dict[int, str] = {}
+        """The digest of each concept's labels, as the policy knows them."""
+        self._forecast_from = 0
         self._efficiency = 1.0
         """The method's forecast time as a share of the simple method's."""
-        self.policy = METHODS[method](job)
-        for answer in live.history(by_photo=True):
-            self.policy.tell(answer)
-        self._frequencies = self._count_keywords(self._sample())
 
-    def propose(self) -> Assignment | None:
-        task = self.policy.next_task()
-        return None if task is None else Assignment(task, "complete")
-
-    def page_of(self, concept: int) -> Assignment | None:
-        photos = self._order[self.policy.cells.open[self._order, concept]][: self._job.page_size]
+    def propose(
+        self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None = None
+    ) -> list[Assignment]:
+        job, policy = self._running = self._running or self._start(snapshot)
+        job.timings = snapshot.tags.timings
+        self._catch_up(policy, snapshot.labels, reserved)
+        self._forecast_if_due(job, snapshot.labels)
+        if concept is None:
+            task = policy.next_task()
+            return [Assignment(task, "complete")] if task else []
+        order = job.order()
+        photos = order[policy.cells.open[order, concept]][: job.page_size]
         if not len(photos):
-            return None
-        self.policy.hand_out(page := BrowseTask(concept, tuple(photos.tolist())))
-        return Assignment(page, "complete")
+            return []
+        policy.hand_out(page := BrowseTask(concept, tuple(photos.tolist())))
+        return [Assignment(page, "complete")]
 
-    def retime(self, timings: Timings) -> None:
-        self._job.timings = timings
-
-    def take_stock(self) -> bool:
-        sample = self._sample()
-        self._frequencies = self._count_keywords(sample)
-        sample = sample[:_LARGEST_SAMPLE]
-        learns = self.method not in ("tag", "browse")
-        if learns and len(sample) >= max(FEWEST_PHOTOS, 2 * self._sample_size):
-            self._sample_size = len(sample)
-            # A forecast simulates for seconds, in which the planner must be free to plan.
-            threading.Thread(target=self._forecast, args=(sample,), daemon=True).start()
-        return False
-
-    def standing(self, spent: Spent) -> Standing:
-        live, timings = self._live, self._job.timings
-        finished = int(live.finished.sum())
-        open_cells = self._job.images - live.seen
-        positives = float(open_cells @ self._frequencies)
+    def standing(self, snapshot: Snapshot) -> Standing:
+        labels, timings, described = (
+            snapshot.labels,
+            snapshot.tags.timings,
+            snapshot.library.described,
+        )
+        photos, finished = int(described.sum()), int(labels.finished[described].sum())
+        open_cells = np.array([np.sum(described & ~settled.answered) for settled in labels])
+        positives = float(open_cells @ _frequencies(labels))
         left = self._simple(
-            tagging_seconds(self._job.images - finished, positives, timings),
+            tagging_seconds(photos - finished, positives, timings),
             browsing_seconds(float(open_cells.sum()), positives, timings),
         )
-        by_tagging = tagging_seconds(finished - live.finished_in_file, spent.hits, timings)
+        tasks = [task for task in snapshot.record.tasks.values() if task.purpose == "complete"]
+        in_file = np.all([settled.listed != NOT_JUDGED for settled in labels], axis=0)
+        by_hand = finished - int(in_file[described].sum())
+        by_tagging = tagging_seconds(by_hand, sum(task.hits for task in tasks), timings)
+        saved = by_tagging - snapshot.record.seconds_spent(self.purposes)
         return Standing(
-            share_done=float(live.seen.mean() / self._job.images),
+            share_done=float(1 - open_cells.mean() / photos),
             seconds_left=left * self._efficiency,
-            seconds_saved=None if self.method == "tag" else by_tagging - spent.seconds,
+            seconds_saved=None if self.method == "tag" else saved,
         )
+
+    def _start(self, snapshot: Snapshot) -> tuple[Job, Policy]:
+        collection, config, library = snapshot.collection, snapshot.config, snapshot.library
+        regions = library.regions.first.clip(min=0)
+        features = join_features([space.features[regions] for space in collection.spaces])
+        job = Job(features, len(collection.concepts), seed=config.seed)
+        job.page_size, job.relations = config.labelling.page_size, collection.relations
+        policy = METHODS[self.method](job)
+        # An answer counts for every copy of a photo, and one that no run has read cannot be shown.
+        policy.cells.open[library.finder.repeats | ~library.described] = False
+        for photo in np.flatnonzero(snapshot.labels.finished).tolist():
+            policy.tell(_answer_to(TagTask(photo), snapshot.labels))
+        return job, policy
+
+    def _catch_up(self, policy: Policy, labels: Labels, reserved: Sequence[Task]) -> None:
+        """Tell it the answers to its own tasks, and then whatever else has changed."""
+        for task in sorted(policy.outstanding.difference(reserved), key=repr):
+            if is_answered(task, labels):
+                policy.forget(task)
+                policy.tell(_answer_to(task, labels))
+        for task in set(reserved) - policy.outstanding:
+            policy.hand_out(task)
+        cells = policy.cells
+        for concept, settled in enumerate(labels):
+            if self._told.get(concept) == settled.digest:
+                continue
+            self._told[concept] = settled.digest
+            known = np.where(cells.judged[:, concept], cells.present[:, concept], NOT_JUDGED)
+            is_news = ~cells.answered[:, concept] | (known != settled.states)
+            if photos := np.flatnonzero(is_news & settled.answered & ~settled.implied).tolist():
+                policy.tell(_answer_to(BrowseTask(concept, tuple(photos)), labels))
 
     def _simple(self, tagging: float, browsing: float) -> float:
         """Of two costs, that of the simple method which this one is or falls back on."""
         return {"browse": browsing, "hybrid": min(tagging, browsing)}.get(self.method, tagging)
 
-    def _sample(self) -> Ints:
-        """The finished photos, in the random order in which the methods take them up."""
-        return self._order[self._live.finished[self._order]]
+    def _forecast_if_due(self, job: Job, labels: Labels) -> None:
+        """Finished photos are a fair sample, as the methods take them up in a random order."""
+        if self.method in ("tag", "browse") or 2 * self._forecast_from > _LARGEST_SAMPLE:
+            return
+        order = job.order()
+        sample = order[labels.finished[order]][:_LARGEST_SAMPLE]
+        if len(sample) >= max(FEWEST_PHOTOS, 2 * self._forecast_from):
+            self._forecast_from = len(sample)
+            truth = np.column_stack([settled.states[sample] == PRESENT for settled in labels])
+            # A forecast simulates for seconds, in which tasks must keep coming.
+            threading.Thread(target=self._forecast, args=(job, sample, truth), daemon=True).start()
 
-    def _count_keywords(self, sample: Ints) -> Floats:
-        """Finished photos are a fair sample. Until there are some, any judgement must do."""
-        if len(sample) < FEWEST_PHOTOS:
-            return keyword_frequencies(self._live.found, self._live.seen)
-        found = (self._live.labels[:, sample[: 10 * _LARGEST_SAMPLE]] == PRESENT).sum(axis=1)
-        judged = np.full_like(found, min(len(sample), 10 * _LARGEST_SAMPLE))
-        return keyword_frequencies(found, judged)
-
-    def _forecast(self, sample: Ints) -> None:
-        job = replace(self._job, features=self._job.features[sample])
-        labels = self._live.labels[:, sample].T == PRESENT
-        forecasts = forecast_from_sample(job, labels, self._job.images)
+    def _forecast(self, job: Job, sample: Ints, truth: Bools) -> None:
+        forecasts = forecast_from_sample(
+            replace(job, features=job.features[sample]), truth, job.images
+        )
         simple = self._simple(forecasts["tag"].hours, forecasts["browse"].hours)
         self._efficiency = forecasts[self.method].hours / simple
+
+
+def _answer_to(task: Task, labels: Labels) -> Answer:
+    """The labels of a task's cells, as a policy takes them. It derives implied ones by itself."""
+    if isinstance(task, BrowseTask):
+        settled, asked = labels[task.concept], np.array(task.images)
+        asked = asked[~settled.implied[asked]]
+        task, states = BrowseTask(task.concept, tuple(asked.tolist())), settled.states[asked]
+    else:
+        asked = np.arange(len(labels))
+        states = np.array([settled.states[task.image] for settled in labels])
+    return Answer(task, asked[states == PRESENT].tolist(), asked[states == NOT_JUDGED].tolist())
+
+
+def _frequencies(labels: Labels) -> Floats:
+    """Each concept's share of the finished photos. Until there are some, any judgement must do."""
+    finished = np.flatnonzero(labels.finished)
+    if len(finished) < FEWEST_PHOTOS:
+        counts = [(settled.found, settled.seen) for settled in labels]
+    else:
+        counts = [
+            (np.sum(settled.states[finished] == PRESENT), len(finished)) for settled in labels
+        ]
+    return keyword_frequencies(*np.transpose(counts))

@@ -1,60 +1,70 @@
 """What helps a person with a task: keywords to suggest, and examples of a concept."""
 
 import base64
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from search_or_label.arrays import PRESENT, Floats
+from search_or_label.errors import StudyError
+from search_or_label.features.duplicates import kept_web_rows
+from search_or_label.features.working_copies import read_jpegs
+from search_or_label.layout import web_shard
 from search_or_label.ranking import normalise
-from search_or_label.workbench.collection import Collection
-from search_or_label.workbench.live_labels import LiveLabels
-from search_or_label.workbench.pictures import EXAMPLES, Pictures, stored_copy
+from search_or_label.study.collection import Collection
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.pictures import PhotoReader
 
-SUGGESTIONS = 6
-
+SUGGESTIONS, EXAMPLES = 6, 4
 _LOG_ODDS_PER_DEVIATION = 1.5
 """Only the order of the suggestions matters, so a rough calibration will do."""
 
 
-class Hints:
-    def __init__(self, collection: Collection, live: LiveLabels, pictures: Pictures) -> None:
-        self._collection, self._live, self._pictures = collection, live, pictures
+def suggestions(snapshot: Snapshot, photo: int) -> list[str]:
+    """The likeliest concepts that are still open, by their frequencies and their scores."""
+    collection, labels = snapshot.collection, list(snapshot.labels)
+    # A tagged photo changes every concept's labels, and the next one cannot wait for their models.
+    deviations = collection.cache.get(
+        "suggestions", collection.digest, partial(_deviations, snapshot)
+    )
+    found, seen = np.transpose([(settled.found, settled.seen) for settled in labels])
+    log_odds = np.log(found + 1) - np.log(seen - found + 10)
+    order = np.argsort(-log_odds - _LOG_ODDS_PER_DEVIATION * deviations[:, photo], kind="stable")
+    still_open = (concept for concept in order if not labels[concept].answered[photo])
+    return [snapshot.concepts[concept].name for concept in islice(still_open, SUGGESTIONS)]
 
-    @cached_property
-    def _deviations(self) -> Floats:
-        deviations = np.zeros(self._live.labels.shape, dtype=np.float16)
-        for concept, scores in enumerate(self._collection.scores):
-            if (best := scores.get("best")) is not None:
-                known = ~np.isnan(best)
-                deviations[concept, known] = normalise(best[known])
-        return deviations
 
-    def suggestions(self, photo: int) -> list[str]:
-        """The likeliest concepts that are still open, by their frequency and the last models."""
-        live = self._live
-        frequency = np.log(live.found + 1) - np.log(live.seen - live.found + 10)
-        odds = frequency + _LOG_ODDS_PER_DEVIATION * self._deviations[:, photo]
-        order = np.argsort(-odds, kind="stable")
-        likeliest = order[~live.answered[order, photo]][:SUGGESTIONS]
-        return [self._collection.concepts[concept].name for concept in likeliest]
+def examples(snapshot: Snapshot, concept: int, pictures: PhotoReader) -> list[dict[str, str]]:
+    """A concept's own examples and its clearest labelled photos, filled up with web images."""
+    present = np.flatnonzero(snapshot.labels[concept].states == PRESENT)
+    clearest = present[np.argsort(-snapshot.model[concept].best[present])][:EXAMPLES]
+    given = snapshot.collection.inputs.examples.get(snapshot.concepts[concept].key, ())
+    images = dict.fromkeys([*given, *snapshot.library.images[clearest]])
+    found = chain(
+        (("labelled", jpeg) for jpeg in map(pictures.jpeg, images) if jpeg),
+        (("web", jpeg) for jpeg in _web_images(snapshot.collection, concept)),
+    )
+    return [
+        {"source": source, "uri": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+        for source, jpeg in islice(found, EXAMPLES)
+    ]
 
-    def examples(self, concept: int) -> list[dict[str, str]]:
-        """A concept's own examples and its clearest labelled photos, filled up with web images."""
-        present = np.flatnonzero(self._live.labels[concept] == PRESENT)
-        collection = self._collection
-        if (best := collection.scores[concept].get("best")) is not None:
-            present = present[np.argsort(-best[present])]
-        clearest = (collection.photos[photo].image for photo in present[:EXAMPLES])
-        own = map(
-            self._pictures.jpeg, dict.fromkeys([*collection.concepts[concept].examples, *clearest])
-        )
-        found = chain(
-            (("labelled", jpeg) for jpeg in own if jpeg),
-            (("web", jpeg) for jpeg in map(stored_copy, collection.trained[concept].web) if jpeg),
-        )
-        return [
-            {"source": source, "uri": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
-            for source, jpeg in islice(found, EXAMPLES)
-        ]
+
+def _deviations(snapshot: Snapshot) -> Floats:
+    """(concepts, photos) Standard scores, and 0 where there is none."""
+    deviations = np.zeros((len(snapshot.concepts), len(snapshot.library)), dtype=np.float16)
+    for concept, column in enumerate(snapshot.model.fit()):
+        scored = ~np.isnan(column.best)
+        deviations[concept, scored] = normalise(column.best[scored])
+    return deviations
+
+
+def _web_images(collection: Collection, concept: int) -> Iterator[bytes]:
+    layout, key = collection.layout, collection.web_key(concept)
+    # A run may be replacing them.
+    with suppress(StudyError):
+        if key:
+            yield from read_jpegs(layout.working_copies(web_shard(key)), kept_web_rows(layout, key))

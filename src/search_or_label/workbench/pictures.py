@@ -1,11 +1,8 @@
 """The pictures that the page shows. They are the model's working copies, or decoded like them."""
 
 import math
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
 
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
@@ -16,60 +13,49 @@ from search_or_label.features.decoding import (
     to_jpeg,
 )
 from search_or_label.features.working_copies import frames_hash
-from search_or_label.project.catalogue import Catalogue
+from search_or_label.study.folder import Reading
 
-EXAMPLES = 4
-"""How many are shown of a concept."""
 SIZES = {"small": WORKING_SIZE, "large": 1600, "original": 8192}
 """The most pixels on the longer side. Browsers cannot hold much more than the last."""
 
 
-class Whereabouts(NamedTuple):
-    """Where a picture was when the server started."""
-
-    shard: Path
-    row: int
-    pixels: str
-    original: Path | None = None
-
-
 @dataclass(frozen=True)
-class Pictures:
-    """A shard or a name may come to hold another picture, so each read checks the pixels.
+class PhotoReader:
+    """A shard or a name may come to hold another picture, so each read checks the pixels."""
 
-    Attributes:
-        originals: Each photo's file, by id. Empty for a collection known only by its features.
-    """
-
-    catalogue: Catalogue
-    originals: Mapping[str, str]
+    reading: Reading
 
     def jpeg(self, image: str, size: str = "small", time: float = math.nan) -> bytes | None:
         """Return a photo, or a clip's keyframe near `time`. None if it is not there any more."""
-        catalogue, place = self.catalogue, self.catalogue.finder.places.get(image)
-        if place is None or catalogue.hashes is None:
+        collection = self.reading.collection
+        photo = collection.library.finder.places.get(image)
+        if photo is None or collection.config.photos is None:
             return None
-        original = (
-            catalogue.layout.root / self.originals[image] if image in self.originals else None
-        )
-        where = Whereabouts(*catalogue.working_copy(place, time), catalogue.hashes[place], original)
         if size == "small":
-            return stored_copy(where) or _decoded(where, size, time)
-        return _decoded(where, size, time) or stored_copy(where)
+            return self._working_copy(photo, time) or self._decoded(photo, size, time)
+        return self._decoded(photo, size, time) or self._working_copy(photo, time)
 
+    def _working_copy(self, photo: int, time: float) -> bytes | None:
+        collection = self.reading.collection
+        library = collection.library
+        if not library.described[photo]:
+            return None
+        shard, row = collection.working_copy(library.region_near(photo, time))
+        with suppress(StudyError, IndexError), hdf5.opened(shard) as file:
+            if file["hashes"].asstr()[row] == library.hashes[photo]:
+                start, end = file["offsets"][row : row + 2]
+                return bytes(file["jpegs"][start:end])
+        return None
 
-def stored_copy(where: Whereabouts) -> bytes | None:
-    with suppress(StudyError, IndexError), hdf5.opened(where.shard) as file:
-        if file["hashes"].asstr()[where.row] == where.pixels:
-            start, end = file["offsets"][where.row : where.row + 2]
-            return bytes(file["jpegs"][start:end])
-    return None
-
-
-def _decoded(where: Whereabouts, size: str, time: float) -> bytes | None:
-    with suppress(UnreadablePhotoError):
-        if where.original and frames_hash(decode_frames(where.original)) == where.pixels:
-            frames = decode_frames(where.original, SIZES[size])
-            nearest = min(frames, key=lambda frame: abs(frame.time - time))
-            return to_jpeg((frames[len(frames) // 2] if math.isnan(time) else nearest).pixels)
-    return None
+    def _decoded(self, photo: int, size: str, time: float) -> bytes | None:
+        collection, files = self.reading.collection, self.reading.files
+        image, pixels = collection.library.photo(photo)
+        if files is None or image not in files.inventory.scan.photos:
+            return None
+        original = collection.layout.root / files.inventory.scan.photos[image].path
+        with suppress(UnreadablePhotoError):
+            if not pixels or frames_hash(decode_frames(original)) == pixels:
+                frames = decode_frames(original, SIZES[size])
+                nearest = min(frames, key=lambda frame: abs(frame.time - time))
+                return to_jpeg((frames[len(frames) // 2] if math.isnan(time) else nearest).pixels)
+        return None

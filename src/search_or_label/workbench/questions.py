@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,72 +10,80 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.errors import BadRequestError
+from search_or_label.labels.labels import Labels
+from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import Effort, Judgement, Purpose, Question, StandingAnswer
+from search_or_label.library.regions import NO_PHOTO
 from search_or_label.settings.concepts import BACKGROUND, name_key
-from search_or_label.workbench.collection import Collection
+from search_or_label.study.collection import Collection
+from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.desk import Draft
-from search_or_label.workbench.live_labels import LiveLabels
 
 LONGEST_KEYWORD = 100
 
 
 class Assignment(NamedTuple):
+    """A task, and why it is asked."""
+
     task: Task
     purpose: Purpose
+
+    @property
+    def concept(self) -> int | None:
+        return self.task.concept if isinstance(self.task, BrowseTask) else None
 
     @property
     def asked_before(self) -> str | None:
         return self.task.asked_before if isinstance(self.task, BrowseTask) else None
 
 
-def pose(
-    assignment: Assignment, annotator: str, method: str, collection: Collection, live: LiveLabels
-) -> Question:
+def pose(assignment: Assignment, annotator: str, method: str, snapshot: Snapshot) -> Question:
     """Word a task, with what is known of it filled in."""
-    task, purpose = assignment
-    known = live.answer_to(task)
-    head = (
-        secrets.token_hex(8),
-        annotator,
-        purpose,
-        "review" if purpose == "review" else method,
-    )
+    (task, purpose), library, labels = assignment, snapshot.library, snapshot.labels
+    head = (secrets.token_hex(8), annotator, purpose, method)
     if isinstance(task, TagTask):
-        names = [concept.name for concept in collection.concepts]
+        names, photo = [concept.name for concept in snapshot.concepts], task.image
         present = [names[concept] for concept in task.known]
-        unsure = [names[c] for c in known.unsure if live.answered[c, task.image]]
-        photos = [collection.photos[task.image]]
-        return Question(*head, "tag", names, photos, present, unsure)
-    names = [collection.concepts[task.concept].name]
-    photos = [collection.photos[image] for image in task.images]
-    present, unsure = (
-        [collection.photos[image].image for image in images if purpose == "review"]
-        for images in (known.present, known.unsure)
+        unsure = [
+            name
+            for name, settled in zip(names, labels, strict=True)
+            if settled.answered[photo] and settled.states[photo] == NOT_JUDGED
+        ]
+        return Question(*head, "tag", names, [library.photo(photo)], present, unsure)
+    photos = list(map(library.photo, task.images))
+    question = Question(*head, "browse", [snapshot.concepts[task.concept].name], photos)
+    if purpose != "review":
+        return question
+    images, states = (
+        library.images[list(task.images)],
+        labels[task.concept].states[list(task.images)],
     )
-    return Question(*head, "browse", names, photos, present, unsure)
+    present, unsure = (images[states == state].tolist() for state in (PRESENT, NOT_JUDGED))
+    return replace(question, present=present, unsure=unsure)
 
 
-def tasks_of(question: Question, collection: Collection) -> list[Task]:
-    """Return the task that a question words, or what is left of it if the study has changed."""
-    photos = [n for n in map(collection.photo_number, question.photos) if n is not None]
-    concepts = [n for n in map(collection.concept_number, question.concepts) if n is not None]
-    if not photos:
-        return []
-    if question.mode == "tag" and len(set(concepts)) == len(collection.concepts):
-        known = [n for n in map(collection.concept_number, question.present) if n is not None]
-        return [TagTask(photos[0], tuple(known))]
-    return [BrowseTask(concept, tuple(photos)) for concept in concepts]
-
-
-def intact_task(question: Question, collection: Collection) -> Task | None:
+def task_of(question: Question, collection: Collection) -> Task | None:
     """Return a question's task, unless its photos or concepts have been renamed or removed."""
-    tasks = tasks_of(question, collection)
-    is_intact = (
-        len(tasks) == 1
-        and all(photo.image in collection.finder.places for photo in question.photos)
-        and {concept.name for concept in collection.concepts}.issuperset(question.concepts)
+    finder = collection.library.finder
+    numbers = {concept.name: number for number, concept in enumerate(collection.concepts)}
+    photos = tuple(finder.places.get(photo.image, NO_PHOTO) for photo in question.photos)
+    is_intact = numbers.keys() >= set(question.concepts) and all(
+        place != NO_PHOTO and place == finder.find(*photo)
+        for place, photo in zip(photos, question.photos, strict=True)
     )
-    return tasks[0] if is_intact else None
+    if not is_intact:
+        return None
+    if question.mode == "browse":
+        return BrowseTask(numbers[question.concepts[0]], photos)
+    if len(question.concepts) < len(numbers):
+        return None
+    return TagTask(photos[0], tuple(numbers[name] for name in question.present))
+
+
+def is_answered(task: Task, labels: Labels) -> bool:
+    if isinstance(task, BrowseTask):
+        return bool(labels[task.concept].answered[list(task.images)].all())
+    return all(settled.answered[task.image] for settled in labels)
 
 
 def interpret(
@@ -95,34 +104,47 @@ def interpret(
 
 def as_draft(question: Question, answer: StandingAnswer) -> Draft:
     """The marks that would give this answer."""
-    present, unsure = (
-        [
-            image if question.mode == "browse" else name
-            for image, name, own in answer.marked
-            if own == state
-        ]
-        for state in (PRESENT, NOT_JUDGED)
-    )
+    marks: dict[int, list[str]] = {PRESENT: [], NOT_JUDGED: []}
+    for image, name, state in answer.marked:
+        marks[state].append(image if question.mode == "browse" else name)
     return Draft(
         annotator=question.annotator,
-        present=present,
-        unsure=unsure,
+        present=marks[PRESENT],
+        unsure=marks[NOT_JUDGED],
         seconds=0,
         version=answer.version,
     )
 
 
+def without_stale(
+    review: Question, judgements: Sequence[Judgement], snapshot: Snapshot
+) -> list[Judgement]:
+    """What a reviewer has left as it was must not undo what has changed since they saw it."""
+    concept = snapshot.collection.placer.concept_number(review.concepts[0])
+    if concept == NO_CONCEPT:
+        return list(judgements)
+    shown = dict.fromkeys(review.present, PRESENT) | dict.fromkeys(review.unsure, NOT_JUDGED)
+    states, kept = snapshot.labels[concept].states, []
+    for judgement in judgements:
+        photo = snapshot.library.finder.find(*judgement.photo)
+        was_changed = judgement.state != shown.get(judgement.photo.image, ABSENT)
+        if was_changed or photo == NO_PHOTO or judgement.state == states[photo]:
+            kept.append(judgement)
+    return kept
+
+
 def with_parents(judgements: Sequence[Judgement], collection: Collection) -> list[Judgement]:
     """Whoever types "dog" has not denied "animal" by leaving it out."""
-    numbers = [collection.concept_number(judgement.concept) for judgement in judgements]
+    numbers = [collection.placer.concept_number(judgement.concept) for judgement in judgements]
     states = np.full(len(collection.concepts), ABSENT)
     for number, judgement in zip(numbers, judgements, strict=True):
-        if number is not None:
+        if number != NO_CONCEPT:
             states[number] = judgement.state
+    ancestors = collection.relations.ancestors(len(collection.concepts))
     for state in (PRESENT, NOT_JUDGED):
-        states[collection.ancestors[states == state].any(axis=0) & (states != PRESENT)] = state
+        states[ancestors[states == state].any(axis=0) & (states != PRESENT)] = state
     return [
-        judgement if number is None else judgement._replace(state=int(states[number]))
+        judgement if number == NO_CONCEPT else judgement._replace(state=int(states[number]))
         for number, judgement in zip(numbers, judgements, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-"""The JSON that the routes answer with. docs/routes.md describes each field."""
+"""The JSON that the routes answer with. docs/reference/routes.md describes each field."""
 
 import math
 from collections.abc import Mapping
@@ -6,29 +6,39 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from search_or_label.arrays import NOT_JUDGED, Ints
+from search_or_label.arrays import ABSENT, NOT_JUDGED, Ints
 from search_or_label.asking.tasks import TagTask
 from search_or_label.formats.media import CLIP_SUFFIXES
 from search_or_label.labels.answers import Answers
-from search_or_label.quality.overview import Overview, Prospects
-from search_or_label.settings.concepts import name_key
-from search_or_label.workbench.bench import Session, Workbench
-from search_or_label.workbench.finds import Found
+from search_or_label.labels.pace import fit_pace
+from search_or_label.labels.placing import NO_CONCEPT
+from search_or_label.labels.records import CORRECTION
+from search_or_label.labels.timing import Timings
+from search_or_label.library.library import Library
+from search_or_label.quality.decisions import ConceptTags
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Ending
+from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_complete import CompleteGoal
+from search_or_label.workbench.hints import suggestions
 from search_or_label.workbench.leases import Lease
 from search_or_label.workbench.questions import as_draft
 
 Json = dict[str, Any]
 
 
-def task_reply(lease: Lease | Ending, session: Session) -> Json:
+def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     if isinstance(lease, str):
-        return {"id": None, "mode": "done", "concept": None, "images": [], "reason": lease}
-    question, task, dispatcher = lease.question, lease.assignment.task, session.dispatcher
-    standing = dispatcher.store.standing_answer(question.id)
-    version, draft = standing.version if standing else 0, dispatcher.desk.draft(question.id)
+        audit = (
+            _audit_reply(bench, bench.snapshot()) if lease in ("proved", "out_of_reach") else None
+        )
+        ending = {"reason": lease, "detail": audit and audit["report"]}
+        return {"id": None, "mode": "done", "concept": None, "images": [], **ending}
+    question, task = lease.question, lease.assignment.task
+    standing = bench.store.standing_answer(question.id)
+    version, draft = standing.version if standing else 0, bench.desk.draft(question.id)
     if not draft or draft.version != version:
         draft = standing and as_draft(question, standing)
     return {
@@ -39,26 +49,28 @@ def task_reply(lease: Lease | Ending, session: Session) -> Json:
         "purpose": question.purpose,
         "present": question.present,
         "unsure": question.unsure,
-        "suggestions": session.hints.suggestions(task.image) if isinstance(task, TagTask) else [],
+        "suggestions": suggestions(bench.snapshot(), task.image)
+        if isinstance(task, TagTask)
+        else [],
         "notes": lease.notes,
         "version": version,
         "draft": draft and draft.model_dump(include={"present", "unsure", "seconds"}),
     }
 
 
-def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
-    config, promise = bench.config, bench.aim.promise
-    listed = {key for concept in bench.concepts for key in concept.label_keys}
+def study_reply(bench: Workbench, start: str) -> Json:
+    snapshot, (config, concepts) = bench.snapshot_if_any(), bench.settings()
+    audit = snapshot and _audit_reply(bench, snapshot)
     return {
         "name": bench.layout.name,
         "start": start,
-        "generation": bench.generation,
-        "ready": session is not None,
-        "goal": session.goal.name if session else "model",
-        "promise": promise and promise._asdict(),
-        "photos": len(session.collection.photos) if session else 0,
-        "photos_to_come": _photos_to_come(session),
-        "reads_text": bool(session and session.collection.run.search.text_space),
+        "generation": bench.dispatcher.generation,
+        "ready": snapshot is not None,
+        "goal": bench.dispatcher.goal.name,
+        "promise": audit and audit["promise"],
+        "photos": int(snapshot.library.described.sum()) if snapshot else 0,
+        "photos_to_come": snapshot.collection.to_come if snapshot else 0,
+        "reads_text": bool(snapshot and snapshot.collection.search.text_space),
         "clip_suffixes": CLIP_SUFFIXES,
         "idle_seconds": config.labelling.idle_seconds,
         "abandon_minutes": config.labelling.abandon_minutes,
@@ -68,75 +80,71 @@ def study_reply(bench: Workbench, session: Session | None, start: str) -> Json:
                 "description": concept.description,
                 "aliases": [*concept.tags, *concept.former_names],
             }
-            for concept in bench.concepts
+            for concept in concepts
         ],
-        "other_keywords": [name for name in bench.store.keywords() if name_key(name) not in listed],
+        "other_keywords": _other_keywords(snapshot) if snapshot else [],
     }
 
 
-def _photos_to_come(session: Session | None) -> int:
-    run = session and session.collection.run
-    return max(0, run.study.photos - len(run.photos)) if run and run.early_shards else 0
-
-
-def run_reply(bench: Workbench, session: Session | None) -> Json:
-    run, is_behind = bench.run, False
-    if session:
-        collection = session.collection
-        is_trained = map(collection.run.has_trained, collection.concepts)
-        is_behind = bool(session.dispatcher.live.changed) or not all(is_trained)
+def run_reply(bench: Workbench) -> Json:
+    # Read first, so that a run is never said to have ended before its results are served.
+    run, is_running = bench.run, bench.run.is_running
+    reading = bench.snapshot_if_any() and bench.folder.reading
+    pending = list(reading.pending) if reading else []
     return {
-        "running": run.is_running,
+        "running": is_running,
         "line": run.line,
         "share_done": run.share_done,
-        "failure": run.failure or bench.trouble,
-        "warnings": [*run.warnings, *bench.warnings],
-        "behind": is_behind,
-        "generation": bench.generation,
+        "failure": run.failure or bench.folder.trouble,
+        "warnings": run.warnings,
+        "behind": bool(pending),
+        "pending": pending,
+        "generation": bench.dispatcher.generation,
     }
 
 
-def progress_reply(session: Session, annotator: str) -> Json:
-    dispatcher = session.dispatcher
-    live, timesheet = dispatcher.live, dispatcher.timesheet
-    standing = dispatcher.goal.standing(timesheet.spent)
-    accuracy = {concept: _finite(asdict(own)) for concept, own in standing.accuracy.items()}
+def progress_reply(bench: Workbench, annotator: str) -> Json:
+    snapshot, goal = bench.snapshot(), bench.dispatcher.goal
+    labels, standing = snapshot.labels, goal.standing(snapshot)
+    tasks = [task for task in snapshot.record.tasks.values() if task.annotator == annotator]
+    accuracy = {concept: _finite(asdict(ap)) for concept, ap in standing.accuracy.items()}
+    # A tagged photo changes every concept's model, which is too much to wait for after each.
+    qualities = None if isinstance(goal, CompleteGoal) else snapshot.tags.rows
     return {
         "share_done": standing.share_done,
-        "seconds_spent": timesheet.spent.seconds,
+        "seconds_spent": snapshot.record.seconds_spent(goal.purposes),
         "seconds_left": standing.seconds_left,
         "seconds_saved": standing.seconds_saved,
-        "photos_finished": int(live.finished.sum()),
-        "people": dispatcher.people(),
-        "own_seconds": timesheet.seconds_of(annotator),
-        "own_timings": asdict(timesheet.pace_of(annotator)),
-        "can_undo": timesheet.has_answered(annotator),
+        "photos_finished": int(labels.finished.sum()),
+        "people": bench.dispatcher.people(),
+        "own_seconds": sum(task.seconds for task in tasks),
+        "own_timings": asdict(fit_pace(tasks, Timings(**dict(snapshot.config.timings)))),
+        "can_undo": any(task.method != CORRECTION for task in tasks),
         "concepts": [
             {
                 "name": concept.name,
-                "answered": int(live.seen[number]),
-                "found": int(live.found[number]),
+                "answered": labels[number].seen,
+                "found": labels[number].found,
                 "ap": accuracy.get(number),
-                "quality": (row := session.finds.quality(number, waits=False)) and _finite(row),
+                "quality": qualities and _finite(qualities[number]),
             }
-            for number, concept in enumerate(dispatcher.collection.concepts)
+            for number, concept in enumerate(snapshot.concepts)
         ],
     }
 
 
-def quality_reply(session: Session, concept: int | None = None) -> Json:
-    collection, dispatcher = session.collection, session.dispatcher
-    numbers = range(len(collection.concepts)) if concept is None else [concept]
-    rows = [session.finds.quality(number) or {} for number in numbers]
-    if not rows or concept is not None:
-        return {"concepts": list(map(_finite, rows)), "overview": None}
-    prospects = Prospects(has_budget=dispatcher.seconds_left > 0)
-    if (assessed := collection.run.assessed) and not dispatcher.live.changed:
-        prospects = assessed.prospects
-    overview = Overview.of(pd.DataFrame(rows), prospects)
+def quality_reply(bench: Workbench, name: str | None = None) -> Json:
+    snapshot = bench.snapshot()
+    tags = snapshot.tags
+    if name is not None:
+        row = tags.rows[snapshot.collection.concept_named(name)]
+        return {"concepts": [_finite(row)], "overview": None}
+    if not snapshot.concepts:
+        return {"concepts": [], "overview": None}
+    overview, prospects = tags.overview, tags.prospects
     promise = prospects.open_promise or prospects.proved_promise
     return {
-        "concepts": [_finite(row) for row in rows],
+        "concepts": list(map(_finite, tags.rows)),
         "overview": {
             "tags": overview.tags,
             "precision": _finite(asdict(overview.precision)),
@@ -145,41 +153,63 @@ def quality_reply(session: Session, concept: int | None = None) -> Json:
             "next_step": overview.advice.kind,
             "advice": overview.advice.text,
             "promise": promise and promise._asdict(),
+            "proved": prospects.proved_promise and prospects.proved_promise._asdict(),
+            "proof": prospects.proof,
+            "audit": _audit_reply(bench, snapshot),
         },
     }
 
 
-def tags_reply(session: Session, found: Found, photos: Ints, total: int) -> Json:
-    sources = np.select([found.by_person, found.decision.tagged], ["person", "model"], "")[photos]
+def tags_reply(tags: ConceptTags, library: Library, photos: Ints) -> Json:
+    sources = np.select([tags.by_person[photos], tags.tagged[photos]], ["person", "model"], "")
+    states = tags.labels.states[photos].tolist()
     return {
-        "images": [session.collection.photos[photo].image for photo in photos],
-        "scores": [_number(score) for score in found.scores[photos].tolist()],
+        "images": library.images[photos].tolist(),
+        "scores": [_number(score) for score in tags.scores[photos].tolist()],
         "sources": [source or None for source in sources.tolist()],
-        "labels": [
-            None if own == NOT_JUDGED else own for own in found.settled.labels[photos].tolist()
-        ],
-        "said": _said(found.settled.answers.among(photos)),
-        "total": total,
+        "labels": [None if state == NOT_JUDGED else state for state in states],
+        "said": _said(tags.labels.answers.among(photos)),
     }
 
 
-def photo_reply(session: Session, photo: int) -> Json:
+def photo_reply(snapshot: Snapshot, photo: int) -> Json:
+    fields = {"score": "scores", "source": "sources", "label": "labels", "said": "said"}
     rows = []
-    for number, concept in enumerate(session.collection.concepts):
-        found = session.finds.of(number)
-        own = tags_reply(session, found, np.array([photo]), 1)
-        fields = {"score": "scores", "source": "sources", "label": "labels", "said": "said"}
-        row = {field: own[plural][0] for field, plural in fields.items()}
-        rows.append({"concept": concept.name, "chance": float(found.chances[photo]), **row})
+    for concept, tags in zip(snapshot.concepts, snapshot.tags, strict=True):
+        reply = tags_reply(tags, snapshot.library, np.array([photo]))
+        row = {field: reply[plural][0] for field, plural in fields.items()}
+        rows.append({"concept": concept.name, "chance": float(tags.belief.chance[photo]), **row})
     return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row["chance"]))}
+
+
+def _audit_reply(bench: Workbench, snapshot: Snapshot) -> Json | None:
+    """Of the audit that the tasks belong to, if they do."""
+    goal = bench.dispatcher.goal
+    if not isinstance(goal, AuditGoal):
+        return None
+    audit = goal.placed(snapshot).audit
+    return {
+        "promise": audit.promise._asdict(),
+        "outcome": audit.outcome,
+        "report": goal.report(snapshot),
+    }
+
+
+def _other_keywords(snapshot: Snapshot) -> list[str]:
+    """The names that people have typed, and the study does not list."""
+    answers = snapshot.answers
+    is_other = (answers["concept"] == NO_CONCEPT) & (answers["state"] != ABSENT)
+    return answers["name"][is_other].unique().tolist()
 
 
 def _said(answers: Answers) -> list[dict[str, bool]]:
     """For each photo, each person's latest answer."""
     said: list[dict[str, bool]] = [{} for _ in answers.corrected]
-    own = answers.rows(~answers.implied)
-    for photo, annotator, present in zip(own.photos, own.annotators, own.present, strict=True):
-        said[photo][own.names[annotator]] = bool(present)
+    given = answers.rows(~answers.implied)
+    for photo, annotator, present in zip(
+        given.photos, given.annotators, given.present, strict=True
+    ):
+        said[photo][given.names[annotator]] = bool(present)
     return said
 
 

@@ -9,12 +9,10 @@ from fastapi.responses import FileResponse
 
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.formats import EXPORT_NAMES
-from search_or_label.formats.tables import refuse_to_harm
 from search_or_label.settings.editing import ConceptList
+from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise
 from search_or_label.study.exporting import export as write_export
-from search_or_label.study.exporting import own_files
-from search_or_label.study.inputs import Inputs
 from search_or_label.study.tag_files import Order
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import AuditOrder, ConceptChange, ExportOrder, NewConcept
@@ -27,16 +25,13 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
 
     @api.get("/study")
     def study() -> Json:
-        with bench.session_if_any() as session:
-            return study_reply(bench, session, start)
+        return study_reply(bench, start)
 
     @api.post("/concepts")
     def add_concept(new: NewConcept) -> Json:
         examples = list(dict.fromkeys(new.examples or ()))
-        if examples:
-            with bench.session() as session:
-                for image in examples:
-                    session.collection.photo_named(image)
+        for image in examples:
+            bench.snapshot().collection.photo_named(image)
         bench.edit(
             lambda listed: listed.add(new.name, description=new.description, examples=examples)
         )
@@ -60,10 +55,7 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
 
     @api.get("/run")
     def run() -> Json:
-        # Read first, so that a run is never said to have ended before its results are served.
-        is_running = bench.run.is_running
-        with bench.session_if_any() as session:
-            return run_reply(bench, session) | {"running": is_running}
+        return run_reply(bench)
 
     @api.post("/run")
     def start_run() -> Json:
@@ -72,25 +64,22 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
 
     @api.post("/audit")
     def begin_audit(order: AuditOrder) -> Json:
-        bench.audit(Promise(**dict(order)))
-        return {"warnings": bench.warnings}
+        bench.begin_audit(Promise(**dict(order)))
+        return {"warnings": run_reply(bench)["pending"]}
 
     @api.delete("/audit")
     def end_audit() -> Json:
-        bench.audit(None)
+        bench.leave_audit()
         return {}
 
     @api.post("/export")
     def export(order: ExportOrder) -> Json:
-        config, out = bench.config, bench.layout.exports / EXPORT_NAMES[order.format]
+        out = bench.layout.exports / EXPORT_NAMES[order.format]
         try:
-            settings = config.export.overruled(
+            settings = read_config(bench.file).export.overruled(
                 order.precision, {}, order.confidence, each_concept=order.each_concept
             )
-            refuse_to_harm(out, own_files(bench.layout, config, bench.file))
-            exported = write_export(
-                Inputs(bench.layout, config), settings, Order(order.format, out)
-            )
+            exported = write_export(bench.folder, settings, Order(order.format, out))
         except StudyError as error:
             raise ConflictError(str(error)) from None
         files = {path.name: path for path in (out, *exported.beside.values())}
@@ -98,6 +87,7 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
         return {
             "content": exported.content,
             "advice": exported.advice,
+            "proof": exported.proof,
             "warnings": exported.warnings,
             "files": list(files),
         }

@@ -2,15 +2,17 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, BackgroundTasks
+from fastapi import APIRouter
 
 from search_or_label.errors import ConflictError, UnknownError
 from search_or_label.labels.store import SAVED_SINCE
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import Annotator, Name, Submission
 from search_or_label.workbench.desk import Draft
+from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.hints import examples
 from search_or_label.workbench.leases import Lease
-from search_or_label.workbench.questions import Assignment, intact_task
+from search_or_label.workbench.questions import Assignment, task_of
 from search_or_label.workbench.replies import Json, progress_reply, task_reply
 
 
@@ -26,80 +28,77 @@ def task_routes(bench: Workbench) -> APIRouter:
         concept: str | None = None,
         kind: Literal["person", "machine"] = "person",
     ) -> Json:
-        with bench.session() as session:
-            dispatcher, number = session.dispatcher, session.collection.concept_named
-            if not session.collection.concepts:
-                return task_reply("finished", session)
-            if kind == "machine":
-                return task_reply(dispatcher.machines.next_task(annotator) or "finished", session)
-            name = bench.people.name(annotator)
-            reviewed, chosen = (None if own is None else number(own) for own in (review, concept))
-            if again and reviewed is not None:
-                dispatcher.reviews.start_again(name, reviewed)
-            lease = dispatcher.next_task(name, after=after, review=reviewed, concept=chosen)
-            return task_reply(lease, session)
+        snapshot, dispatcher = bench.snapshot(), bench.dispatcher
+        number = snapshot.collection.concept_named
+        if not snapshot.concepts:
+            return task_reply("finished", bench)
+        if kind == "machine":
+            return task_reply(dispatcher.next_for_machine(annotator), bench)
+        name = bench.people.name(annotator)
+        if review is not None:
+            lease = dispatcher.next_review(name, number(review), after=after, again=again)
+            return task_reply(lease, bench)
+        chosen = None if concept is None else number(concept)
+        goal = dispatcher.goal
+        if (
+            concept
+            and isinstance(goal, AuditGoal)
+            and goal.placed(snapshot).audit.outcome != "open"
+        ):
+            bench.leave_audit()
+        return task_reply(dispatcher.next_task(name, after=after, concept=chosen), bench)
 
     @api.get("/task/previous")
     def previous(annotator: Annotator, before: str | None = None) -> Json:
-        with bench.session() as session:
-            question = bench.store.answered_before(bench.people.name(annotator), before)
-            if not question or not (task := intact_task(question, session.collection)):
-                raise UnknownError("There is no earlier page to go back to.")
-            return task_reply(Lease(question, Assignment(task, question.purpose)), session)
+        question = bench.store.answered_before(bench.people.name(annotator), before)
+        if not question or not (task := task_of(question, bench.snapshot().collection)):
+            raise UnknownError("There is no earlier page to go back to.")
+        return task_reply(Lease(question, Assignment(task, question.purpose)), bench)
 
     @api.post("/task/{task_id}")
     def submit(task_id: str, answer: Submission) -> Json:
-        with bench.session() as session:
-            is_new = session.dispatcher.submit(task_id, **dict(answer))
+        is_new = bench.dispatcher.submit(task_id, **dict(answer))
         return {"saved": True, "repeated": not is_new}
 
     @api.post("/task/{task_id}/draft")
     def draft(task_id: str, marks: Submission) -> Json:
-        with bench.session() as session:
-            question = session.dispatcher.question(task_id)
-        standing = bench.store.standing_answer(task_id)
+        question, standing = (
+            bench.dispatcher.question(task_id),
+            bench.store.standing_answer(task_id),
+        )
         if standing and marks.version != standing.version:
             raise ConflictError(SAVED_SINCE)
-        own = {"annotator": question.annotator, "version": standing.version if standing else 0}
-        bench.desk.keep(task_id, Draft.model_validate(dict(marks) | own))
+        whose = {"annotator": question.annotator, "version": standing.version if standing else 0}
+        bench.desk.keep(task_id, Draft.model_validate(dict(marks) | whose))
         return {"saved": True}
 
     @api.post("/task/{task_id}/undo")
     def undo(task_id: str) -> Json:
-        with bench.session() as session:
-            session.dispatcher.undo(task_id)
+        bench.dispatcher.undo(task_id)
         return {"saved": True}
 
     @api.post("/carry-on")
     def carry_on() -> Json:
-        with bench.session() as session:
-            session.dispatcher.carry_on()
+        bench.desk.carry_on(bench.snapshot().config.budget_hours)
         return {}
-
-    def catch_up() -> None:
-        with bench.session() as session:
-            session.finds.catch_up()
 
     @api.get("/progress")
     def progress(
-        annotator: Annotator,
-        later: BackgroundTasks,
-        task: str | None = None,
-        browser: Name | None = None,
+        annotator: Annotator, task: str | None = None, browser: Name | None = None
     ) -> Json:
-        name = bench.people.name(annotator)
-        with bench.session() as session:
-            session.dispatcher.attend(name)
-            later.add_task(catch_up)
-            return progress_reply(session, name) | {
-                "generation": bench.generation,
-                "name_elsewhere": bool(browser and bench.people.is_also_elsewhere(name, browser)),
-                "handed_on": bool(task and session.dispatcher.is_with_another(name, task)),
-            }
+        name, dispatcher = bench.people.name(annotator), bench.dispatcher
+        bench.snapshot()
+        dispatcher.attend(name)
+        return progress_reply(bench, name) | {
+            "generation": dispatcher.generation,
+            "name_elsewhere": bool(browser and bench.people.is_also_elsewhere(name, browser)),
+            "handed_on": bool(task and dispatcher.is_with_another(name, task)),
+        }
 
     @api.get("/examples")
-    def examples(concept: str) -> Json:
-        with bench.session() as session:
-            return {"examples": session.hints.examples(session.collection.concept_named(concept))}
+    def concept_examples(concept: str) -> Json:
+        snapshot = bench.snapshot()
+        number = snapshot.collection.concept_named(concept)
+        return {"examples": examples(snapshot, number, bench.photos())}
 
     return api

@@ -25,7 +25,7 @@ def download_orders(layout: Layout, web: Web, concepts: Sequence[Concept]) -> di
     """
     queries = {concept.key: [concept.query] for concept in concepts}
     queries[BACKGROUND] = list(BACKGROUND_QUERIES)
-    former_keys = {concept.key: _former_keys(concept) for concept in concepts}
+    former_keys = {concept.key: concept.former_keys for concept in concepts}
     listed = _listed_links(web, layout.root / web.file, concepts) if web.file else {}
     for key in queries:
         # What has been fetched can be used without a key, as on a colleague's machine.
@@ -77,11 +77,6 @@ def _listed_links(web: Web, file: Path, concepts: Sequence[Concept]) -> dict[str
     names[BACKGROUND] = [BACKGROUND]
     hits = {key: (hit for name in names[key] for hit in links.get(name, [])) for key in names}
     return {key: list(islice(distinct(hits[key]), web.max_results)) for key in hits}
-
-
-def _former_keys(concept: Concept) -> list[str]:
-    keys = (concept.model_copy(update={"name": name}).key for name in concept.former_names)
-    return [key for key in keys if key not in {"", BACKGROUND}]
 
 
 def _is_fetched(layout: Layout, key: str) -> bool:

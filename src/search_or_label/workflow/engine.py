@@ -47,6 +47,11 @@ class Invocation:
         """The rule and the wildcards of each job to run, by its number in the log."""
         return {j.jobid: (j.rule.name, j.wildcards_dict) for j in self._workflow.dag.needrun_jobs()}
 
+    @property
+    def outputs(self) -> list[Path]:
+        """What those jobs are to write."""
+        return [Path(path) for job in self._workflow.dag.needrun_jobs() for path in job.output]
+
     def drop_default_rate_limit(self) -> None:
         """Keep only a limit stricter than Snakemake's own, which no run reaches.
 

@@ -2,42 +2,55 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Floats
-from search_or_label.files import read_json
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
+from search_or_label.features.duplicates import kept_web_rows
+from search_or_label.labels.annotators import anybody_errs
+from search_or_label.labels.settling import ConceptLabels
+from search_or_label.library.regions import NO_PHOTO
 from search_or_label.models.evidence import MODELS, Evidence, Scores
 from search_or_label.papers.kennedy.indicators import read_indicators
-from search_or_label.project.catalogue import Catalogue, kept_web_rows
 from search_or_label.quality.presence import Estimate, estimate_precision
 from search_or_label.ranking import average_precision
 from search_or_label.sampling import FEWEST_EXAMPLES
+from search_or_label.study.snapshot import Snapshot
 
 _NEARLY_ALL = 0.99
 """A few photos that were added since do not undo complete labels."""
 
 
-def measure_concept(
-    catalogue: Catalogue, concept: str, scores: Scores, weights: Floats | None = None
-) -> dict[str, Any]:
-    """Return its row of concepts.csv, its rows of evaluation.csv, and its indicators.
+class Measured(NamedTuple):
+    """A concept's row of concepts.csv, its rows of evaluation.csv, and its indicators."""
 
-    With the answers' `weights` of evidence, the estimates allow for their errors.
-    """
-    layout = catalogue.layout
+    facts: dict[str, Any]
+    evaluation: list[dict[str, object]]
+    indicators: dict[str, Any]
+
+
+def measure_concept(snapshot: Snapshot, concept: int, scores: Scores) -> Measured:
+    """Where annotators err, the estimates allow for that."""
+    collection, labels, weights = snapshot.collection, snapshot.labels[concept], None
+    if (
+        labels.answers.names
+        and not labels.answered.all()
+        and anybody_errs(labels.answers, snapshot.tags.rates)
+    ):
+        weights = snapshot.tags.without_promise(concept).belief.weights
     evidence = Evidence(
-        catalogue.keys, catalogue.labels(concept), catalogue.tagged(concept), weights=weights
+        snapshot.library.keys, labels.states, collection.rough_tags(concept), weights=weights
     )
-    web_images = len(kept_web_rows(layout, concept)) if read_json(layout.has_web) else 0
+    web_key = collection.web_key(concept)
+    web_images = len(kept_web_rows(collection.layout, web_key)) if web_key else 0
     judged, present = evidence.labels != NOT_JUDGED, evidence.labels == PRESENT
-    labelled = _is_fully_labelled(catalogue, concept)
+    labelled = _is_fully_labelled(labels, collection.placer.covered)
     tags_judged = evidence.tagged & judged
-    notes = _missing_models(scores, evidence, web_images) + _stray_labels(catalogue, concept)
+    notes = _missing_models(scores, evidence, web_images) + _stray_labels(snapshot, concept)
     facts = {
-        "concept": read_json(layout.concept_name(concept)),
-        "photos": len(catalogue),
+        "concept": snapshot.concepts[concept].name,
+        "photos": len(snapshot.library),
         "judged": int(judged.sum()),
         "positives": int(present.sum()),
         "labelled": labelled,
@@ -49,22 +62,19 @@ def measure_concept(
     }
     # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
     # Nor may an estimate see positives that were listed for being positives.
-    withheld = catalogue.settled(concept).unsampled | labelled
+    withheld = labels.unsampled | labelled
     sampled = replace(
         evidence, labels=np.where(withheld, NOT_JUDGED, evidence.labels).astype(np.int8)
     )
     kind, indicators = read_indicators(scores, sampled)
-    return {
-        "facts": facts,
-        "evaluation": _evaluation(scores, evidence, estimate_precision(scores, sampled)),
-        "indicators": {"evidence": kind} | indicators,
-    }
+    evaluation = _evaluation(scores, evidence, estimate_precision(scores, sampled))
+    return Measured(facts, evaluation, {"evidence": kind} | indicators)
 
 
-def _is_fully_labelled(catalogue: Catalogue, concept: str) -> bool:
+def _is_fully_labelled(labels: ConceptLabels, covered: Bools) -> bool:
     """Whether nearly every photo is answered, or most are and `labels_complete` is the reason."""
-    covered, answered = catalogue.covered, catalogue.settled(concept).answered
-    if covered.mean() >= 0.5 and not catalogue.chosen_by_policy(concept):
+    answered = labels.answered
+    if covered.mean() >= 0.5 and not labels.has_chosen_photos:
         answered = answered[covered]
     return bool(answered.mean() >= _NEARLY_ALL)
 
@@ -110,7 +120,19 @@ def _missing_models(scores: Scores, evidence: Evidence, web_images: int) -> list
     return notes
 
 
-def _stray_labels(catalogue: Catalogue, concept: str) -> list[str]:
-    fates = ("gone", "changed since, and keeping their labels")
-    counts = zip(fates, catalogue.count_strays(concept), strict=True)
-    return [f"judged photos {fate} ({count:,})" for fate, count in counts if count]
+def _stray_labels(snapshot: Snapshot, concept: int) -> list[str]:
+    """Count the judged photos that are gone, and those that now have other pixels."""
+    answers = snapshot.answers
+    rows = np.flatnonzero(answers["concept"].to_numpy() == concept)
+    if not len(rows):
+        return []
+    judged = answers.iloc[rows].query("purpose != 'machine'").drop_duplicates(["image", "pixels"])
+    is_gone = judged["photo"] == NO_PHOTO
+    has_changed = (judged["pixels"] != "") & (
+        judged["pixels"] != snapshot.library.hashes[judged["photo"]]
+    )
+    counts = {
+        "gone": is_gone.sum(),
+        "changed since, and keeping their labels": (has_changed & ~is_gone).sum(),
+    }
+    return [f"judged photos {fate} ({count:,})" for fate, count in counts.items() if count]

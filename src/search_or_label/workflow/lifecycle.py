@@ -1,6 +1,7 @@
 """What the Snakefile does before and after the jobs of a run."""
 
 import atexit
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,13 +12,18 @@ from typing import Any
 from snakemake.utils import update_config
 
 from search_or_label.errors import StudyError
-from search_or_label.files import stamp_of
+from search_or_label.files import stamp_of, write_json
 from search_or_label.layout import Layout
 from search_or_label.locking import held_alone
+from search_or_label.report.closing import closing_words
+from search_or_label.settings.loading import load_config, read_settings
+from search_or_label.study.outline import Outline
+from search_or_label.study.upgrade import remove_released_models
 from search_or_label.terminal import explain, warn
 from search_or_label.workflow.engine import Invocation
+from search_or_label.workflow.inheritance import retire_shards
 from search_or_label.workflow.launching import server
-from search_or_label.workflow.plan import Summary
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.progress import Progress
 from search_or_label.workflow.workload import weigh_jobs
 
@@ -41,7 +47,7 @@ class Run:
         self.stand_ins: dict[Path, Path] = {}
         self._last_report = self._report_stamp()
         if not invocation.is_main_process:
-            self.study = Summary.read(layout)
+            self.study = Outline.read(layout)
             return
         configs = invocation.config_files
         if not configs and _INPUT_SETTINGS.isdisjoint(invocation.overrides):
@@ -54,7 +60,14 @@ class Run:
             sys.exit(f"Error: {explain(error)}")
 
     def begin(self) -> None:
+        layout = self._layout
         self.invocation.drop_default_rate_limit()
+        warn(self._planned.check_names())
+        # Until they are replaced, the page and the export must not take these for the plan's.
+        replaced = [
+            path for path in self.invocation.outputs if path.suffix == ".h5" and path.exists()
+        ]
+        write_json(layout.outdated, {str(path): stamp_of(path) for path in replaced})
         if progress := Progress.watching:
             progress.expect(weigh_jobs(self._layout, self.study, self.invocation.jobs))
         if self.invocation.uses_conda:
@@ -67,47 +80,49 @@ class Run:
             server.start()
 
     def finish(self) -> None:
-        """Remove the scores of concepts that have left the study, and tell any new verdict."""
-        # Cluster jobs parse the Snakefile too, and should not pay for these imports.
-        from search_or_label.report.closing import closing_words
-
+        """Remove what the study no longer has a use for, and tell how good the tags are."""
         layout, configs = self._layout, self.invocation.config_files
-        for family in (layout.scores, layout.fitted):
-            for path in set(family.glob("*")) - set(map(family, self.study.concept_keys)):
+        keys = set(self.study.concept_keys)
+        for path in layout.scores.glob("*"):
+            if path.stem not in keys:
                 path.unlink()
-        # A workbench takes up the new results when it sees this.
+        for folder in layout.cache.glob("models/*"):
+            if folder.name not in keys:
+                shutil.rmtree(folder, ignore_errors=True)
+        remove_released_models(layout)
+        # A workbench may still be reading the shards of the run before.
+        retire_shards(layout, self.study, in_use=self._planned.files.inventory.earlier)
+        layout.outdated.unlink(missing_ok=True)
+        # It takes up the new results when it sees this.
         layout.finished.touch()
         if self._report_stamp() != self._last_report:
             config = configs[0] if len(configs) == 1 else None
             print(closing_words(layout, config, self.invocation.started_in), file=sys.stderr)
 
-    def _plan(self, configs: Sequence[Path]) -> Summary:
-        from search_or_label.settings.loading import load_config, read_settings
-        from search_or_label.workflow.planning import make_plan
-
+    def _plan(self, configs: Sequence[Path]) -> Outline:
         # Snakemake's own reading of the files has lost how numbers were typed, and repeated keys.
         settings: dict[str, Any] = {}
         overrides, only_looks = self.invocation.overrides, self.invocation.only_looks
         for layer in (*map(read_settings, configs), overrides):
             update_config(settings, layer)
-        origin = ", ".join([file.name for file in configs] + ["--config"] * bool(overrides))
-        config, keep = load_config(settings, origin), _UNTIL_EXIT.enter_context
+        origins = [file.name for file in configs] + (["--config"] if overrides else [])
+        config, keep = load_config(settings, ", ".join(origins)), _UNTIL_EXIT.enter_context
         if not only_looks:
             # Snakemake's own lock would come only after the plan is written.
             refusal = "Another run is at work in this folder. Wait for it to end."
             keep(held_alone(self._layout.run_lock, refusal))
-        plan = make_plan(
+        self._planned = plan = make_plan(
             self._layout,
             config,
             configs,
             dry_run=only_looks,
             needs_concepts=not self.invocation.names_features,
         )
-        warn([*plan.warnings, *plan.summary.notices])
+        warn([*plan.warnings, *plan.outline.notices])
         if not only_looks:
             return plan.write()
         self.stand_ins = plan.preview(Path(keep(TemporaryDirectory(prefix="plan-"))))
-        return plan.previewed
+        return plan.outline
 
     def _report_stamp(self) -> str | None:
         return stamp_of(self._layout.report) if self._layout.report.exists() else None

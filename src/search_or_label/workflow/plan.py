@@ -1,190 +1,303 @@
-"""The plan: the study's inputs, cut into small files that each change only when they must.
+"""The plan: a study's inputs as a run's jobs read them, and digests that say when a job is due.
 
-Snakemake reruns a job when one of its inputs changes. Jobs read plan files and never the user's
-tables, so a new label for one concept does not touch the others. `planning` writes them.
+Snakemake runs a job again when one of its input files changes. So each setting, each shard's
+listing and each digest is a small file, which is rewritten only when its content changes. Making a
+plan decodes no photo and touches no result, and all of it is checked before any is written.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
 
-from pydantic import BaseModel, TypeAdapter
+import pandas as pd
 
-from search_or_label.files import read_json
-from search_or_label.labels.records import BUDGETED, AuditRecord, TimedTask
-from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.layout import Layout
-from search_or_label.library.scanning import PhotoFile
-from search_or_label.settings.concepts import Concept
-from search_or_label.settings.inputs import Space
-from search_or_label.settings.relations import Relations
-from search_or_label.settings.study import Promise, StudyConfig, SyntheticCollection
+from search_or_label.cache import code_digest, digest
+from search_or_label.demo.study import draw_study
+from search_or_label.features import decoding
+from search_or_label.files import (
+    holds_json,
+    read_json,
+    stamp_of,
+    write_json,
+    write_json_if_changed,
+    write_json_unnoticed,
+)
+from search_or_label.formats.media import decoders_digest, kind_of
+from search_or_label.labels.completeness import newly_readable_notice
+from search_or_label.labels.records import Record
+from search_or_label.layout import Layout, examples_shard, web_shard
+from search_or_label.library.inventory import Inventory, web_listing
+from search_or_label.library.moves import follow_files
+from search_or_label.library.shards import Listing, is_decoded, read_digests
+from search_or_label.settings.concepts import name_key
+from search_or_label.settings.effort import TimingSettings
+from search_or_label.settings.study import StudyConfig, SyntheticCollection
+from search_or_label.settings.web import FlickrCollection
+from search_or_label.study.folder import judged_photos, read_record
+from search_or_label.study.inputs import Inputs, write_record_to_plan
+from search_or_label.study.outline import Origin, Outline, rival_config
+from search_or_label.study.snapshot import timings_for, unused_labels_notice
+from search_or_label.study.user_files import UserFiles
+from search_or_label.terminal import shown
+from search_or_label.workflow.downloads import download_orders, fetch_collection
+from search_or_label.workflow.spaces import plan_space
 
+_STEPS_RERUN_ON_UPGRADE = (
+    "download",
+    "catalogue",
+    "models",
+    "tags",
+    "gain",
+    "simulate",
+    "budget",
+    "report",
+)
+"""Downloads and features cost too much for that. They go by version numbers, raised by hand."""
+_SHARE_THAT_IS_ALL = 0.99
+"""The page cannot show unreadable files, and the plan does not know yet which those are."""
 
-@dataclass(frozen=True)
-class Listing:
-    """The files of one shard. For web images, the order is the search's ranking."""
-
-    images: list[str] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
-    """Empty for a collection that is known only by its features."""
-    stamps: list[str] = field(default_factory=list)
-    """Any text that changes when the file does."""
-    hits: int | None = None
-    """How many matches the search service reported, where that is a real count."""
-    retries: int = 0
-    """Rises when a file that could not be read now can, so that the shard is decoded again."""
-    edited: bool = False
-    """Whether its photos came from earlier shards, when their files changed."""
-
-    def to_json(self) -> dict[str, Any]:
-        """Leaves out the later fields while unset, as any change decodes the shard again."""
-        return {
-            k: value for k, value in vars(self).items() if value or k not in {"retries", "edited"}
-        }
-
-    @property
-    def files(self) -> dict[str, PhotoFile]:
-        """By id. Empty for a collection that is known only by its features."""
-        return dict(zip(self.images, map(PhotoFile, self.paths, self.stamps), strict=False))
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        return cls(**read_json(path))
-
-
-class Summary(BaseModel):
-    """The outline of a planned study: all that the rules and the report need to know of it."""
-
-    config: StudyConfig
-    concepts: list[Concept]
-    photos: int = 0
-    """How many there are, the unreadable ones included."""
-    shards: list[str]
-    """The collection's shards."""
-    complete: list[str]
-    """The keys of the concepts for which `labels_complete` holds, or every photo is judged."""
-    with_example_pictures: list[str] = []
-    """The keys of those whose `examples` name a folder."""
-    notices: list[str]
-    """What the user should know about their inputs."""
-
-    @property
-    def concept_keys(self) -> list[str]:
-        return [concept.key for concept in self.concepts]
-
-    @property
-    def space_names(self) -> list[str]:
-        return [space.name for space in self.config.spaces]
-
-    @cached_property
-    def relations(self) -> Relations:
-        return Relations.of(self.config, self.concepts)
-
-    def family(self, concept: str) -> list[str]:
-        """The keys of the concepts whose labels bear on this one's, its own included."""
-        keys = self.concept_keys if len(self.relations.members) else [concept]
-        return [keys[number] for number in self.relations.family(keys.index(concept))]
-
-    @property
-    def is_synthetic(self) -> bool:
-        return isinstance(self.config.photos, SyntheticCollection)
-
-    def space(self, name: str) -> Space:
-        return next(space for space in self.config.spaces if space.name == name)
-
-    def covers_web(self, space: str) -> bool:
-        """Whether there are web images, and this space can describe them."""
-        return self.config.web is not None and self.space(space).file is None
-
-    @classmethod
-    def read(cls, layout: Layout) -> Self:
-        return cls.model_validate(read_json(layout.summary))
+Said = Mapping[str, tuple[pd.DataFrame, pd.DataFrame]]
 
 
 @dataclass(frozen=True)
-class Origin:
-    """What the plan was made from. No job reads this, so a change to it reruns none."""
+class Plan:
+    """What a run is to bring about.
 
-    configs: list[str] = field(default_factory=list)
-    """The settings files, from the study's folder."""
-    labels_stamp: str | None = None
-    misnamed: list[str] = field(default_factory=list)
-    """Names in the labels file that other pictures have taken since the file was last saved."""
-    newly_readable: list[str] = field(default_factory=list)
-    """Photos that `labels_complete` covers, but that could not be read when it was last saved."""
+    Attributes:
+        files: What it was made from.
+        contents: Of each small plan file, as JSON.
+        relocated: The listings that change only in where their files lie, or in those files' times.
+        warnings: About this run alone, where the outline's notices hold until an input changes.
+    """
 
-    @classmethod
-    def read(cls, layout: Layout) -> Self:
-        return cls(**read_json(layout.origin)) if layout.origin.exists() else cls()
+    layout: Layout
+    outline: Outline
+    files: UserFiles
+    record: Record
+    contents: dict[Path, object]
+    relocated: set[Path]
+    warnings: list[str]
+
+    def write(self) -> Outline:
+        """Bring the plan on disk up to date."""
+        layout = self.layout
+        self.files.inputs.write_to_plan(layout)
+        write_record_to_plan(layout, self.record)
+        layout.outdated.unlink(missing_ok=True)
+        for path, content in self.contents.items():
+            if path in self.relocated:
+                write_json_unnoticed(path, content)
+            else:
+                write_json_if_changed(path, content)
+        return self.outline
+
+    def preview(self, scratch: Path) -> dict[Path, Path]:
+        """Write the files that would change into `scratch` instead. Return what stands for what."""
+        stand_ins = {}
+        for path, content in self.contents.items():
+            if not (path in self.relocated or holds_json(path, content)):
+                stand_ins[path] = scratch / path.relative_to(self.layout.plan)
+                write_json(stand_ins[path], content)
+        return stand_ins
+
+    def check_names(self) -> list[str]:
+        """Return new warnings that the labels file's names have passed to other pictures.
+
+        That takes decoding, so it waits until the jobs begin. They overwrite what it compares with.
+        """
+        notices = [
+            text for text in self.files.renaming_notices() if text not in self.outline.notices
+        ]
+        if notices and self.files.misnamed:
+            origin = replace(Origin.read(self.layout), misnamed=self.files.misnamed[:1])
+            write_json(self.layout.origin, vars(origin))
+        if notices:
+            outline = self.outline.model_copy(update={"notices": self.outline.notices + notices})
+            write_json(self.layout.summary, outline.model_dump(mode="json"))
+        return notices
 
 
-def rival_config(layout: Layout, configs: Sequence[Path]) -> str | None:
-    """Name the settings file that the results belong to, if it is still there but none of these."""
-    own = {config.resolve() for config in configs}
-    paths = {name: (layout.root / name).resolve() for name in Origin.read(layout).configs}
-    if own.isdisjoint(paths.values()):
-        return next((name for name, path in paths.items() if path.exists()), None)
-    return None
+def make_plan(
+    layout: Layout,
+    config: StudyConfig,
+    configs: Sequence[Path] = (),
+    *,
+    dry_run: bool = False,
+    needs_concepts: bool = True,
+) -> Plan:
+    """Plan a study, whose settings came from the files `configs`."""
+    contents: dict[Path, object] = {
+        layout.space_plan(space.name): plan_space(layout, space) for space in config.spaces
+    }
+    if isinstance(config.photos, SyntheticCollection):
+        draw_study(layout.demo)
+    files, record = UserFiles(layout, config, needs_concepts=needs_concepts), read_record(layout)
+    if isinstance(config.photos, FlickrCollection):
+        fetch_collection(layout, config.photos, files.concepts, dry_run=dry_run)
+
+    origin, said = _origin(files, configs), _said_of_each(files.inputs, record)
+    outline = _outline(files, record, origin, said)
+    listings = _listings(files)
+    contents |= {layout.listing(shard): listing.to_json() for shard, listing in listings.items()}
+    if config.web and config.web.downloads:
+        contents |= download_orders(layout, config.web, files.concepts)
+    settings = outline.config.model_dump(mode="json")
+    contents |= {layout.setting(name): value for name, value in settings.items()}
+    digests = _digests(files.inputs, record, said)
+    contents |= {layout.digest(name): value for name, value in digests.items()}
+    if files.notes:
+        contents[layout.keywords] = files.notes.cache
+    scans = (files.inventory.scan, *files.web_scans.values())
+    contents |= {
+        layout.decoder: {"version": decoding.VERSION},
+        layout.left_out: dict(sorted(item for scan in scans for item in scan.skipped.items())),
+        layout.origin: vars(origin),
+        layout.collection: outline.shards,
+        layout.summary: outline.model_dump(mode="json"),
+    }
+    relocated = {
+        layout.listing(shard)
+        for shard, listing in listings.items()
+        if _is_relocated(files.inventory, shard, listing)
+    }
+    return Plan(layout, outline, files, record, contents, relocated, _warnings(files, configs))
 
 
-def rival_notices(layout: Layout, config: Path) -> list[str]:
-    rival = rival_config(layout, [config])
-    cure = "Run this one again, and give each study a folder of its own."
-    return (
-        [f"The results in this folder were made from {rival}, not {config.name}. {cure}"]
-        if rival
-        else []
-    )
-
-
-def read_setting(layout: Layout, name: str) -> Any:
-    """Return one setting, typed as in `StudyConfig`. The rule must list its file as an input."""
-    annotation: Any = StudyConfig.model_fields[name].annotation
-    return TypeAdapter(annotation).validate_python(read_json(layout.setting(name)))
-
-
-def read_concepts(layout: Layout) -> list[Concept]:
-    """Return the concepts, in the order of their keys, with their names alone."""
-    return [Concept(name=name) for name in read_json(layout.concepts)]
-
-
-def read_listings(layout: Layout) -> dict[str, Listing]:
-    """Return the collection's shards as they were last planned, if they ever were."""
-    names = read_json(layout.collection) if layout.collection.exists() else []
-    paths = {name: layout.listing(name) for name in names}
-    return {name: Listing.read(path) for name, path in paths.items() if path.exists()}
-
-
-def read_timings(layout: Layout) -> Timings:
-    return Timings(**read_json(layout.setting("timings")))
-
-
-def read_timed_tasks(layout: Layout) -> dict[str, TimedTask]:
+def _said_of_each(inputs: Inputs, record: Record) -> Said:
+    """By key, for each concept that has any: its rows of the labels file, and people's answers."""
+    keys = {name: concept.key for concept in inputs.concepts for name in concept.label_keys}
+    answers, listed = record.answers[record.answers["purpose"] != "machine"], inputs.listed.table
+    key_of = {name: keys.get(name_key(name)) for name in answers["name"].unique()}
+    in_file = dict(iter(listed.groupby("concept")))
+    in_store = dict(iter(answers.groupby(answers["name"].map(key_of))))
     return {
-        task: TimedTask(*columns)
-        for task, columns in read_json(layout.timed_tasks)["tasks"].items()
+        str(key): (in_file.get(key, listed[:0]), in_store.get(key, answers[:0]))
+        for key in {*in_file, *in_store}
     }
 
 
-def read_audits(layout: Layout) -> list[AuditRecord]:
-    return [
-        AuditRecord(Promise(*promise), attempt, fingerprint, bytes.fromhex(tags), at)
-        for promise, attempt, fingerprint, tags, at in read_json(layout.audits)
+def _outline(files: UserFiles, record: Record, origin: Origin, said: Said) -> Outline:
+    inputs, config, keys = files.inputs, files.config, [c.key for c in files.concepts]
+    notices = [*inputs.notices, *unused_labels_notice(files.layout, files.concepts, record)]
+    notices += [
+        *map(files.explain_misnamed, origin.misnamed),
+        *newly_readable_notice(origin.newly_readable),
     ]
+    if config.learner == "paper" and (record.answers["purpose"] == "machine").any():
+        notices.append("`learner: paper` makes no use of machines' answers.")
+    with_sources = {*inputs.rough_tags, *inputs.examples, *inputs.with_example_pictures}
+    timings = TimingSettings(**asdict(timings_for(config, record)))
+    return Outline(
+        config=config.model_copy(update={"timings": timings}),
+        concepts=files.concepts,
+        photos=len(files.inventory.images),
+        shards=list(files.shards),
+        complete=[key for key in keys if key in said and _is_complete(files, *said[key])],
+        with_example_pictures=inputs.with_example_pictures,
+        with_free_models=[key for key in keys if config.web or key in with_sources],
+        with_labels=[
+            key
+            for number, key in enumerate(keys)
+            if any(keys[related] in said for related in inputs.relations.family(number))
+        ],
+        to_fetch=inputs.to_fetch,
+        notices=notices,
+    )
 
 
-def seconds_left(budget_hours: float, tasks: Iterable[TimedTask]) -> float:
-    spent = sum(task.seconds for task in tasks if task.purpose in BUDGETED)
-    return max(0.0, budget_hours * SECONDS_PER_HOUR - spent)
+def _is_complete(files: UserFiles, listed: pd.DataFrame, answers: pd.DataFrame) -> bool:
+    """Whether `labels_complete` is about a concept, or nearly every photo is judged for it."""
+    images = files.matcher.ids
+    if (len(listed) and files.config.labels_complete) or len(listed) == len(images):
+        return True
+    # One id for each picture, so that a photo which was judged under two names counts once.
+    latest = {pixels or image: image for image, pixels in judged_photos(answers)}
+    answered = {*listed["image"], *latest.values(), *images.intersection(answers["image"])}
+    return bool(latest) and len(answered) >= _SHARE_THAT_IS_ALL * len(images)
 
 
-def budget_hours_left(layout: Layout) -> float:
-    tasks = read_timed_tasks(layout).values()
-    return seconds_left(read_setting(layout, "budget_hours"), tasks) / SECONDS_PER_HOUR
+def _digests(inputs: Inputs, record: Record, said: Said) -> dict[str, str]:
+    """Of each part of the inputs that some rule depends on, by the name under which it asks."""
+    concepts, relations, covered = inputs.concepts, inputs.relations, digest(inputs.listed.covered)
+    digests = {
+        f"code/{step}": code_digest(f"workflow.steps.{step}") for step in _STEPS_RERUN_ON_UPGRADE
+    }
+    of_labels = {key: digest([tables, covered]) for key, tables in said.items()}
+    for number, concept in enumerate(concepts):
+        key, family = concept.key, relations.family(number)
+        sources = [inputs.rough_tags.get(key), inputs.examples.get(key)]
+        if inputs.config.web or any(sources) or key in inputs.with_example_pictures:
+            digests[f"free/{key}"] = digest(sources)
+        labels = [of_labels.get(concepts[related].key) for related in family]
+        if any(labels):
+            digests[f"labels/{key}"] = digest([labels, relations.among(family)])
+    evidence = [inputs.listed, inputs.rough_tags, inputs.examples, record.version[:2]]
+    return digests | {
+        "decoders": decoders_digest(),
+        "concepts": digest([[(c.name, c.expected_frequency) for c in concepts], relations]),
+        "evidence": digest([evidence, [audit.number for audit in record.audits]]),
+    }
 
 
-def space_names(layout: Layout) -> list[str]:
-    return [space["name"] for space in read_json(layout.setting("spaces"))]
+def _listings(files: UserFiles) -> dict[str, Listing]:
+    """Those of the collection's shards, and of the user's folders of web images and examples."""
+    web = {web_shard(key): web_listing(scan) for key, scan in files.web_scans.items()}
+    examples = {
+        examples_shard(key): web_listing(files.examples[key].pictures)
+        for key in files.inputs.with_example_pictures
+    }
+    return files.shards | web | examples
+
+
+def _is_relocated(inventory: Inventory, shard: str, listing: Listing) -> bool:
+    """Whether a decoded shard's listing changes, although its files have the same content."""
+    layout, unchanged = inventory.layout, inventory.unchanged
+    if not is_decoded(layout, shard) or holds_json(layout.listing(shard), listing.to_json()):
+        return False
+    earlier = inventory.earlier.get(shard) or Listing.read(layout.listing(shard))
+    if shard not in inventory.earlier:
+        digests = partial(read_digests, layout, [shard])
+        unchanged = follow_files(earlier.files, listing.files, layout.root, digests)
+    return [unchanged.get(image) for image in earlier.images] == earlier.images == listing.images
+
+
+def _origin(files: UserFiles, configs: Sequence[Path]) -> Origin:
+    """What the last plan noted of the labels file holds until that is saved again."""
+    names = [shown(config.resolve(), files.layout.root.resolve()) for config in configs]
+    stamp = files.labels_file and stamp_of(files.labels_file)
+    earlier = files.origin if files.origin.labels_stamp == stamp else Origin()
+    return Origin(
+        names, stamp or None, earlier.misnamed, _newly_readable(files, earlier.newly_readable)
+    )
+
+
+def _newly_readable(files: UserFiles, earlier: Iterable[str]) -> list[str]:
+    """The photos that count as absent by `labels_complete`, though its labels never saw them.
+
+    They are those that an earlier run left out, and those of a kind, such as camera raw, of which
+    the labels file names none.
+    """
+    layout, covered = files.layout, files.inputs.listed.covered
+    if not covered:
+        return []
+    left_out = read_json(layout.left_out) if layout.left_out.exists() else {}
+    unseen = {*earlier, *files.inventory.retried, *left_out}
+    kinds = {None, "picture", *map(kind_of, files.looked_at)}
+    unseen.update(image for image in covered if kind_of(image) not in kinds)
+    return sorted(unseen.intersection(covered) - files.looked_at)
+
+
+def _warnings(files: UserFiles, configs: Sequence[Path]) -> list[str]:
+    warnings = []
+    if rival := rival_config(files.layout, configs):
+        warnings.append(
+            f"The results here were made from another config, {rival}, and this run replaces them. "
+            "The two also share their labels and downloads. Give each study a folder of its own."
+        )
+    if gone := files.inventory.gone:
+        warnings.append(
+            f"{len(gone):,} photos of the last run are gone, such as '{gone[0]}'. Their stored "
+            "labels are kept, and count again if they return."
+        )
+    return warnings

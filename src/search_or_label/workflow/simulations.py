@@ -7,7 +7,7 @@ import numpy as np
 
 from search_or_label import hdf5
 from search_or_label.arrays import PRESENT, Bools, Floats, Ints
-from search_or_label.files import read_json
+from search_or_label.labels.timing import Timings
 from search_or_label.layout import Layout
 from search_or_label.papers.yan.forecast import (
     FEWEST_PHOTOS,
@@ -18,10 +18,11 @@ from search_or_label.papers.yan.forecast import (
 )
 from search_or_label.papers.yan.job import Job, join_features
 from search_or_label.papers.yan.simulation import as_perceived, error_chances
-from search_or_label.project.catalogue import Catalogue
 from search_or_label.sampling import sample
 from search_or_label.settings.relations import Relations
-from search_or_label.workflow.plan import read_concepts, read_setting, read_timings, space_names
+from search_or_label.settings.study import StudyConfig
+from search_or_label.study.outline import Outline
+from search_or_label.study.snapshot import Snapshot, timings_for
 
 _MOST_CELLS = 5_000_000
 """Browsing logs an action for every photo and concept, so very many concepts mean fewer photos."""
@@ -32,66 +33,75 @@ Grounded = tuple[str, int, dict[str, Forecast]]
 """The kind of evidence, how many photos it is about, and the forecast of each method."""
 
 
-def most_simulated(layout: Layout, concepts: int) -> int:
+def most_simulated(config: StudyConfig, concepts: int) -> int:
     """Return the size above which a collection is simulated on a sample."""
-    return min(read_setting(layout, "simulation").max_photos, _MOST_CELLS // concepts)
+    return min(config.simulation.max_photos, _MOST_CELLS // concepts)
 
 
-def finished_photos(catalogue: Catalogue, concepts: Sequence[str]) -> Bools:
+def finished_photos(snapshot: Snapshot, concepts: Sequence[int]) -> Bools:
     """Mark the photos that a person has looked at for all of these concepts."""
-    return reduce(np.logical_and, (catalogue.settled(concept).answered for concept in concepts))
+    return reduce(np.logical_and, (snapshot.labels[concept].answered for concept in concepts))
 
 
-def read_truth(catalogue: Catalogue, concepts: Sequence[str], rows: Ints) -> Bools:
+def read_truth(snapshot: Snapshot, concepts: Sequence[int], rows: Ints) -> Bools:
     """Return (len(rows), concepts). Where a person was unsure, there is nothing to be found."""
-    return np.column_stack([catalogue.labels(concept)[rows] == PRESENT for concept in concepts])
+    return np.column_stack(
+        [snapshot.labels[concept].states[rows] == PRESENT for concept in concepts]
+    )
 
 
-def read_joined_features(catalogue: Catalogue, rows: Ints) -> Floats:
-    return join_features([catalogue.features(name)[rows] for name in space_names(catalogue.layout)])
+def read_joined_features(snapshot: Snapshot, photos: Ints) -> Floats:
+    regions = snapshot.library.regions.first[photos]
+    return join_features([space.features[regions] for space in snapshot.collection.spaces])
 
 
-def job_for(layout: Layout, features: Floats, concepts: int) -> Job:
-    paper = read_setting(layout, "simulation").hybrid_paper
-    return Job(features, concepts, read_timings(layout), read_setting(layout, "seed"), paper=paper)
+def job_for(config: StudyConfig, features: Floats, concepts: int) -> Job:
+    timings = Timings(**dict(config.timings))
+    return Job(features, concepts, timings, config.seed, paper=config.simulation.hybrid_paper)
 
 
 def read_sample(layout: Layout) -> tuple[Job, Bools, Bools]:
     """Return the job that is simulated, the labels that its annotator gives, and the true ones."""
     sample = hdf5.read_arrays(layout.simulated_sample, "features", "truth", "concepts")
     features, truth = sample["features"], sample["truth"]
-    numbers = {concept.name: n for n, concept in enumerate(read_concepts(layout))}
-    relations = Relations(**read_json(layout.relations))
-    job = job_for(layout, features, truth.shape[1])
+    outline = Outline.read(layout)
+    numbers = {concept.name: n for n, concept in enumerate(outline.concepts)}
+    relations = Relations.of(outline.config, outline.concepts)
+    job = job_for(outline.config, features, truth.shape[1])
     job.relations = relations.among([numbers[name] for name in sample["concepts"]])
-    chances = error_chances(truth, features, read_setting(layout, "simulation").errors)
+    chances = error_chances(truth, features, outline.config.simulation.errors)
     return job, as_perceived(truth, chances, job.seed), truth
 
 
-def forecast_by_labels(catalogue: Catalogue, concepts: list[str]) -> Grounded | None:
-    finished = finished_photos(catalogue, concepts)
-    if any(map(catalogue.chosen_by_model, concepts)):
+def forecast_by_labels(snapshot: Snapshot) -> Grounded | None:
+    concepts, finished = range(len(snapshot.concepts)), snapshot.labels.finished
+    if any(labels.has_ranked_photos and not labels.answered.all() for labels in snapshot.labels):
         # A model picks the photos that are likely to show a concept, which are no fair sample.
-        finished &= catalogue.covered
-    is_test = finished.all() and len(catalogue) <= most_simulated(catalogue.layout, len(concepts))
-    rows = sample(finished, catalogue.keys, _PHOTOS_AS_A_TEST if is_test else _MOST_PHOTOS)
-    if len(rows) < min(FEWEST_PHOTOS, len(catalogue)):
+        finished = finished & snapshot.collection.placer.covered
+    is_test = finished.all() and len(snapshot.library) <= most_simulated(
+        snapshot.config, len(concepts)
+    )
+    rows = sample(finished, snapshot.library.keys, _PHOTOS_AS_A_TEST if is_test else _MOST_PHOTOS)
+    if len(rows) < min(FEWEST_PHOTOS, len(snapshot.library)):
         return None
-    truth = read_truth(catalogue, concepts, rows)
+    truth = read_truth(snapshot, concepts, rows)
     if truth.all() and not finished.all():
         return None  # A list of positives, not a sample.
-    job = job_for(catalogue.layout, read_joined_features(catalogue, rows), len(concepts))
-    return "labels", len(rows), forecast_from_sample(job, truth, len(catalogue))
+    job = job_for(snapshot.config, read_joined_features(snapshot, rows), len(concepts))
+    return "labels", len(rows), forecast_from_sample(job, truth, len(snapshot.library))
 
 
-def forecast_by_tags(catalogue: Catalogue, concepts: list[str]) -> Grounded:
-    rows = sample(np.ones(len(catalogue), dtype=bool), catalogue.keys, _MOST_PHOTOS)
-    tags = np.column_stack([catalogue.tagged(concept)[rows] for concept in concepts])
+def forecast_by_tags(snapshot: Snapshot) -> Grounded:
+    concepts = range(len(snapshot.concepts))
+    rows = sample(np.ones(len(snapshot.library), dtype=bool), snapshot.library.keys, _MOST_PHOTOS)
+    tags = np.column_stack([snapshot.collection.rough_tags(concept)[rows] for concept in concepts])
     if not tags.any():
         return (
             "size",
             0,
-            forecast_from_size(len(concepts), len(catalogue), read_timings(catalogue.layout)),
+            forecast_from_size(
+                len(concepts), len(snapshot.library), timings_for(snapshot.config, snapshot.record)
+            ),
         )
-    job = job_for(catalogue.layout, read_joined_features(catalogue, rows), len(concepts))
-    return "tags", len(rows), forecast_from_tags(job, tags, len(catalogue))
+    job = job_for(snapshot.config, read_joined_features(snapshot, rows), len(concepts))
+    return "tags", len(rows), forecast_from_tags(job, tags, len(snapshot.library))

@@ -7,12 +7,14 @@ from search_or_label.features.weights import reading_of
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
 from search_or_label.settings.inputs import Space
-from search_or_label.settings.study import StudyConfig
 
 
 def plan_space(layout: Layout, space: Space) -> dict[str, object]:
     """What `auto` has chosen stays once there are features, whatever the machine or the release."""
     plan, stored, asked = fingerprint(space, layout.root), *_stored(layout, space.name)
+    if space.model and (stored.get("was_misread") or _was_misread(layout, space.name)):
+        # Any change of the plan has the photos embedded again.
+        plan["was_misread"] = True
     if space.model and space.precision == "auto" and layout.features.glob(space.name, "*"):
         is_same = (asked.get("model"), asked.get("size")) == (space.model, space.size)
         if is_same and stored.get("version") == plan["version"]:
@@ -20,13 +22,13 @@ def plan_space(layout: Layout, space: Space) -> dict[str, object]:
     return plan
 
 
-def expire_misread_features(layout: Layout, config: StudyConfig) -> None:
-    """Earlier releases noted no `reading` of a model, and were wrong where it is unusual."""
-    for path in (layout.weights(space.name) for space in config.spaces):
-        if path.exists() and "reading" not in (weights := read_json(path)):
-            folder = layout.root / Path(weights["folder"])
-            if folder.is_dir() and reading_of(folder):
-                path.unlink()
+def _was_misread(layout: Layout, space: str) -> bool:
+    """The first release noted no `reading` of a model, and was wrong where that is unusual."""
+    path = layout.weights(space)
+    if not path.exists() or "reading" in (weights := read_json(path)):
+        return False
+    folder = layout.root / Path(weights["folder"])
+    return folder.is_dir() and bool(reading_of(folder))
 
 
 def _stored(layout: Layout, space: str) -> tuple[dict[str, object], dict[str, object]]:

@@ -10,7 +10,8 @@ from search_or_label.files import read_json
 from search_or_label.formats.media import kind_of
 from search_or_label.layout import Layout
 from search_or_label.library.scanning import PhotoFile
-from search_or_label.workflow.plan import Listing, Summary
+from search_or_label.library.shards import Listing
+from search_or_label.study.outline import Outline
 
 
 class Cost(NamedTuple):
@@ -22,20 +23,21 @@ class Cost(NamedTuple):
     """For each photo and concept."""
     is_alone: bool = False
     """Whether the other cores wait for it."""
+    concept: float = 0
 
 
 _COSTS = {
     "prepare": Cost(0.15, 0.0016),
     "extract_features": Cost(0.15, 0.0015),
     "fetch_weights": Cost(2, is_alone=True),
-    "embed_name": Cost(1.5),
+    "embed_names": Cost(4, concept=0.1),
     "screen_web": Cost(0.1),
-    "fit_basis": Cost(1.2, is_alone=True),
+    "fit_basis": Cost(1.2, 6e-5, is_alone=True),
     "build_catalogue": Cost(0.4, 2e-5),
-    "train_models": Cost(0.3, 5e-5),
-    "fuse_models": Cost(0.12, 1e-5),
+    "train_free_models": Cost(0.3, 3e-5),
+    "train_models": Cost(0.3, 3e-5),
     "compute_predictors": Cost(0.3, 2e-5),
-    "weigh_answers": Cost(0.4, 0, 2e-6),
+    "measure_models": Cost(0.4, 0, 2e-6),
     "assess_tags": Cost(0.3, 0, 3e-6, is_alone=True),
     "recommend": Cost(0.4, is_alone=True),
     "write_report": Cost(2.0, 0, 5e-6, is_alone=True),
@@ -70,7 +72,11 @@ class Workload:
 
     def on_collection(self, rule: str) -> Work:
         cost = _COSTS.get(rule, _ANY_OTHER)
-        seconds = cost.job + self.photos * (cost.photo + cost.cell * self.concepts)
+        seconds = (
+            cost.job
+            + cost.concept * self.concepts
+            + self.photos * (cost.photo + cost.cell * self.concepts)
+        )
         return Work(rule, seconds, cost.is_alone)
 
     def on_files(self, rule: str, files: Iterable[PhotoFile], space: str = "") -> Work:
@@ -90,21 +96,25 @@ def web_files(count: int) -> list[PhotoFile]:
 
 
 def weigh_jobs(
-    layout: Layout, study: Summary, jobs: Mapping[int, tuple[str, Mapping[str, str]]]
+    layout: Layout, study: Outline, jobs: Mapping[int, tuple[str, Mapping[str, str]]]
 ) -> dict[int, Work]:
     """`jobs` has the rule and the wildcards of each job that a run is about to do."""
     plans = {s.name: read_json(layout.space_plan(s.name)) for s in study.config.spaces if s.model}
     paces = {name: measured_pace(plan) or usual_pace(plan) for name, plan in plans.items()}
     workload = Workload(study.photos, len(study.concepts), paces)
     return {
-        job: workload.on_files(rule, _files(layout, study, own.get("shard")), own.get("space", ""))
-        if "shard" in own or rule == DOWNLOADING
+        job: workload.on_files(
+            rule, _files(layout, study, wildcards.get("shard")), wildcards.get("space", "")
+        )
+        if "shard" in wildcards or rule == DOWNLOADING
         else workload.on_collection(rule)
-        for job, (rule, own) in jobs.items()
+        for job, (rule, wildcards) in jobs.items()
     }
 
 
-def _files(layout: Layout, study: Summary, shard: str | None) -> list[PhotoFile]:
+def _files(layout: Layout, study: Outline, shard: str | None) -> list[PhotoFile]:
     if shard and (path := layout.listing(shard)).exists():
-        return list(Listing.read(path).files.values())
+        listing = Listing.read(path)
+        # Copying what is inherited takes next to no time.
+        return [] if listing.inherited else list(listing.files.values())
     return web_files(study.config.web.max_results if study.config.web else 0)

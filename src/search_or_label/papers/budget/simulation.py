@@ -1,19 +1,23 @@
 """Accuracy against labelling time, for the budget policy and for simpler ways to spend the time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import Bools, Floats, Ints
-from search_or_label.asking.policy import BudgetPolicy, Start
-from search_or_label.effort.budget.pool import Pool
+from search_or_label.asking.policy import BudgetPolicy
+from search_or_label.asking.tasks import Answer
 from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
-from search_or_label.models.evidence import Evidence
 from search_or_label.papers.budget.trial import Trial
 from search_or_label.papers.kennedy.decision import labelling_curves
-from search_or_label.papers.yan.simulation import ActionLog, annotate, as_perceived, error_chances
+from search_or_label.papers.yan.simulation import (
+    ActionLog,
+    SimulatedAnnotator,
+    as_perceived,
+    error_chances,
+)
 from search_or_label.settings.effort import ErrorSettings
 
 KEPT_SHARES = (0.05, 0.10, 0.25)
@@ -21,6 +25,8 @@ KEPT_SHARES = (0.05, 0.10, 0.25)
 
 _DEFAULT_SHARES = (0.01, 0.025, *KEPT_SHARES, 0.15, 0.5)
 _BASELINE_SHARES = (0.025, *KEPT_SHARES, 0.5)
+_RATE_AGAIN_AFTER = 1.25
+"""The annotator's error rates are fitted again when the answers have grown by this factor."""
 
 
 @dataclass(frozen=True)
@@ -52,24 +58,20 @@ class BudgetSimulation:
 
         Returns its questions, and the share at which it found that labelling no longer pays.
         """
-        trial = self._trial
-        starts = [
-            Start(scores, replace(Evidence.blank(trial.keys), tagged=tagged))
-            for scores, tagged in zip(trial.free_scores, trial.tagged, strict=True)
-        ]
-        policy = BudgetPolicy(Pool(trial.features, trial.keys), starts, timings=self._timings)
-        answers, spent, stop = [], 0.0, None
-        for _ in range(2):
-            for answer in annotate(policy, trial.truth, self._errors):
-                answers.append(answer)
-                spent += ActionLog.of([answer]).hours(self._timings) / self.full_hours
-                if spent > share:
-                    break
-            if spent > share:
+        annotator = SimulatedAnnotator(self._trial.truth, self._errors)
+        answers: list[Answer] = []
+        log, stop, rates, rated_at = ActionLog.of(answers), None, None, 0
+        while (spent := log.hours(self._timings) / self.full_hours) <= share:
+            if len(log.image) >= _RATE_AGAIN_AFTER * rated_at:
+                rates, rated_at = None, len(log.image)
+            tags = self._trial.tags(log, self._timings, rates)
+            pages, rates = BudgetPolicy(tags, carries_on=stop is not None).next_pages(), tags.rates
+            if not pages and stop is not None:
                 break
-            stop = spent if stop is None else stop
-            policy.carry_on()
-        log = ActionLog.of(answers)
+            if not pages:
+                stop = spent
+            answers += map(annotator.answer, pages)
+            log = ActionLog.of(answers)
         return self.within(Questions(log.image, log.concept, log.present), share), stop
 
     def ask_evenly(self, *, top_ranked: bool) -> Questions:

@@ -29,6 +29,11 @@ def category(predictor: str) -> str:
     )
 
 
+def predictor_names(spaces: Sequence[str]) -> list[str]:
+    distances = (f"{space}_distance_{name}" for space in spaces for name in DISTANCE_STATISTICS)
+    return [*FREQUENCY, *QUALITY, *distances]
+
+
 def paper_predictors(
     views: Mapping[str, SpaceView],
     scores: Sequence[Scores],
@@ -83,5 +88,5 @@ def sliced_search_scores(view: SpaceView, evidence: Evidence) -> list[Floats]:
             Excerpt(view.photos, np.arange(len(view.photos)), columns), web, background
         )
         # Any other learner would cost more, for what is only a stand-in.
-        components.append(paper.train(sliced, Evidence.blank(evidence.keys))["search"])
+        components.append(paper.train_free(sliced, Evidence.blank(evidence.keys))["search"])
     return components

@@ -103,7 +103,7 @@ class Policy(ABC):
 
     def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
         self.cells = Cells(images, concepts, relations)
-        self._outstanding: set[Task] = set()
+        self.outstanding: set[Task] = set()
 
     def next_task(self) -> Task | None:
         """Return a task, or None if there is nothing to ask until outstanding ones are answered."""
@@ -114,7 +114,7 @@ class Policy(ABC):
     def hand_out(self, task: Task) -> None:
         """Keep a task's cells out of others until it is answered."""
         self.cells.reserve(task)
-        self._outstanding.add(task)
+        self.outstanding.add(task)
 
     def tell(self, answer: Answer) -> None:
         """Take in an answer, whether or not this policy proposed its task.
@@ -130,7 +130,7 @@ class Policy(ABC):
 
     def forget(self, task: Task) -> None:
         """Stop waiting for the answer to a task."""
-        self._outstanding.discard(task)
+        self.outstanding.discard(task)
 
     @abstractmethod
     def _propose(self) -> Task | None:

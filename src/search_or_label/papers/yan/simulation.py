@@ -9,12 +9,10 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.asking.tasks import Answer, BrowseTask, Task
 from search_or_label.labels.pace import Work
+from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
 from search_or_label.papers.yan.policy import Policy
 from search_or_label.settings.effort import ErrorSettings
-
-NO_CONCEPT = -1
-"""Stands for the concept in the one action of an image that was tagged with nothing new."""
 
 
 def answer_from(truth: Bools, task: Task) -> Answer:
@@ -44,18 +42,26 @@ def as_perceived(truth: Bools, chances: Floats | float, seed: int = 0) -> Bools:
     return truth ^ (np.random.default_rng([seed, 1]).random(truth.shape) < chances)
 
 
-def annotate(policy: Policy, truth: Bools, chances: Floats | None = None) -> Iterator[Answer]:
-    """Do a policy's tasks one at a time, and yield each answer once the policy has it.
+class SimulatedAnnotator:
+    """Answers from true labels (images, concepts). With `chances`, every look may err anew."""
 
-    With the `chances` of errors, every look at a cell errs anew.
-    """
-    perceived = truth if chances is None else as_perceived(truth, chances)
-    rng = np.random.default_rng(0)
-    while (task := policy.next_task()) is not None:
-        answer = answer_from(perceived, task)
-        if chances is not None and isinstance(task, BrowseTask):
+    def __init__(self, truth: Bools, chances: Floats | None = None) -> None:
+        self._truth, self._chances, self._rng = truth, chances, np.random.default_rng(0)
+        self._perceived = truth if chances is None else as_perceived(truth, chances)
+
+    def answer(self, task: Task) -> Answer:
+        answer = answer_from(self._perceived, task)
+        if self._chances is not None and isinstance(task, BrowseTask):
             cells = list(task.images), task.concept
-            perceived[cells] = truth[cells] ^ (rng.random(len(task.images)) < chances[cells])
+            errs = self._rng.random(len(task.images)) < self._chances[cells]
+            self._perceived[cells] = self._truth[cells] ^ errs
+        return answer
+
+
+def annotate(policy: Policy, truth: Bools) -> Iterator[Answer]:
+    """Do a policy's tasks one at a time, and yield each answer once the policy has it."""
+    while (task := policy.next_task()) is not None:
+        answer = answer_from(truth, task)
         policy.tell(answer)
         yield answer
 

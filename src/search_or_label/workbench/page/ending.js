@@ -1,6 +1,6 @@
 // What is shown when there is no task.
 
-import { button, el } from "./dom.js";
+import { button, el, prose } from "./dom.js";
 
 const ENDINGS = {
   finished: ["Every label is checked", "There is nothing left to ask.", ["home", "review", "export"]],
@@ -24,16 +24,9 @@ const ENDINGS = {
     "You have been through all the labels of this concept.",
     ["label", "reviewAgain", "review"],
   ],
-  proved: [
-    "The promise is proved",
-    "Export the tags that the audit vouches for, with a statement for your client.",
-    ["export", "endAudit"],
-  ],
-  out_of_reach: [
-    "The promise is out of reach",
-    "Too many of the sampled tags are wrong. Promise less, or label more and audit again.",
-    ["audit", "endAudit"],
-  ],
+  // The server says for how many tags, in the words of the terminal and the statement.
+  proved: ["The audit is finished", null, ["export", "endAudit"]],
+  out_of_reach: ["The promise is out of reach", null, ["audit", "endAudit"]],
 };
 
 const LABELS = {
@@ -47,14 +40,14 @@ const LABELS = {
   endAudit: "Leave the audit",
 };
 
-export function endingView(reason, actions) {
+export function endingView({ reason, detail }, actions) {
   const [title, text, offered] = ENDINGS[reason];
   return el(
     "section",
     { class: "ending", "data-reason": reason },
     el("div", { class: "seal", "aria-hidden": true }, { others_at_work: "…", out_of_reach: "!" }[reason] ?? "✓"),
     el("h1", {}, title),
-    el("p", {}, text),
+    el("p", {}, prose(detail ?? text)),
     el("div", { class: "row" }, offered.map((name) => button(LABELS[name], () => actions[name]()))),
   );
 }

@@ -3,7 +3,7 @@
 import { get, post, remove, request } from "./api.js";
 import { button, byId, el, prose } from "./dom.js";
 import { openForm } from "./forms.js";
-import { runToEnd } from "./runs.js";
+import { catchUp } from "./runs.js";
 import { goTo, refreshStudy, study } from "./study.js";
 
 const USUAL = { precision: 0.9, confidence: 0.95, each_concept: false };
@@ -42,7 +42,7 @@ export async function endAudit() {
 }
 
 export async function exportTags() {
-  const [status, promise] = [byId("export-status"), await lastPromise()];
+  const [status, promise] = [byId("export-status"), (await get("quality")).overview?.proved];
   const aim = byId("export").querySelector("select[name=aim]");
   status.replaceChildren();
   aim.onchange = () => {
@@ -51,11 +51,11 @@ export async function exportTags() {
   };
   openForm("export", { aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) }, async (fields) => {
     const order = { f1: {}, precision: { precision: toShare(fields.precision) }, promise: asPromise(fields) }[fields.aim];
-    const { content, advice, files, warnings } = await withRun(status, () =>
+    const { content, advice, proof, files, warnings } = await withRun(status, () =>
       post("export", { format: fields.format, ...order }),
     );
     status.replaceChildren(
-      el("p", {}, `Wrote ${content} to the study’s exports folder.`),
+      el("p", {}, `Wrote ${content} to the study’s exports folder. ${proof}`),
       el("div", { class: "row" }, files.map((name) => button(`Download ${name}`, () => download(name)))),
       el("p", { class: "muted advice" }, prose(advice)),
       el("ul", { class: "muted" }, warnings.map((warning) => el("li", {}, prose(warning)))),
@@ -66,11 +66,13 @@ export async function exportTags() {
   aim.onchange();
 }
 
-/** What is handed over comes from a run, so one goes first. */
+/** Answers count at once. Only new photos and downloads have to wait for a run. */
 async function withRun(status, action) {
-  status.textContent = "Bringing the results up to date…";
   try {
-    await runToEnd();
+    await catchUp(() => {
+      status.textContent = "Waiting for a run to take in what is new…";
+    });
+    status.textContent = "Working…";
     return await action();
   } finally {
     status.textContent = "";

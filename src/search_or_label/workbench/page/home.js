@@ -1,7 +1,7 @@
 // The first view: every concept with its finds and its quality, and the one thing to do next.
 
 import { get } from "./api.js";
-import { button, count, counted, el } from "./dom.js";
+import { button, count, counted, el, prose } from "./dom.js";
 import { editConcept, newConcept } from "./editing.js";
 import { opener } from "./photo.js";
 import { basis, figures, percent, range, stepText } from "./quality.js";
@@ -58,7 +58,7 @@ function firstSteps() {
   );
 }
 
-function summary({ tags, precision, recall, guessed, next_step: step, advice }, concepts, actions) {
+function summary({ tags, precision, recall, guessed, next_step: step, advice, proof, audit }, concepts, actions) {
   const figure = (value, text, note) => el("div", {}, el("b", {}, value), text, el("br"), note);
   const doubtful = concepts.find((row) => row.next_step === "review");
   let [label, act] = {
@@ -67,7 +67,9 @@ function summary({ tags, precision, recall, guessed, next_step: step, advice }, 
     audit: ["Audit", actions.audit],
     done: ["Export the tags", actions.export],
   }[step];
-  if (study.goal === "audit") [label, act] = ["Go on with the audit", actions.label];
+  if (audit?.outcome === "open") [label, act] = ["Go on with the audit", actions.label];
+  if (audit?.outcome === "proved") [label, act] = ["Export the tags", actions.export];
+  if (audit?.outcome === "out_of_reach") [label, act] = ["Leave the audit", actions.endAudit];
   return el(
     "div",
     { class: "overview" },
@@ -85,7 +87,7 @@ function summary({ tags, precision, recall, guessed, next_step: step, advice }, 
       el(
         "p",
         {},
-        study.goal === "audit" ? "An audit is under way." : advice,
+        prose(audit?.report ?? `${proof} ${advice}`.trim()),
         guessed > 0 && el("span", { class: "muted" }, ` For ${counted(guessed, "concept")}, the figures are a guess.`),
       ),
       button(label, () => act(), { class: "primary" }),

@@ -18,11 +18,15 @@ export async function watchRuns(onChange) {
   }
 }
 
-/** Bring the results up to date. A run that fails is a refusal with its cause. */
-export async function runToEnd() {
-  await post("run");
+/** Have a run take in any new photos or downloads. One that fails is a refusal with its cause. */
+export async function catchUp(onWaiting) {
+  const { behind, running } = await look();
+  if (!behind) return;
+  onWaiting();
+  if (!running) await post("run");
   for (;;) {
     const run = await look();
+    if (!run.behind) return;
     if (!run.running && run.failure) throw new Refusal(`The run stopped: ${run.failure}`);
     if (!run.running) return;
     await pause(POLL_MS.running);
@@ -36,7 +40,7 @@ async function look() {
   return run;
 }
 
-function draw({ running, line, share_done: share, failure, behind, warnings }) {
+function draw({ running, line, share_done: share, failure, behind, pending, warnings }) {
   const start = (label) => button(label, () => post("run").then(look));
   let parts = [];
   if (running) {
@@ -47,7 +51,7 @@ function draw({ running, line, share_done: share, failure, behind, warnings }) {
     const kept = study.ready ? " What you see is from the last good run." : "";
     parts = [el("span", { role: "alert" }, el("b", {}, "The run stopped. "), prose(failure), kept), start("Try again")];
   } else if (behind) {
-    parts = [el("span", {}, "A run will store what the models have learnt since the last."), start("Run now")];
+    parts = [el("span", {}, prose(pending.join(" "))), start("Run now")];
   }
   const items = warnings.map((warning) => el("li", {}, prose(warning)));
   if (items.length) parts.push(el("details", {}, el("summary", {}, `Warnings (${items.length})`), el("ul", {}, items)));

@@ -140,7 +140,7 @@ export class Session {
     this.view?.close();
     [this.#task, this.view, this.#marks] = [task, null, null];
     if (task.mode === "done") {
-      byId("stage").replaceChildren(endingView(task.reason, this.actions));
+      byId("stage").replaceChildren(endingView(task, this.actions));
     } else {
       const draft = draftOf(task) ?? firstDraft(task, urls);
       const marks = new Marks(draft);

@@ -29,7 +29,11 @@ _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", 
 # Otherwise glibc returns every photo's scratch arrays to the kernel, and faults them in again.
 _KEEP_FREED_MEMORY = {"MALLOC_TOP_PAD_": str(64 * 2**20), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 # What a step imports only once it knows its space or its learner.
-_LATE_IMPORTS = {"extract_features": ["scipy.fft"], "train_models": ["sklearn.svm"]}
+_LATE_IMPORTS = {
+    "extract_features": ["scipy.fft"],
+    "train_free_models": ["sklearn.svm"],
+    "train_models": ["sklearn.svm"],
+}
 
 
 def start() -> None:

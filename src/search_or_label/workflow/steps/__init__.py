@@ -6,12 +6,11 @@ A rule calls the function of its own name. A job imports only the module that ha
 RULES = {
     "download": ("download", "account_for_downloads"),
     "features": ("prepare", "extract_features", "import_features"),
-    "embeddings": ("fetch_weights", "embed_photos", "embed_name"),
+    "embeddings": ("fetch_weights", "embed_photos", "embed_names"),
     "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
-    "models": ("fit_basis", "train_models", "fuse_models"),
-    "answers": ("weigh_answers",),
-    "quality": ("assess_tags",),
-    "gain": ("compute_predictors", "collect_tables", "fit_gain", "recommend"),
+    "models": ("fit_basis", "train_free_models", "train_models"),
+    "tags": ("assess_tags", "measure_models"),
+    "gain": ("compute_predictors", "collect_predictors", "fit_gain", "recommend"),
     "simulate": (
         *("forecast_hours", "draw_sample", "simulate_method", "collect_simulations"),
         *("vary_parameter", "collect_sweep"),

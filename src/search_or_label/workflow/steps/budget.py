@@ -1,42 +1,44 @@
 """What a budget of hours buys."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Excerpt, Floats, Ints
 from search_or_label.errors import StudyError
-from search_or_label.files import read_json, write_json
+from search_or_label.files import write_json
 from search_or_label.formats.tables import read_csv, write_csv, write_table
 from search_or_label.layout import Layout
+from search_or_label.library.library import Library
 from search_or_label.models.evidence import Evidence
+from search_or_label.models.spaces import FeatureSpace
 from search_or_label.papers.budget.simulation import Comparison, compare_policies
 from search_or_label.papers.budget.trial import Trial, is_held_out
-from search_or_label.project.catalogue import Catalogue, read_view
 from search_or_label.sampling import sample
-from search_or_label.workflow.plan import read_setting, read_timings, space_names
+from search_or_label.study.snapshot import Snapshot, timings_for
 
 
-def simulate_budget(layout: Layout, *concepts: str) -> None:
+def simulate_budget(layout: Layout, *keys: str) -> None:
     """Simulate spending a budget on the fully labelled concepts, with a simulated annotator."""
-    catalogue = Catalogue.read(layout)
-    names = [read_json(layout.concept_name(concept)) for concept in concepts]
+    snapshot = Snapshot.planned(layout)
+    collection, config, library = snapshot.collection, snapshot.config, snapshot.library
+    concepts = [collection.numbers[key] for key in keys]
+    names = [snapshot.concepts[concept].name for concept in concepts]
     evidence = [
-        Evidence(catalogue.keys, catalogue.labels(c), catalogue.tagged(c)) for c in concepts
+        Evidence(library.keys, snapshot.labels[concept].states, collection.rough_tags(concept))
+        for concept in concepts
     ]
     judged = np.logical_and.reduce([known.labels != NOT_JUDGED for known in evidence])
-    rows = np.sort(sample(judged, catalogue.keys, read_setting(layout, "budget").max_photos))
+    rows = np.sort(sample(judged, library.keys, config.budget.max_photos))
     _check_usable(evidence, rows)
-    views = [[read_view(catalogue, c, space) for space in space_names(layout)] for c in concepts]
-    trial = Trial(views, evidence, rows)
-    timings = read_timings(layout)
-    comparison = compare_policies(
-        trial, timings, _predicted_gains(layout, names), read_setting(layout, "simulation").errors
-    )
-
+    spaces = [_by_photo(space, library, concepts) for space in collection.spaces]
+    trial, timings = Trial(spaces, evidence, rows), timings_for(config, snapshot.record)
+    gains = _predicted_gains(layout, names)
+    comparison = compare_policies(trial, timings, gains, config.simulation.errors)
     write_csv(layout.budget_curve, comparison.curve)
-    _write_actions_and_scores(comparison, trial, catalogue, names)
+    _write_actions_and_scores(comparison, trial, snapshot, names)
     measured = np.isfinite(trial.average_precisions(comparison.scores["full"]))
     facts = {
         "concepts": len(concepts),
@@ -47,6 +49,18 @@ def simulate_budget(layout: Layout, *concepts: str) -> None:
         "stop_share": comparison.stop_share,
     }
     write_json(layout.budget_facts, facts)
+
+
+def _by_photo(space: FeatureSpace, library: Library, concepts: Sequence[int]) -> FeatureSpace:
+    """The space with one row for each photo, and with only these concepts."""
+    vectors = [space.name_vectors()[concept] for concept in concepts] if space.name_vectors else []
+    return replace(
+        space,
+        features=Excerpt(space.features, library.regions.first),
+        keys=library.keys,
+        name_vectors=vectors.copy if vectors else None,
+        pictures_of=lambda place: space.pictures_of(concepts[place]),
+    )
 
 
 def _check_usable(evidence: Sequence[Evidence], rows: Ints) -> None:
@@ -67,17 +81,17 @@ def _predicted_gains(layout: Layout, names: list[str]) -> Floats | None:
 
 
 def _write_actions_and_scores(
-    comparison: Comparison, trial: Trial, catalogue: Catalogue, names: list[str]
+    comparison: Comparison, trial: Trial, snapshot: Snapshot, names: list[str]
 ) -> None:
-    layout, asked = catalogue.layout, comparison.questions
+    layout, asked = snapshot.collection.layout, comparison.questions
     actions = pd.DataFrame(
         {
-            "image": catalogue.images[trial.pool[asked.photo]],
+            "image": snapshot.library.images[trial.pool[asked.photo]],
             "concept": np.take(names, asked.concept),
             "present": asked.present,
         }
     )
-    images = catalogue.images[trial.held_out]
+    images = snapshot.library.images[trial.held_out]
     scores = pd.concat(
         pd.DataFrame({"image": images, "concept": name, "at": at, "score": column})
         for at, matrix in comparison.scores.items()

@@ -4,13 +4,12 @@ import pandas as pd
 
 from search_or_label import hdf5
 from search_or_label.features.cataloguing import catalogue_arrays
-from search_or_label.features.duplicates import Sketches, screen
+from search_or_label.features.duplicates import KEPT, Sketches, screen
 from search_or_label.files import read_json
 from search_or_label.formats.tables import write_csv
 from search_or_label.layout import Layout, web_shard
 from search_or_label.settings.concepts import BACKGROUND
-from search_or_label.web.outcomes import Outcome
-from search_or_label.workflow.plan import read_concepts, read_setting
+from search_or_label.study.outline import Outline
 
 
 def build_catalogue(layout: Layout) -> None:
@@ -29,14 +28,14 @@ def screen_web(layout: Layout, concept: str) -> None:
 
 def list_skipped(layout: Layout) -> None:
     """List every file of the user's that was not used, with the reason."""
-    skipped = read_json(layout.left_out)
-    shards = read_json(layout.collection) if read_setting(layout, "photos") else []
-    if read_json(layout.has_web):
-        for key in [BACKGROUND, *(concept.key for concept in read_concepts(layout))]:
+    skipped, outline = read_json(layout.left_out), Outline.read(layout)
+    shards = list(outline.shards) if outline.config.photos else []
+    if outline.config.web:
+        for key in [BACKGROUND, *outline.concept_keys]:
             shards.append(web_shard(key))
             screened = hdf5.read_arrays(layout.screened(key))
             outcomes = zip(screened["images"], screened["outcomes"], strict=True)
-            skipped |= {image: outcome for image, outcome in outcomes if outcome != Outcome.KEPT}
+            skipped |= {image: outcome for image, outcome in outcomes if outcome != KEPT}
     for shard in shards:
         failures = hdf5.read_arrays(layout.working_copies(shard), "skipped", "reasons")
         skipped |= zip(failures["skipped"], failures["reasons"], strict=True)

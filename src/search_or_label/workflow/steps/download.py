@@ -10,12 +10,13 @@ from search_or_label import hdf5
 from search_or_label.files import read_json, write_json
 from search_or_label.formats.tables import write_csv
 from search_or_label.layout import Layout, web_shard
+from search_or_label.library.shards import Listing
 from search_or_label.settings.concepts import BACKGROUND
+from search_or_label.study.outline import Outline, read_setting
 from search_or_label.web.gather import gather
 from search_or_label.web.manifest import CREDIT_COLUMNS, MANIFEST_NAME, read_manifest
 from search_or_label.web.outcomes import Outcome
 from search_or_label.web.sources.base import Hit, Wanted
-from search_or_label.workflow.plan import Listing, read_concepts, read_setting
 
 
 def download(layout: Layout, concept: str) -> None:
@@ -44,7 +45,7 @@ def download(layout: Layout, concept: str) -> None:
 
 def account_for_downloads(layout: Layout) -> None:
     """Count what became of every concept's links, and credit the images that are trained on."""
-    names = {concept.key: concept.name for concept in read_concepts(layout)} | {
+    names = {concept.key: concept.name for concept in Outline.read(layout).concepts} | {
         BACKGROUND: BACKGROUND
     }
     links = pd.concat(

@@ -6,6 +6,7 @@ import time
 import numpy as np
 
 from search_or_label import hdf5
+from search_or_label.features.names import name_vectors
 from search_or_label.features.pace import note_pace
 from search_or_label.features.runtimes import load_embedder, make_ready
 from search_or_label.features.shards import write_features
@@ -13,7 +14,8 @@ from search_or_label.features.weights import model_folder, model_source, reading
 from search_or_label.features.working_copies import read_jpegs
 from search_or_label.files import read_json, write_json
 from search_or_label.layout import Layout
-from search_or_label.settings.concepts import Concept
+from search_or_label.study.outline import Outline
+from search_or_label.workflow.inheritance import inherit_features
 
 _PHOTOS_A_REPORT = 25
 """`run` reads the log to tell how far a job has come."""
@@ -31,6 +33,8 @@ def embed_photos(layout: Layout, space: str, shard: str) -> None:
     """Describe one shard's working copies with a pretrained model."""
     copies, weights = layout.working_copies(shard), read_json(layout.weights(space))
     images = hdf5.read_arrays(copies, "images")["images"].tolist()
+    if inherit_features(layout, space, shard, images):
+        return
     vectors, times = [], []
     for vector in (
         load_embedder(weights, layout.root).each_vector(read_jpegs(copies)) if images else ()
@@ -44,8 +48,6 @@ def embed_photos(layout: Layout, space: str, shard: str) -> None:
         note_pace(weights, (times[-1] - times[0]) / (len(times) - 1))
 
 
-def embed_name(layout: Layout, space: str, concept: str) -> None:
-    """Place one concept's name in an embedding space, for its zero-shot model."""
-    name = Concept(name=read_json(layout.concept_name(concept))).spoken_name
-    vector = load_embedder(read_json(layout.weights(space)), layout.root).embed_name(name)
-    hdf5.write_arrays(layout.name_vector(space, concept), {"vector": vector})
+def embed_names(layout: Layout, space: str) -> None:
+    """Place the concepts' names in an embedding space, for their zero-shot models."""
+    name_vectors(layout, space, [concept.spoken_name for concept in Outline.read(layout).concepts])

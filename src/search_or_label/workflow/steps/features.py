@@ -9,21 +9,27 @@ from search_or_label.features.working_copies import read_jpegs, write_working_co
 from search_or_label.files import read_json
 from search_or_label.formats.feature_table import read_ids, read_vectors
 from search_or_label.layout import Layout
+from search_or_label.library.shards import Listing
+from search_or_label.workflow.inheritance import inherit_features, inherit_working_copies
 
 
 def prepare(layout: Layout, shard: str, listing: str) -> None:
     """Decode one shard's originals into working copies."""
+    listed = Listing.read(layout.root / listing)
+    if inherit_working_copies(layout, shard, listed):
+        return
     cv2.setNumThreads(1)
-    files = read_json(layout.root / listing)
-    originals = zip(files["images"], map(layout.root.joinpath, files["paths"]), strict=True)
+    originals = zip(listed.images, map(layout.root.joinpath, listed.paths), strict=True)
     write_working_copies(layout.working_copies(shard), originals)
 
 
 def extract_features(layout: Layout, space: str, shard: str) -> None:
     """Describe one shard's working copies in one classic space."""
-    cv2.setNumThreads(1)
     copies = layout.working_copies(shard)
     images = hdf5.read_arrays(copies, "images")["images"].tolist()
+    if inherit_features(layout, space, shard, images):
+        return
+    cv2.setNumThreads(1)
     write_features(
         layout.features(space, shard), images, describe_copies(space, read_jpegs(copies))
     )

@@ -17,33 +17,32 @@ from search_or_label.report import (
     verdict,
 )
 from search_or_label.report.page import render_page
-from search_or_label.workflow.plan import Summary
-
-EVIDENCE = (
-    verdict,
-    accuracy,
-    prediction,
-    budget,
-    simulation,
-    labelling,
-    annotators,
-    inputs,
-    downloads,
-)
+from search_or_label.study.outline import Outline
+from search_or_label.study.snapshot import Snapshot
 
 
 def write_report(layout: Layout) -> None:
     """Write report.html."""
-    study = Summary.read(layout)
-    answers = [*tags.sections(layout, study), *filter(None, [gallery.section(layout, study)])]
-    evidence = [section for module in EVIDENCE if (section := module.section(layout, study))]
+    study, snapshot = Outline.read(layout), Snapshot.planned(layout, unreadable=True)
+    answers = [*tags.sections(layout, study), gallery.section(snapshot)]
+    evidence = [
+        *(
+            part.section(layout, study)
+            for part in (verdict, accuracy, prediction, budget, simulation)
+        ),
+        labelling.section(snapshot),
+        *(part.section(layout, study) for part in (annotators, inputs, downloads)),
+    ]
+    sections = [list(filter(None, parts)) for parts in (answers, evidence)]
     skipped, notices = len(read_csv(layout.skipped)), len(study.notices)
-    write_text(layout.report, render_page(layout, study, answers, evidence, skipped, notices))
+    write_text(
+        layout.report, render_page(layout, study, sections[0], sections[1], skipped, notices)
+    )
 
 
 def write_simulation_report(layout: Layout) -> None:
     """Write the section on annotation time as a page of its own, which needs no models."""
-    study = Summary.read(layout)
+    study = Outline.read(layout)
     page = render_page(layout, study, [simulation.section(layout, study)], [])
     write_text(layout.simulation_report, page)
 

@@ -13,6 +13,7 @@ from search_or_label.arrays import Bools, Ints
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json, write_json, written_whole
 from search_or_label.formats.tables import read_csv, write_csv
+from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.layout import (
     SIMULATED_METHODS,
     SWEEP_FACTORS,
@@ -27,10 +28,9 @@ from search_or_label.papers.yan.outcome import (
     matrix_filling,
     recall_curve,
 )
-from search_or_label.papers.yan.simulation import NO_CONCEPT, ActionLog
-from search_or_label.project.catalogue import Catalogue
+from search_or_label.papers.yan.simulation import ActionLog
 from search_or_label.sampling import sample
-from search_or_label.workflow.plan import read_concepts
+from search_or_label.study.snapshot import Snapshot
 from search_or_label.workflow.simulations import (
     finished_photos,
     forecast_by_labels,
@@ -46,25 +46,23 @@ _PHOTOS_DRAWN, _CONCEPTS_DRAWN = 40, 32
 
 def forecast_hours(layout: Layout) -> None:
     """Forecast the hours to label the whole collection, from the best evidence that there is."""
-    catalogue, concepts = (
-        Catalogue.read(layout),
-        [concept.key for concept in read_concepts(layout)],
-    )
-    basis, photos, forecasts = forecast_by_labels(catalogue, concepts) or forecast_by_tags(
-        catalogue, concepts
-    )
+    snapshot = Snapshot.planned(layout)
+    basis, photos, forecasts = forecast_by_labels(snapshot) or forecast_by_tags(snapshot)
     rows = [{"method": method, **asdict(forecast)} for method, forecast in forecasts.items()]
     table = pd.DataFrame(rows).round(6).assign(basis=basis, photos=photos)
     write_csv(layout.hours_forecast, table)
 
 
-def draw_sample(layout: Layout, *concepts: str) -> None:
+def draw_sample(layout: Layout, *keys: str) -> None:
     """Gather the features and labels that all the simulations share."""
-    catalogue = Catalogue.read(layout)
-    finished = finished_photos(catalogue, concepts)
+    snapshot = Snapshot.planned(layout)
+    concepts = [snapshot.collection.numbers[key] for key in keys]
+    finished = finished_photos(snapshot, concepts)
     if not finished.any():
         raise StudyError("None of the photos that `labels_complete` is about could be read.")
-    rows = np.sort(sample(finished, catalogue.keys, most_simulated(layout, len(concepts))))
+    rows = np.sort(
+        sample(finished, snapshot.library.keys, most_simulated(snapshot.config, len(concepts)))
+    )
     if len(rows) < finished.sum():
         logging.warning(
             "The simulations run on a random sample of %s of the %s labelled photos, and their "
@@ -73,14 +71,13 @@ def draw_sample(layout: Layout, *concepts: str) -> None:
             f"{finished.sum():,}",
             layout.hours_forecast,
         )
-    names = {concept.key: concept.name for concept in read_concepts(layout)}
     hdf5.write_arrays(
         layout.simulated_sample,
         {
-            "images": catalogue.images[rows],
-            "concepts": [names[concept] for concept in concepts],
-            "features": read_joined_features(catalogue, rows),
-            "truth": read_truth(catalogue, concepts, rows),
+            "images": snapshot.library.images[rows],
+            "concepts": [snapshot.concepts[concept].name for concept in concepts],
+            "features": read_joined_features(snapshot, rows),
+            "truth": read_truth(snapshot, concepts, rows),
             "labelled_photos": np.array(finished.sum()),
         },
     )

@@ -1,1 +1,0 @@
-"""What human labels cost: time models, labelling policies and their simulation."""

@@ -1,1 +1,0 @@
-"""Spending a budget of time where the next minute pays most."""

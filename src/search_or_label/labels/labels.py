@@ -1,0 +1,148 @@
+"""All the answers about a study's photos, as one sparse table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, reduce
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from search_or_label.arrays import Bools, Ints
+from search_or_label.cache import Cache, digest
+from search_or_label.labels.settling import ConceptLabels, Family, Votes, settle, settle_together
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.settings.relations import Relations
+
+COLUMNS = ["concept", "photo", "state", "annotator", "purpose", "probability"]
+
+
+class Labels:
+    """Every concept's labels, by its number. Each is settled when it is first needed.
+
+    Args:
+        table: A row for each answer, oldest first, with the `COLUMNS`. The `concept` and `photo`
+            are numbers, and `purpose` says how the photo was chosen.
+        finder: The photos.
+        concepts: How many concepts there are.
+        relations: How they constrain each other.
+        complete: For some concepts, the photos that are absent unless the labels file lists them.
+        cache: Saves settling again what no answer has changed. It must serve these photos alone.
+    """
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        finder: PhotoFinder,
+        concepts: int,
+        relations: Relations | None = None,
+        complete: Mapping[int, Bools] | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        self.table, self.finder, self.relations = table, finder, relations or Relations()
+        self._concepts, self._complete, self._cache = concepts, complete or {}, cache or Cache()
+        self._families: dict[int, Family] = {}
+
+    def __len__(self) -> int:
+        return self._concepts
+
+    def __iter__(self) -> Iterator[ConceptLabels]:
+        return (self[concept] for concept in range(len(self)))
+
+    def __getitem__(self, concept: int) -> ConceptLabels:
+        return self._family(concept).labels[concept]
+
+    @cached_property
+    def with_answers(self) -> list[int]:
+        """The concepts that anybody has said anything of, or of a related one."""
+        said = {*self._rows_of, *self._complete}
+        return sorted({related for concept in said for related in self.relations.family(concept)})
+
+    @cached_property
+    def finished(self) -> Bools:
+        """(photos,) Whether it is answered for every concept."""
+        return reduce(np.logical_and, (labels.answered for labels in self), self._everything)
+
+    def contradiction_notice(self, names: Sequence[str]) -> list[str]:
+        """Name the first photo whose labels do not fit the relations, if there is one."""
+        members = self.relations.members.tolist()
+        clashing = [self._family(concept).clashing[concept] for concept in members]
+        photos = np.flatnonzero(np.any(clashing, axis=0))
+        if not len(photos):
+            return []
+        first = photos[0]
+        concepts = [names[c] for c, cells in zip(members, clashing, strict=True) if cells[first]]
+        return [
+            f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or "
+            f"`at_most_one_of`, such as those for {', '.join(concepts):.200} in "
+            f"'{list(self.finder.places)[first]}'. Until a review settles them, they are left out "
+            "of the labels."
+        ]
+
+    def reviewed_by(self, annotator: str, concept: int, skipped: int = 0) -> Bools:
+        """The photos that a person has reviewed, but for the concept's first `skipped` answers."""
+        votes = self._votes(concept).rows(slice(skipped, None))
+        names = np.array([name.casefold() for name in votes.names], dtype=object)
+        theirs = (names[votes.annotators] == annotator.casefold()) & (votes.purposes == "review")
+        reviewed = np.zeros(len(self.finder), dtype=bool)
+        reviewed[votes.photos[theirs]] = True
+        return self.finder.with_copies(reviewed)
+
+    def answer_count(self, concept: int) -> int:
+        return len(self._rows_of.get(concept, ()))
+
+    def _family(self, concept: int) -> Family:
+        if concept not in self._families:
+            family = self.relations.family(concept)
+            votes = list(map(self._votes, family))
+            relations = self.relations.among(family)
+            covered = [self._complete.get(related) for related in family]
+            inputs = digest([len(self.finder), votes, covered, relations])
+
+            def settle_family() -> Family:
+                alone = list(map(self._settle, votes, covered))
+                return settle_together(family, alone, relations, inputs)
+
+            settled = self._cache.get(f"labels/{family[0]}", inputs, settle_family)
+            self._families |= dict.fromkeys(family, settled)
+        return self._families[concept]
+
+    def _settle(self, votes: Votes, covered: Bools | None) -> ConceptLabels:
+        if covered is None and not len(votes.photos):
+            return self._blank
+        return settle(votes, self.finder, covered)
+
+    @cached_property
+    def _blank(self) -> ConceptLabels:
+        """Most of a thousand concepts have no answer, and can share these arrays."""
+        return settle(self._all_votes.rows(slice(0)), self.finder, None)
+
+    @cached_property
+    def _everything(self) -> Bools:
+        return np.ones(len(self.finder), dtype=bool)
+
+    def _votes(self, concept: int) -> Votes:
+        return self._all_votes.rows(self._rows_of.get(concept, slice(0))).with_own_names()
+
+    @cached_property
+    def _rows_of(self) -> dict[int, Ints]:
+        groups = self.table.groupby("concept").indices
+        return {cast(int, concept): np.asarray(rows) for concept, rows in groups.items()}
+
+    @cached_property
+    def _all_votes(self) -> Votes:
+        table = self.table
+        typed, spellings = pd.factorize(table["annotator"])
+        # Ann and ann are one person, who goes by the spelling that sorts first.
+        people = {name.casefold(): name for name in sorted(spellings, reverse=True)}
+        names = sorted(people.values())
+        numbers = {name.casefold(): number for number, name in enumerate(names)}
+        annotators = np.array([numbers[name.casefold()] for name in spellings], dtype=int)[typed]
+        kinds, purposes = pd.factorize(table["purpose"])
+        return Votes(
+            table["photo"].to_numpy(int),
+            annotators,
+            table["state"].to_numpy(np.int8),
+            np.array(purposes, dtype="U8")[kinds],
+            table["probability"].to_numpy(float),
+            names,
+        )

@@ -1,0 +1,124 @@
+"""A study's photos, known by their content, and where the features of their regions lie."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from search_or_label.arrays import Arrays, Bools, Ints, Keys
+from search_or_label.cache import digest
+from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.regions import NO_PHOTO, Regions, whole_pictures
+from search_or_label.sampling import keys_of
+
+
+class Photo(NamedTuple):
+    """A photo as the label store knows it."""
+
+    image: str
+    pixels: str = ""
+    """The hash by which the photo is found after a rename, if it is known."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """The photos, sorted by id. Every array about them has this order.
+
+    Attributes:
+        images: (photos,) Their ids.
+        hashes: (photos,) Of their pixels, and "" where those are unknown.
+        keys: (photos,) Near copies share one, and so a fold.
+        regions: What the last run described of them.
+        shard_names, shards, rows: Region i is row `rows[i]` of the shard `shard_names[shards[i]]`.
+    """
+
+    images: NDArray[Any]
+    hashes: NDArray[Any]
+    keys: Keys
+    regions: Regions
+    shard_names: list[str]
+    shards: Ints
+    rows: Ints
+
+    @classmethod
+    def from_catalogue(cls, catalogue: Arrays) -> Self:
+        """The photos as a run found them. The catalogue lists further regions after the photos."""
+        images, keys = catalogue["images"], catalogue["keys"]
+        none = np.zeros(0, dtype=int)
+        photos = np.append(np.arange(len(images)), catalogue.get("further_owners", none))
+        times = catalogue.get("times", np.full(len(photos), np.nan))
+        boxes = catalogue.get("boxes", whole_pictures(len(photos)))
+        return cls(
+            images,
+            catalogue.get("hashes", np.full(len(images), "", dtype=object)),
+            keys,
+            Regions(len(images), photos, keys[photos], times, boxes),
+            catalogue["shard_names"].tolist(),
+            catalogue["shards"][photos],
+            np.append(catalogue["rows"], catalogue.get("further_rows", none)),
+        )
+
+    def with_photos(self, hashes: Mapping[str, str], seed: int) -> Self:
+        """The library with these photos, given as hashes by id, in place of its own.
+
+        Regions follow the pixels. A renamed photo keeps its own, and a new or edited one has none.
+        """
+        images, pixels = list(hashes), list(hashes.values())
+        if images == self.images.tolist() and pixels == self.hashes.tolist():
+            return self
+        places = self._follow(hashes)
+        is_kept = places != NO_PHOTO
+        keys = keys_of(images, seed).copy()
+        keys[places[is_kept]] = self.keys[is_kept]
+        regions = replace(self.regions, photo_count=len(images), photos=places[self.regions.photos])
+        return replace(
+            self,
+            images=np.array(images, dtype=object),
+            hashes=np.array(pixels, dtype=object),
+            keys=keys,
+            regions=regions,
+        )
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.images, self.hashes, self.keys, self.regions.digest])
+
+    @cached_property
+    def finder(self) -> PhotoFinder:
+        return PhotoFinder(self.images, self.hashes)
+
+    @property
+    def described(self) -> Bools:
+        return self.regions.described
+
+    def photo(self, place: int) -> Photo:
+        return Photo(self.images[place], self.hashes[place])
+
+    def region_near(self, photo: int, time: float) -> int:
+        """A described photo's region that is nearest to a second, or for NaN its first."""
+        if math.isnan(time) or not self.regions.has_clips:
+            return int(self.regions.first[photo])
+        regions = self.regions.of(photo)
+        return int(regions[np.argmin(np.abs(self.regions.times[regions] - time))])
+
+    def _follow(self, hashes: Mapping[str, str]) -> Ints:
+        """Each photo's place among these: under its own name if it is there, else under any."""
+        unclaimed = {Photo(*pair): place for place, pair in enumerate(hashes.items())}
+        pairs = zip(self.images, self.hashes, strict=True)
+        places = np.array([unclaimed.pop(Photo(*pair), NO_PHOTO) for pair in pairs], dtype=int)
+        by_pixels = defaultdict(list)
+        for photo, place in reversed(unclaimed.items()):
+            if photo.pixels:
+                by_pixels[photo.pixels].append(place)
+        for missing in np.flatnonzero(places == NO_PHOTO):
+            if renamed := by_pixels.get(self.hashes[missing]):
+                places[missing] = renamed.pop()
+        return places

@@ -1,0 +1,232 @@
+"""The model of all concepts: a basis that they share, and a column of weights for each.
+
+The page, the export, the workflow and the simulations all get their scores here. A column is made
+of parts, each of which is cached under the digest of what it learns from. So a new label trains
+only the part of one concept that learns from labels.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from search_or_label.arrays import Floats, Ints
+from search_or_label.cache import Cache, code_digest, digest
+from search_or_label.library.regions import Regions
+from search_or_label.models.concept_model import ConceptModel
+from search_or_label.models.cross_fitting import WHOLE
+from search_or_label.models.evidence import Evidence, Scores
+from search_or_label.models.learners import Learner
+from search_or_label.models.parts import (
+    INFORMED,
+    SHARED,
+    kernel_arrays,
+    needs_shared_kernel,
+    train_zero_shot,
+)
+from search_or_label.models.spaces import FeatureSpace
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Trained parts as named arrays, and the digest of what they learnt from."""
+
+    arrays: Scores
+    digest: str
+
+    def __or__(self, other: "Parts") -> "Parts":
+        return Parts(self.arrays | other.arrays, self.digest + other.digest)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One concept's fitted model, and what it makes of the collection.
+
+    Attributes:
+        parts: For each space, what was trained in it.
+        evidence: What it learnt from, by region.
+        digest: Of all that it was made from.
+    """
+
+    model: ConceptModel
+    parts: Sequence[Scores]
+    evidence: Evidence
+    regions: Regions
+    digest: str
+
+    @cached_property
+    def by_region(self) -> Scores:
+        """Each of `MODELS` that it has, and `best`. No label sways its own photo's score."""
+        return self.model.score_collection(self.parts, self.evidence)
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The same by photo, and NaN for one that has no features."""
+        return {name: self.regions.highest(scores) for name, scores in self.by_region.items()}
+
+    @cached_property
+    def best(self) -> Floats:
+        """(photos,) The score that tags are cut from. Without any model, it is NaN throughout."""
+        if "best" in self.by_region:
+            return self.regions.highest(self.by_region["best"])
+        return np.broadcast_to(np.float32(np.nan), self.regions.photo_count)
+
+    @cached_property
+    def best_regions(self) -> Ints:
+        """(photos,) The region that gives each photo its score."""
+        if "best" in self.by_region:
+            return self.regions.best(self.by_region["best"])
+        return self.regions.first
+
+    @cached_property
+    def for_new_photos(self) -> ConceptModel:
+        return self.model.on_one_scale(self.parts, self.evidence)
+
+    def untagged_scores(self) -> Floats | None:
+        """(photos,) What photos would score without rough tags and machines, if those count."""
+        if not self.model.lacks_evidence_of_new_photos(self.evidence):
+            return None
+        return self.regions.highest(self.model.score_untagged(self.parts, self.evidence))
+
+
+class Model:
+    """A column is fitted when it is first needed. Safe to share between threads.
+
+    Args:
+        concepts: A name for each that is safe in a path. Methods take their numbers.
+        evidence: Gives what is known of a concept, by photo.
+        cache: Keeps what was trained for the next model, whose evidence is mostly the same.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        spaces: Sequence[FeatureSpace],
+        regions: Regions,
+        concepts: Sequence[str],
+        evidence: Callable[[int], Evidence],
+        cache: Cache | None = None,
+    ) -> None:
+        self.learner, self.spaces, self.regions = learner, spaces, regions
+        self._concepts, self._evidence_of, self._cache = concepts, evidence, cache or Cache()
+        self._columns: dict[int, Column] = {}
+
+    def __len__(self) -> int:
+        return len(self._concepts)
+
+    def __getitem__(self, concept: int) -> Column:
+        return self._columns.get(concept) or self.fit([concept])[0]
+
+    def fit(self, concepts: Sequence[int] | None = None) -> list[Column]:
+        """Return the columns of these concepts, or of all. Only what has changed is trained."""
+        concepts = range(len(self)) if concepts is None else concepts
+        unfitted = [concept for concept in concepts if concept not in self._columns]
+        named = [self._zero_shot(space, unfitted) for space in self.spaces]
+        for concept in unfitted:
+            self._columns[concept] = self._column(concept, [parts[concept] for parts in named])
+        return [self._columns[concept] for concept in concepts]
+
+    def compared(self, concept: int) -> Column:
+        """A column that also has the model of the labels alone. Its `best` is the same."""
+        column = self[concept]
+        if not column.evidence.has_labels:
+            return column
+        parts = [self.train(concept, space).arrays for space in self.spaces]
+        return replace(column, model=self.learner.fuse(parts, column.evidence), parts=parts)
+
+    def train_free(self, concept: int, space: FeatureSpace) -> Scores:
+        """The parts in one space that learn from web images, examples and rough tags."""
+        return self._free(concept, space, self._evidence(concept)).arrays
+
+    def train(self, concept: int, space: FeatureSpace) -> Parts:
+        """All of a concept's parts in one space, those for the papers' tables included."""
+        evidence, named = self._evidence(concept), self._zero_shot(space, [concept])[concept]
+        trained = self._parts(concept, space, evidence, named)
+        train = partial(self.learner.train_compared, space, evidence, trained.arrays)
+        return trained | self._stored(concept, space, "compared", trained.digest, train)
+
+    def coordinates(self, concept: int, photos: Ints) -> Floats:
+        """Place photos in all the spaces at once, each as large as its share in the column."""
+        column = self[concept]
+        shares = np.full(len(self.spaces), 1 / len(self.spaces))
+        if INFORMED in column.model.shares:
+            shares = column.model.shares[INFORMED][WHOLE]
+        pairs = zip(self.spaces, np.sqrt(shares).tolist(), strict=True)
+        regions = column.best_regions[photos]
+        return np.hstack([space.mapped[regions] * scale for space, scale in pairs])
+
+    def detached(self, concept: int) -> ConceptModel:
+        """A column that scores new photos by itself. Concepts share the arrays of a kernel."""
+        model = self[concept].for_new_photos
+        parameters = [
+            arrays | kernel_arrays(SHARED, space.mapped.basis.kernel)
+            if needs_shared_kernel(arrays)
+            else arrays
+            for space, arrays in zip(self.spaces, model.parameters, strict=True)
+        ]
+        return replace(model, parameters=parameters)
+
+    def _evidence(self, concept: int) -> Evidence:
+        return self._evidence_of(concept).by_region(self.regions)
+
+    def _column(self, concept: int, named: Sequence[Parts]) -> Column:
+        evidence = self._evidence(concept)
+        trained = [
+            self._parts(concept, space, evidence, name)
+            for space, name in zip(self.spaces, named, strict=True)
+        ]
+        inputs = digest(
+            [[parts.digest for parts in trained], evidence.machines, self.regions.digest]
+        )
+
+        def fuse() -> Column:
+            parts = [parts.arrays for parts in trained]
+            return Column(self.learner.fuse(parts, evidence), parts, evidence, self.regions, inputs)
+
+        return self._cache.get(f"columns/{self._concepts[concept]}", inputs, fuse)
+
+    def _parts(self, concept: int, space: FeatureSpace, evidence: Evidence, named: Parts) -> Parts:
+        free = named | self._free(concept, space, evidence)
+        if not evidence.has_labels:
+            return free
+        train = partial(self.learner.train_labelled, space, evidence, free.arrays)
+        return free | self._stored(
+            concept, space, "labelled", [free.digest, evidence.labels], train
+        )
+
+    def _free(self, concept: int, space: FeatureSpace, evidence: Evidence) -> Parts:
+        pictures = space.pictures_of(concept)
+        if not (pictures or evidence.tagged.any()):
+            return Parts({}, self.learner.name)
+        train = partial(self.learner.train_free, space, concept, evidence)
+        inputs = [pictures and pictures.digest, evidence.tagged]
+        return self._stored(concept, space, "free", inputs, train)
+
+    def _stored(
+        self,
+        concept: int,
+        space: FeatureSpace,
+        stage: str,
+        inputs: object,
+        train: Callable[[], Scores],
+    ) -> Parts:
+        identity = digest([inputs, space.digest, self.learner.name, code_digest("models.model")])
+        name = f"models/{self._concepts[concept]}/{space.name}.{stage}"
+        return Parts(self._cache.stored(name, identity, train), identity)
+
+    def _zero_shot(self, space: FeatureSpace, concepts: Sequence[int]) -> dict[int, Parts]:
+        """The part that each name gives. Those not cached share one pass over the features."""
+        if not (concepts and space.name_vectors):
+            return dict.fromkeys(concepts, Parts({}, ""))
+        vectors = space.name_vectors()
+        names = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
+        inputs = {concept: digest([space.digest, vectors[concept]]) for concept in concepts}
+        cached = {
+            concept: self._cache.peek(names[concept], inputs[concept]) for concept in concepts
+        }
+        if missing := [concept for concept, scores in cached.items() if scores is None]:
+            trained = train_zero_shot(space.features, np.array([vectors[c] for c in missing]))
+            for concept, scores in zip(missing, trained, strict=True):
+                cached[concept] = self._cache.get(names[concept], inputs[concept], scores.copy)
+        return {concept: Parts(cached[concept], inputs[concept]) for concept in concepts}

@@ -1,0 +1,76 @@
+"""A collection in one feature space, with each concept's name and example pictures in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from search_or_label.arrays import Floats, Keys, Rows
+from search_or_label.cache import Cache, code_digest, digest
+from search_or_label.models.basis import MappedPhotos, map_photos
+from search_or_label.models.evidence import SpaceView
+
+
+class ExamplePictures(NamedTuple):
+    """A concept's web images and examples. They are read only if its models are not cached."""
+
+    digest: str
+    read: Callable[[], SpaceView]
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    """All that a `Model` needs of one space.
+
+    Attributes:
+        features, keys: A row and a key for each region.
+        digest: Of those two.
+        cache: Keeps its basis.
+        name_vectors: Gives one for each concept, if the space embeds text too.
+        pictures_of: Gives a concept's, if it has any.
+    """
+
+    name: str
+    features: Rows
+    keys: Keys
+    digest: str
+    cache: Cache = field(default_factory=Cache)
+    name_vectors: Callable[[], Sequence[Floats]] | None = None
+    pictures_of: Callable[[int], ExamplePictures | None] = lambda _: None
+
+    @classmethod
+    def of_views(
+        cls,
+        name: str,
+        views: Sequence[SpaceView],
+        keys: Keys,
+        name_vectors: Sequence[Floats] = (),
+    ) -> Self:
+        """From a view for each concept, all of the same photos."""
+        features = views[0].photos[np.arange(len(keys))]
+        pictures = {
+            concept: ExamplePictures(digest([view.web, view.background]), partial(replace, view))
+            for concept, view in enumerate(views)
+            if view.web
+        }
+        names = list(name_vectors).copy if len(name_vectors) else None
+        return cls(name, features, keys, digest([features, keys]), Cache(), names, pictures.get)
+
+    @cached_property
+    def mapped(self) -> MappedPhotos:
+        """The regions in the space's basis."""
+        inputs = digest([self.digest, code_digest("models.basis")])
+
+        def read() -> MappedPhotos:
+            fit = partial(map_photos, self.features, self.keys)
+            return MappedPhotos(self.cache.stored(f"bases/{self.name}", inputs, fit))
+
+        return self.cache.get(f"mapped/{self.name}", inputs, read)
+
+    def view(self, concept: int) -> SpaceView:
+        pictures = self.pictures_of(concept)
+        return (
+            replace(pictures.read(), photos=self.features) if pictures else SpaceView(self.features)
+        )

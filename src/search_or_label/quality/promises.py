@@ -1,0 +1,347 @@
+"""A study's audits against today's photos and labels, and the tags that they vouch for.
+
+An audit names its tags by concept and picture, so later labels, runs and photos leave it standing.
+What they can do is take tags out of it: one that people have denied, or whose photo is gone.
+"""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Ints, Keys
+from search_or_label.cache import Cache, digest
+from search_or_label.errors import ConflictError
+from search_or_label.labels.placing import NO_CONCEPT, Placer
+from search_or_label.labels.records import AuditRecord
+from search_or_label.library.library import Library
+from search_or_label.library.regions import NO_PHOTO
+from search_or_label.quality.audit import Audit, usual_answers
+from search_or_label.quality.decisions import ConceptTags
+from search_or_label.quality.frozen import FrozenTags
+from search_or_label.quality.thresholds import Cut
+from search_or_label.sampling import keys_of
+from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import Promise
+from search_or_label.terminal import counted, enumerated
+
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """What the numbers in an audit's `FrozenTags` stand for.
+
+    Attributes:
+        concepts: The name of each.
+        photos, images, hashes: For each photo that has a tag: its number, its id and its hash.
+        library: A key for every picture that there was, by which newer ones are told.
+        allows_for_borderline: As in `Audit`.
+    """
+
+    concepts: NDArray[Any]
+    photos: Ints
+    images: NDArray[Any]
+    hashes: NDArray[Any]
+    library: Keys
+    allows_for_borderline: bool = True
+
+    @classmethod
+    def of(cls, tags: FrozenTags, concepts: Sequence[str], library: Library) -> Self:
+        photos = np.unique(tags.photos)
+        images, hashes = library.images[photos].astype(str), library.hashes[photos].astype(str)
+        return cls(np.array(concepts), photos, images, hashes, picture_keys(library))
+
+    def to_bytes(self) -> bytes:
+        stream = io.BytesIO()
+        np.savez_compressed(stream, allow_pickle=False, **vars(self))
+        return stream.getvalue()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        return cls(**np.load(io.BytesIO(content)))
+
+
+@dataclass(frozen=True)
+class PlacedAudit:
+    """An audit with its answers, and where its tags are today.
+
+    Attributes:
+        concepts, photos: For each frozen tag, today's numbers, or -1 for what is gone.
+        auditors: How many of its verdicts each has given.
+        newer_photos: How many have come since it began.
+    """
+
+    record: AuditRecord
+    audit: Audit
+    concepts: Ints
+    photos: Ints
+    auditors: Counter[str]
+    newer_photos: int
+
+    def count(self, chosen: Bools, concepts: int) -> Ints:
+        """How many of the chosen frozen tags each of today's concepts has."""
+        return np.bincount(self.concepts[chosen & (self.concepts >= 0)], minlength=concepts)
+
+    def judged(self, concepts: int) -> Ints:
+        return self.count(self.audit.verdicts != NOT_JUDGED, concepts)
+
+    def photos_of(self, chosen: Bools, concept: int) -> Ints:
+        """Today's places of one concept's chosen frozen tags."""
+        return self.photos[chosen & (self.concepts == concept) & (self.photos >= 0)]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The tags for which an audit backs a promise. `vouched` has an entry for each frozen tag."""
+
+    promise: Promise
+    placed: PlacedAudit
+    vouched: Bools
+
+    def applied(self, tags: ConceptTags, concept: int) -> ConceptTags:
+        """A concept's tags, with the delivered ones in place of today's."""
+        tagged = np.zeros_like(tags.tagged)
+        tagged[self.placed.photos_of(self.vouched, concept)] = True
+        lowest = float(tags.scores[tagged & tags.left_to_the_model].min(initial=np.inf))
+        return replace(tags, cut=Cut(lowest, f"promise {self.promise.precision:g}"), tagged=tagged)
+
+    def describe(self, names: Sequence[str], today: Sequence[Bools]) -> str:
+        """Say for how many tags the promise is proved, and what it leaves out.
+
+        Args:
+            names: Today's concepts.
+            today: For each of those, the photos that it would tag without a promise.
+        """
+        audit, promise = self.placed.audit, self.promise
+        usual = audit.tags.usual
+        scope = f"{np.sum(self.vouched & usual):,} of the {usual.sum():,} audited tags"
+        if further := np.sum(self.vouched & ~usual):
+            scope += f", and {further:,} more that lay just below the cut"
+        each = " in each concept" if promise.each_concept else ""
+        return " ".join(
+            [
+                f"The promise is proved for {scope}: with {_percent(promise.confidence)} "
+                f"confidence, at least {_percent(promise.precision)} of those are right{each}.",
+                *self._fallen_out(names),
+                *self._changes_since(today),
+            ]
+        )
+
+    def _fallen_out(self, names: Sequence[str]) -> list[str]:
+        placed, audit = self.placed, self.placed.audit
+        had_tags = placed.count(audit.tags.usual & ~audit.removed, len(names)) > 0
+        has_none = had_tags & (placed.count(self.vouched, len(names)) == 0)
+        if not has_none.any():
+            return []
+        fallen = list(compress(names, has_none))
+        return [f"Out of reach, and left with no tags: {enumerated(fallen, _MOST_NAMED)}."]
+
+    def _changes_since(self, today: Sequence[Bools]) -> list[str]:
+        placed, audit = self.placed, self.placed.audit
+        # A further tag that is not delivered is as new to the user as one that was never frozen.
+        known = audit.tags.usual | self.vouched
+        newer_tags = sum(
+            int(tagged.sum() - tagged[placed.photos_of(known, concept)].sum())
+            for concept, tagged in enumerate(today)
+        )
+        sentences = []
+        if newer_tags or placed.newer_photos:
+            tags, photos = (
+                counted(newer_tags, "newer tag"),
+                counted(placed.newer_photos, "newer photo"),
+            )
+            sentences.append(f"It leaves out {tags} and {photos}.")
+        if removed := int(np.sum(audit.removed & audit.tags.usual)):
+            sentences.append(f"Denied or deleted since the audit began: {counted(removed, 'tag')}.")
+        return sentences
+
+
+@dataclass(frozen=True)
+class Audits:
+    """A study's audits as they are stored.
+
+    Attributes:
+        answers: The store's, as `placer` has placed them.
+    """
+
+    records: Sequence[AuditRecord]
+    answers: pd.DataFrame
+    library: Library
+    placer: Placer
+    cache: Cache
+
+    def place(self, denied: Callable[[int], Bools]) -> list[PlacedAudit]:
+        """`denied` gives the photos of which people say that they lack a concept."""
+        return [self._place(record, denied) for record in self.records]
+
+    def _place(self, record: AuditRecord, denied: Callable[[int], Bools]) -> PlacedAudit:
+        identity = digest([record.at, record.fingerprint, self.library.digest, self.placer.digest])
+        unanswered, frozen = self.cache.get(
+            f"frozen/{record.number}", identity, partial(self._thaw, record)
+        )
+        answers = self.answers[self.answers["task"].isin(record.tasks)]
+        verdicts = _tag_names(answers).join(answers[["state", "annotator"]]).merge(frozen)
+        verdicts = verdicts.drop_duplicates("row")
+        audit = unanswered.audit.with_answers(verdicts["row"], verdicts["state"])
+
+        concepts, photos = unanswered.concepts, unanswered.photos
+        removed = (concepts == NO_CONCEPT) | (photos == NO_PHOTO)
+        for concept in np.unique(concepts[~removed]).tolist():
+            rows = np.flatnonzero((concepts == concept) & ~removed)
+            removed[rows] = denied(concept)[photos[rows]]
+        # What the audit itself has found wrong is part of its sample.
+        audit = replace(audit, removed=removed & (audit.verdicts != ABSENT))
+        inputs = digest([identity, audit.verdicts, audit.removed])
+        return replace(
+            unanswered,
+            record=record,
+            audit=self.cache.get(f"audit/{record.number}", inputs, lambda: audit),
+            auditors=Counter(verdicts["annotator"]),
+        )
+
+    def _thaw(self, record: AuditRecord) -> tuple[PlacedAudit, pd.DataFrame]:
+        """Return the audit before any answer, and the `_tag_names` of each `row` of its tags."""
+        tags, further = FrozenTags.from_bytes(record.tags)
+        subjects, finder = Subjects.from_bytes(record.subjects), self.library.finder
+        concepts = np.array(list(map(self.placer.concept_number, subjects.concepts)))
+        places = np.full(len(subjects.photos), NO_PHOTO)
+        for row, (image, pixels) in enumerate(zip(subjects.images, subjects.hashes, strict=True)):
+            place = finder.find(image, pixels)
+            # A photo that was edited or replaced is not the one that the sample was drawn from.
+            if place != NO_PHOTO and finder.has_pixels(place, pixels):
+                places[row] = place
+        # A copy that is gone leads to one that is still there, which has tags of its own.
+        is_renamed = self.library.images[places] != subjects.images
+        order = np.argsort(is_renamed, kind="stable")
+        places[order[pd.Index(places[order]).duplicated()]] = NO_PHOTO
+
+        rows = np.searchsorted(subjects.photos, tags.photos)
+        frozen = pd.DataFrame(
+            {
+                "concept": concepts[tags.concepts],
+                "name": subjects.concepts[tags.concepts],
+                "photo": places[rows],
+                "image": subjects.images[rows],
+            }
+        )
+        audit = Audit(
+            record.promise,
+            record.attempt,
+            tags,
+            further["aims"],
+            np.full(len(tags), NOT_JUDGED, dtype=np.int8),
+            np.zeros(len(tags), dtype=bool),
+            bool(subjects.allows_for_borderline),
+        )
+        newer_photos = int(np.sum(~np.isin(picture_keys(self.library), subjects.library)))
+        placed = PlacedAudit(
+            record,
+            audit,
+            frozen["concept"].to_numpy(),
+            frozen["photo"].to_numpy(),
+            Counter(),
+            newer_photos,
+        )
+        return placed, _tag_names(frozen).assign(row=frozen.index)
+
+
+def freeze(
+    tags: Sequence[ConceptTags],
+    names: Sequence[str],
+    library: Library,
+    relations: Relations,
+    promise: Promise,
+    attempt: int,
+    fingerprint: str,
+) -> AuditRecord:
+    """Begin an audit: fix its tags, and put them in an order that nobody could know before."""
+    # Nobody could be shown a photo that no run has read.
+    frozen = FrozenTags.of(
+        [concept.tagged & library.described for concept in tags],
+        [concept.belief.chance for concept in tags],
+        [concept.left_to_the_model for concept in tags],
+        relations,
+        np.random.default_rng(),
+    )
+    if not frozen.usual.any():
+        raise ConflictError("The models tag nothing, so there is nothing to audit. Label first.")
+    stored = frozen.to_bytes(aims=Audit.begin(promise, attempt, frozen).aims)
+    subjects = Subjects.of(frozen, names, library)
+    return AuditRecord(promise, attempt, fingerprint, stored, subjects.to_bytes())
+
+
+def largest_delivery(audits: Sequence[PlacedAudit], promise: Promise) -> Delivery | None:
+    """All audits hold at once, so the best of them may be chosen. Of equals, that is the latest."""
+    deliveries = [
+        Delivery(promise, placed, vouched)
+        for placed in reversed(audits)
+        if (vouched := placed.audit.vouch(promise)) is not None
+    ]
+    return max(deliveries, key=lambda delivery: delivery.vouched.sum(), default=None)
+
+
+def why_unproved(audits: Sequence[PlacedAudit], promise: Promise, concepts: int) -> str:
+    """Say what stands in the way of a promise, and which audit it needs."""
+    command = f"`search-or-label label --goal audit {promise_options(promise)}`"
+    begun = [placed.audit for placed in audits if placed.audit.promise == promise]
+    if not begun:
+        answers = answers_for(promise, concepts)
+        return (
+            f"No audit backs this promise. Do {command}, which takes about {answers:,.0f} answers."
+        )
+    cause = ""
+    if removed := int(begun[-1].removed.sum()):
+        cause = f"Since the audit began, people have denied or deleted {counted(removed, 'tag')}. "
+    if begun[-1].outcome == "open":
+        left = max(begun[-1].answers_left, 1)
+        return f"{cause}The audit is not finished: {command} needs about {left:,.0f} more answers."
+    verdicts, tags = begun[-1].verdicts, begun[-1].tags.usual.sum()
+    found = "there are too few to prove so much"
+    if wrong := np.sum(verdicts == ABSENT):
+        found = f"{wrong:,} of the {np.sum(verdicts != NOT_JUDGED):,} judged were wrong"
+    return (
+        f"{cause}The promise is out of reach for these {tags:,} tags: {found}. "
+        "Promise less, or improve the tags by labelling, and audit again."
+    )
+
+
+def answers_for(promise: Promise, concepts: int) -> float:
+    """About how many answers an audit takes."""
+    return usual_answers(promise) * (concepts if promise.each_concept else 1)
+
+
+def promise_options(promise: Promise) -> str:
+    options = f"--precision {promise.precision:g} --confidence {promise.confidence:g}"
+    return f"{options} --each-concept" if promise.each_concept else options
+
+
+def picture_keys(library: Library) -> Keys:
+    """Eight bytes that stand for each photo: for its pixels, or if those are unknown its id."""
+    return keys_of(np.where(library.hashes == "", library.images, library.hashes), seed=0)
+
+
+def _tag_names(table: pd.DataFrame) -> pd.DataFrame:
+    """Name each row's tag by today's numbers, or where those are gone by the names it had.
+
+    So a verdict stays with its tag through a rename, and stays in the sample after a deletion.
+    """
+    return pd.DataFrame(
+        {
+            "concept": table["concept"],
+            "photo": table["photo"],
+            "name": table["name"].where(table["concept"] == NO_CONCEPT, "").astype("str"),
+            "image": table["image"].where(table["photo"] == NO_PHOTO, "").astype("str"),
+        }
+    )
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:g}%"

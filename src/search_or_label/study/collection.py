@@ -1,0 +1,172 @@
+"""A study's photos and concepts with their features: all that stays the same while people label."""
+
+import functools
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from search_or_label import hdf5
+from search_or_label.arrays import Bools, Rows
+from search_or_label.cache import Cache, digest
+from search_or_label.errors import UnknownError
+from search_or_label.features.duplicates import kept_web_rows
+from search_or_label.features.names import embeds_text, name_vectors
+from search_or_label.features.shards import features_of, read_features
+from search_or_label.files import stamp_of
+from search_or_label.labels.placing import NO_CONCEPT, Placer
+from search_or_label.layout import Layout, examples_shard, web_shard
+from search_or_label.library.library import Library
+from search_or_label.models.evidence import SpaceView, WebImages
+from search_or_label.models.spaces import ExamplePictures, FeatureSpace
+from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.settings.concepts import BACKGROUND
+from search_or_label.study.inputs import Inputs
+from search_or_label.study.search import Search
+
+
+class Collection:
+    """What one reading of a study's folder found.
+
+    Attributes:
+        space_names: The spaces in which the library has features.
+        to_come: How many photos a first run has yet to describe.
+        cache: Outlasts the collection, so that the next one redoes only what has changed.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        inputs: Inputs,
+        library: Library,
+        space_names: Sequence[str],
+        cache: Cache,
+        to_come: int = 0,
+    ) -> None:
+        self.layout, self.inputs, self.library = layout, inputs, library
+        self.space_names, self.cache, self.to_come = space_names, cache, to_come
+        self.config, self.concepts, self.relations = (
+            inputs.config,
+            inputs.concepts,
+            inputs.relations,
+        )
+        self.placer = Placer(library.finder, self.concepts, self.relations, inputs.listed)
+
+    @cached_property
+    def digest(self) -> str:
+        numbers = range(len(self.concepts))
+        pictures = [space.pictures_of(concept) for space in self.spaces for concept in numbers]
+        features = [found.digest for found in (*self.spaces, *pictures) if found]
+        return digest([self.inputs, self.library.digest, features, self.to_come])
+
+    @cached_property
+    def spaces(self) -> list[FeatureSpace]:
+        return list(map(self._space, self.space_names))
+
+    @cached_property
+    def search(self) -> Search:
+        # The features that it holds are too large to read again for each new concept.
+        inputs = digest([self.library.digest, [space.digest for space in self.spaces]])
+        return self.cache.get(
+            "search", inputs, partial(Search, self.layout, self.library, self.space_names)
+        )
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each concept's, by its key."""
+        return {concept.key: number for number, concept in enumerate(self.concepts)}
+
+    def concept_named(self, name: str) -> int:
+        if (concept := self.placer.concept_number(name)) == NO_CONCEPT:
+            raise UnknownError("The study has no such concept.")
+        return concept
+
+    def photo_named(self, image: str) -> int:
+        if image not in self.library.finder.places:
+            raise UnknownError(f"The catalogue has no photo with the id '{image:.200}'.")
+        return self.library.finder.places[image]
+
+    def rough_tags(self, concept: int) -> Bools:
+        """(photos,) Whether it, or an exact copy, has a rough tag that stands for the concept."""
+        finder, key = self.library.finder, self.concepts[concept].key
+        images = self.inputs.rough_tags.get(key)
+        if not images:
+            return self._untagged
+        return self.cache.get(
+            f"rough tags/{key}",
+            digest([self.library.digest, self._rough_tags_digest]),
+            lambda: finder.with_copies(finder.mask(images)),
+        )
+
+    def working_copy(self, region: int) -> tuple[Path, int]:
+        """The shard and the row that hold a region's picture."""
+        shard = self.library.shard_names[self.library.shards[region]]
+        return self.layout.working_copies(shard), int(self.library.rows[region])
+
+    def web_key(self, concept: int) -> str | None:
+        """The key of its web images: that of a former name, until a run has followed a rename."""
+        named = self.concepts[concept]
+        keys = [named.key, *named.former_keys] if self.config.web else []
+        return next((key for key in keys if self.layout.screened(key).exists()), None)
+
+    @cached_property
+    def _untagged(self) -> Bools:
+        return np.zeros(len(self.library), dtype=bool)
+
+    @cached_property
+    def _rough_tags_digest(self) -> str:
+        return digest(self.inputs.rough_tags)
+
+    def _space(self, name: str) -> FeatureSpace:
+        layout, library = self.layout, self.library
+        features, keys = features_of(layout, library, name), library.regions.keys
+        inputs = digest([list(map(stamp_of, features.paths)), library.shards, library.rows, keys])
+        spoken = [concept.spoken_name for concept in self.concepts]
+        vectors = functools.cache(partial(name_vectors, layout, name, spoken))
+        pictures = functools.cache(partial(self._pictures, name, features))
+        names = vectors if embeds_text(layout, name) else None
+        return FeatureSpace(name, features, keys, inputs, self.cache, names, pictures)
+
+    def _pictures(self, space: str, features: Rows, concept: int) -> ExamplePictures | None:
+        """A concept's web images and examples in one space, as far as a run has described them."""
+        layout, named = self.layout, self.concepts[concept]
+        web_key = self.web_key(concept)
+        examples = self.inputs.examples.get(named.key, ())
+        has_folder = named.key in self.inputs.with_example_pictures
+        if not (web_key or examples or has_folder):
+            return None
+        photos = np.flatnonzero(self.library.finder.mask(examples) & self.library.described)
+        regions = self.library.regions.first[photos]
+        web = [
+            key
+            for key in (web_key, BACKGROUND)
+            if key and self.config.web and layout.screened(key).exists()
+            if layout.features(space, web_shard(key)).exists()
+        ]
+        keys = [named.key, *named.former_keys] if has_folder else []
+        shards = [layout.features(space, examples_shard(key)) for key in keys]
+        folder = next((path for path in shards if path.exists()), None)
+
+        def read() -> SpaceView:
+            found = {key: self._web_images(space, key) for key in web}
+            view = SpaceView(features, found.get(web_key or ""), found.get(BACKGROUND))
+            own_examples = features[regions]
+            if folder:
+                outside = read_features(folder).reshape(-1, own_examples.shape[1])
+                own_examples = np.vstack([own_examples, outside])
+            return view.with_examples(own_examples)
+
+        files = [*map(layout.screened, web), *(layout.features(space, web_shard(k)) for k in web)]
+        stamps = [stamp_of(file) for file in (*files, folder) if file]
+        return ExamplePictures(digest([stamps, regions, self.config.seed]), read)
+
+    def _web_images(self, space: str, key: str) -> WebImages | None:
+        layout, shard = self.layout, web_shard(key)
+        rows = kept_web_rows(layout, key)
+        if len(rows) < FEWEST_EXAMPLES:
+            return None
+        # A web image's file name is an accident of the download, so its pixels stand in for an id.
+        hashes = hdf5.read_arrays(layout.working_copies(shard), "hashes")["hashes"][rows]
+        features = read_features(layout.features(space, shard))[rows]
+        return WebImages(features, keys_of(hashes, self.config.seed))

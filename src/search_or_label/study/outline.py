@@ -1,0 +1,107 @@
+"""What the last run was planned from: an outline of the study, and the files behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, TypeAdapter
+
+from search_or_label.files import read_json
+from search_or_label.labels.timing import Timings
+from search_or_label.layout import Layout
+from search_or_label.settings.concepts import Concept
+from search_or_label.settings.inputs import Space
+from search_or_label.settings.study import StudyConfig, SyntheticCollection
+
+
+class Outline(BaseModel):
+    """The outline of a planned study: all that the rules and the report need to know of it."""
+
+    config: StudyConfig
+    concepts: list[Concept]
+    photos: int = 0
+    """How many there are, the unreadable ones included."""
+    shards: list[str]
+    """The collection's shards."""
+    complete: list[str]
+    """The keys of the concepts for which `labels_complete` holds, or every photo is judged."""
+    with_example_pictures: list[str] = []
+    """The keys of those whose `examples` name a folder."""
+    with_free_models: list[str] = []
+    """The keys of those that have web images, examples or rough tags."""
+    with_labels: list[str] = []
+    """The keys of those that have labels. A concept in neither list has no job of its own."""
+    to_fetch: dict[str, str] | None = None
+    """As in `Inputs`, if the plan says."""
+    notices: list[str]
+    """What the user should know about their inputs."""
+
+    @property
+    def timings(self) -> Timings:
+        return Timings(**dict(self.config.timings))
+
+    @property
+    def concept_keys(self) -> list[str]:
+        return [concept.key for concept in self.concepts]
+
+    @property
+    def space_names(self) -> list[str]:
+        return [space.name for space in self.config.spaces]
+
+    @property
+    def is_synthetic(self) -> bool:
+        return isinstance(self.config.photos, SyntheticCollection)
+
+    def space(self, name: str) -> Space:
+        return next(space for space in self.config.spaces if space.name == name)
+
+    def covers_web(self, space: str) -> bool:
+        """Whether there are web images, and this space can describe them."""
+        return self.config.web is not None and self.space(space).file is None
+
+    @classmethod
+    def read(cls, layout: Layout) -> Self:
+        return cls.model_validate(read_json(layout.summary))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the plan was made from. No job reads this, so a change to it reruns none."""
+
+    configs: list[str] = field(default_factory=list)
+    """The settings files, from the study's folder."""
+    labels_stamp: str | None = None
+    misnamed: list[str] = field(default_factory=list)
+    """Names in the labels file that other pictures have taken since the file was last saved."""
+    newly_readable: list[str] = field(default_factory=list)
+    """Photos that `labels_complete` covers, but that could not be read when it was last saved."""
+
+    @classmethod
+    def read(cls, layout: Layout) -> Self:
+        return cls(**read_json(layout.origin)) if layout.origin.exists() else cls()
+
+
+def rival_config(layout: Layout, configs: Sequence[Path]) -> str | None:
+    """Name the settings file that the results belong to, if it is still there but none of these."""
+    given = {config.resolve() for config in configs}
+    paths = {name: (layout.root / name).resolve() for name in Origin.read(layout).configs}
+    if given.isdisjoint(paths.values()):
+        return next((name for name, path in paths.items() if path.exists()), None)
+    return None
+
+
+def rival_notices(layout: Layout, config: Path) -> list[str]:
+    rival = rival_config(layout, [config])
+    cure = "Run this one again, and give each study a folder of its own."
+    return (
+        [f"The results in this folder were made from {rival}, not {config.name}. {cure}"]
+        if rival
+        else []
+    )
+
+
+def read_setting(layout: Layout, name: str) -> Any:
+    """Return one setting, typed as in `StudyConfig`. It costs less than reading the outline."""
+    annotation: Any = StudyConfig.model_fields[name].annotation
+    return TypeAdapter(annotation).validate_python(read_json(layout.setting(name)))

@@ -1,0 +1,162 @@
+"""A study at one moment: from its collection and its label store to labels, a model and tags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from search_or_label import hdf5
+from search_or_label.arrays import Floats
+from search_or_label.cache import Cache, digest
+from search_or_label.labels.labels import Labels
+from search_or_label.labels.pace import measured_timings
+from search_or_label.labels.records import Record
+from search_or_label.labels.store import LabelStore
+from search_or_label.labels.timing import Timings
+from search_or_label.layout import Layout
+from search_or_label.library.library import Library
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.learners import LEARNERS
+from search_or_label.models.model import Model
+from search_or_label.quality.promises import Audits, freeze
+from search_or_label.quality.tags import Tags
+from search_or_label.quality.weighing import labels_to_learn
+from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.study import ExportSettings, Promise, StudyConfig
+from search_or_label.study.collection import Collection
+from search_or_label.study.inputs import Inputs, planned_record
+from search_or_label.terminal import enumerated
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Nothing in it changes. Each part is made when it is first needed."""
+
+    collection: Collection
+    record: Record
+
+    @classmethod
+    def planned(cls, layout: Layout, space: str | None = None, *, unreadable: bool = False) -> Self:
+        """As a run's jobs see it: in one space or all, and with or without the unreadable files."""
+        inputs, catalogue = Inputs.planned(layout), hdf5.read_arrays(layout.catalogue)
+        library, config = Library.from_catalogue(catalogue), inputs.config
+        if unreadable and len(catalogue["unreadable"]):
+            hashes = dict(zip(library.images, library.hashes, strict=True))
+            hashes |= dict.fromkeys(catalogue["unreadable"], "")
+            library = library.with_photos(dict(sorted(hashes.items())), config.seed)
+        spaces = [space] if space else [each.name for each in config.spaces]
+        collection = Collection(layout, inputs, library, spaces, Cache(layout.cache))
+        return cls(collection, planned_record(layout))
+
+    @property
+    def config(self) -> StudyConfig:
+        return self.collection.config
+
+    @property
+    def concepts(self) -> list[Concept]:
+        return self.collection.concepts
+
+    @property
+    def library(self) -> Library:
+        return self.collection.library
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """The store's, with today's numbers as `concept` and `photo`."""
+        return self.collection.placer.place(self.record.answers)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.collection.placer.labels(self.answers)
+
+    @cached_property
+    def model(self) -> Model:
+        collection, keys = self.collection, [concept.key for concept in self.concepts]
+        learner, regions = LEARNERS[self.config.learner], self.library.regions
+        return Model(learner, collection.spaces, regions, keys, self._evidence, collection.cache)
+
+    @cached_property
+    def tags(self) -> Tags:
+        """By the study's own `export` settings."""
+        collection, record, config = self.collection, self.record, self.config
+        return Tags(
+            self.concepts,
+            self.labels,
+            self.model,
+            self.library.keys,
+            config.export,
+            weighs_answers=config.answers == "weigh",
+            timings=timings_for(config, record),
+            seconds_left=record.seconds_left(config.budget_hours),
+            audits=Audits(
+                record.audits, self.answers, self.library, collection.placer, collection.cache
+            ),
+            cache=collection.cache,
+        )
+
+    def tags_for(self, settings: ExportSettings) -> Tags:
+        return (
+            self.tags if settings == self.config.export else replace(self.tags, settings=settings)
+        )
+
+    def best_times(self, concept: int) -> Floats:
+        """(photos,) The second of each clip's best keyframe, and NaN for any other photo."""
+        return np.append(self.library.regions.times, np.nan)[self.model[concept].best_regions]
+
+    def audit_of(self, promise: Promise, store: LabelStore) -> int:
+        """Return the number of the audit that is to prove a promise, and begin one if need be.
+
+        An unfinished one goes on. A finished one stands for as long as nothing else has changed.
+        """
+        others = self.record.answers[self.record.answers["purpose"] != "audit"]
+        deciding = self.config.model_dump(mode="json", include={"spaces", "learner", "answers"})
+        names = [concept.name for concept in self.concepts]
+        listed = self.collection.inputs.listed
+        fingerprint = digest([self.library.digest, names, deciding, listed, others])
+        for placed in reversed(self.tags.placed_audits):
+            if placed.record.promise == promise:
+                if placed.audit.outcome == "open" or placed.record.fingerprint == fingerprint:
+                    return placed.record.number
+                break
+        usual = self.config.export.model_copy(update={"precision": None, "confidence": None})
+        tags, relations = list(self.tags_for(usual)), self.collection.relations
+        attempt = store.next_attempt()
+        return store.add_audit(
+            freeze(tags, names, self.library, relations, promise, attempt, fingerprint)
+        )
+
+    def _evidence(self, concept: int) -> Evidence:
+        labels, keys = self.labels[concept], self.library.keys
+        to_learn = self.collection.cache.get(
+            f"to learn/{self.concepts[concept].key}",
+            labels.digest + self.library.digest,
+            partial(labels_to_learn, labels, keys),
+        )
+        machines = tuple(labels.machines.values())
+        return Evidence(keys, to_learn, self.collection.rough_tags(concept), machines)
+
+
+def timings_for(config: StudyConfig, record: Record) -> Timings:
+    """Measured timings stand in for the paper's, unless the user has set their own."""
+    given = Timings(**dict(config.timings))
+    if "timings" in config.model_fields_set:
+        return given
+    return measured_timings(record.tasks.values()) or given
+
+
+def unused_labels_notice(layout: Layout, concepts: Sequence[Concept], record: Record) -> list[str]:
+    used = {key for concept in concepts for key in concept.label_keys}
+    names = record.answers["name"][record.answers["purpose"] != "machine"].unique()
+    unused = list({name_key(name): name for name in names if name_key(name) not in used}.values())
+    if not unused:
+        return []
+    return [
+        f"{layout.label_store} has labels for concepts that the study does not list: "
+        f"{enumerated(unused, _MOST_NAMED)}. To use them, add each to `concepts`, or to a "
+        "concept's `former_names`."
+    ]
