@@ -1,5 +1,6 @@
 # The demo study, which runs when no --configfile is given. A study of your own replaces this file
 # entirely, and needs only the settings that it changes. Paths are relative to the study's folder.
+# docs/reference/settings.md lists them all.
 
 # --- The demo's inputs and its question. By default, no input is set. ---
 
@@ -17,7 +18,7 @@ concepts:
     tags: [airship]                 # rough tags besides the name and its plural
     former_names: []                # names under which it was labelled earlier
     parent:                         # a concept that it is a kind of
-    examples: []                    # ids of your photos that show it, or folders of pictures
+    examples: []                    # photo ids or folders of pictures to learn from; not labels
     frequency:                      # the share of photos that you expect it on, such as 0.3
   - bird
   - fence
@@ -59,13 +60,14 @@ one_of: []
 at_most_one_of: []
 # stand exports a settled label as it is; weigh goes by who gave it, and by the models.
 answers: stand
+# How photos become features.
 # Also histogram, edge_position, dinov2, siglip, {name: x, model: ...} or {name: x, file: x.parquet}.
 spaces: [color, texture, edge]
 # tuned learns from all the evidence; paper is the method of Kennedy et al.
 learner: tuned
-# The hours of labelling that you can spend.
+# The hours of labelling that you can spend on better tags, in total.
 budget_hours: 2
-# The seconds that each labelling action takes.
+# The seconds that each labelling action takes. Leave this out to have them measured as you label.
 timings:
   t_f: 6.8  # think of one keyword and type it
   t_s: 5.6  # take in a photo before tagging it
@@ -96,7 +98,7 @@ labelling:
   page_size: 24       # the most photos in one grid
   idle_seconds: 30    # the clock stops after this long without input
   abandon_minutes: 5  # a person's tasks then go to someone else
-# How `search-or-label export` chooses each concept's threshold.
+# How each concept's threshold is chosen, in exports, the page and quality.csv.
 export:
   precision:      # the share of a model's tags that should be right; by default, the best F1
   thresholds: {}  # your own, by concept

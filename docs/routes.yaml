@@ -1,0 +1,74 @@
+# What each route does. write_reference.py adds its inputs from the app, and writes
+# reference/routes.md.
+
+Labelling:
+  GET /api/task: |
+    The annotator's task, which stays the same until it is answered. `after` asks for the one after that id, and `concept` for
+    that concept alone. `review` names a concept to review, which `again` starts over. With `kind=machine`, the pages go through
+    every photo and concept outside the budget, and the answers are [a machine's](../guide/labelling.md#let-a-machine-answer).
+
+    | Field | Meaning |
+    |---|---|
+    | `id`, `concept`, `images` | The question |
+    | `mode` | `browse`, `tag` or `done` |
+    | `purpose` | `probe`, `model`, `complete`, `review`, `audit` or `machine` |
+    | `present`, `unsure` | What is already known |
+    | `version`, `draft` | Which answer stands, or 0; the marks to go on from |
+    | `suggestions`, `notes` | Likely keywords; why a review shows a photo |
+    | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, or `others_at_work`, after which more may come |
+    | `detail` | How an audit ended, in words |
+  GET /api/task/previous: |
+    The task that they answered last, or `before` that id. Its answer stands until another replaces it.
+  POST /api/task/{task_id}: |
+    Answers with photo ids when browsing, and concept names when tagging. The reply comes once it is `saved`, and a `repeated`
+    answer counts once. With the task's `version`, a stale write gets 409.
+  POST /api/task/{task_id}/draft: Keeps marks that are not yet an answer.
+  POST /api/task/{task_id}/undo: Takes the answer back, and makes the task current again.
+  POST /api/carry-on: Keeps asking past the budget.
+  GET /api/progress: |
+    - Of the goal: `share_done`, `seconds_spent`, `seconds_left`, `seconds_saved` against tagging, `photos_finished`, and the `people` at work.
+    - Of the annotator: `own_seconds`, `own_timings`, `can_undo`, whether their `task` was `handed_on`, and whether another
+      `browser` uses their name (`name_elsewhere`).
+    - `concepts`: each one's `name`, `answered`, `found`, `ap` and `quality`.
+  GET /api/examples: Up to four `examples`, each a picture's `uri` and its `source`.
+
+Looking and correcting:
+  GET /api/photo: An upright JPEG. `size` is `small`, `large` or `original`, and `time` picks a clip's keyframe.
+  GET /api/keyframes: A clip's `times`, and the `best` for that concept.
+  GET /api/photos: The `images` that have features, and their `total`.
+  GET /api/photo/tags: In `concepts`, each one's `concept`, `score`, `chance`, `source`, `label` and what people `said`.
+  GET /api/search: The `images` and `scores` for either a `text` or a photo id, best first. Clips add `times`.
+  GET /api/tags: |
+    `images`, `scores`, `sources`, `labels`, `said` and `total`, best first. `view` is `finds`, `cut`, `misses`, `said` or `all`.
+  POST /api/labels: Corrects the labels of some photo ids. That outranks other answers.
+  GET /api/quality: |
+    `concepts` has the rows of [the quality table](../guide/quality.md). Unless one `concept` is asked for, `overview` sums them up:
+
+    | Field | Meaning |
+    |---|---|
+    | `tags`, `precision`, `recall` | Of all tags together |
+    | `guessed` | How many concepts have only a guess |
+    | `next_step`, `advice` | What to do next, and the same in words |
+    | `promise` | The one that is still to be proved, or else `proved` |
+    | `proved`, `proof` | The promise that holds, and what it covers and leaves out |
+    | `audit` | While tasks belong to one: its `promise`, a `report` in words, and its `outcome` (`open`, `proved` or `out_of_reach`) |
+
+The study:
+  GET /: The page. This route also takes the token as `?token=`.
+  GET /api/study: |
+    - Its `name`, its `goal`, an audit's `promise`, and whether any features are `ready`.
+    - The numbers of `photos` and `photos_to_come`, and whether search `reads_text`.
+    - `concepts`, each with `name`, `description` and `aliases`, and the `other_keywords` that people have typed.
+    - For the page: the view to `start` with, `clip_suffixes`, `idle_seconds` and `abandon_minutes`.
+    - `generation`, which rises when the photos, settings or goal change. The progress and the run have it too.
+  POST /api/concepts: Adds a concept to `study.yaml`. Its `examples` are photo ids.
+  PATCH /api/concepts: Renames or describes one.
+  DELETE /api/concepts: Removes one.
+  POST /api/run: Starts a run.
+  GET /api/run: |
+    `running`, `share_done`, its last `line`, `failure` and `warnings`. `behind` is true if something
+    [needs a run](../guide/runs.md), and `pending` says what.
+  POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). `warnings` says what still needs a run.
+  DELETE /api/audit: Goes back to labelling. The audit keeps its answers, and can be taken up again.
+  POST /api/export: Writes into `exports/`. Replies with the `files`, and in words their `content`, `proof`, `warnings` and `advice`.
+  GET /api/download: One of those `files`. Sidecars come as a ZIP archive.
