@@ -92,7 +92,8 @@ def model_files(wildcards):
 
 def tag_files(wildcards):
     """What the tags and their figures depend on."""
-    return model_files(wildcards) + settings("answers", "export", "budget_hours", "timings")
+    files = [layout.digest("to_fetch"), *settings("answers", "export", "budget_hours", "timings")]
+    return model_files(wildcards) + files
 
 
 def measurements():

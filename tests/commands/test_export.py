@@ -12,12 +12,14 @@ from defusedxml import ElementTree
 from search_or_label import Study, StudyError
 from search_or_label.arrays import PRESENT
 from search_or_label.features.spaces import classic_space
+from search_or_label.formats import EXPORT_NAMES
 from search_or_label.formats.tables import read_csv
-from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.records import Judgement
 from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
+from search_or_label.library.library import Photo
 from search_or_label.settings.loading import read_config
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 from tests.media import keywords_in
 
 layout = Layout()
@@ -39,7 +41,9 @@ def pairs(table):
 def exported(command):
     def export(*options):
         command("export", *options)
-        return read_csv(Path("exports/tags.csv"))
+        return read_csv(
+            Path("exports", "tags.changed.csv" if "--changed" in options else "tags.csv")
+        )
 
     return export
 
@@ -81,7 +85,7 @@ def test_a_higher_precision_tags_fewer_photos(exported):
 def test_labels_since_the_run_count_at_once(command):
     with LabelStore(layout.label_store) as store:
         store.add({"someone": [Judgement(Photo("0001.jpg", ""), "kite", PRESENT)]})
-    assert "latest labels (`search-or-label run`): kite" in command("export")
+    assert "search-or-label run" not in command("export")
     tags = read_csv(Path("exports/tags.csv")).set_index(["image", "concept"])
     assert tags.loc[("0001.jpg", "kite"), "source"] == "person"
 
@@ -156,6 +160,18 @@ def test_changed_is_against_the_last_export_in_that_format(command, exported):
     assert "of 0 changed" not in command("export", "--changed", "--format", "xmp", *EVERY_KITE)
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet", "imagefolder", "label-studio"])
+def test_an_export_of_the_changes_leaves_the_full_one_alone(command, kind):
+    command("export", "--format", kind, *EVERY_KITE)
+    full = Path("exports", EXPORT_NAMES[kind])
+    before = full.read_bytes()
+    Path("fix.csv").write_text("image,concept,present\n0003.jpg,kite,0\n")
+    command("import", "fix.csv")
+    assert "of 1 changed photos" in command("export", "--format", kind, "--changed", *EVERY_KITE)
+    assert full.read_bytes() == before
+    assert list(Path("exports").glob("*.changed.*"))
+
+
 def test_sidecars_replace_ours_and_never_the_users(command):
     def export(threshold):
         options = ("--format", "xmp-lightroom", "--out", "photos")
@@ -208,11 +224,12 @@ def test_a_slip_is_refused(command, words, cause):
         command("export", *words.split())
 
 
-def test_a_new_concept_needs_a_run(command):
+def test_a_new_concept_needs_no_run_but_for_its_web_images(command):
     config = Path("study.yaml")
     config.write_text(config.read_text().replace("unicorn", "tent"))
-    with pytest.raises(SystemExit, match="'tent' has no scores yet"):
-        command("export")
+    said = command("export")
+    assert "latest web images or examples (`search-or-label run`): tent." in said
+    assert "There is no model, so only people's tags: tent." in said
 
 
 def test_the_api_scores_a_new_photo_as_it_did_its_copy_in_the_collection(monkeypatch, folder):

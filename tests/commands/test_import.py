@@ -148,7 +148,7 @@ def test_coco_does_not_judge_a_category_that_it_never_uses(imported):
 
 
 def test_coco_from_cvat_does_not_judge_a_frame_without_a_mark(imported):
-    marks = [own | {"attributes": {"occluded": False}} for own in COCO["annotations"]]
+    marks = [mark | {"attributes": {"occluded": False}} for mark in COCO["annotations"]]
     labels = imported({"a.json": COCO | {"annotations": marks}})
     assert labels == PIER_HAS_BOTH | TWELVE_HAS_A_BOAT
     assert "1 photos have no mark, and stay not judged" in imported.said
@@ -331,7 +331,8 @@ def test_a_machines_answers_are_no_labels(imported):
     boxes = "image,concept,probability\n000012.jpg,boat,0.9\n000012.jpg,boat,0.3"
     assert imported({"detector.csv": boxes}, "--machine") == {}
     with LabelStore(Path("labels.sqlite")) as store:
-        assert store.machine_votes({BOAT}).probabilities == [0.9]
+        stored = store.read().answers[["purpose", "name", "probability"]]
+    assert stored.to_numpy().tolist() == [["machine", BOAT, 0.9]]
     with pytest.raises(SystemExit, match="row 2: 'probability' is '90'"):
         imported({"detector.csv": boxes.replace("0.9", "90")}, "--machine")
 
@@ -359,4 +360,4 @@ def test_silence_does_not_deny_a_whole_one_of_set(imported):
         0,
     )
     with LabelStore(Path("labels.sqlite")) as store:
-        assert "000012.jpg" not in store.votes({"day", "night"}).images
+        assert list(store.read().answers.query("image == '000012.jpg'")["name"]) == [BOAT]

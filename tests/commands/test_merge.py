@@ -61,7 +61,7 @@ def mixed(tmp_path_factory):
     (photos / "Album").mkdir()
     shutil.copy(photos / "0006.jpg", photos / "Album/copy.jpg")
     (photos / "0007.jpg").rename(photos / f"{LONG}.jpg")
-    own = [
+    fields = [
         "-XMP:Rating=5",
         "-XMP:Label=Red",
         "-IPTC:Keywords=harbour",
@@ -71,7 +71,7 @@ def mixed(tmp_path_factory):
     program(
         "exiftool",
         "-overwrite_original",
-        *own,
+        *fields,
         "-IPTC:Caption-Abstract=A pier",
         photos / "0003.jpg",
     )
@@ -125,7 +125,9 @@ def test_a_merge_changes_no_earlier_field(command):
         assert now["XMP-digiKam:TagsList"] == ["Places/Rome", "toy/kite", "toy"]
         assert Path("sidecar-backups", name).read_bytes() == files[Path("photos", name)]
     assert b"toy/kite" in program("exiv2", "-px", "photos/0002.jpg.xmp")
-    assert all(path.read_bytes() == own for path, own in files.items() if path.suffix != ".xmp")
+    assert all(
+        path.read_bytes() == content for path, content in files.items() if path.suffix != ".xmp"
+    )
     assert "kite" in keywords_in(Path(f"photos/{LONG}.xmp"))
     assert not Path("photos/0005.jpg.xmp").exists()
 
@@ -231,7 +233,7 @@ main({[*MERGE, *ALL]})"""
     command(*MERGE, *ALL)
     after = contents()
     assert before != killed != after
-    assert [p for p, own in killed.items() if own not in (before.get(p), after[p])] == []
+    assert [p for p, content in killed.items() if content not in (before.get(p), after[p])] == []
 
 
 def test_exact_copies_are_tagged_alike(command):

@@ -15,10 +15,11 @@ import yaml
 
 from search_or_label.errors import StudyError
 from search_or_label.layout import Layout
+from search_or_label.library.shards import Listing
 from search_or_label.report import downloads
 from search_or_label.settings.loading import load_config
-from search_or_label.workflow.plan import Listing
-from search_or_label.workflow.planning import make_plan
+from search_or_label.study.inputs import Inputs
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.download import download
 from tests.web.services import CONTACT, KEYS
 from tests.web.stand_in import Answer, busy, html_page, picture
@@ -142,7 +143,7 @@ def test_a_refused_search_fails_the_job_with_its_cure(start):
     searxng = start("searxng")
     searxng.formats = ["html"]
     plan(study({"source": "searxng", "base_url": searxng.url}))
-    command = [sys.executable, "-m", "search_or_label.workflow.steps", "download", "log", "cat"]
+    command = [sys.executable, "-m", "search_or_label.steps", "download", "log", "cat"]
     job = subprocess.run(command, capture_output=True, text=True)
     assert job.returncode == 1
     assert "search.formats" in job.stderr
@@ -233,7 +234,7 @@ def test_a_flickr_collection_supplies_photos_and_tags(start, host, monkeypatch):
     assert len(Listing.read(layout.listing(summary.shards[0])).images) == 11
     assert len(host.requests) == 12
     assert "is 11 of the 12 photos" in downloads.section(layout, summary).body
-    assert len(yaml.safe_load(layout.concept_tags("times_square").read_text())) == 6
+    assert len(Inputs.planned(layout).rough_tags["times_square"]) == 6
 
 
 @pytest.mark.parametrize("example", ["own-photos.yaml", "new-york.yaml"])

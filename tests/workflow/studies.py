@@ -72,6 +72,15 @@ class Study:
         assert result.returncode == 0, result.stdout[-5000:]
         return set(re.findall(r"log: results/logs/(\S+)\.log", result.stdout))
 
+    def computed(self, jobs):
+        """Of the jobs that have just run, those that decoded or described photos afresh."""
+        return {
+            job
+            for job in jobs
+            if job.startswith(("prepare", "extract_features", "embed_photos"))
+            and "Copied from the shards" not in (self / f"results/logs/{job}.log").read_text()
+        }
+
     def table(self, name, **options):
         return pd.read_csv(self / "results" / name, **options)
 

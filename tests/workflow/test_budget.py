@@ -22,8 +22,8 @@ def test_the_curve_follows_from_the_actions_and_the_scores(study):
     last = curve.query("policy == 'default'").iloc[-1]
     assert last["hours"] == pytest.approx(np.where(actions["present"], 1.4, 0.2).sum() / 3600)
     full = [
-        average_precision_score([(image, name) in truth for image in own["image"]], own["score"])
-        for name, own in scores.query("at == 'full'").groupby("concept")
+        average_precision_score([(image, name) in truth for image in rows["image"]], rows["score"])
+        for name, rows in scores.query("at == 'full'").groupby("concept")
     ]
     assert last["map"] / last["map_share"] == pytest.approx(np.mean(full))
     assert "What a budget buys" in (study / "results/report.html").read_text()

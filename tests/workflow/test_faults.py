@@ -22,7 +22,7 @@ def start_until(study, logs):
 
 def test_a_killed_run_carries_on_to_the_same_results(finished, tmp_path):
     study = Study.draw(tmp_path)
-    for logs in ("prepare/*.log", "train_models/*/*.log", "collect_tables.log"):
+    for logs in ("prepare/*.log", "train_models/*/*.log", "collect_predictors.log"):
         run = start_until(study, logs)
         os.killpg(run.pid, signal.SIGKILL)
         assert run.wait() == -signal.SIGKILL

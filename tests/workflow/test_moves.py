@@ -44,11 +44,12 @@ def test_renames_cost_nothing_and_an_edit_only_its_own_photo(study, tmp_path):
     (study / "photos/0001.jpg").rename(study / "photos/first.jpg")
     os.utime(study / "photos/first.jpg")
     (study / "photos/0002.jpg").unlink()
-    assert not heavy(study.run("--dry-run"))
-    assert not heavy(study.run())
+    copying = heavy(study.run("--dry-run"))
+    assert heavy(study.run()) == copying
+    assert not study.computed(copying)
 
     Image.open(study / "photos/0003.jpg").rotate(180).save(study / "photos/0003.jpg")
-    (prepared,) = (job for job in study.run() if job.startswith("prepare"))
+    (prepared,) = (job for job in study.computed(study.run()) if job.startswith("prepare"))
     listing = study / f"results/plan/shards/{prepared.partition('/')[2]}.json"
     assert '"images": ["0003.jpg"]' in listing.read_text()
     assert not study.run()

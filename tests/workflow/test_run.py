@@ -33,10 +33,10 @@ def test_evaluation_recomputes_from_the_scores(finished):
     assert list(scores) == ["image", "concept", "best", "search", "tag", "annotation"]
     assert (len(scores), len(evaluation)) == (2 * 160, 2 * 4)
     for row in evaluation.itertuples():
-        own = scores[scores["concept"] == row.concept]
-        present = [(image, row.concept) in labels for image in own["image"]]
+        of_concept = scores[scores["concept"] == row.concept]
+        present = [(image, row.concept) in labels for image in of_concept["image"]]
         assert row.positives == sum(present)
-        assert row.ap == pytest.approx(average_precision_score(present, own[row.model]))
+        assert row.ap == pytest.approx(average_precision_score(present, of_concept[row.model]))
 
 
 def test_the_report_is_self_contained(finished):

@@ -33,6 +33,8 @@ _ONCE = ("build_catalogue", "measure_models", "assess_tags", "recommend", "write
 
 
 class Forecast:
+    """The time that a study's first run should take in any choice of spaces."""
+
     def __init__(self, files: UserFiles) -> None:
         web, photos = files.config.web, files.inventory.scan.photos
         self._photos, self._concepts = len(photos), len(files.concepts)

@@ -49,7 +49,10 @@ def _to_table(arguments: argparse.Namespace) -> None:
             f"{arguments.export}: is a table already. Leave out --out to add it to the study."
         )
     tool, reviews = _read(arguments)
-    named = [replace(own, image=own.uploaded_as or original_name(own.image)) for own in reviews]
+    named = [
+        replace(review, image=review.uploaded_as or original_name(review.image))
+        for review in reviews
+    ]
     table = _tally(named, str, arguments)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
     write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
@@ -57,10 +60,8 @@ def _to_table(arguments: argparse.Namespace) -> None:
 
 
 def _to_store(arguments: argparse.Namespace) -> None:
-    files, path = (
-        UserFiles(Layout(arguments.config.parent), read_config(arguments.config)),
-        arguments.export,
-    )
+    files = UserFiles(Layout(arguments.config.parent), read_config(arguments.config))
+    path = arguments.export
     if is_plain_table(path):
         source, relations = path.name, Relations() if arguments.machine else files.relations
         table, notices = read_answers(
@@ -162,7 +163,7 @@ def _tally(
         True: "count as showing nothing. If nobody looked at them, add `--unmarked not-judged`",
     }
     if exhaustive is None:
-        warn([f"{n:,} photos have no mark, and {outcomes[own]}." for own, n in blank.items()])
+        warn([f"{n:,} photos have no mark, and {outcomes[kind]}." for kind, n in blank.items()])
     return tally(reviews, rename, exhaustive=exhaustive)
 
 

@@ -104,7 +104,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     }
     if found := {source: True for source, tagged in at_hand.items() if any(tagged.values())}:
         settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
-    names = settings.get("concepts") or [own.name for own in concepts]
+    names = settings.get("concepts") or [concept.name for concept in concepts]
     parents = parents_in(notes.keywords, concepts)
     settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
     forecast, choice = Forecast(files), list[str]()

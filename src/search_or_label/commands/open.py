@@ -23,8 +23,8 @@ def execute(arguments: argparse.Namespace) -> None:
         start_study(arguments, {})
     else:
         config = read_config(file)
-        own = (file.parent / config.photos).resolve() if isinstance(config.photos, Path) else None
-        if photos and photos.resolve() != own:
+        folder = file.parent / config.photos if isinstance(config.photos, Path) else None
+        if photos and (folder is None or photos.resolve() != folder.resolve()):
             raise StudyError(
                 f"{shown(file)} is a study of other photos. Leave out {shown(photos)} to open it, "
                 "or start the new study in another folder."

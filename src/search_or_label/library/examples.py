@@ -10,6 +10,8 @@ from search_or_label.settings.concepts import Concept
 
 @dataclass(frozen=True)
 class Examples:
+    """A concept's examples: the ids of `photos` in the collection, and other `pictures`."""
+
     photos: list[str] = field(default_factory=list)
     pictures: Scan = field(default_factory=Scan)
     notices: list[str] = field(default_factory=list)
@@ -29,7 +31,8 @@ def find_examples(
             found.pictures.photos.update(
                 {f"{example}/{name}": file for name, file in files.items()}
             )
-            lost += [example] * (not files)
+            if not files:
+                lost.append(example)
         else:
             lost.append(example)
     if lost:

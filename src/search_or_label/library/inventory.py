@@ -32,7 +32,9 @@ _SYSTEM_ERRORS = tuple(map(os.strerror, errno.errorcode))
 
 
 class Inventory:
-    """Photos on a drive that is away stay in the study, so that nothing made of them is lost.
+    """A study's photo files, and what has become of those of its last run.
+
+    Photos on a drive that is away stay in the study, so that nothing made of them is lost.
 
     Attributes:
         folder: Where the photos lie, unless they are known only by their features.

@@ -50,11 +50,14 @@ def follow_files(
     likely = [image for image, file in new.items() if file.size in sizes]
     with ThreadPoolExecutor() as pool:
         read = pool.map(file_digest, [root / new[image].path for image in likely])
-        found = {i: (kind_of(i), new[i].size, own) for i, own in zip(likely, read, strict=True)}
+        found = {
+            image: (kind_of(image), new[image].size, digest)
+            for image, digest in zip(likely, read, strict=True)
+        }
     in_place = {image for image, content in known.items() if found.get(image) == content}
     old, arrived = (
-        _grouped({image: content for image, content in own.items() if image not in in_place})
-        for own in (known, found)
+        _grouped({image: content for image, content in contents.items() if image not in in_place})
+        for contents in (known, found)
     )
     for key in old.keys() & arrived.keys():
         same.update(zip(old[key], arrived[key], strict=False))

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from posixpath import split, splitext
 from typing import Any
 
@@ -24,7 +25,7 @@ _FILES_WORTH_A_MESSAGE = 5000
 
 
 class Notes:
-    """Of all photos, or of those in `only`. Tags that we wrote are never among them.
+    """The keywords and descriptions of all photos or of those in `only`, less our own tags.
 
     Attributes:
         keywords, descriptions: Indexed by photo.
@@ -52,7 +53,7 @@ class Notes:
             (descriptions if name.lower().endswith(".json") else keywords)[image] += theirs
             ours[image] += written
         self.keywords = _by_photo(
-            {i: xmp.without(own, ours[i]) for i, own in keywords.items() if own}
+            {image: xmp.without(words, ours[image]) for image, words in keywords.items() if words}
         )
         self.descriptions = _by_photo(descriptions)
 
@@ -66,8 +67,8 @@ class Notes:
 
 
 def _by_photo(texts: dict[str, list[str]]) -> "pd.Series[str]":
-    images = [image for image, own in texts.items() for _ in own]
-    return pd.Series([text for own in texts.values() for text in own], images, dtype="str")
+    images = [image for image, of_photo in texts.items() for _ in of_photo]
+    return pd.Series(list(chain.from_iterable(texts.values())), images, dtype="str")
 
 
 def xmp_sidecars(scan: Scan) -> dict[str, list[str]]:
@@ -104,8 +105,8 @@ def _takeout_names(image: str) -> list[str]:
         return []
     stem, _, number, suffix = parts.groups("")
     stems = [
-        (f"{own}{ending}"[:_LONGEST_TAKEOUT_STEM] + count, f"{own}{ending}{count}")
-        for own, count in ((name, ""), (stem + suffix, number))
+        (f"{base}{ending}"[:_LONGEST_TAKEOUT_STEM] + count, f"{base}{ending}{count}")
+        for base, count in ((name, ""), (stem + suffix, number))
         for ending in (".supplemental-metadata", "")
     ]
     return [f"{folder}/{stem}.json".removeprefix("/") for forms in stems for stem in forms]

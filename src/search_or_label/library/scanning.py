@@ -37,6 +37,8 @@ _UNSUPPORTED = "in a format that cannot be read; export it as JPEG or MP4"
 
 
 class PhotoFile(NamedTuple):
+    """Where a file lies, and how to tell that it has changed."""
+
     path: str
     """Starts with the folder, as that was given."""
     stamp: str
@@ -114,7 +116,7 @@ def scan_folder(
             try:
                 if entry.name.startswith(".") or entry.name.lower().endswith(_SYSTEM_FOLDERS):
                     scan.skipped[name] = "hidden"
-                elif exclude and excluded.match(photo_id(name) + "/" * entry.is_dir()):
+                elif exclude and excluded.match(photo_id(f"{name}/" if entry.is_dir() else name)):
                     scan.skipped[name] = EXCLUDED
                 elif entry.is_dir():
                     queue = linked if entry.is_symlink() else pending
@@ -137,8 +139,10 @@ def exclusion(patterns: Sequence[str]) -> re.Pattern[str]:
         is_anywhere = "/" not in pattern or pattern.startswith("**/")
         pattern = pattern.removeprefix("**/").lstrip("/")
         # Folders are often called `[2019] Rome`, and seldom picked by a class of characters.
-        for own in (pattern.replace("[", "[[]"), pattern.replace("[", "[[]") + "/*"):
-            forms += [own, f"*/{own}"] if is_anywhere else [own]
+        literal = pattern.replace("[", "[[]")
+        forms += [literal, f"{literal}/*"]
+        if is_anywhere:
+            forms += [f"*/{literal}", f"*/{literal}/*"]
     return re.compile("|".join(map(translate, forms)) or "(?!)", re.IGNORECASE)
 
 
@@ -160,10 +164,12 @@ def left_out_notices(scan: Scan, videos_option: str = "Set `videos: true`") -> l
 
 
 def unreachable_notice(scan: Scan) -> list[str]:
+    if not scan.unreachable:
+        return []
+    name = min(scan.unreachable)
     return [
         f"{len(scan.unreachable):,} links or folders among the photos are out of reach, and left "
         f"out, such as '{name}': {scan.skipped[name]}."
-        for name in sorted(scan.unreachable)[:1]
     ]
 
 

@@ -25,6 +25,8 @@ _THUMBNAIL_SIZE, _THUMBNAIL_QUALITY = 130, 65
 
 @dataclass(frozen=True)
 class Thumbnail:
+    """A small picture, and its label if it has one."""
+
     image: str
     uri: str
     present: bool | None = None

@@ -45,7 +45,7 @@ def section(snapshot: Snapshot) -> Section | None:
     if not people:
         return None
     people = dict(sorted(people.items(), key=lambda person: -len(person[1])))
-    paces = {annotator: fit_pace(own, Timings()) for annotator, own in people.items()}
+    paces = {annotator: fit_pace(answered, Timings()) for annotator, answered in people.items()}
     curves = _recall_curves(snapshot)
     return render_section(
         "labelling",
@@ -55,7 +55,9 @@ def section(snapshot: Snapshot) -> Section | None:
         irregular=len(tasks) - sum(map(len, people.values())),
         rows=_comparison(people).reset_index().to_dict("records"),
         paces=paces,
-        modes={annotator: {task.mode for task in own} for annotator, own in people.items()},
+        modes={
+            annotator: {task.mode for task in answered} for annotator, answered in people.items()
+        },
         paper=Timings(),
         fits=time_fits(people, paces),
         most_drawn=len(COLOURS),
@@ -74,8 +76,8 @@ def _comparison(people: dict[str, list[TimedTask]]) -> pd.DataFrame:
             "by_pace": expected / SECONDS_PER_HOUR,
             "true": task.seconds / SECONDS_PER_HOUR,
         }
-        for annotator, own in people.items()
-        for task, expected in zip(own, forecast_seconds(own, Timings()), strict=True)
+        for annotator, answered in people.items()
+        for task, expected in zip(answered, forecast_seconds(answered, Timings()), strict=True)
     ]
     return pd.DataFrame(rows).groupby(["annotator", "method"]).sum()
 
@@ -103,13 +105,17 @@ def _recall_curves(snapshot: Snapshot) -> dict[str, tuple[Floats, Floats]]:
 
 def time_fits(tasks: Mapping[str, Sequence[TimedTask]], paces: Mapping[str, Timings]) -> str:
     """Figures 3 and 4 of Yan et al., by annotator: each task's time, and the fitted model."""
-    modes = [mode for mode in _AXES if any(t.mode == mode for own in tasks.values() for t in own)]
+    modes = [
+        mode
+        for mode in _AXES
+        if any(t.mode == mode for answered in tasks.values() for t in answered)
+    ]
     with new_figure(3.6) as figure:
         panels = figure.subplots(ncols=len(modes), squeeze=False)[0]
         for mode, axes in zip(modes, panels, strict=True):
             drawn = []
-            for (annotator, own), colour in zip(tasks.items(), COLOURS, strict=False):
-                if shown := [task for task in own if task.mode == mode]:
+            for (annotator, answered), colour in zip(tasks.items(), COLOURS, strict=False):
+                if shown := [task for task in answered if task.mode == mode]:
                     _draw_fit(axes, shown, paces[annotator], colour)
                     drawn.append(short(annotator))
             axes.set(title=_AXES[mode][0], xlabel=_AXES[mode][1], ylabel="seconds", ylim=(0, None))

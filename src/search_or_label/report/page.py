@@ -19,6 +19,8 @@ _IN_EVERY_SECTION = {"MODEL_NAMES": MODEL_NAMES, "MOST_CONCEPTS_DRAWN": MOST_CON
 
 @dataclass(frozen=True)
 class Section:
+    """One titled part of a page."""
+
     anchor: str
     title: str
     body: Markup

@@ -48,11 +48,7 @@ _CELLS = {
 
 def section(layout: Layout, study: Outline) -> Section:
     forecast = read_csv(layout.hours_forecast).set_index("method")
-    photos, concepts, timings = (
-        readable_photos(layout),
-        len(study.concepts),
-        study.timings,
-    )
+    photos, concepts, timings = readable_photos(layout), len(study.concepts), study.timings
     simulated = _simulated(layout, study) if study.complete else {}
     is_whole = simulated.get("shape") == (photos, concepts)
     return render_section(
@@ -84,7 +80,7 @@ def _simulated(layout: Layout, study: Outline) -> dict[str, Any]:
         "shape": sample["truth"].shape,
         "labelled_photos": int(sample["labelled_photos"]),
         "hours": hours,
-        "work": {method: Work(*own["work"].tolist()) for method, own in outcomes.items()},
+        "work": {method: Work(*arrays["work"].tolist()) for method, arrays in outcomes.items()},
         "recall_figure": recall_curves(read_csv(layout.simulated_recall)),
         "part_way": part_way,
         "matrix_figure": filled_matrices(outcomes, part_way),
@@ -126,7 +122,7 @@ def filled_matrices(outcomes: Mapping[str, Mapping[str, NDArray[Any]]], part_way
         for (method, cells), column in zip(outcomes.items(), panels.T, strict=True):
             kinds = np.where(cells["cell_browsed"], 1, 3) + cells["cell_present"]
             for axes, hours in zip(column, (part_way, np.inf), strict=True):
-                settled = kinds * (cells["cell_hours"] <= hours)
+                settled = np.where(cells["cell_hours"] <= hours, kinds, 0)
                 axes.imshow(settled, colours, vmin=0, vmax=4, aspect="auto", interpolation="none")
                 axes.set(xticks=[], yticks=[])
             column[0].set_title(METHOD_NAMES[method])

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 
 
 class LastExport:
-    """Only which concepts a photo has counts. Scores move with every run."""
+    """The concepts that each photo had in the last export. Scores move with every label."""
 
     def __init__(self, layout: Layout, kind: str, tags: pd.DataFrame) -> None:
         """`tags` are today's."""
@@ -33,6 +33,6 @@ class LastExport:
 
     def save(self, but_for: Collection[str] = ()) -> None:
         """The photos in `but_for` could not be written, so they stay as they were."""
-        tags = {image: own for image, own in self._now.items() if image not in but_for}
+        tags = {image: concepts for image, concepts in self._now.items() if image not in but_for}
         tags |= {image: self._before[image] for image in but_for if image in self._before}
         write_json(self._path, {"version": FORMAT_VERSION, "tags": tags})

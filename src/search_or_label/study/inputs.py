@@ -50,14 +50,19 @@ class Inputs:
             stored["rough_tags"],
             stored["examples"],
             outline.with_example_pictures,
-            outline.to_fetch or {},
+            stored["to_fetch"],
             outline.notices,
         )
 
     def write_to_plan(self, layout: Layout) -> None:
         """Write what `planned` reads besides the outline."""
-        photos = {"rough_tags": self.rough_tags, "examples": self.examples}
-        write_json(layout.planned_inputs, photos | {"covered": self.listed.covered})
+        content = {
+            "covered": self.listed.covered,
+            "rough_tags": self.rough_tags,
+            "examples": self.examples,
+            "to_fetch": self.to_fetch,
+        }
+        write_json(layout.planned_inputs, content)
         write_table(layout.planned_labels, self.listed.table)
 
     @cached_property
@@ -70,14 +75,16 @@ def planned_record(layout: Layout) -> Record:
     stored = read_json(layout.planned_record)
     tasks = {task: TimedTask(*columns) for task, columns in stored["tasks"].items()}
     audits = [
-        AuditRecord(
-            Promise(*promise), attempt, made_from, b64decode(tags), b64decode(subjects), *more
+        audit._replace(
+            promise=Promise(*audit.promise),
+            tags=b64decode(audit.tags),
+            subjects=b64decode(audit.subjects),
+            tasks=tuple(audit.tasks),
         )
-        for promise, attempt, made_from, tags, subjects, *more in stored["audits"]
+        for audit in map(AuditRecord._make, stored["audits"])
     ]
-    return Record(
-        Version(*stored["version"]), pd.read_parquet(layout.planned_answers), tasks, audits
-    )
+    answers = pd.read_parquet(layout.planned_answers)
+    return Record(Version(*stored["version"]), answers, tasks, audits)
 
 
 def write_record_to_plan(layout: Layout, record: Record) -> None:

@@ -32,8 +32,6 @@ class Outline(BaseModel):
     """The keys of those that have web images, examples or rough tags."""
     with_labels: list[str] = []
     """The keys of those that have labels. A concept in neither list has no job of its own."""
-    to_fetch: dict[str, str] | None = None
-    """As in `Inputs`, if the plan says."""
     notices: list[str]
     """What the user should know about their inputs."""
 
@@ -92,13 +90,12 @@ def rival_config(layout: Layout, configs: Sequence[Path]) -> str | None:
 
 
 def rival_notices(layout: Layout, config: Path) -> list[str]:
-    rival = rival_config(layout, [config])
-    cure = "Run this one again, and give each study a folder of its own."
-    return (
-        [f"The results in this folder were made from {rival}, not {config.name}. {cure}"]
-        if rival
-        else []
-    )
+    if not (rival := rival_config(layout, [config])):
+        return []
+    return [
+        f"The results in this folder were made from {rival}, not {config.name}. "
+        "Run this one again, and give each study a folder of its own."
+    ]
 
 
 def read_setting(layout: Layout, name: str) -> Any:

@@ -18,7 +18,7 @@ _WORTH_A_MESSAGE = 2000
 
 
 class PixelHashes:
-    """A run has hashed most photos. One whose file has changed since then is decoded again.
+    """The hash of each photo's pixels: the last run's, unless its file has changed since.
 
     Attributes:
         at_last_run: The hash that each name had.

@@ -1,10 +1,12 @@
 """Results of a run that later jobs and the report read back."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import pandas as pd
 from pydantic import BaseModel
 
+from search_or_label.cache import digest
 from search_or_label.files import read_json
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
@@ -18,10 +20,36 @@ class RunOverview(BaseModel):
     prospects: Prospects
     notices: list[str]
     seconds_left: float
+    fetched: dict[str, str] = {}
+    """`Inputs.to_fetch`, as the run found it."""
+    spaces: dict[str, str] = {}
+    """The `space_digest` of each space in which it had every photo's features."""
 
     @classmethod
     def read(cls, layout: Layout) -> Self:
         return cls.model_validate(read_json(layout.overview))
+
+
+def space_digest(layout: Layout, space: str) -> str:
+    """The digest of how the plan has photos decoded, and described in a space."""
+    return digest([read_json(layout.decoder), read_json(layout.space_plan(space))])
+
+
+def has_outdated_features(layout: Layout, space: str) -> bool:
+    """Whether a space's plan has changed since the last run that came to its end."""
+    planned = space_digest(layout, space)
+    return _last_overview(layout).get("spaces", {}).get(space, planned) != planned
+
+
+def not_yet_fetched(layout: Layout, to_fetch: Mapping[str, str]) -> set[str]:
+    """The keys of the concepts whose web images or examples no run has finished with."""
+    fetched = _last_overview(layout).get("fetched", to_fetch)
+    return {key for key, wanted in to_fetch.items() if fetched.get(key) != wanted}
+
+
+def _last_overview(layout: Layout) -> dict[str, Any]:
+    """That of release 07118bf has no `fetched` or `spaces`, and is taken to be up to date."""
+    return read_json(layout.overview) if layout.overview.exists() else {"fetched": {}}
 
 
 def read_concept_table(layout: Layout) -> pd.DataFrame:

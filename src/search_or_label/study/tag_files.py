@@ -23,6 +23,8 @@ _IN_PLACE = "-in-place"
 
 @dataclass(frozen=True)
 class Order:
+    """What an export is asked to write, and where."""
+
     kind: str
     """One of `EXPORT_NAMES`."""
     out: Path
@@ -32,6 +34,8 @@ class Order:
 
 @dataclass(frozen=True)
 class Exported:
+    """What an export has written."""
+
     content: str
     """In words."""
     warnings: list[str]
@@ -64,9 +68,8 @@ def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFi
     kind, out, inventory = order.kind, order.out, files.inventory
     images = everything = library.images.tolist()
     # Sidecars in another folder say nothing of what those beside the photos hold.
-    last = LastExport(
-        files.layout, kind + _IN_PLACE if _is_in_place(order, inventory) else kind, tags
-    )
+    record = kind + _IN_PLACE if _is_in_place(order, inventory) else kind
+    last = LastExport(files.layout, record, tags)
     if order.changed:
         images = list(filter(last.has_changed, images))
         if kind.startswith("xmp"):
@@ -127,10 +130,8 @@ def _write_sidecars(
         photos = [photo for photo in photos if photo.path not in away]
     unseen = library.images[~library.described].tolist()
     same_picture = set(unseen) - set(files.hashes.reused_names(unseen))
-    unscored, sidecars = (
-        set(map(inventory.path_on_disk, same_picture)),
-        _sidecars(files, order.kind),
-    )
+    unscored = set(map(inventory.path_on_disk, same_picture))
+    sidecars = _sidecars(files, order.kind)
     if order.merge:
         outcome = sidecars.merge(photos, unscored, files.layout.sidecar_backups)
     else:
@@ -163,11 +164,13 @@ def _sidecars(files: UserFiles, kind: str) -> Sidecars:
 def _sidecar_warnings(outcome: Outcome) -> list[str]:
     theirs = [path for path, reason in outcome.left.items() if reason == IN_THE_WAY]
     failed = [path for path, reason in outcome.left.items() if reason != IN_THE_WAY]
-    return [
-        f"{len(theirs):,} sidecars of your own, such as {path}, were left as they are, so they "
-        "lack the new tags. `--merge` adds those to the sidecars beside the photos."
-        for path in theirs[:1]
-    ] + [
-        f"{len(failed):,} sidecars could not be written, such as {path}: {outcome.left[path]}."
-        for path in failed[:1]
-    ]
+    warnings = []
+    if theirs:
+        warnings.append(
+            f"{len(theirs):,} sidecars of your own, such as {theirs[0]}, were left as they are, so "
+            "they lack the new tags. `--merge` adds those to the sidecars beside the photos."
+        )
+    if failed:
+        path, reason = failed[0], outcome.left[failed[0]]
+        warnings.append(f"{len(failed):,} sidecars could not be written, such as {path}: {reason}.")
+    return warnings

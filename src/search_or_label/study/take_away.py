@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.features.describing import describe_space, require_describable
 from search_or_label.models.concept_model import rescaled
 from search_or_label.models.model_file import SavedModel
@@ -11,6 +12,7 @@ from search_or_label.quality.tags import Tags
 from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.study import ExportSettings
+from search_or_label.study.results import has_outdated_features
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.tag_tables import tabulate_thresholds
 
@@ -21,6 +23,10 @@ def detach_model(snapshot: Snapshot) -> SavedModel:
     spaces = [describe_space(collection.layout, name) for name in collection.space_names]
     for space in spaces:
         require_describable(space)
+        if has_outdated_features(collection.layout, space["name"]):
+            raise StudyError(
+                f"The space '{space['name']}' has changed since its features were made. {RUN_FIRST}"
+            )
     model.fit()
     columns = {concept.name: model.detached(n) for n, concept in enumerate(snapshot.concepts)}
     return SavedModel(spaces, columns)

@@ -43,20 +43,29 @@ from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
 NO_CONCEPTS = "The study has no concepts. List them, as in `concepts: [dog, beach]`."
 
+_OUT_OF_DATE = "The models may be out of date, as the {} cannot be read: {}"
 _NAMES_CHECKED = 200
 """A renumbering shows in any sample of the photos that it has changed."""
 
 
 class UserFiles:
-    """Each part is read when it is first needed, and raises `StudyError` if it is bad.
+    """A study's photos and tables. Each is read when first needed, and raises `StudyError` if bad.
 
     Attributes:
         origin: Of the last plan.
         notes: Set once the photos' keywords have been read.
     """
 
-    def __init__(self, layout: Layout, config: StudyConfig, *, needs_concepts: bool = True) -> None:
-        self.layout, self.config, self._needs_concepts = layout, config, needs_concepts
+    def __init__(
+        self,
+        layout: Layout,
+        config: StudyConfig,
+        *,
+        needs_concepts: bool = True,
+        is_for_a_plan: bool = False,
+    ) -> None:
+        self.layout, self.config = layout, config
+        self._needs_concepts, self._is_for_a_plan = needs_concepts, is_for_a_plan
         self.origin = Origin.read(layout)
         self.notes: Notes | None = None
         self.labels_file = config.labels and layout.root / config.labels
@@ -66,20 +75,43 @@ class UserFiles:
 
     @cached_property
     def inputs(self) -> Inputs:
-        """Reading them decodes no photo."""
-        tagged, tag_notices = self.rough_tags
+        """Reading them decodes no photo.
+
+        Where a free source cannot be read, the last plan stands in for it, and a notice says so.
+        """
         notices = [*self.inventory.notices(), *self._listed[1]]
-        notices += [notice for found in self.examples.values() for notice in found.notices]
+        try:
+            examples = {key: found.photos for key, found in self.examples.items() if found.photos}
+            with_pictures = [key for key, found in self.examples.items() if found.pictures.photos]
+            to_fetch = self._to_fetch()
+            notices += [notice for found in self.examples.values() for notice in found.notices]
+        except StudyError as error:
+            planned = self._planned_instead(error)
+            examples, to_fetch = planned.examples, planned.to_fetch
+            with_pictures = planned.with_example_pictures
+            notices.append(_OUT_OF_DATE.format("examples or the web images", error))
+        try:
+            tagged, tag_notices = self.rough_tags
+            rough_tags = {key: sorted(images) for key, images in sorted(tagged.items()) if images}
+            notices += tag_notices
+        except StudyError as error:
+            rough_tags = self._planned_instead(error).rough_tags
+            notices.append(_OUT_OF_DATE.format("rough tags", error))
         return Inputs(
             self.config,
             self.concepts,
             self._listed[0],
-            {key: sorted(images) for key, images in sorted(tagged.items()) if images},
-            {key: found.photos for key, found in self.examples.items() if found.photos},
-            [key for key, found in self.examples.items() if found.pictures.photos],
-            self._to_fetch(),
-            notices + tag_notices,
+            rough_tags,
+            examples,
+            with_pictures,
+            to_fetch,
+            notices,
         )
+
+    def _planned_instead(self, error: StudyError) -> Inputs:
+        if self._is_for_a_plan or not self.layout.planned_inputs.exists():
+            raise error
+        return Inputs.planned(self.layout)
 
     @cached_property
     def concepts(self) -> list[Concept]:
@@ -235,15 +267,12 @@ class UserFiles:
 
     def _to_fetch(self) -> dict[str, str]:
         web, digests = self.config.web, {}
-        scans = self.web_scans.items()
-        folders = {key: digest(web_listing(scan)) for key, scan in scans}
+        folders = {key: digest(web_listing(scan)) for key, scan in self.web_scans.items()}
         for concept in self.concepts:
             wanted: list[object] = [*sorted(self.examples[concept.key].pictures.photos.items())]
             if web:
-                wanted += [
-                    web.downloads and web.deciding_settings(),
-                    web.searches and concept.query,
-                ]
+                wanted.append(web.deciding_settings() if web.downloads else None)
+                wanted.append(concept.query if web.searches else None)
                 wanted += map(folders.get, (concept.key, BACKGROUND))
             if wanted:
                 digests[concept.key] = digest(wanted)

@@ -12,6 +12,8 @@ _SECONDS_OF_TRUST = 5.0
 
 @dataclass
 class Running:
+    """A job that has begun."""
+
     since: float
     threads: int
     share_done: float | None = None
@@ -19,7 +21,7 @@ class Running:
 
 
 class Clock:
-    """Times are in seconds, from any start."""
+    """An estimate of the time that a run has left. Times are in seconds, from any start."""
 
     def __init__(self, jobs: Mapping[int, Work]) -> None:
         self._waiting, self.running = dict(jobs), dict[int, Running]()
@@ -29,7 +31,7 @@ class Clock:
 
     def begin(self, job: int, now: float, threads: int) -> None:
         self.running[job] = Running(now, threads)
-        self._cores = max(self._cores, sum(own.threads for own in self.running.values()))
+        self._cores = max(self._cores, sum(running.threads for running in self.running.values()))
 
     def end(self, job: int, now: float) -> None:
         running, work = self.running.pop(job), self._waiting.pop(job, None)
@@ -49,10 +51,10 @@ class Clock:
         for job, (stage, seconds, is_alone) in self._waiting.items():
             assumed = 1 if stage in self._own_paces else machine
             seconds *= _slowness(taken[stage], usual[stage], assumed)
-            if (own := self.running.get(job)) and own.share_done:
-                seconds *= 1 - own.share_done
-            elif own:
-                seconds = max(seconds - (now - own.since) * own.threads, seconds / 4)
+            if (started := self.running.get(job)) and started.share_done:
+                seconds *= 1 - started.share_done
+            elif started:
+                seconds = max(seconds - (now - started.since) * started.threads, seconds / 4)
             left += seconds if is_alone else seconds / self._cores
         return left
 

@@ -29,7 +29,7 @@ def download_orders(layout: Layout, web: Web, concepts: Sequence[Concept]) -> di
     listed = _listed_links(web, layout.root / web.file, concepts) if web.file else {}
     for key in queries:
         # What has been fetched can be used without a key, as on a colleague's machine.
-        if not any(_is_fetched(layout, own) for own in (key, *former_keys.get(key, []))):
+        if not any(_is_fetched(layout, known_as) for known_as in (key, *former_keys.get(key, []))):
             for name in web.fetched_sources:
                 SOURCES[name].check_ready(web, queries[key])
     return {
@@ -90,4 +90,5 @@ def _deletions(layout: Layout, key: str) -> int:
     """
     order = layout.download_order(key)
     so_far = read_json(order)["deletions"] if order.exists() else 0
-    return so_far + (layout.downloaded_listing(key).exists() and not _is_fetched(layout, key))
+    is_deleted = layout.downloaded_listing(key).exists() and not _is_fetched(layout, key)
+    return so_far + 1 if is_deleted else so_far

@@ -46,7 +46,6 @@ from search_or_label.workflow.spaces import plan_space
 _STEPS_RERUN_ON_UPGRADE = (
     "download",
     "catalogue",
-    "models",
     "tags",
     "gain",
     "simulate",
@@ -132,7 +131,8 @@ def make_plan(
     }
     if isinstance(config.photos, SyntheticCollection):
         draw_study(layout.demo)
-    files, record = UserFiles(layout, config, needs_concepts=needs_concepts), read_record(layout)
+    files = UserFiles(layout, config, needs_concepts=needs_concepts, is_for_a_plan=True)
+    record = read_record(layout)
     if isinstance(config.photos, FlickrCollection):
         fetch_collection(layout, config.photos, files.concepts, dry_run=dry_run)
 
@@ -201,7 +201,6 @@ def _outline(files: UserFiles, record: Record, origin: Origin, said: Said) -> Ou
             for number, key in enumerate(keys)
             if any(keys[related] in said for related in inputs.relations.family(number))
         ],
-        to_fetch=inputs.to_fetch,
         notices=notices,
     )
 
@@ -234,7 +233,10 @@ def _digests(inputs: Inputs, record: Record, said: Said) -> dict[str, str]:
             digests[f"labels/{key}"] = digest([labels, relations.among(family)])
     evidence = [inputs.listed, inputs.rough_tags, inputs.examples, record.version[:2]]
     return digests | {
+        # The rules that fill the cache are due exactly when the cache would drop their results.
+        "code/models": code_digest("models.model"),
         "decoders": decoders_digest(),
+        "to_fetch": digest(inputs.to_fetch),
         "concepts": digest([[(c.name, c.expected_frequency) for c in concepts], relations]),
         "evidence": digest([evidence, [audit.number for audit in record.audits]]),
     }

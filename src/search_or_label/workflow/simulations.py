@@ -78,9 +78,8 @@ def forecast_by_labels(snapshot: Snapshot) -> Grounded | None:
     if any(labels.has_ranked_photos and not labels.answered.all() for labels in snapshot.labels):
         # A model picks the photos that are likely to show a concept, which are no fair sample.
         finished = finished & snapshot.collection.placer.covered
-    is_test = finished.all() and len(snapshot.library) <= most_simulated(
-        snapshot.config, len(concepts)
-    )
+    is_small = len(snapshot.library) <= most_simulated(snapshot.config, len(concepts))
+    is_test = is_small and finished.all()
     rows = sample(finished, snapshot.library.keys, _PHOTOS_AS_A_TEST if is_test else _MOST_PHOTOS)
     if len(rows) < min(FEWEST_PHOTOS, len(snapshot.library)):
         return None
@@ -96,12 +95,7 @@ def forecast_by_tags(snapshot: Snapshot) -> Grounded:
     rows = sample(np.ones(len(snapshot.library), dtype=bool), snapshot.library.keys, _MOST_PHOTOS)
     tags = np.column_stack([snapshot.collection.rough_tags(concept)[rows] for concept in concepts])
     if not tags.any():
-        return (
-            "size",
-            0,
-            forecast_from_size(
-                len(concepts), len(snapshot.library), timings_for(snapshot.config, snapshot.record)
-            ),
-        )
+        timings = timings_for(snapshot.config, snapshot.record)
+        return "size", 0, forecast_from_size(len(concepts), len(snapshot.library), timings)
     job = job_for(snapshot.config, read_joined_features(snapshot, rows), len(concepts))
     return "tags", len(rows), forecast_from_tags(job, tags, len(snapshot.library))

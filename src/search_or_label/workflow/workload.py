@@ -50,7 +50,7 @@ EMBEDDING, DOWNLOADING = "embed_photos", "download"
 
 
 class Work(NamedTuple):
-    """Jobs of one `stage` are late or early by the same factor."""
+    """A job's expected seconds. Jobs of one `stage` are late or early by the same factor."""
 
     stage: str
     seconds: float
@@ -64,7 +64,7 @@ class Work(NamedTuple):
 
 @dataclass(frozen=True)
 class Workload:
-    """`paces` has the seconds of one core that each pretrained space takes for a photo."""
+    """The size of a study, with the seconds of one core a photo in each pretrained space."""
 
     photos: int
     concepts: int
@@ -86,8 +86,10 @@ class Workload:
             return Work(f"{rule} {space}", cost.job + frames * self.paces[space])
         if rule == DOWNLOADING:
             return Work(rule, cost.job + frames / _DOWNLOADS_A_SECOND, is_alone=True)
-        read = sum(min(file.size, _MOST_BYTES_DECODED) for file in files) * (rule == "prepare")
-        return Work(rule, cost.job + frames * cost.photo + read * _SECONDS_A_BYTE)
+        seconds = cost.job + frames * cost.photo
+        if rule == "prepare":
+            seconds += _SECONDS_A_BYTE * sum(min(file.size, _MOST_BYTES_DECODED) for file in files)
+        return Work(rule, seconds)
 
 
 def web_files(count: int) -> list[PhotoFile]:
@@ -102,14 +104,14 @@ def weigh_jobs(
     plans = {s.name: read_json(layout.space_plan(s.name)) for s in study.config.spaces if s.model}
     paces = {name: measured_pace(plan) or usual_pace(plan) for name, plan in plans.items()}
     workload = Workload(study.photos, len(study.concepts), paces)
-    return {
-        job: workload.on_files(
-            rule, _files(layout, study, wildcards.get("shard")), wildcards.get("space", "")
-        )
-        if "shard" in wildcards or rule == DOWNLOADING
-        else workload.on_collection(rule)
-        for job, (rule, wildcards) in jobs.items()
-    }
+    work = {}
+    for job, (rule, wildcards) in jobs.items():
+        if "shard" in wildcards or rule == DOWNLOADING:
+            files = _files(layout, study, wildcards.get("shard"))
+            work[job] = workload.on_files(rule, files, wildcards.get("space", ""))
+        else:
+            work[job] = workload.on_collection(rule)
+    return work
 
 
 def _files(layout: Layout, study: Outline, shard: str | None) -> list[PhotoFile]:

@@ -33,6 +33,8 @@ class Resident:
 
 
 class Workers:
+    """The processes that keep a pretrained model loaded from one job to the next."""
+
     def __init__(self, listener: socket.socket) -> None:
         self._listener, self.residents = listener, list[Resident]()
 

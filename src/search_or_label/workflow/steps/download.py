@@ -37,17 +37,20 @@ def download(layout: Layout, concept: str) -> None:
 
     kept = gathered.manifest[gathered.manifest["file"] != ""]
     files = [(store / file).relative_to(layout.root).as_posix() for file in kept["file"]]
-    own = Listing.read(layout.listing(web_shard(concept))) if web.folder else Listing()
-    stamps = own.stamps + kept["sha256"].tolist()
-    listing = Listing(own.images + files, own.paths + files, stamps, gathered.hit_count)
+    in_folder = Listing.read(layout.listing(web_shard(concept))) if web.folder else Listing()
+    listing = Listing(
+        images=in_folder.images + files,
+        paths=in_folder.paths + files,
+        stamps=in_folder.stamps + kept["sha256"].tolist(),
+        hits=gathered.hit_count,
+    )
     write_json(layout.downloaded_listing(concept), listing.to_json())
 
 
 def account_for_downloads(layout: Layout) -> None:
     """Count what became of every concept's links, and credit the images that are trained on."""
-    names = {concept.key: concept.name for concept in Outline.read(layout).concepts} | {
-        BACKGROUND: BACKGROUND
-    }
+    names = {concept.key: concept.name for concept in Outline.read(layout).concepts}
+    names[BACKGROUND] = BACKGROUND
     links = pd.concat(
         _screened_manifest(layout, key).assign(concept=name) for key, name in names.items()
     )

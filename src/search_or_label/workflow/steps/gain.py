@@ -85,15 +85,10 @@ def recommend(layout: Layout) -> None:
     over_any = gains if allowed == set(FREE_MODELS) else gains_over(set(FREE_MODELS))
     table["next_step"] = read_csv(layout.quality).set_index("concept")["next_step"]
     table["hours"] = unanswered["hours"]
-    positives, hours_left = (
-        unanswered["positives"],
-        RunOverview.read(layout).seconds_left / SECONDS_PER_HOUR,
-    )
-    verdicts = advise(table, indicators, gains, allowed, hours_left, hours).join(
-        gains_of_best(over_any, table["positives"], positives).mask(
-            table["hours"] == 0, 0.0, axis=0
-        )
-    )
+    hours_left = RunOverview.read(layout).seconds_left / SECONDS_PER_HOUR
+    best_gains = gains_of_best(over_any, table["positives"], unanswered["positives"])
+    best_gains = best_gains.mask(table["hours"] == 0, 0.0, axis=0)
+    verdicts = advise(table, indicators, gains, allowed, hours_left, hours).join(best_gains)
     write_csv(layout.verdicts, verdicts.reset_index())
     write_csv(layout.recommendations, verdicts[_RECOMMENDATIONS].reset_index())
     _write_tests(layout, verdicts.dropna(subset=["actual_gain", "predicted_gain"]))

@@ -13,7 +13,7 @@ from search_or_label.labels.timing import SECONDS_PER_HOUR, browsing_seconds
 from search_or_label.layout import Layout
 from search_or_label.models.evidence import MODELS, Scores
 from search_or_label.quality.tables import tabulate_annotators, tabulate_suspects
-from search_or_label.study.results import RunOverview
+from search_or_label.study.results import RunOverview, space_digest
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workflow.facts import measure_concept
 
@@ -29,7 +29,11 @@ def assess_tags(layout: Layout) -> None:
     write_csv(layout.annotators, tabulate_annotators(tags))
     write_csv(layout.suspects, tabulate_suspects(tags, snapshot.library.images))
     overview = RunOverview(
-        prospects=tags.prospects, notices=tags.notices, seconds_left=tags.seconds_left
+        prospects=tags.prospects,
+        notices=tags.notices,
+        seconds_left=tags.seconds_left,
+        fetched=snapshot.collection.inputs.to_fetch,
+        spaces={name: space_digest(layout, name) for name in snapshot.collection.space_names},
     )
     write_json(layout.overview, overview.model_dump(mode="json"))
 
@@ -53,10 +57,8 @@ def measure_models(layout: Layout) -> None:
         _write_scores(layout.scores(concept.key), images, concept.name, scores)
         measured = measure_concept(snapshot, number, scores)
         facts.append(measured.facts)
-        scope = {
-            "measured_on": "collection" if measured.facts["labelled"] else "judged photos only"
-        }
-        evaluation += [measured.facts | scope | row for row in measured.evaluation]
+        scope = "collection" if measured.facts["labelled"] else "judged photos only"
+        evaluation += [measured.facts | {"measured_on": scope} | row for row in measured.evaluation]
         indicators.append({"concept": concept.name} | measured.indicators)
     write_csv(layout.facts, pd.DataFrame(facts))
     write_csv(layout.evaluation, pd.DataFrame(evaluation, columns=_EVALUATION + _ESTIMATES))

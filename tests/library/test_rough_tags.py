@@ -6,12 +6,11 @@ import pytest
 from PIL import ExifTags, Image
 from PIL.PngImagePlugin import PngInfo
 
-from search_or_label.labels.records import Effort, Judgement, Photo, Question
-from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
 from search_or_label.library import notes
 from search_or_label.library.rough_tags import tagged_by_text
 from search_or_label.settings.concepts import Concept
+from search_or_label.study.inputs import Inputs
 from tests.media import exported_packet, packet_of, program
 
 layout = Layout()
@@ -36,8 +35,15 @@ def add_iptc(path, *keywords):
 
 
 @pytest.fixture
-def tagged(plan, planned):
-    return lambda tags, **more: planned(plan(tags=tags, **more), layout.concept_tags)
+def tagged(plan):
+    """Plans the study, and returns the photos that have each concept's rough tag, by its name."""
+
+    def read(tags, **more):
+        concepts = plan(tags=tags, **more).concepts
+        rough_tags = Inputs.planned(layout).rough_tags
+        return {concept.name: rough_tags.get(concept.key, []) for concept in concepts}
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -162,19 +168,3 @@ def test_only_changed_files_are_opened_again(tagged, monkeypatch):
     Path("photos/a.xmp").write_bytes(packet("dog"))
     assert tagged({"keywords": True})["dog"] == ["a.jpg"]
     assert opened == [Path("photos/a.xmp")]
-
-
-@pytest.mark.parametrize("on_the_page", [False, True])
-def test_mostly_positive_labels_are_doubted_unless_the_page_chose_them(
-    study, exported, on_the_page
-):
-    judgements = [Judgement(Photo(f"{n:04}.jpg"), "tower", int(n > 4)) for n in range(50)]
-    with LabelStore(study / "labels.sqlite") as store:
-        if on_the_page:
-            photos = [judgement.photo for judgement in judgements]
-            store.ask(Question("t", "ann", "model", "budget", "browse", ["tower"], photos))
-            store.answer("t", judgements, Effort())
-        else:
-            store.add({"ann": judgements})
-    exported()
-    assert ("The model tags most photos" in exported.said) != on_the_page

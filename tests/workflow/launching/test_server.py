@@ -39,7 +39,7 @@ def start_job(parent, folder, listing):
     command = [
         sys.executable,
         "-m",
-        "search_or_label.workflow.steps",
+        "search_or_label.steps",
         "prepare",
         "job.log",
         "0",
@@ -85,7 +85,7 @@ def test_jobs_that_load_a_model_share_a_worker_until_it_dies(parent, tmp_path):
         step = [
             sys.executable,
             "-m",
-            "search_or_label.workflow.steps",
+            "search_or_label.steps",
             "embed_photos",
             "job.log",
             "s",
@@ -93,9 +93,10 @@ def test_jobs_that_load_a_model_share_a_worker_until_it_dies(parent, tmp_path):
         ]
         assert subprocess.run(step, cwd=tmp_path, env=environment).returncode == 0
         (server,) = psutil.Process(parent.pid).children()
-        return [own for own in server.children() if own.status() != psutil.STATUS_ZOMBIE]
+        return [child for child in server.children() if child.status() != psutil.STATUS_ZOMBIE]
 
     write_working_copies(Layout(tmp_path).working_copies("0"), [])
+    write_json(Layout(tmp_path).listing("0"), {})
     write_json(Layout(tmp_path).weights("s"), {})
     (worker,) = embed()
     assert embed() == [worker]

@@ -8,12 +8,12 @@ import pytest
 import yaml
 
 from search_or_label.formats.tables import read_csv
+from search_or_label.labels.settling import ConceptLabels
 from search_or_label.layout import SIMULATED_METHODS, Layout
 from search_or_label.papers.yan.methods import METHODS
-from search_or_label.project.catalogue import Catalogue
 from search_or_label.report import simulation
 from search_or_label.settings.loading import load_config
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.catalogue import build_catalogue
 from search_or_label.workflow.steps.features import import_features
 from search_or_label.workflow.steps.simulate import (
@@ -22,7 +22,7 @@ from search_or_label.workflow.steps.simulate import (
     forecast_hours,
     simulate_method,
 )
-from tests.effort.jobs import scenes
+from tests.papers.yan.jobs import scenes
 from tests.workflow.studies import Study
 
 layout = Layout()
@@ -126,7 +126,7 @@ def test_a_judged_sample_outranks_tags_unless_it_is_tiny(judged, expected):
 
 def test_photos_that_a_model_chose_are_no_sample(monkeypatch):
     write_judgements(slice(25))
-    monkeypatch.setattr(Catalogue, "chosen_by_model", lambda self, concept: True)
+    monkeypatch.setattr(ConceptLabels, "has_ranked_photos", True)
     assert "from your rough tags" in run_steps(labels="labels.csv", tags="tags.csv")
 
 

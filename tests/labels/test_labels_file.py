@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.study.inputs import Inputs
 
 layout = Layout()
 
@@ -50,6 +51,21 @@ FORMS = {
 }
 
 
+def labels_of(outline):
+    """The planned labels of each concept by its name: the photos in each of the three states."""
+    table = Inputs.planned(layout).listed.table
+    states = {"present": PRESENT, "absent": ABSENT, "unsure": NOT_JUDGED}
+    return {
+        concept.name: {
+            name: list(
+                table["image"][(table["concept"] == concept.key) & (table["state"] == state)]
+            )
+            for name, state in states.items()
+        }
+        for concept in outline.concepts
+    }
+
+
 @pytest.fixture
 def plan_labels(plan):
     def run(text, **settings):
@@ -59,23 +75,23 @@ def plan_labels(plan):
     return run
 
 
-def test_the_three_states_are_kept_apart(plan_labels, planned):
-    dog = planned(plan_labels(CLEAN + "trip/b.JPG,dog,unsure\n"))["dog"]
+def test_the_three_states_are_kept_apart(plan_labels):
+    dog = labels_of(plan_labels(CLEAN + "trip/b.JPG,dog,unsure\n"))["dog"]
     assert dog["present"] == ["000123.jpg", "café 犬.png"]
     assert (dog["absent"], dog["unsure"]) == (["a.jpg"], ["trip/b.JPG"])
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_labels_of_the_clean_one(plan_labels, planned, form):
-    clean = planned(plan_labels(CLEAN))
+def test_every_form_gives_the_labels_of_the_clean_one(plan_labels, form):
+    clean = labels_of(plan_labels(CLEAN))
     summary = plan_labels(FORMS[form])
-    assert planned(summary) == clean
+    assert labels_of(summary) == clean
     assert summary.notices == []
 
 
 @pytest.mark.parametrize("kind", [bool, int, float])
-def test_parquet_and_xlsx_give_the_labels_of_the_clean_one(plan, plan_labels, planned, kind):
-    clean = planned(plan_labels(CLEAN))
+def test_parquet_and_xlsx_give_the_labels_of_the_clean_one(plan, plan_labels, kind):
+    clean = labels_of(plan_labels(CLEAN))
     table = pd.read_csv("labels.csv").astype({"present": kind})
     table.to_parquet("long.parquet")
     wide = table.pivot(index="image", columns="concept", values="present")
@@ -86,12 +102,12 @@ def test_parquet_and_xlsx_give_the_labels_of_the_clean_one(plan, plan_labels, pl
         book.active.append(row)
     book.save("long.xlsx")
     for name in ("long.parquet", "wide.parquet", "long.xlsx", "wide.xlsx"):
-        assert planned(plan(labels=name)) == clean
+        assert labels_of(plan(labels=name)) == clean
 
 
-def test_a_cell_can_list_concepts_unless_it_is_a_name(plan_labels, planned):
+def test_a_cell_can_list_concepts_unless_it_is_a_name(plan_labels):
     text = 'image,labels\na.jpg,"dog; stop sign"\nb,"salt, coarse"\n'
-    labels = planned(
+    labels = labels_of(
         plan_labels(text, concepts=["dog", "stop sign", "salt, coarse"], labels_complete=True)
     )
     assert labels["dog"]["present"] == labels["stop sign"]["present"] == ["a.jpg"]
@@ -102,9 +118,9 @@ def test_concepts_default_to_those_of_the_table(plan_labels):
     assert [c.name for c in plan_labels(WIDE, concepts=[]).concepts] == ["Dog", "stop_sign"]
 
 
-def test_a_renamed_concept_keeps_its_labels(plan_labels, planned):
+def test_a_renamed_concept_keeps_its_labels(plan_labels):
     summary = plan_labels(CLEAN, concepts=[{"name": "hound", "former_names": "dog"}])
-    assert planned(summary)["hound"]["absent"] == ["a.jpg"]
+    assert labels_of(summary)["hound"]["absent"] == ["a.jpg"]
 
 
 def test_other_concepts_are_ignored_but_a_near_miss_is_named(plan_labels):
@@ -146,7 +162,7 @@ def test_what_is_ambiguous_is_named(plan_labels, text, cause):
 def test_completeness_can_be_limited(plan_labels, claim):
     Path("seen.txt").write_text("trip\\b.JPG\n\ntrip/same.jpg\n")
     assert plan_labels(CLEAN, labels_complete=claim).notices == []
-    assert read_json(layout.covered) == ["trip/b.JPG", "trip/same.jpg"]
+    assert Inputs.planned(layout).listed.covered == ["trip/b.JPG", "trip/same.jpg"]
 
 
 def test_a_folder_or_batch_with_no_label_is_doubted(plan_labels, add_photo):

@@ -115,8 +115,8 @@ def test_embeddings_have_a_row_for_each_photo(studies):
     study, source = studies["paper"]
     embeddings = study.embeddings("edge")
     assert embeddings.index.equals(study.scores().index)
-    own = describe_copies("edge", [working_copies(source / "photos/0100.jpg")[0]])[0]
-    np.testing.assert_array_equal(embeddings.loc["0100.jpg"], own)
+    expected = describe_copies("edge", [working_copies(source / "photos/0100.jpg")[0]])[0]
+    np.testing.assert_array_equal(embeddings.loc["0100.jpg"], expected)
     with pytest.raises(StudyError, match="no space 'siglip', but: color, edge"):
         study.embeddings("siglip")
 

@@ -10,17 +10,16 @@ import pytest
 from search_or_label.layout import Layout
 from search_or_label.report import accuracy, prediction, verdict
 from search_or_label.settings.loading import load_config
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.catalogue import build_catalogue
 from search_or_label.workflow.steps.features import import_features
 from search_or_label.workflow.steps.gain import (
-    collect_tables,
+    collect_predictors,
     compute_predictors,
     fit_gain,
     recommend,
 )
-from search_or_label.workflow.steps.models import fit_basis, fuse_models, train_models
-from search_or_label.workflow.steps.quality import assess_tags
+from search_or_label.workflow.steps.tags import assess_tags, measure_models
 
 layout = Layout()
 
@@ -55,12 +54,9 @@ def run(tmp_path, monkeypatch):
         for shard in study.shards:
             import_features(layout, "given", shard)
         build_catalogue(layout)
-        for key in study.concept_keys:
-            fit_basis(layout, "given")
-            train_models(layout, key, "given")
-            fuse_models(layout, key)
+        for key in study.with_free_models:
             compute_predictors(layout, key)
-        for step in (assess_tags, collect_tables, fit_gain, recommend):
+        for step in (assess_tags, measure_models, collect_predictors, fit_gain, recommend):
             step(layout)
         sections = [module.section(layout, study) for module in (verdict, accuracy, prediction)]
         page = " ".join(section.body for section in sections if section)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from search_or_label.layout import Layout
 from search_or_label.settings.loading import read_config
-from search_or_label.workflow.planning import make_plan
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.features import prepare
 from tests.media import packet_of
 
@@ -50,7 +50,7 @@ def test_a_shard_that_is_partly_away_changes_only_once_all_of_it_is_back(study):
     Path("photos/0001.jpg").unlink()
     assert not [job for job in study.run("features") if job.startswith("prepare")]
     bring_back()
-    assert not [job for job in study.run() if job.startswith("prepare")]
+    assert not study.computed(study.run())
     assert "0001.jpg" not in set(study.scores()["image"])
 
 

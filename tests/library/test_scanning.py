@@ -7,10 +7,14 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from search_or_label.arrays import PRESENT
+from search_or_label.layout import Layout
 from search_or_label.library import scanning as photos
 from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.regions import NO_PHOTO
 from search_or_label.library.scanning import scan_folder
 from search_or_label.settings.concepts import BACKGROUND, Concept, name_key
+from search_or_label.study.inputs import Inputs
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -55,12 +59,13 @@ def test_a_raw_twin_and_a_live_photos_clip_belong_to_their_still(add_photo):
     assert scan.twins == {"a.JPG": ["a.CR2", "A.mov"], "b.NEF": ["b.dng", "b.mp4"]}
 
 
-def test_a_label_for_a_raw_file_counts_for_its_twin(plan, planned):
+def test_a_label_for_a_raw_file_counts_for_its_twin(plan):
     Path("photos/a.NEF").touch()
     Path("labels.csv").write_text("image,concept,present\na.NEF,dog,1\n")
-    assert planned(plan(labels="labels.csv", labels_complete=False))["dog"]["present"] == ["a.jpg"]
-    assert PhotoFinder(["a.jpg"], ["new"]).find("a.NEF", "old") == [0]
-    assert PhotoFinder(["a.jpg"], ["new"]).find("a.png", "old") == []
+    plan(labels="labels.csv", labels_complete=False)
+    assert Inputs.planned(Layout()).listed.table.to_numpy().tolist() == [["a.jpg", "dog", PRESENT]]
+    assert PhotoFinder(["a.jpg"], ["new"]).find("a.NEF", "old") == 0
+    assert PhotoFinder(["a.jpg"], ["new"]).find("a.png", "old") == NO_PHOTO
 
 
 def test_what_looks_like_a_photo_or_a_clip_is_not_left_out_in_silence(plan, monkeypatch):
