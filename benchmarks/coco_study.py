@@ -90,11 +90,11 @@ def run_study(folder, settings, *arguments, cores=2):
     return timed(command, folder)
 
 
-def timed(command, folder):
+def timed(command, folder, environment=None):
     """Run a command to its end. Its output is kept in the folder's run.log."""
     start = time.perf_counter()
     with (folder / "run.log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"The run failed; see {folder / 'run.log'}")
