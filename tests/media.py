@@ -41,7 +41,7 @@ def write_dng(path, picture, *, preview=None, orientation=1):
         if preview is not None:
             options = {"compression": "jpeg", "rowsperstrip": len(preview), "subifds": 1}
             file.write(preview, subfiletype=1, extratags=camera, metadata=None, **options)
-        tags = sensor + camera * (preview is None)
+        tags = sensor + camera if preview is None else sensor
         file.write(mosaic, photometric="cfa", extratags=tags, metadata=None)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.records import Judgement
 from search_or_label.labels.store import LabelStore
+from search_or_label.library.library import Photo
 from search_or_label.locking import held_alone
 from search_or_label.web.pacing import Limit, Pacer
 
@@ -42,4 +43,4 @@ def test_labels_are_stored_and_writers_take_turns_by_a_folder():
         other.execute("BEGIN IMMEDIATE")
         assert Path("my #1?.sqlite.lock").is_dir()
         other.rollback()
-        assert store.votes({"dog"}).images == ["a.jpg"]
+        assert store.read().answers["image"].tolist() == ["a.jpg"]

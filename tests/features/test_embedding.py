@@ -48,8 +48,14 @@ def test_a_photo_lies_nearest_to_its_own_kind(photos, space, size):
 
 def test_siglip_finds_photos_by_a_name_alone(photos):
     siglip = load("siglip")
-    scores = siglip.embed_photos(photos) @ siglip.embed_name("Cat")
+    scores = siglip.embed_photos(photos) @ siglip.embed_names(["Cat"])[0]
     assert scores[:3].min() > scores[3:].max()
+
+
+def test_names_in_one_batch_get_the_vectors_that_they_get_singly():
+    siglip, names = load("siglip"), ["cat", "a red stop sign at night", "犬"]
+    singly = [siglip.embed_names([name])[0] for name in names]
+    np.testing.assert_allclose(siglip.embed_names(names), singly, atol=1e-5)
 
 
 def test_one_rare_patch_counts_nearly_as_much_as_many_common_ones():

@@ -47,7 +47,7 @@ def test_a_gpu_that_pytorch_cannot_use_counts_for_nothing(monkeypatch):
     monkeypatch.setattr(hardware.shutil, "which", lambda _: "/usr/bin/nvidia-smi")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     for has_mps, device in ((False, "cpu"), (True, "mps")):
-        monkeypatch.setattr(torch.backends.mps, "is_available", lambda own=has_mps: own)
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda answer=has_mps: answer)
         assert hardware.device.__wrapped__() == device
 
 
@@ -69,6 +69,15 @@ def test_a_study_with_features_keeps_its_precision_until_another_is_named(machin
 def test_features_that_an_earlier_release_got_wrong_are_made_again(machine, plan, config, stays):
     write_json(Layout().root / "model/config.json", config)
     write_json(Layout().root / "model/preprocessor_config.json", {"size": 224})
+
+    def planned():
+        """The photos are embedded again whenever this changes."""
+        plan(spaces=[{"name": "dinov2", "model": "model"}])
+        return read_json(Layout().space_plan("dinov2"))
+
+    earlier = planned()
     write_json(Layout().weights("dinov2"), {"folder": "model"})
-    plan(spaces=[{"name": "dinov2", "model": "model"}])
-    assert Layout().weights("dinov2").exists() == stays
+    upgraded = planned()
+    assert (upgraded == earlier) == stays
+    write_json(Layout().weights("dinov2"), {"folder": "model", "reading": {}})
+    assert planned() == upgraded, "they are made again only once"

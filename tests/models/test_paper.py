@@ -9,13 +9,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.models import paper
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView
-from search_or_label.models.learners import LEARNERS
 from search_or_label.models.paper import fit_svm
 from search_or_label.ranking import average_precision, normalise
 from search_or_label.sampling import PAPER_FOLDS, fold_of, keys_of
-from tests.models.concepts import examples, web_images
+from tests.models.concepts import examples, model_of, space_of, trained_in, web_images
 
 PHOTOS = 450
 
@@ -30,7 +28,7 @@ def concept():
 
 
 def scores_of(view, evidence):
-    return LEARNERS["paper"].scores([view], evidence)
+    return model_of("paper", [space_of(view, evidence.keys)], evidence).compared(0).scores
 
 
 def test_average_precision_of_a_known_ranking():
@@ -69,7 +67,7 @@ def test_labels_do_not_sway_the_scores_of_their_own_fold_or_the_free_models(conc
     view, evidence = concept
     fold = fold_of(evidence.keys, PAPER_FOLDS) == 0
     flipped = replace(evidence, labels=np.where(fold, 1 - evidence.labels, evidence.labels))
-    before, after = paper.train(view, evidence), paper.train(view, flipped)
+    before, after = trained_in("paper", view, evidence), trained_in("paper", view, flipped)
     np.testing.assert_array_equal(before["annotation"][fold], after["annotation"][fold])
     assert not np.allclose(before["annotation"][~fold], after["annotation"][~fold])
     for model in ("search", "tag"):

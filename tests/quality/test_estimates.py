@@ -24,14 +24,16 @@ def test_intervals_hold_about_eight_times_in_ten():
         ranked = Ranked.draw(seed, photos=2000, prevalence=0.08, best=2 + seed % 3)
         tagged, quality = assess(ranked, range(400))
         truths = ranked.present[tagged].mean(), tagged[ranked.present].mean()
-        held += [own.low <= true <= own.high for own, true in zip(quality, truths, strict=False)]
+        held += [
+            stated.low <= true <= stated.high for stated, true in zip(quality, truths, strict=False)
+        ]
     assert 0.7 <= np.mean(held) <= 0.95
 
 
 def test_a_guess_is_wide_labels_narrow_it_and_complete_labels_leave_no_doubt():
     ranked = Ranked.draw(0, best=3)
     guess, some, complete = (assess(ranked, range(n))[1] for n in (0, 1000, 4000))
-    widths = [own.precision.high - own.precision.low for own in (guess, some, complete)]
+    widths = [stated.precision.high - stated.precision.low for stated in (guess, some, complete)]
     assert widths[0] > 0.4 > 0.2 > widths[1] > widths[2] == 0
     assert (complete.precision.value, complete.recall.value, complete.missed.high) == (1, 1, 0)
 
@@ -46,7 +48,7 @@ def test_with_no_labels_a_concept_that_stands_out_is_cut_near_its_gap(prevalence
 def test_a_common_concept_is_not_cut_like_a_rare_one():
     ranked = Ranked.draw(0, prevalence=0.6, best=1.5)
     usual, given = (
-        Concept(name="People", frequency=own).expected_frequency for own in (None, 0.01)
+        Concept(name="People", frequency=share).expected_frequency for share in (None, 0.01)
     )
     assert assess(ranked, frequency=usual)[0][ranked.present].mean() > 0.75
     assert assess(ranked, frequency=given)[0].mean() < 0.2

@@ -1,17 +1,16 @@
 import numpy as np
 
-from search_or_label.labels.settling import HumanLabels
-from search_or_label.library.finder import PhotoFinder
+from search_or_label.labels.answers import LABELS_FILE
+from search_or_label.labels.settling import LISTED
 from search_or_label.quality.review import find_doubts
 from search_or_label.settings.relations import Relations
+from tests.labels.votes import labels_of
 
 
 def test_labels_that_the_model_doubts_come_first():
-    images = [f"{number:02}" for number in range(60)]
-    scores = np.arange(60.0)
-    present = [*images[40:58], images[59], images[2]]
-    absent = sorted(set(images[1:]) - set(present))
-    settled = HumanLabels(present, absent).settle(PhotoFinder(images), np.zeros(60, bool))
+    scores, present = np.arange(60.0), {*range(40, 58), 59, 2}
+    rows = [(0, photo, photo in present, LABELS_FILE, LISTED) for photo in range(1, 60)]
+    settled = labels_of(rows, photos=60)[0]
     doubts = find_doubts([settled], [scores], Relations(), {})[0]
     order = doubts.order(left_out=scores == 30)
     assert set(order[:2]) == {2, 58}

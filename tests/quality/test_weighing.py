@@ -9,11 +9,11 @@ from scipy.special import expit
 from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.labels.annotators import estimate_rates
 from search_or_label.labels.answers import Answers
-from search_or_label.labels.settling import Settled, settle_together
+from search_or_label.labels.settling import ConceptLabels, settle_together
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.calibration import is_calibrated
-from search_or_label.quality.decisions import weighed_labels
+from search_or_label.quality.decisions import decide
 from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.review import error_advice
@@ -41,7 +41,17 @@ def answered(truth, rng, **people):
 
 def settled_from(answers):
     labels, nothing = answers.latest(), np.zeros(PHOTOS, bool)
-    return Settled(labels, labels != NOT_JUDGED, labels, answers, nothing)
+    return ConceptLabels(labels, labels != NOT_JUDGED, labels, nothing, answers, {}, frozenset())
+
+
+def settled_together(answers, relations):
+    alone = list(map(settled_from, answers))
+    return list(settle_together(list(range(len(alone))), alone, relations, "").labels.values())
+
+
+def weighed_labels(scores, settled, belief, precision=None):
+    aims = {"weighs_answers": True, "precision": precision}
+    return decide([scores], [settled], [belief], Relations(), **aims)[0].overruling
 
 
 def worked_alone(separation, rates):
@@ -68,14 +78,16 @@ def test_a_flawless_person_is_not_blamed_for_the_models_errors(separation):
 def test_the_stated_precision_counts_the_errors_of_labels_that_stand():
     truth, answers, scores, rates = worked_alone(4, (0.1, 0.1))
     settled, belief = settled_from(answers), Belief.of(answers, scores, rates)
-    true_precision = truth[settled.labels == PRESENT].mean()
+    true_precision = truth[settled.states == PRESENT].mean()
     assert true_precision < 0.7
-    bands = Bands.of(scores, settled.labels == 1, settled.answered, belief)
+    bands = Bands.of(scores, settled.states == 1, settled.answered, belief)
     assert estimate_quality(bands).precision.value == pytest.approx(true_precision, abs=0.04)
-    assert "`answers: weigh` would put" in error_advice([settled], [belief], "stand")[0]
-    weighed = weighed_labels([settled], [belief], Relations())[0]
+    assert (
+        "`answers: weigh` would put" in error_advice([settled], [belief], weighs_answers=False)[0]
+    )
+    weighed = weighed_labels(scores, settled, belief)
     assert truth[weighed == PRESENT].mean() > 0.9
-    strict = weighed_labels([settled], [belief], Relations(), 0.99)[0]
+    strict = weighed_labels(scores, settled, belief, 0.99)
     assert truth[strict == PRESENT].mean() > 0.98
 
 
@@ -96,7 +108,7 @@ def test_with_no_model_two_careful_people_outweigh_three_careless_ones():
     careful, careless = (0.03, 0.03), (0.45, 0.4)
     answers = answered(truth, rng, a=careful, b=careful, c=careless, d=careless, e=careless)
     majority = (answers.rows(answers.present).counts() > 2).astype(np.int8)
-    learnt = labels_to_learn(replace(settled_from(answers), labels=majority), KEYS)
+    learnt = labels_to_learn(replace(settled_from(answers), states=majority), KEYS)
     assert (learnt == truth).mean() > 0.98 > 0.92 > (majority == truth).mean()
 
 
@@ -109,9 +121,7 @@ def test_a_correction_is_certain_whatever_the_rates():
 def test_an_implied_label_is_as_doubtful_as_its_source():
     _, answers, scores, rates = worked_alone(4, (0.1, 0.1))
     relations = Relations([(0, 1)])
-    settled, _ = settle_together(
-        [settled_from(answers), settled_from(Answers.none(PHOTOS))], relations
-    )
+    settled = settled_together([answers, Answers.none(PHOTOS)], relations)
     child, parent = weigh(settled, [scores, scores], relations, rates)
     marked = answers.latest() == PRESENT
     assert (parent.chance[marked] >= child.chance[marked]).all()
@@ -155,7 +165,7 @@ def test_answers_about_one_side_of_a_pair_serve_both_sides(flipped):
     answers = answered(day, rng, ann=(flipped, flipped))
     relations = Relations(exclusive=[(0, 1)], one_of=[(0, 1)])
     alone = [answers.rows(answers.photos < 1000), Answers.none(PHOTOS)]
-    settled, _ = settle_together(list(map(settled_from, alone)), relations)
+    settled = settled_together(alone, relations)
     rates = estimate_rates([(s.answers, c) for s, c in zip(settled, scores, strict=True)], KEYS)
     days, nights = weigh(settled, scores, relations, rates)
     assert days.chance.mean() == pytest.approx(0.5, abs=0.03)

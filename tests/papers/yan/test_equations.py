@@ -1,12 +1,10 @@
 import math
-from dataclasses import astuple
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.labels.pace import Work, fit_timings
+from search_or_label.labels.pace import Work
 from search_or_label.labels.timing import Timings, browsing_seconds, tagging_seconds
 from search_or_label.papers.yan.equations import (
     hybrid_seconds,
@@ -80,30 +78,3 @@ def test_the_bounds_hold_at_their_edges():
     assert least_browsing_precision(1000, 0, 0, PAPER) == pytest.approx(1 / 28)
     assert least_browsing_precision(1000, 500, 0.1, PAPER) == math.inf
     assert least_browsing_recall(10, 10, Timings(t_f=1, t_p=2)) == 0
-
-
-def timed_tasks(count, noise):
-    rng = np.random.default_rng(0)
-    work = [Work(typed=rng.integers(6), tagged=1) for _ in range(count)]
-    work += [Work(hits=hits, misses=50 - hits) for hits in rng.integers(30, size=count)]
-    return work, [task.seconds(LIVE) + rng.normal(0, noise) for task in work]
-
-
-def test_with_many_tasks_the_fit_is_least_squares():
-    work, seconds = timed_tasks(300, noise=2)
-    fitted = astuple(fit_timings(work, seconds))
-    assert fitted == pytest.approx(np.linalg.lstsq(work, seconds)[0], rel=0.02)
-    assert fitted == pytest.approx(astuple(LIVE), rel=0.15)
-
-
-def test_timings_that_no_task_shows_keep_their_prior():
-    work, seconds = timed_tasks(40, noise=0)
-    fitted = fit_timings(work[40:], seconds[40:], prior=Timings(t_f=9))
-    assert astuple(fitted) == pytest.approx((9, 5.6, 1.16, 0.17), rel=0.01)
-    assert astuple(fit_timings([], [])) == pytest.approx(astuple(PAPER))
-
-
-@given(st.lists(st.tuples(st.tuples(*[st.integers(0, 50)] * 4), st.floats(0, 500)), max_size=8))
-def test_fitted_timings_are_always_positive(tasks):
-    fitted = fit_timings([Work(*counts) for counts, _ in tasks], [time for _, time in tasks])
-    assert all(0 < timing < math.inf for timing in astuple(fitted))

@@ -14,7 +14,7 @@ from search_or_label.papers.yan.outcome import (
 )
 from search_or_label.papers.yan.simulation import ActionLog, answer_from
 from search_or_label.settings.effort import AlgorithmSettings
-from tests.effort.jobs import hours, scenes
+from tests.papers.yan.jobs import hours, scenes
 
 
 def test_the_three_recalls_leave_out_concepts_without_positives():

@@ -15,7 +15,7 @@ from search_or_label.papers.yan.methods import METHODS
 from search_or_label.papers.yan.policy import Cells
 from search_or_label.papers.yan.simulation import ActionLog, annotate, answer_from, simulate
 from search_or_label.settings.effort import AlgorithmSettings
-from tests.effort.jobs import jobs, scenes
+from tests.papers.yan.jobs import jobs, scenes
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -6,7 +6,7 @@ from search_or_label.papers.yan.hybrid import Hybrid
 from search_or_label.papers.yan.job import Job
 from search_or_label.papers.yan.keyword_model import keyword_frequencies
 from search_or_label.papers.yan.simulation import annotate, simulate
-from tests.effort.jobs import hours, patternless, scenes
+from tests.papers.yan.jobs import hours, patternless, scenes
 
 
 @pytest.mark.parametrize("concepts", [1, 15, 28])

@@ -1,29 +1,22 @@
 """Policies with simulated annotators who err, and with concepts that constrain each other."""
 
-from itertools import islice
-
 import numpy as np
 import pytest
 
-from search_or_label.asking.policy import BudgetPolicy, Start
 from search_or_label.asking.tasks import Answer, BrowseTask
-from search_or_label.effort.budget.pool import Pool
 from search_or_label.labels.timing import Timings
-from search_or_label.models.evidence import Evidence
 from search_or_label.papers.yan.job import Job
 from search_or_label.papers.yan.methods import METHODS
 from search_or_label.papers.yan.outcome import recall_curve
 from search_or_label.papers.yan.simulation import (
-    annotate,
     answer_from,
     as_perceived,
     error_chances,
     simulate,
 )
-from search_or_label.sampling import keys_of
 from search_or_label.settings.effort import ErrorSettings
 from search_or_label.settings.relations import Relations
-from tests.effort.jobs import scenes
+from tests.papers.yan.jobs import scenes
 
 FAMILY = Relations([(child, 0) for child in range(1, 6)], [(6, 7)], [(6, 7)])
 
@@ -79,19 +72,3 @@ def test_a_simulated_annotator_errs_at_the_given_rates(hard):
     wrong = as_perceived(truth, chances) != truth
     assert (wrong[truth].mean(), wrong[~truth].mean()) == pytest.approx((0.2, 0.05), abs=0.015)
     assert (wrong[truth & (features < 0.8)].mean() > 0.3) == hard
-
-
-@pytest.mark.parametrize("flipped", [0, 0.1])
-def test_the_budget_policy_asks_again_only_if_answers_are_wrong(flipped):
-    rng = np.random.default_rng(0)
-    features = rng.standard_normal((1500, 6)).astype(np.float32)
-    truth, keys = features[:, :2] > 1, keys_of(map(str, range(1500)), 0)
-    free = [
-        {"search": features[:, c] + rng.standard_normal(1500).astype(np.float32) / 2}
-        for c in (0, 1)
-    ]
-    starts = [Start(scores, Evidence.blank(keys)) for scores in free]
-    policy, again = BudgetPolicy(Pool([features], keys), starts), 0
-    for answer in islice(annotate(policy, truth, np.full(truth.shape, flipped)), 70):
-        again += answer.task.asked_before is not None
-    assert (again > 0) == (flipped > 0)

@@ -6,7 +6,7 @@ from search_or_label.papers.yan.hybrid_paper import PaperHybrid
 from search_or_label.papers.yan.job import Job
 from search_or_label.papers.yan.simulation import annotate, simulate
 from search_or_label.settings.effort import AlgorithmSettings
-from tests.effort.jobs import hours, patternless, scenes
+from tests.papers.yan.jobs import hours, patternless, scenes
 
 LITERAL = AlgorithmSettings(min_examples=0)
 
@@ -47,7 +47,7 @@ def test_it_tags_every_image_yet_beats_tagging_where_features_help(changes):
 @pytest.mark.parametrize("changes", [{"refit": True}, {"frequency_from": "tagged"}])
 def test_each_option_changes_what_is_browsed(changes):
     collection = patternless(300, [0.3] * 4)
-    plain, changed = (AlgorithmSettings(batch_size=10, **own) for own in ({}, changes))
+    plain, changed = (AlgorithmSettings(batch_size=10, **options) for options in ({}, changes))
     assert hours("hybrid_paper", *collection, paper=plain) != hours(
         "hybrid_paper", *collection, paper=changed
     )

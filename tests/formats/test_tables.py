@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from search_or_label.errors import StudyError
-from search_or_label.formats import sheets
+from search_or_label.files import MOST_BYTES
 from search_or_label.formats.tables import read_csv, read_table, write_csv
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -58,7 +58,7 @@ def test_a_bad_table_is_refused_with_its_name_and_the_cause(content, name, cause
 
 def test_a_file_past_the_limit_is_refused_unread():
     with Path("big.csv").open("wb") as file:
-        file.truncate(sheets.MOST_BYTES + 1)
+        file.truncate(MOST_BYTES + 1)
     with pytest.raises(StudyError, match="larger than 1 GB"):
         read_table(Path("big.csv"), ["image"])
 

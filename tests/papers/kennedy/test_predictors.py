@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from search_or_label.models import paper
 from search_or_label.models.evidence import Evidence, SpaceView, WebImages
 from search_or_label.papers.kennedy.agreement import (
     agreement,
@@ -17,6 +16,7 @@ from search_or_label.papers.kennedy.agreement import (
 )
 from search_or_label.papers.kennedy.predictors import domain_distances, paper_predictors
 from search_or_label.sampling import keys_of
+from tests.models.concepts import trained_in
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def predictors(spaces, *, tagged=20, web_hits=1234, has_web=True):
         )
         for space in spaces
     }
-    scores = [paper.train(view, evidence) for view in views.values()]
+    scores = [trained_in("paper", view, evidence) for view in views.values()]
     return paper_predictors(views, scores, evidence, web_hits, depth=100)
 
 
@@ -102,3 +102,24 @@ def test_what_cannot_be_computed_is_missing_and_not_zero():
 
 def test_one_space_does_not_trivially_agree_with_itself():
     assert 0.3 < predictors(["dinov2"])["pearson"] < 0.95
+
+
+def agreement_with(web_shift):
+    """One embedding, in which a tenth of the photos lie along the diagonal."""
+    rng = np.random.default_rng(0)
+
+    def draw(count, shift):
+        features = (rng.normal(size=(count, 30)) + shift).astype(np.float32)
+        return WebImages(features, rng.integers(2**64, size=count, dtype=np.uint64))
+
+    photos = draw(300, (np.arange(300) < 30)[:, None] * 1.5)
+    view = SpaceView(photos.features, draw(40, web_shift), draw(40, 0))
+    evidence = Evidence.blank(photos.keys)
+    scores = trained_in("tuned", view, evidence)
+    return paper_predictors({"embedding": view}, [scores], evidence, None, 100)
+
+
+def test_a_search_that_found_the_concept_agrees_with_itself_more():
+    found, missed = agreement_with(1.5), agreement_with(0)
+    for predictor in ("overlap", "pearson", "adr"):
+        assert missed[predictor] < found[predictor] < 1

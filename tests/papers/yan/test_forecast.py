@@ -13,7 +13,7 @@ from search_or_label.papers.yan.forecast import (
 )
 from search_or_label.papers.yan.job import Job
 from search_or_label.papers.yan.methods import METHODS
-from tests.effort.jobs import hours, jobs, patternless, scenes
+from tests.papers.yan.jobs import hours, jobs, patternless, scenes
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def test_removing_keeps_the_comments_on_others(edit, listed):
 @pytest.mark.parametrize("name", ["no", "1.10", "a: b", "#x", "[x], {y}", "犬", "null", "- 'x\""])
 @pytest.mark.parametrize("listed", ["", "concepts:\n", "concepts: []\n", LISTS["flow"]])
 def test_a_name_stays_text(edit, name, listed):
-    added = edit(f"{listed}photos: photos", lambda own: own.add(name, description=name))[-1]
+    added = edit(f"{listed}photos: photos", lambda concepts: concepts.add(name, description=name))[
+        -1
+    ]
     assert (added.name, added.description) == (name, name)
 
 
