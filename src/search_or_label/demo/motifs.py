@@ -9,6 +9,8 @@ from search_or_label.demo.scenes import Look, Motif, Pen
 
 @dataclass(frozen=True)
 class Subject:
+    """A concept of the demo: how it is drawn, and where it is seen."""
+
     motif: Motif
     in_photos: tuple[Look, ...]
     on_the_web: Look

@@ -47,8 +47,11 @@ def _some_subjects(rng: np.random.Generator) -> list[str]:
 
 
 def _as_in_photos(names: list[str], rng: np.random.Generator) -> list[tuple[Motif, Look]]:
-    subjects = [SUBJECTS[name] for name in names]
-    return [(s.motif, s.in_photos[rng.integers(len(s.in_photos))]) for s in subjects]
+    things = []
+    for name in names:
+        looks = SUBJECTS[name].in_photos
+        things.append((SUBJECTS[name].motif, looks[rng.integers(len(looks))]))
+    return things
 
 
 def _save(path: Path, things: list[tuple[Motif, Look]], rng: np.random.Generator) -> None:

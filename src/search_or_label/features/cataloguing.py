@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from search_or_label.arrays import Arrays
 from search_or_label.errors import StudyError
@@ -28,11 +27,14 @@ def catalogue_arrays(layout: Layout, names: list[str]) -> dict[str, Any]:
     keys = keys_of(columns["images"], read_json(layout.setting("seed")))
     if "shapes" in columns:
         keys = keys[first_of_group(Sketches(columns["shapes"], columns["colours"]))]
-    lists = {"shard_names": names, "unreadable": sorted(skipped)}
-    return columns | {"keys": keys} | {k: np.array(ids, dtype=object) for k, ids in lists.items()}
+    return columns | {
+        "keys": keys,
+        "shard_names": np.array(names, dtype=object),
+        "unreadable": np.array(sorted(skipped), dtype=object),
+    }
 
 
-def _read_shard(layout: Layout, name: str) -> dict[str, NDArray[Any]]:
+def _read_shard(layout: Layout, name: str) -> Arrays:
     listing = read_json(layout.listing(name))
     if not listing["paths"]:
         return {"images": np.array(listing["images"], dtype=object)}
@@ -41,7 +43,7 @@ def _read_shard(layout: Layout, name: str) -> dict[str, NDArray[Any]]:
 
 
 def _one_row_a_photo(columns: Arrays) -> Arrays:
-    """A photo is listed by its middle region, and its others become the `further_` arrays."""
+    """List each photo by its middle region. Its others become the `further_` arrays."""
     images = columns["images"]
     of_regions = {name: columns.pop(name) for name in ("times", "boxes") if name in columns}
     is_first = np.append(True, images[1:] != images[:-1])[: len(images)]

@@ -40,10 +40,12 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 class UnreadablePhotoError(Exception):
-    """Its message is the reason, fit for `skipped.csv`."""
+    """A file gives no picture. The message is the reason, fit for `skipped.csv`."""
 
 
 class Frame(NamedTuple):
+    """A photo, or one keyframe of a clip."""
+
     time: float
     """The second in a clip; NaN for a photo."""
     pixels: Pixels
@@ -68,7 +70,8 @@ def decode_frames(path: Path, size: int = WORKING_SIZE) -> list[Frame]:
             raise UnreadablePhotoError("an empty file")
         if kind == "video":
             keyframes = originals.read_keyframes(file, size)
-            if not (frames := [Frame(time, upright(own, size)) for time, own in keyframes]):
+            frames = [Frame(time, upright(picture, size)) for time, picture in keyframes]
+            if not frames:
                 raise UnreadablePhotoError("a clip with no frames")
             return frames
         if kind == "camera raw":
@@ -108,7 +111,7 @@ def to_jpeg(pixels: Pixels, quality: int = _JPEG_QUALITY) -> bytes:
 
 
 def from_jpeg(jpeg: bytes, *, grey: bool = False) -> Pixels:
-    """With `grey`, only the brightness is decoded, and has the shape (height, width)."""
+    """Decode a working copy. With `grey`, only its brightness, of shape (height, width)."""
     mode = cv2.IMREAD_GRAYSCALE if grey else cv2.IMREAD_COLOR_RGB
     return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), mode))
 

@@ -54,15 +54,12 @@ class Describer:
 
 
 def working_copies(picture: Picture) -> list[bytes]:
-    """One, or one for each keyframe of a clip. Raises `UnreadablePhotoError`."""
+    """The working copy of a picture, or of each keyframe. Raises `UnreadablePhotoError`."""
     if isinstance(picture, str | os.PathLike):
         return [to_jpeg(frame.pixels) for frame in decode_frames(Path(picture))]
     if isinstance(picture, np.ndarray):
-        if (
-            picture.dtype != np.uint8
-            or picture.ndim < 2
-            or picture.shape[2:] not in {(), (3,), (4,)}
-        ):
+        has_picture_shape = picture.ndim >= 2 and picture.shape[2:] in {(), (3,), (4,)}
+        if picture.dtype != np.uint8 or not has_picture_shape:
             raise UnreadablePhotoError(
                 f"an array must be uint8 (height, width, 3), not {picture.dtype} {picture.shape}"
             )
@@ -87,18 +84,21 @@ def require_describable(space: Mapping[str, Any]) -> None:
     version = EMBEDDING_VERSION
     if "model" not in space:
         version = classic_space(name).VERSION if name in CLASSIC_SPACES else 0
-    sizes = {file: size for file, (size, _) in space.get("files", {}).items()}
+    sizes = _sizes(space.get("files", {}))
     if sizes and not Path(space["model"]).is_dir():
         raise StudyError(
             f"The space '{name}' needs the model in {space['model']}, which is missing."
         )
-    if (space["version"], space["decoder"]) != (version, decoding.VERSION) or (
-        sizes and sizes != {f: size for f, (size, _) in model_files(Path(space["model"])).items()}
-    ):
+    is_upgraded = (space["version"], space["decoder"]) != (version, decoding.VERSION)
+    if is_upgraded or (sizes and sizes != _sizes(model_files(Path(space["model"])))):
         raise StudyError(
             f"The space '{name}' has changed since its models were trained, by an upgrade or a new "
             "pretrained model. Do `search-or-label run` in their study, and export them again."
         )
+
+
+def _sizes(files: Mapping[str, Sequence[int]]) -> dict[str, int]:
+    return {name: size for name, (size, _) in files.items()}
 
 
 def _open_space(space: Mapping[str, Any]) -> Callable[[Sequence[bytes]], Floats]:

@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 
 class Embedder(ABC):
-    """A photo's vector never depends on the photos that it is embedded with."""
+    """A pretrained model. A photo's vector never depends on those that it is embedded with."""
 
     @abstractmethod
     def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
@@ -49,7 +49,7 @@ def in_threads(
             begun.append(pool.submit(work, item))
             if len(begun) > ahead:
                 yield begun.popleft().result()
-        yield from (own.result() for own in begun)
+        yield from (future.result() for future in begun)
 
 
 def pooled(output: Any, xp: ModuleType = np) -> Any:

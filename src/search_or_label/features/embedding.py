@@ -90,8 +90,10 @@ class FloatEmbedder(Embedder):
         torch.set_num_threads(hardware.threads())
         size = _BATCH_SIZES[self._device]
         squares = in_threads(partial(square, side=self._tower.side), photos, ahead=2 * size)
-        while batch := list(islice(squares, size)):
-            filled: Pixels = np.stack(batch + batch[:1] * (size - len(batch)) * self._fills_batches)
+        for first in squares:
+            batch = [first, *islice(squares, size - 1)]
+            padding = size - len(batch) if self._fills_batches else 0
+            filled: Pixels = np.stack(batch + [first] * padding)
             with torch.inference_mode():
                 output = self._tower(torch.from_numpy(filled).to(self._device))[: len(batch)]
             yield from self._pooled(output)

@@ -22,7 +22,7 @@ _GENERATIONS: dict[Instructions, tuple[set[str], set[str]]] = {
 
 
 def instructions() -> Instructions:
-    """The best that the processor has for matrices. ARM's are among the `other`."""
+    """The processor's best instructions for matrices. ARM's are among the `other`."""
     flags = set(_PROCESSOR.read_text().split()) if _PROCESSOR.exists() else set()
     cap = os.environ.get("ONEDNN_MAX_CPU_ISA", "").upper()
     if cap in {"SSE41", "AVX"}:
@@ -49,7 +49,7 @@ def device() -> Literal["cuda", "mps", "cpu"]:
 
 
 def float_precision() -> Literal["bfloat16", "float32"]:
-    """Where bfloat16 is emulated, it is far slower than float32."""
+    """The faster of the two. Where bfloat16 is emulated, it is far slower than float32."""
     if device() == "cuda":
         import torch
 
@@ -64,7 +64,7 @@ def has_bfloat16() -> bool:
 
 
 def gains_by_int8() -> bool:
-    """With AVX2 alone, OpenVINO's int8 is no faster than float32."""
+    """Whether int8 is faster than float32 here, which with AVX2 alone it is not."""
     has_instructions = instructions() not in {"other", "AVX2"}
     return has_instructions and bool(find_spec("openvino")) and device() == "cpu"
 
@@ -74,6 +74,6 @@ def cores() -> int:
 
 
 def threads() -> int:
-    """As many as Snakemake has given this job, or else one for each core."""
+    """The threads that Snakemake has given this job, or else one for each core."""
     given = os.environ.get("OMP_NUM_THREADS", "")
     return int(given) if given.isdecimal() and int(given) else cores()

@@ -25,7 +25,7 @@ RECIPE = 1
 
 
 def import_openvino() -> ModuleType:
-    """Without its telemetry, for which OpenVINO has a stub that it uses if the import fails."""
+    """Import OpenVINO without its telemetry, for which it has a stub."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     try:
         import openvino
@@ -37,13 +37,15 @@ def import_openvino() -> ModuleType:
 
 def converted_model(folder: Path, size: int | None) -> Path:
     """Where the cache keeps a model's int8 form, whether or not it is there yet."""
-    weights = [own for name, own in model_files(folder).items() if name.endswith(".safetensors")]
+    files = model_files(folder)
+    weights = [stamp for name, stamp in files.items() if name.endswith(".safetensors")]
     key = digest([RECIPE, str(folder), weights, size, _weight_bits()])
     return cache_folder() / f"int8/{key}.xml"
 
 
 def convert_once(folder: Path, size: int | None) -> Path:
-    if (path := converted_model(folder, size)).exists():
+    path = converted_model(folder, size)
+    if path.exists():
         return path
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.with_suffix(".lock").open("a") as turn:
@@ -63,7 +65,7 @@ def convert_once(folder: Path, size: int | None) -> Path:
 
 
 class Int8Embedder(Embedder):
-    """Each core takes one photo at a time, which is faster than all of them sharing a batch."""
+    """A model in int8. Each core takes one photo, which is faster than sharing a batch."""
 
     def __init__(self, folder: Path, size: int | None = None) -> None:
         self._folder, self._size = folder, size
@@ -101,7 +103,8 @@ class Int8Embedder(Embedder):
             raise StudyError(f"{path} is damaged. Delete it, and run again.") from error
         idle: queue.SimpleQueue[Any] = queue.SimpleQueue()
         for _ in range(hardware.threads() + 1):
-            idle.put(request := model.create_infer_request())
+            request = model.create_infer_request()
+            idle.put(request)
         # OpenVINO's binding sets itself up in its first call, and deadlocks if two threads make it.
         request.infer(np.zeros(model.input().shape, np.uint8))
         return idle, model.input().shape[1]
@@ -115,5 +118,8 @@ class Int8Embedder(Embedder):
 
 
 def _weight_bits() -> int:
-    """Without VNNI, pairs of products are added in 16 bits, which 8-bit weights would overflow."""
+    """The bits that a weight may use.
+
+    Without VNNI, pairs of products are added in 16 bits, which 8-bit weights would overflow.
+    """
     return 7 if hardware.instructions() in {"other", "AVX2", "AVX-512"} else 8

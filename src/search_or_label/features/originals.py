@@ -29,7 +29,7 @@ logging.getLogger("pyvips").setLevel(logging.ERROR)
 
 
 class TooLargeError(Exception):
-    pass
+    """A picture has more than `MOST_PIXELS`."""
 
 
 def require_modest(width: int, height: int) -> None:
@@ -49,7 +49,9 @@ def read_tiff(file: BinaryIO) -> Image.Image:
         if tiff.interpretation in {"lab", "labs", "labq", "xyz"}:
             tiff = tiff.colourspace("srgb")
         is_cmyk = tiff.interpretation == "cmyk"
-        colours = 4 if is_cmyk else 3 if tiff.bands >= 3 else 1
+        colours = 3 if tiff.bands >= 3 else 1
+        if is_cmyk:
+            colours = 4
         levels = tiff.autorot()[: colours + 1].numpy()
     except pyvips.Error as error:
         raise ValueError(error.message) from error
@@ -104,12 +106,13 @@ def read_keyframes(file: BinaryIO, size: int) -> Iterator[tuple[float, Image.Ima
             start, length = stream.start_time or 0, _length(clip, stream)
             count = min(max(round(length * stream.time_base), 1), MOST_KEYFRAMES)
             # A camcorder's stream has no index, and a seek in it goes on to the next whole frame.
-            last, aim = -math.inf, -0.25 if clip.format.name in {"mpegts", "mpeg"} else 0.5
+            aim = -0.25 if clip.format.name in {"mpegts", "mpeg"} else 0.5
+            last = -math.inf
             for part in range(count):
                 # Few frames are stored whole. One that is, in this part, costs a single decoding.
                 clip.seek(start + int((part + aim) * length / count), stream=stream)
                 first = max(start + part * length / count - _OFF_BY_A_ROUNDING, last + 1)
-                frames = (own for own in clip.decode(stream) if (own.pts or 0) >= first)
+                frames = (frame for frame in clip.decode(stream) if (frame.pts or 0) >= first)
                 if (frame := next(frames, None)) is not None:
                     last = frame.pts or 0
                     yield float((last - start) * stream.time_base), _shown(frame, stream, size)
@@ -141,7 +144,7 @@ def _preview(raw: Any) -> Image.Image:
 
 
 def _length(clip: Any, stream: Any) -> int:
-    """In the stream's own ticks. A browser's recording states none."""
+    """A clip's length in the stream's ticks. A browser's recording states none."""
     if stream.duration:
         return int(stream.duration)
     if clip.duration:
@@ -151,7 +154,7 @@ def _length(clip: Any, stream: Any) -> int:
 
 
 def _shown(frame: Any, stream: Any, size: int) -> Image.Image:
-    """As a player shows it: a camcorder's pixels are not square, and a phone's clip is turned."""
+    """A frame as a player shows it: with square pixels, and turned as the phone was held."""
     shape = np.array([frame.width * float(stream.sample_aspect_ratio or 1), frame.height])
     width, height = np.maximum(shape * min(1, size / shape.max()), 1).round().astype(int).tolist()
     pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")

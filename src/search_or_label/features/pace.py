@@ -22,7 +22,8 @@ _SECONDS_ON_A_GPU = {"cuda": 0.004, "mps": 0.04}
 
 def measured_pace(plan: Mapping[str, Any]) -> float | None:
     """Seconds of one core for each photo. `plan` is a space's fingerprint."""
-    return read_json(path) if (path := _record(plan)).exists() else None
+    path = _record(plan)
+    return read_json(path) if path.exists() else None
 
 
 def usual_pace(plan: Mapping[str, Any]) -> float:
@@ -33,13 +34,13 @@ def usual_pace(plan: Mapping[str, Any]) -> float:
 
 
 def speed_up(plan: Mapping[str, Any]) -> float:
-    """Against float32 on this processor. A small model spends less of its time in what gains."""
+    """The gain over float32 on this processor. A small model has less work that gains."""
     gain = _SPEED_UPS.get(plan["precision"], {}).get(hardware.instructions(), 1)
     return gain**0.75 if plan["model"] in _SECONDS_IN_FLOAT32 else gain
 
 
 def note_pace(plan: Mapping[str, Any], seconds_a_photo: float) -> None:
-    """Of this process, with all its threads. A node of a cluster may have no cache to write to."""
+    """Record the pace of this process with all its threads, if there is a cache to write to."""
     with suppress(OSError):
         write_json(_record(plan), seconds_a_photo * hardware.threads())
 
@@ -48,6 +49,5 @@ def _record(plan: Mapping[str, Any]) -> Path:
     # The image towers of the two SigLIPs have the same shape.
     model = DEFAULT_MODELS["siglip"] if plan["model"] == SIGLIP_2 else plan["model"]
     setting = [model, plan["precision"], plan["size"]]
-    return (
-        cache_folder() / f"pace/{digest([platform.node(), hardware.instructions(), setting])}.json"
-    )
+    key = digest([platform.node(), hardware.instructions(), setting])
+    return cache_folder() / f"pace/{key}.json"

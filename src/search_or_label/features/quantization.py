@@ -64,16 +64,16 @@ def _calibration_views(side: int) -> Iterator[Pixels]:
     photos = [*load_sample_images().images, np.asarray(portrait)]
     rng = np.random.default_rng(0)
     for view in range(_CALIBRATION_VIEWS):
-        round_, photo = view // len(photos), photos[view % len(photos)]
-        height, width = (np.array(photo.shape[:2]) * (rng.uniform(0.3, 1) if round_ else 1)).astype(
-            int
-        )
+        repeat, photo = view // len(photos), photos[view % len(photos)]
+        share = rng.uniform(0.3, 1) if repeat else 1
+        height, width = int(photo.shape[0] * share), int(photo.shape[1] * share)
         top, left = rng.integers(len(photo) - height + 1), rng.integers(photo.shape[1] - width + 1)
-        yield square(photo[top : top + height, left : left + width][:, :: (-1) ** round_], side)
+        crop = photo[top : top + height, left : left + width]
+        yield square(np.fliplr(crop) if repeat % 2 else crop, side)
 
 
 def _dense_layers(model: Any) -> list[list[Any]]:
-    """Grouped by what they read, as query, key and value share their input."""
+    """The dense layers, grouped by what they read: query, key and value share their input."""
     readers = defaultdict(list)
     for node in model.get_ordered_ops():
         if node.get_type_name() == "MatMul" and ".encoder." in node.get_friendly_name():

@@ -52,5 +52,6 @@ def _last_embedder(folder: Path, precision: str, size: int | None, _files: str) 
 
 if __name__ == "__main__":
     for name, model in [*DEFAULT_MODELS.items(), ("siglip", SIGLIP_2)]:
-        make_ready(found := model_folder(model), *precision_and_size(Space(name=name, model=model)))
+        found = model_folder(model)
+        make_ready(found, *precision_and_size(Space(name=name, model=model)))
         print(found)

@@ -32,10 +32,10 @@ class ShardedFeatures:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, photos: Ints, /) -> Floats:
+    def __getitem__(self, regions: Ints, /) -> Floats:
         with hdf5.opened(self.paths[self.shards[0]]) as file:
-            features = np.empty((len(photos), file["features"].shape[1]), dtype=np.float32)
-        shards, rows = self.shards[photos], self.rows[photos]
+            features = np.empty((len(regions), file["features"].shape[1]), dtype=np.float32)
+        shards, rows = self.shards[regions], self.rows[regions]
         for shard in np.unique(shards):
             wanted = shards == shard
             first, last = rows[wanted].min(), rows[wanted].max()

@@ -20,6 +20,8 @@ CLASSIC_SPACES = ("color", "texture", "edge", "edge_position", "histogram")
 
 
 class ClassicSpace(Protocol):
+    """What the module of each classic space defines."""
+
     VERSION: int
     """Raised when the vectors change, so that studies extract them again."""
     DIMENSIONS: int

@@ -43,7 +43,8 @@ def precision_and_size(space: Space) -> tuple[str, int | None]:
 
 def reading_of(folder: Path) -> dict[str, int]:
     """What is unusual in how a model is read. Features that were made without it are stale."""
-    config, preprocessing = (read_json(folder / f"{n}config.json") for n in ("", "preprocessor_"))
+    config = read_json(folder / "config.json")
+    preprocessing = read_json(folder / "preprocessor_config.json")
     is_uncropped = "crop_size" in preprocessing and not preprocessing.get("do_center_crop", True)
     unusual = {
         "side": is_uncropped and picture_side(folder),
@@ -87,15 +88,12 @@ def is_cached(model: str) -> bool:
 def picture_side(folder: Path) -> int:
     """The side of the square that a model was trained on."""
     preprocessing = read_json(folder / "preprocessor_config.json")
-    is_cropped = preprocessing.get("do_center_crop", True) and preprocessing.get("crop_size")
-    match is_cropped or preprocessing.get("size"):
+    crop_size = preprocessing.get("do_center_crop", True) and preprocessing.get("crop_size")
+    match crop_size or preprocessing.get("size"):
         case int(side) | [int(side), _] | {"height": int(side)} | {"shortest_edge": int(side)}:
             return side
-    cause = (
-        "takes each photo in its own shape"
-        if "max_num_patches" in preprocessing
-        else "names no size"
-    )
+    is_flexible = "max_num_patches" in preprocessing
+    cause = "takes each photo in its own shape" if is_flexible else "names no size"
     raise StudyError(
         f"The model in {folder} {cause}, by its preprocessor_config.json. Choose one with a fixed "
         "size, or bring its vectors as a `file`."
@@ -103,7 +101,10 @@ def picture_side(folder: Path) -> int:
 
 
 def _download(model: str, revision: str | None) -> Path:
-    """A model that the cache has whole needs no hub, which a proxy may refuse in any way."""
+    """Return the folder of a model from the hub, fetching what the cache lacks.
+
+    A model that the cache has whole needs no hub, which a proxy may refuse in any way.
+    """
     from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
     def cached(name: str) -> Any:
@@ -111,7 +112,8 @@ def _download(model: str, revision: str | None) -> Path:
 
     folder = None
     try:
-        folder = Path(config).parent if isinstance(config := cached("config.json"), str) else None
+        config = cached("config.json")
+        folder = Path(config).parent if isinstance(config, str) else None
         # The cache also notes which files a model lacks.
         if folder and _has_weights(folder) and None not in map(cached, _FURTHER_FILES):
             return folder

@@ -3,11 +3,9 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from search_or_label import hdf5
 from search_or_label.arrays import Arrays, Pixels
@@ -59,7 +57,7 @@ def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> N
     )
 
 
-def read_columns(path: Path, *names: str) -> dict[str, NDArray[Any]]:
+def read_columns(path: Path, *names: str) -> Arrays:
     """Read a shard's arrays, or all. One that it lacks says nothing: no time, box or digest."""
     with hdf5.opened(path) as file:
         rows, stored = len(file["images"]), set(file)

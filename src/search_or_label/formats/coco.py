@@ -18,15 +18,12 @@ def read_instances(content: dict[str, Any]) -> list[Review]:
     # CVAT exports every frame of a task, whether or not anybody has opened it.
     is_from_cvat = any("attributes" in annotation for annotation in content["annotations"])
     offered = set(names.values())
-    return [
-        Review(
-            image.get("file_name") or image["coco_url"],
-            present[str(image["id"])],
-            {names[str(category)] for category in image.get("neg_category_ids", ())},
-            offered,
-            exhaustive="neg_category_ids" not in image
-            and (bool(present[str(image["id"])]) or not is_from_cvat),
-            uploaded_as=str((image.get("extra") or {}).get("name", "")),
-        )
-        for image in content["images"]
-    ]
+    reviews = []
+    for image in content["images"]:
+        shown, is_lvis = present[str(image["id"])], "neg_category_ids" in image
+        absent = {names[str(category)] for category in image.get("neg_category_ids", ())}
+        was_seen = bool(shown) or not is_from_cvat
+        name = image.get("file_name") or image["coco_url"]
+        uploaded_as = str((image.get("extra") or {}).get("name", ""))
+        reviews.append(Review(name, shown, absent, offered, was_seen and not is_lvis, uploaded_as))
+    return reviews

@@ -23,7 +23,8 @@ def read_annotations(root: Element) -> list[Review]:
     }
     offered = {label.findtext("name", "").strip() for label in labels}.union(*marks.values())
     # A project's tasks and subsets each number their frames from the start.
-    names = kept_apart([i.attrib["name"] for i in marks], [[i.get("subset", "")] for i in marks])
+    names = [image.attrib["name"] for image in marks]
+    names = kept_apart(names, [[image.get("subset", "")] for image in marks])
     names = kept_apart(names, [[f"task {image.get('task_id')}"] for image in marks])
     return [
         Review(

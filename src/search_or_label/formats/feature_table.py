@@ -42,11 +42,13 @@ def read_vectors(path: Path, rows: Sequence[int]) -> Floats:
         inside = (start <= wanted) & (wanted < start + len(batch))
         chosen = batch.take(wanted[inside] - start)
         lengths = pc.list_value_length(chosen).fill_null(0).to_numpy()
-        if len(odd := wanted[inside][(lengths != vectors.shape[1]) | (lengths == 0)]):
+        odd = wanted[inside][(lengths != vectors.shape[1]) | (lengths == 0)]
+        if len(odd):
             raise StudyError(f"{path}, row {odd[0] + 1}: every row needs as many features.")
         flat = chosen.flatten().to_numpy(zero_copy_only=False)
         vectors[inside] = flat.reshape(len(chosen), vectors.shape[1])
-    if len(odd := wanted[~np.isfinite(vectors).all(axis=1)]):
+    odd = wanted[~np.isfinite(vectors).all(axis=1)]
+    if len(odd):
         raise StudyError(f"{path}, row {odd[0] + 1}: a feature is missing or infinite.")
     return vectors
 

@@ -18,14 +18,8 @@ from search_or_label.formats.media import kind_of
 from search_or_label.formats.records import PhotoTags, Review
 from search_or_label.formats.tables import read_table
 
-_ANSWERS = {
-    "yes": True,
-    "true": True,
-    "present": True,
-    "no": False,
-    "false": False,
-    "absent": False,
-}
+_YES = {"yes", "true", "present"}
+_NO = {"no", "false", "absent"}
 _UNSURE = {"unsure", "not sure", "unknown"}
 _BOOKKEEPING = {
     *("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time"),
@@ -50,7 +44,10 @@ def read_rows(path: Path) -> list[Review]:
 
 
 def _reviews(annotations: list[_Annotation]) -> list[Review]:
-    """An export does not list a control's choices, so those that anyone chose stand for them."""
+    """Turn annotations into reviews.
+
+    An export does not list a control's choices, so those that anyone chose stand for them.
+    """
     choices = defaultdict(set)
     for _, controls in annotations:
         for control, chosen in controls.items():
@@ -59,7 +56,7 @@ def _reviews(annotations: list[_Annotation]) -> list[Review]:
     questions = {
         control
         for control, names in choices.items()
-        if {name.lower() for name in names} <= {*_ANSWERS, *_UNSURE}
+        if {name.lower() for name in names} <= _YES | _NO | _UNSURE
     }
     offered = {name for control in choices.keys() - questions for name in choices[control]}
     reviews = []
@@ -68,8 +65,10 @@ def _reviews(annotations: list[_Annotation]) -> list[Review]:
         for control, chosen in controls.items():
             if control not in questions:
                 present.update(chosen)
-            elif chosen and chosen[0].lower() in _ANSWERS:
-                (present if _ANSWERS[chosen[0].lower()] else absent).add(control)
+            elif chosen and chosen[0].lower() in _YES:
+                present.add(control)
+            elif chosen and chosen[0].lower() in _NO:
+                absent.add(control)
         reviews.append(Review(image, present, absent, offered, exhaustive=True))
     return reviews
 
@@ -93,7 +92,7 @@ def _flat(record: dict[str, Any]) -> _Annotation:
 
 
 def _cell(text: str) -> Any:
-    """A cell is plain text for one choice, and JSON for anything more."""
+    """Parse a cell, which is plain text for one choice, and JSON for anything more."""
     try:
         return json.loads(text) if text.startswith(("{", "[")) else text
     except json.JSONDecodeError:
@@ -103,16 +102,15 @@ def _cell(text: str) -> Any:
 def _chosen(value: Any) -> list[str]:
     """The names in a result: choices, every level of a taxonomy, and the labels of regions."""
     if isinstance(value, dict):
-        value = [
-            v for k, v in value.items() if k in {"choices", "taxonomy"} or k.endswith("labels")
-        ]
+        keys = (key for key in value if key in {"choices", "taxonomy"} or key.endswith("labels"))
+        value = [value[key] for key in keys]
     if isinstance(value, list):
         return [name for item in value for name in _chosen(item)]
     return [value] if isinstance(value, str) and value else []
 
 
 def _photo(data: dict[str, Any]) -> str:
-    """The key that holds the photo is the project's own choice."""
+    """A task's photo, under whichever key the project has chosen."""
     for value in (data.get("image", ""), *data.values()):
         if _is_photo(value):
             return _path_in(value)
@@ -131,7 +129,10 @@ def _path_in(reference: str) -> str:
 
 
 def write_tasks(path: Path, photos: Iterable[PhotoTags], folder_name: str) -> None:
-    """Label Studio serves local files from below its document root, the photos folder's parent."""
+    """Write a task for each photo.
+
+    Label Studio serves local files from below its document root, the photos folder's parent.
+    """
     write_json(path, [_task(photo, folder_name) for photo in photos])
 
 
@@ -160,9 +161,12 @@ def _task(photo: PhotoTags, folder_name: str) -> dict[str, Any]:
     address = quote(Path(folder_name, photo.path).as_posix(), errors="surrogateescape")
     value = {"choices": [tag.concept for tag in photo.tags]}
     result = {"type": "choices", "from_name": _CONTROL, "to_name": _IMAGE, "value": value}
+    tags = [
+        {"concept": tag.concept, "score": tag.score, "source": tag.source} for tag in photo.tags
+    ]
     return {
         "data": {_IMAGE: f"/data/local-files/?d={address}"},
-        "meta": {"tags": [dict(zip(tag._fields[:3], tag, strict=False)) for tag in photo.tags]},
+        "meta": {"tags": tags},
         "predictions": [
             {"model_version": "search-or-label", "result": [result] if photo.tags else []}
         ],

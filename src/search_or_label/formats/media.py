@@ -18,7 +18,7 @@ _SUFFIXES: dict[Kind, str] = {
     "raf raw rw2 rwl sr2 srf srw x3f",
     "video": "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv webm wmv",
 }
-_KINDS = {f".{suffix}": kind for kind, own in _SUFFIXES.items() for suffix in own.split()}
+_KINDS = {f".{suffix}": kind for kind, listed in _SUFFIXES.items() for suffix in listed.split()}
 MEDIA_SUFFIXES = tuple(_KINDS)
 CLIP_SUFFIXES = [suffix for suffix, kind in _KINDS.items() if kind == "video"]
 
@@ -48,14 +48,14 @@ def are_twins(first: str, second: str) -> bool:
 
 @cache
 def can_decode(kind: Kind) -> bool:
-    """The heavy decoders are an extra."""
+    """Whether the decoder of this kind is installed. The heavy ones are an extra."""
     module = {"JPEG XL": "imagecodecs", "camera raw": "rawpy", "video": "av"}.get(kind)
     return module is None or find_spec(module) is not None
 
 
 @cache
 def decoders_digest() -> str:
-    """Changes when a file that could not be read may have become readable."""
+    """A digest that changes when a file that could not be read may have become readable."""
     versions = {}
     for package in ("pillow", "pi-heif", "pyvips", "imagecodecs", "rawpy", "av"):
         with suppress(PackageNotFoundError):

@@ -14,7 +14,8 @@ from search_or_label.formats.media import kind_of
 
 # The rest of EXIF is the camera's, and programs read that from the photo whatever a sidecar says.
 _DESCRIPTIVE_EXIF = {f"Exif.Image.{tag}" for tag in ("ImageDescription", "Artist", "Copyright")}
-_PACKET, _HEADER_BYTES = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL), 2**17
+_PACKET = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL)
+_HEADER_BYTES = 2**17
 _LARGEST_NOTE = 2**24
 
 
@@ -54,7 +55,7 @@ def embedded_packet(path: Path) -> xmp.Packet:
 
 
 def _add_older_fields(packet: xmp.Packet, photo: Any) -> None:
-    """Exiv2 turns IPTC and EXIF into XMP, in the right encoding, as it writes a sidecar."""
+    """Add IPTC and EXIF, which Exiv2 turns into XMP as it writes a sidecar."""
     descriptive, keywords = exiv2.ExifData(), packet.entries(xmp.FLAT)
     for field in photo.exifData():
         if (key := field.key()) in _DESCRIPTIVE_EXIF and field.toString().strip():

@@ -32,6 +32,6 @@ def read_rows(path: Path, classes: Path | None) -> list[Review]:
 
 
 def _class_names(path: Path | None) -> dict[str, str]:
-    """Some versions of the file have a header, which does no harm as one more entry."""
+    """The name of each class id. A header in the file does no harm as one more entry."""
     rows = csv.reader(read_text(path).splitlines() if path else ())
     return {row[0].strip(): row[1].strip() for row in rows if len(row) > 1}

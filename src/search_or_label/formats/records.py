@@ -46,9 +46,8 @@ def tally(
     for review in reviews:
         silence_counts = review.exhaustive if exhaustive is None else exhaustive
         absent = review.absent | review.offered if silence_counts else review.absent
-        answers = dict.fromkeys(map(rename, absent), -1) | dict.fromkeys(
-            map(rename, review.present), 1
-        )
+        answers = {rename(name): -1 for name in absent}
+        answers |= {rename(name): 1 for name in review.present}
         for concept, vote in answers.items():
             if concept:
                 votes[review.image, concept] += vote
@@ -60,24 +59,29 @@ def tally(
 
 def original_name(name: str) -> str:
     """The name that a file had before Label Studio or Roboflow rewrote it."""
-    if rewritten := _ROBOFLOW.fullmatch(base := name.rpartition("/")[2]):
+    base = name.rpartition("/")[2]
+    if rewritten := _ROBOFLOW.fullmatch(base):
         return f"{rewritten[1]}.{rewritten[2]}"
-    return upload[1] if (upload := _UPLOAD.fullmatch(base)) else name
+    upload = _UPLOAD.fullmatch(base)
+    return upload[1] if upload else name
 
 
 def kept_apart(names: Sequence[str], folders: Sequence[Sequence[str]]) -> list[str]:
     """Where one name stands for photos in different `folders`, put the differing ones before it."""
     places = defaultdict(set)
-    for name, own in zip(names, folders, strict=True):
-        places[name].add(tuple(own))
+    for name, path in zip(names, folders, strict=True):
+        places[name].add(tuple(path))
 
-    def qualified(name: str, own: Sequence[str]) -> str:
-        return "/".join([*(f for f in own if any(f not in other for other in places[name])), name])
+    def qualified(name: str, path: Sequence[str]) -> str:
+        differing = [part for part in path if any(part not in other for other in places[name])]
+        return "/".join([*differing, name])
 
     return list(map(qualified, names, folders))
 
 
 class Tag(NamedTuple):
+    """One exported tag of a photo."""
+
     concept: str
     score: float | None
     """None where a person gave the tag and no model has scored the photo."""
@@ -87,6 +91,8 @@ class Tag(NamedTuple):
 
 
 class PhotoTags(NamedTuple):
+    """A photo, and its exported tags."""
+
     path: str
     """Below the photos folder, with forward slashes."""
     tags: list[Tag]
@@ -95,7 +101,7 @@ class PhotoTags(NamedTuple):
 def by_photo(
     images: Iterable[str], tags: pd.DataFrame, path_of: Callable[[str], str]
 ) -> list[PhotoTags]:
-    """Every photo is in the result, also one with no row in `tags`."""
+    """Group the rows of `tags` by photo. A photo with no row is in the result too."""
     photos = {image: PhotoTags(path_of(image), []) for image in images}
     for image, concept, score, source, *time in tags.itertuples(index=False):
         score, *time = (None if pd.isna(number) else round(number, 4) for number in (score, *time))

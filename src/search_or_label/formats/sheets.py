@@ -26,7 +26,7 @@ IsHeader = Callable[[Sequence[str]], bool]
 
 
 class NoHeaderError(Exception):
-    """Its message is what stands where the header should."""
+    """No row names the columns. The message is what stands where the header should."""
 
 
 def read_sheet(path: Path, is_header: IsHeader) -> pd.DataFrame:
@@ -91,7 +91,7 @@ def _read_workbook(path: Path, is_header: IsHeader) -> pd.DataFrame:
 
 
 def _cell_as_text(cell: object) -> str:
-    """A spreadsheet keeps every number as a float, and shows 7.0 as 7."""
+    """A cell as a spreadsheet shows it: it keeps every number as a float, and shows 7.0 as 7."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 

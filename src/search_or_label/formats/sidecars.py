@@ -28,6 +28,8 @@ IN_THE_WAY = "it is your own"
 
 @dataclass
 class Outcome:
+    """How many sidecars an export has changed, and which it could not."""
+
     written: int = 0
     left: dict[Path, str] = field(default_factory=dict)
     """The sidecars that lack their tags, with the reason."""
@@ -36,7 +38,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Sidecars:
-    """Writes pier.jpg.xmp, or `by_stem` pier.xmp.
+    """The sidecars of a library, named pier.jpg.xmp, or `by_stem` pier.xmp.
 
     Attributes:
         photos: The library's folder, if there is one.
@@ -66,7 +68,7 @@ class Sidecars:
                 "This study has no `photos` folder, so there is nothing to merge into."
             )
 
-        sharing = Counter(name for own in self.existing.values() for name in own)
+        sharing = Counter(name for sidecars in self.existing.values() for name in sidecars)
 
         def names(path: str) -> list[str]:
             new, existing = self._new_name(path, folder), self.existing.get(path, ())
@@ -78,7 +80,8 @@ class Sidecars:
                 has_one = any(folder / name in self._own_sidecars(path) for name in existing)
             return [*existing] if has_one else [new, *existing]
 
-        return self._apply(folder, ((p, names(p.path)) for p in photos), unscored, backups)
+        targets = ((photo, names(photo.path)) for photo in photos)
+        return self._apply(folder, targets, unscored, backups)
 
     def unmerge(self, photos: Iterable[str], backups: Path) -> Outcome:
         targets = ((PhotoTags(path, []), [*self.existing.get(path, ())]) for path in photos)
@@ -95,21 +98,22 @@ class Sidecars:
         for photo, names in targets:
             for name in names:
                 owners[name].append(photo)
-        for name, own in owners.items():
-            path, tags = folder / name, {tag.concept: tag for photo in own for tag in photo.tags}
+        for name, photos in owners.items():
+            path = folder / name
+            tags = {tag.concept: tag for photo in photos for tag in photo.tags}
             try:
-                if path.exists() and all(photo.path in unscored for photo in own):
+                if path.exists() and all(photo.path in unscored for photo in photos):
                     continue
                 keywords = list(map(self._keyword, tags.values()))
                 backup = backups and backups / name
-                outcome.written += self._update(path, own[0].path, keywords, backup)
+                outcome.written += self._update(path, photos[0].path, keywords, backup)
             except (OSError, XmpError) as error:
                 outcome.left[path] = getattr(error, "strerror", None) or str(error)
-                outcome.photos_left.update(photo.path for photo in own)
+                outcome.photos_left.update(photo.path for photo in photos)
         return outcome
 
     def _update(self, path: Path, photo: str, keywords: list[Keyword], backup: Path | None) -> bool:
-        """Return whether the file has changed."""
+        """Bring one sidecar up to date, and return whether it has changed."""
         if not path.exists() and path.with_suffix(".XMP").exists():
             path = path.with_suffix(".XMP")
         before = path.read_bytes() if path.exists() else None
@@ -162,14 +166,15 @@ class Sidecars:
     def _source(self, photo: str, target: Path) -> Path | None:
         """The user's own sidecar of a photo, other than `target`, and of its name if possible."""
         named = target.name.casefold()
-        for path in sorted(self._own_sidecars(photo), key=lambda own: own.name.casefold() != named):
+        sidecars = self._own_sidecars(photo)
+        for path in sorted(sidecars, key=lambda sidecar: sidecar.name.casefold() != named):
             is_another = path.exists() and not (target.exists() and path.samefile(target))
             if is_another and not _is_sealed(path.read_bytes(), _FROM_THE_PHOTO):
                 return path
         return None
 
     def _own_sidecars(self, photo: str) -> list[Path]:
-        """Not its twins': a raw file's holds a development that does not suit the JPEG."""
+        """A photo's sidecars, without its twins': a raw file's development does not suit a JPEG."""
         owners = {photo.casefold(), splitext(photo)[0].casefold()}
         names = (n for n in self.existing.get(photo, ()) if splitext(n)[0].casefold() in owners)
         return [self.photos / name for name in names if self.photos]
@@ -188,7 +193,10 @@ class Sidecars:
 def _merged(
     path: Path, before: bytes, keywords: list[Keyword], in_the_photo: list[str], backup: Path
 ) -> bytes:
-    """The backup has the sidecar as the user last changed it. With no tags, that comes back."""
+    """A sidecar of the user's, with these keywords in place of our earlier ones.
+
+    The backup has the sidecar as the user last changed it. With no tags, that comes back.
+    """
     saved = backup.read_bytes() if backup.exists() else None
     saved_fields = None if saved is None else _parsed(saved).listed()
     packet = _parsed(before)
@@ -210,7 +218,7 @@ def _parsed(packet: bytes) -> Packet:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """After a kill or a power cut, the file is either old or new."""
+    """Write a file so that after a kill or a power cut it is either old or new."""
     with written_whole(path) as partial, partial.open("wb") as file:
         file.write(content)
         if path.exists():

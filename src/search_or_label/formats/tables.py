@@ -35,23 +35,23 @@ def read_table(
     With `others`, there must be more columns than the required ones, and all are returned.
     """
 
+    wanted = (*required, *optional)
+    fewest_columns = len(required) + 1 if others else len(required)
+
     def is_header(cells: Sequence[str]) -> bool:
-        enough = sum(bool(cell.strip()) for cell in cells) >= len(required) + others
+        enough = sum(bool(cell.strip()) for cell in cells) >= fewest_columns
         return enough and set(required) <= set(_column_names(cells, required))
 
     try:
         table = read_sheet(path, is_header)
-    except NoHeaderError as found:
-        needed = ", ".join([*required, *optional[:others]])
+    except NoHeaderError as error:
+        needed, found = ", ".join(wanted[:fewest_columns]), str(error) or "nothing"
         raise StudyError(
-            f"{path}: needs a header with the columns {needed}, but has: {found!s:.120}"
-            + ("" if str(found) else "nothing")
+            f"{path}: needs a header with the columns {needed}, but has: {found:.120}"
         ) from None
     headings = _unguarded(pd.Series(table.columns, dtype="str").str.strip()).tolist()
-    names = _column_names(headings, (*required, *optional))
-    kept = [
-        i for i, name in enumerate(names) if name in (*required, *optional) or (others and name)
-    ]
+    names = _column_names(headings, wanted)
+    kept = [i for i, name in enumerate(names) if name in wanted or (others and name)]
     if repeated := [names[i] for i in kept if names.count(names[i]) > 1]:
         raise StudyError(f"{path}: more than one column is called '{repeated[0]}'. Keep one.")
     table = pd.DataFrame({names[i]: _unguarded(table.iloc[:, i].str.strip()) for i in kept})
@@ -83,7 +83,7 @@ def read_list(path: Path, column: str) -> pd.DataFrame:
 
 
 def refuse_line_breaks(table: pd.DataFrame, column: str, path: Path) -> None:
-    """Two stray quotes make one cell of all the rows between them, which would be lost unseen."""
+    """Stop at a cell of several lines: two stray quotes make one of all the rows between them."""
     if len(broken := table.index[table[column].str.contains("\n", regex=False)]):
         raise StudyError(
             f"{path}, row {broken[0]}: '{column}' runs over several lines. "
@@ -109,7 +109,9 @@ def guarded(table: pd.DataFrame) -> pd.DataFrame:
 
 def write_table(path: Path, table: pd.DataFrame, *, parquet: bool | None = None) -> None:
     """Write Parquet or CSV, by default as the extension says."""
-    if path.suffix.lower() == ".parquet" if parquet is None else parquet:
+    if parquet is None:
+        parquet = path.suffix.lower() == ".parquet"
+    if parquet:
         with written_whole(path) as partial:
             table.to_parquet(partial, index=False)
     else:

@@ -42,27 +42,26 @@ def read_objects(roots: dict[Path, Element]) -> list[Review]:
 
     offered = set().union(*(names(root, "object") for root in roots.values()))
     files = [root.findtext("filename", "").strip() or path.stem for path, root in roots.items()]
-    return [
-        Review(
-            image,
-            names(root, "object") - names(root, "object[difficult='1']")
-            | names(root, "object[difficult='0']"),
-            offered=offered - names(root, "object"),
-            # CVAT, which signs so, writes a file even for a frame that nobody has opened.
-            exhaustive=bool(names(root, "object")) or root.findtext("source/image") != "Unknown",
-        )
-        for image, root in zip(
-            kept_apart(files, [_folders(path.parent) for path in roots]),
-            roots.values(),
-            strict=True,
-        )
-    ]
+    images = kept_apart(files, [_folders(path.parent) for path in roots])
+    reviews = []
+    for image, root in zip(images, roots.values(), strict=True):
+        marked = names(root, "object")
+        difficult = names(root, "object[difficult='1']") - names(root, "object[difficult='0']")
+        # CVAT, which signs so, writes a file even for a frame that nobody has opened.
+        was_seen = bool(marked) or root.findtext("source/image") != "Unknown"
+        present = marked - difficult
+        reviews.append(Review(image, present, offered=offered - marked, exhaustive=was_seen))
+    return reviews
 
 
 def combine(listed: list[Review], boxed: list[Review]) -> list[Review]:
-    """CVAT puts whole-photo tags in the lists and objects in the XML, each unaware of the other."""
+    """Join the reviews of the class lists with those of the XML files.
+
+    CVAT puts whole-photo tags in the lists and objects in the XML, each unaware of the other.
+    """
     by_stem = {splitext(review.image)[0]: review for review in boxed}
-    classes, combined = {name for own in listed for name in own.present | own.absent}, []
+    classes = {name for review in listed for name in review.present | review.absent}
+    combined = []
     for review in listed:
         if (boxes := by_stem.pop(review.image, None)) is None:
             combined.append(review)

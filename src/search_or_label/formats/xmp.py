@@ -40,7 +40,7 @@ exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 
 
 class XmpError(Exception):
-    """Its message says why a packet cannot be changed safely."""
+    """A packet cannot be changed safely. The message says why."""
 
 
 class Keyword(NamedTuple):
@@ -51,6 +51,8 @@ class Keyword(NamedTuple):
 
 
 class Keywords(NamedTuple):
+    """The keywords in a packet: the user's, and those that an export wrote."""
+
     theirs: list[str]
     """A nested keyword has a bar between its levels."""
     ours: list[str]
@@ -58,7 +60,7 @@ class Keywords(NamedTuple):
 
 
 def read_keywords(packet: bytes) -> Keywords:
-    """Reading takes any encoding and prefix, and finds nothing in a malformed packet."""
+    """Read the keywords of a packet in any encoding. A malformed one has none."""
     try:
         root = _parsed(packet)
     except XmpError:
@@ -78,7 +80,7 @@ def read_keywords(packet: bytes) -> Keywords:
 
 def without(keywords: Iterable[str], names: Iterable[str]) -> list[str]:
     keys = set(map(name_key, names))
-    return [own for own in keywords if name_key(own.rpartition("|")[2]) not in keys]
+    return [keyword for keyword in keywords if _leaf(keyword) not in keys]
 
 
 class Packet:
@@ -92,7 +94,7 @@ class Packet:
 
     @classmethod
     def parse(cls, packet: bytes) -> Self:
-        """Raises `XmpError` unless all of it would be written back."""
+        """Read a packet. Raises `XmpError` unless all of it would be written back."""
         values, parsed = _values(packet), cls()
         try:
             carrier = _carrying(packet.decode("utf-8-sig").strip().rstrip("\0"))
@@ -126,7 +128,8 @@ class Packet:
         value = found.getValue()
         if isinstance(value, exiv2.XmpArrayValue):
             return [value.toString(index) for index in range(value.count())]
-        return [text] if (text := value.toString()) else []
+        text = value.toString()
+        return [text] if text else []
 
     def set_entries(self, field: str, entries: Sequence[str]) -> None:
         if list(entries) == self.entries(field):
@@ -146,10 +149,13 @@ class Packet:
         self.set_entries(FLAT, list(dict.fromkeys(word for word in keywords if word.strip())))
 
     def remove_ours(self, in_the_photo: Sequence[str] = ()) -> None:
-        """`in_the_photo` has the photo's own keywords, which a sidecar with none does not hide."""
+        """Remove all that an export has added.
+
+        `in_the_photo` has the photo's own keywords, which a sidecar with none does not hide.
+        """
         added = set(self.entries("sol:added"))
         concept = re.compile(rf"{re.escape(_key('sol:tags'))}\[\d+]/.*:concept")
-        names = {own.toString().strip() for own in self.fields if concept.fullmatch(own.key())}
+        names = {text.strip() for key, text in self.listed().items() if concept.fullmatch(key)}
         self._in_the_photo = without(in_the_photo, names)
         for field in _LEVEL_SEPARATORS:
             ours = added or {f"{field}={name}" for name in names}
@@ -167,20 +173,21 @@ class Packet:
         if not keywords:
             return
         had = {
-            field: {name_key(entry.split(separator)[-1]) for entry in self.entries(field)}
+            field: {_leaf(entry, separator) for entry in self.entries(field)}
             for field, separator in _LEVEL_SEPARATORS.items()
         }
-        theirs = {name_key(own.split("|")[-1]) for own in self._in_the_photo}.union(*had.values())
+        theirs = set(map(_leaf, self._in_the_photo)).union(*had.values())
         # Immich and digiKam read only the first list that they find, so it needs the user's too.
         begun = [field for field in _LEVEL_SEPARATORS if not had[field]]
-        lists = {f: self._translated(f, begun) if f in begun else self.entries(f) for f in had}
+        lists = {field: self.entries(field) for field in _LEVEL_SEPARATORS}
+        lists |= {field: self._translated(field, begun) for field in begun}
         added, details = list(begun), []
         for keyword in keywords:
             levels = [_NOT_IN_XML.sub(" ", level) for level in keyword.levels]
             for field, separator in _LEVEL_SEPARATORS.items():
                 entry = levels[-1] if field == FLAT else _nested(levels, separator)
-                leaves = {name_key(own.split(separator)[-1]) for own in lists[field]}
-                if name_key(entry.split(separator)[-1]) not in leaves:
+                leaves = {_leaf(other, separator) for other in lists[field]}
+                if _leaf(entry, separator) not in leaves:
                     lists[field].append(entry)
                     added.append(f"{field}={entry}")
             if name_key(levels[-1]) not in theirs:
@@ -203,9 +210,9 @@ class Packet:
         if field == FLAT:
             return list(dict.fromkeys(levels[-1] for levels in paths))
         nested = {level for levels in paths if len(levels) > 1 for level in levels}
-        own = (levels for levels in paths if len(levels) > 1 or levels[0] not in nested)
+        kept = (levels for levels in paths if len(levels) > 1 or levels[0] not in nested)
         separator = _LEVEL_SEPARATORS[field]
-        return list(dict.fromkeys(separator.join(levels) for levels in own))
+        return list(dict.fromkeys(separator.join(levels) for levels in kept))
 
     def _record(self, details: Sequence[dict[str, object]]) -> None:
         key, prefix = _key("sol:tags"), exiv2.XmpProperties.prefix(_NAMESPACES["sol"])
@@ -213,28 +220,31 @@ class Packet:
             bag = exiv2.XmpTextValue()
             bag.setXmpArrayType(exiv2.XmpValue.XmpArrayType.xaBag)
             self.fields.add(exiv2.XmpKey(key), bag)
-        for number, own in enumerate(details, 1):
-            for name, value in own.items():
+        for number, tag in enumerate(details, 1):
+            for name, value in tag.items():
                 member = exiv2.XmpKey(f"{key}[{number}]/{prefix}:{name}")
                 self.fields.add(member, exiv2.XmpTextValue(str(value)))
 
     def _erase(self, field: str) -> None:
         key, kept = _key(field), exiv2.XmpData()
-        for own in self.fields:
-            if own.key() != key and not own.key().startswith(f"{key}["):
-                kept.add(own)
+        for other in self.fields:
+            if other.key() != key and not other.key().startswith(f"{key}["):
+                kept.add(other)
         self.fields = kept
 
 
 def _carrying(packet: str) -> Any:
-    """Exiv2's parser is reached only through a picture."""
+    """An empty picture that holds the packet, as Exiv2's parser is reached only through one."""
     carrier = exiv2.ImageFactory.create(exiv2.ImageType.jpeg)
     carrier.setXmpPacket(packet)
     return carrier
 
 
 def _restore_prefixes() -> None:
-    """digiKam knows a field only by its usual prefix, and Exiv2 keeps those of the last file."""
+    """Give each namespace its usual prefix again.
+
+    digiKam knows a field only by its usual prefix, and Exiv2 keeps those of the last file.
+    """
     _carrying(_EMPTY.decode())
     # A registration would hide what Exiv2 knows of a namespace, such as which fields are lists.
     for prefix in ("dc", "lr", "digiKam"):
@@ -243,9 +253,14 @@ def _restore_prefixes() -> None:
 
 
 def _key(field: str) -> str:
-    """Exiv2 goes by the prefix that the last file gave a namespace."""
+    """Exiv2's key for a field, which has the prefix that the last file gave its namespace."""
     prefix, name = field.split(":")
     return f"Xmp.{exiv2.XmpProperties.prefix(_NAMESPACES[prefix])}.{name}"
+
+
+def _leaf(keyword: str, separator: str = "|") -> str:
+    """The last level of a keyword, in the form in which names match."""
+    return name_key(keyword.rpartition(separator)[2])
 
 
 def _nested(levels: Sequence[str], separator: str) -> str:

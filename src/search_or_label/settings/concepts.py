@@ -14,7 +14,7 @@ BACKGROUND = "_background"
 
 _LONGEST_KEY = 60
 
-_COMMON = {
+_USUAL_FREQUENCIES = {
     name: frequency
     for frequency, names in {
         0.5: "outdoor outdoors outside day daytime",
@@ -91,17 +91,12 @@ class Concept(Section):
     @property
     def key(self) -> str:
         """A form of the name that is safe in file names, wildcards and commands."""
-        matched = name_key(self.name)
-        plain = re.sub(r"[^a-z0-9_]", "", matched)[:_LONGEST_KEY]
-        if plain == matched:
-            return plain
-        return f"{plain}_{hashlib.sha256(matched.encode()).hexdigest()[:10]}"
+        return _safe_key(self.name)
 
     @property
     def former_keys(self) -> list[str]:
         """The keys that it had under its former names."""
-        keys = (Concept.model_construct(name=name).key for name in self.former_names)
-        return [key for key in keys if key not in {"", BACKGROUND}]
+        return [key for key in map(_safe_key, self.former_names) if key not in {"", BACKGROUND}]
 
     @property
     def spoken_name(self) -> str:
@@ -110,7 +105,7 @@ class Concept(Section):
 
     @property
     def expected_frequency(self) -> float | None:
-        return self.frequency or _COMMON.get(name_key(self.name))
+        return self.frequency or _USUAL_FREQUENCIES.get(name_key(self.name))
 
     @property
     def label_keys(self) -> set[str]:
@@ -121,6 +116,14 @@ class Concept(Section):
     def tag_keys(self) -> set[str]:
         """The rough tags, in matching form, that stand for this concept."""
         return self.label_keys | _plurals(name_key(self.name)) | set(map(name_key, self.tags))
+
+
+def _safe_key(name: str) -> str:
+    matched = name_key(name)
+    plain = re.sub(r"[^a-z0-9_]", "", matched)[:_LONGEST_KEY]
+    if plain == matched:
+        return plain
+    return f"{plain}_{hashlib.sha256(matched.encode()).hexdigest()[:10]}"
 
 
 def _spoken(name: object) -> str:

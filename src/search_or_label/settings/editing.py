@@ -46,13 +46,12 @@ class ConceptList:
                 entry.pop(setting, None)
 
     def rename(self, name: str, new_name: str) -> None:
-        """The old name joins the `former_names`, so its labels and downloads stay with it."""
+        """Rename a concept. The old name joins `former_names`, and so keeps its labels."""
         place = self._place(name)
         self._refuse_taken(new_name, but=place)
         concept = Concept.model_validate(self._entries[place])
-        formers = [
-            n for n in (*concept.former_names, concept.name) if name_key(n) != name_key(new_name)
-        ]
+        old_names = (*concept.former_names, concept.name)
+        formers = [old for old in old_names if name_key(old) != name_key(new_name)]
         self.change(name, former_names=formers)
         if isinstance(entry := self._entries[place], dict):
             entry["name"] = _as_text(new_name)
@@ -84,18 +83,18 @@ def edit_concepts(
     read_config(path)
     lines = read_text(path).splitlines(keepends=True)
     lines[-1] = lines[-1].rstrip("\r\n") + "\n"
-    own = _lines_of_concepts("".join(lines))
+    span = _lines_of_concepts("".join(lines))
     round_trip = YAML()
     round_trip.preserve_quotes, round_trip.width = True, 4096
     block, indent, offset = load_yaml_guess_indent(
-        "".join(lines[own]) or "concepts:", yaml=round_trip
+        "".join(lines[span]) or "concepts:", yaml=round_trip
     )
     if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
         block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in current)
     round_trip.indent(sequence=indent or 2, offset=offset or 0)
     edit(ConceptList(block["concepts"]))
     round_trip.dump(block, edited := io.StringIO())
-    lines[own] = [edited.getvalue()]
+    lines[span] = [edited.getvalue()]
     with written_whole(path.resolve()) as partial:
         partial.write_text("".join(lines), encoding="utf-8")
         try:
@@ -107,7 +106,7 @@ def edit_concepts(
 
 
 def _lines_of_concepts(text: str) -> slice:
-    """Only these are written anew. Without the setting, that is the empty place at the end."""
+    """The lines of the setting `concepts`, or without it the empty place at the end."""
     lines, root = text.splitlines(), yaml.compose(text)
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
         return slice(0, len(lines))

@@ -10,7 +10,6 @@ from pydantic_core import ErrorDetails
 
 from search_or_label.errors import StudyError
 from search_or_label.files import read_text
-from search_or_label.settings.concepts import split_at_commas
 from search_or_label.settings.study import StudyConfig
 
 
@@ -57,9 +56,6 @@ def read_settings(path: Path) -> dict[str, Any]:
 def load_config(settings: Mapping[str, Any], origin: str = "the config") -> StudyConfig:
     """Validate settings as read from YAML. A key that is left blank takes its default."""
     tidy = _tidied(settings)
-    for name in ("concepts", "spaces", "free_models"):
-        if isinstance(tidy.get(name), str):
-            tidy[name] = split_at_commas(tidy[name])
     if str(tidy.get("web")).lower() == "none":
         tidy["web"] = None
     try:

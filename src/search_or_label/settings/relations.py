@@ -17,7 +17,7 @@ from search_or_label.settings.study import StudyConfig
 
 @dataclass(frozen=True)
 class Relations:
-    """Concepts are numbers. The default is that none constrains another.
+    """How concepts, given by their numbers, constrain each other. By default none does.
 
     Attributes:
         parents: Pairs of a concept and what it is a kind of.
@@ -31,7 +31,10 @@ class Relations:
 
     @classmethod
     def of(cls, config: StudyConfig, concepts: Sequence[Concept]) -> Self:
-        """Raises `StudyError` for an unknown name, a cycle, or what no photo could show."""
+        """Read a study's relations.
+
+        Raises `StudyError` for an unknown name, a cycle, or what no photo could show.
+        """
         numbers = {key: n for n, concept in enumerate(concepts) for key in concept.label_keys}
         names = [concept.name for concept in concepts]
 
@@ -44,8 +47,9 @@ class Relations:
             return numbers[name_key(name)]
 
         def sets(setting: str) -> list[list[int]]:
-            found = [sorted({number(n, setting) for n in own}) for own in getattr(config, setting)]
-            if any(len(own) < 2 for own in found):
+            groups = getattr(config, setting)
+            found = [sorted({number(name, setting) for name in group}) for group in groups]
+            if any(len(group) < 2 for group in found):
                 raise StudyError(f"`{setting}`: a set needs two concepts, as in [[day, night]].")
             return found
 
@@ -56,7 +60,9 @@ class Relations:
             cycle = " is a ".join(f"'{names[n]}'" for n in reversed(error.args[1]))
             raise StudyError(f"`parent` goes in a circle: {cycle}. Remove one.") from None
         relations = cls(parents, sets("one_of") + sets("at_most_one_of"), sets("one_of"))
-        for row in np.flatnonzero(relations.excludes.diagonal())[:1]:
+        excludes_itself = relations.excludes.diagonal()
+        if excludes_itself.any():
+            row = excludes_itself.argmax()
             kinds = ", ".join(f"'{names[n]}'" for n in relations.members[relations.implies[row]])
             raise StudyError(
                 f"No photo could show '{names[relations.members[row]]}': by `parent` it would be "
@@ -67,7 +73,7 @@ class Relations:
     @cached_property
     def members(self) -> Ints:
         """The concepts that take part in any relation. The matrices below are about these."""
-        return np.array(sorted({n for own in (*self.parents, *self.exclusive) for n in own}), int)
+        return np.array(sorted(set().union(*self.parents, *self.exclusive)), dtype=int)
 
     @cached_property
     def implies(self) -> Bools:
@@ -76,7 +82,8 @@ class Relations:
         parents = {pair[0]: pair[1] for pair in map(self.rows, self.parents)}
         for row in range(len(implies)):
             ancestor = row
-            while (ancestor := parents.get(ancestor, -1)) >= 0:
+            while ancestor in parents:
+                ancestor = parents[ancestor]
                 implies[row, ancestor] = True
         return implies
 
@@ -95,7 +102,7 @@ class Relations:
         return ancestors & ~np.eye(concepts, dtype=bool)
 
     def rows(self, concepts: Sequence[int]) -> list[int]:
-        """Their places among `members`."""
+        """The places of these concepts among `members`."""
         return np.searchsorted(self.members, concepts).tolist()
 
     def family(self, concept: int) -> list[int]:
@@ -114,26 +121,28 @@ class Relations:
         """What still holds of some concepts, which are numbered by their places here."""
         places = {concept: place for place, concept in enumerate(concepts)}
 
-        def kept(sets: Sequence[Sequence[int]], *, whole: bool) -> list[list[int]]:
-            parts = [[places[n] for n in own if n in places] for own in sets]
-            pairs = zip(parts, sets, strict=True)
-            return [part for part, own in pairs if len(part) >= (len(own) if whole else 2)]
+        def whole(groups: Sequence[Sequence[int]]) -> list[list[int]]:
+            return [[places[n] for n in group] for group in groups if places.keys() >= set(group)]
 
-        exclusive = kept(self.exclusive, whole=False)
-        return Relations(kept(self.parents, whole=True), exclusive, kept(self.one_of, whole=True))
+        parts = ([places[n] for n in group if n in places] for group in self.exclusive)
+        exclusive = [part for part in parts if len(part) >= 2]
+        return Relations(whole(self.parents), exclusive, whole(self.one_of))
 
     def close(self, labels: States) -> tuple[States, Bools]:
         """Add to labels (members, photos) all that follows from them.
 
         Also returns the cells that would be both present and absent. Those are left not judged.
         """
-        present, absent, known = labels == PRESENT, labels == ABSENT, -1
-        while known < (known := int(present.sum() + absent.sum())):
+        present, absent = labels == PRESENT, labels == ABSENT
+        has_grown = True
+        while has_grown:
+            known = present.sum() + absent.sum()
             present = _reach(self.implies.T, present)
             absent = _reach(self.implies, absent) | _reach(self.excludes, present)
             for rows in map(self.rows, self.one_of):
                 left = len(rows) - absent[rows].sum(axis=0)
                 present[rows] |= (left == 0) | ((left == 1) & ~absent[rows])
+            has_grown = present.sum() + absent.sum() > known
         closed = np.select([present & ~absent, absent & ~present], [PRESENT, ABSENT], NOT_JUDGED)
         return closed.astype(np.int8), present & absent
 
@@ -152,14 +161,17 @@ class Relations:
         that has no tag gets its strongest.
         """
         possible = wanted.copy()
-        for rows in map(self.rows, self.one_of if fill else ()):
-            possible[rows] |= ~np.isnan(strength[rows])
+        if fill:
+            for rows in map(self.rows, self.one_of):
+                possible[rows] |= ~np.isnan(strength[rows])
         chosen, barred = np.zeros_like(wanted), _reach(self.implies, barred)
         priority = np.nan_to_num(strength) + 2 * wanted
-        while (candidates := possible & ~chosen & ~barred).any():
+        candidates = possible & ~barred
+        while candidates.any():
             best = np.where(candidates, priority, -np.inf).argmax(axis=0)
             chosen |= self.implies[best].T & candidates.any(axis=0)
             barred |= self.excludes[best].T & candidates.any(axis=0)
+            candidates &= ~chosen & ~barred
         return chosen
 
 

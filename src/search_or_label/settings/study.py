@@ -24,7 +24,7 @@ FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
 
 
 class Promise(NamedTuple):
-    """That at least a share of the tags is right, of all together or of each concept's."""
+    """The claim that at least a share of the tags is right: of all, or of each concept's."""
 
     precision: float
     confidence: float
@@ -162,7 +162,12 @@ class StudyConfig(Section):
     seed: int = Field(default=0, ge=0)
     """Fixes every sample and fold."""
 
-    @field_validator("exclude", "concepts", "spaces", "free_models", mode="before")
+    @field_validator("concepts", "spaces", "free_models", mode="before")
+    @classmethod
+    def _allow_commas(cls, given: Any) -> Any:
+        return split_at_commas(given) if isinstance(given, str) else given
+
+    @field_validator("exclude", mode="before")
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given

@@ -14,7 +14,7 @@ SourceName = Literal[Fetched, "folder"]
 Licence = Literal["cc0", "pdm", "by", "by-sa", "by-nd", "by-nc", "by-nc-sa", "by-nc-nd"]
 
 _SETTING_OF = {"folder": "folder", "urls": "file"}
-_MANNERS = {"contact", "requests_per_second", "connections_per_host", "timeout_seconds"}
+_POLITENESS_SETTINGS = {"contact", "requests_per_second", "connections_per_host", "timeout_seconds"}
 
 
 def _web_address(url: str) -> str:
@@ -61,7 +61,8 @@ class Fetching(Section):
 
     def deciding_settings(self) -> dict[str, Any]:
         """The settings that decide which images are fetched, as opposed to how."""
-        return self.model_dump(mode="json", exclude=_MANNERS | set(_SETTING_OF.values()))
+        left_out = _POLITENESS_SETTINGS | set(_SETTING_OF.values())
+        return self.model_dump(mode="json", exclude=left_out)
 
     @field_validator("licences", mode="before")
     @classmethod

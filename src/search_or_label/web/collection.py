@@ -36,7 +36,8 @@ def fetch_collection(settings: FlickrCollection, concepts: Sequence[Concept], fo
     order = _order(settings, concepts, folder)
     with open_client(settings, folder) as client:
         flickr = FlickrByTag(settings, settings.base_url, client, folder)
-        searches = (flickr.find(Wanted(_tags_for(each), settings.per_concept)) for each in concepts)
+        wanted = (Wanted(_tags_for(concept), settings.per_concept) for concept in concepts)
+        searches = map(flickr.find, wanted)
         # A photo that has several of the tags is found several times, and perhaps at several sizes.
         by_page = {hit.landing_page: hit for search in searches for hit in search.hits}
         hits = [by_page[page] for page in sorted(by_page)]

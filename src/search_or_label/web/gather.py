@@ -57,11 +57,11 @@ def gather(wanted: Wanted, web: Web, folder: Path) -> Gathered:
             for name in web.fetched_sources
         ]
         found = [source.find(wanted) for source in sources]
-        hits = interleaved(each.hits for each in found)[: wanted.limit]
+        hits = interleaved(search.hits for search in found)[: wanted.limit]
         manifest = fetch(hits, client, web.licences, folder)
     # Counts from different services cannot be compared, so one of them speaks for every concept.
-    speaker = max(range(len(sources)), key=lambda i: sources[i].counting)
-    return Gathered(manifest, found[speaker].hit_count)
+    best_counter = max(range(len(sources)), key=lambda i: sources[i].counting)
+    return Gathered(manifest, found[best_counter].hit_count)
 
 
 def fetch(

@@ -63,9 +63,8 @@ def build_manifest(hits: Sequence[Hit], store: Store, licences: Collection[str])
 
 def read_manifest(path: Path) -> pd.DataFrame:
     """Read a manifest back, with every column as text."""
-    return read_table(
-        path, ("rank", "outcome"), [c for c in COLUMNS if c not in {"rank", "outcome"}]
-    )
+    required = ("rank", "outcome")
+    return read_table(path, required, [name for name in COLUMNS if name not in required])
 
 
 def _in_words(attempt: Attempt) -> str:

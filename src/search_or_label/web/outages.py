@@ -51,11 +51,10 @@ def unfinished_runs(folder: Path) -> int:
 
 
 def _was_no_image_once(links: pd.DataFrame) -> "pd.Series[bool]":
-    """An error page or a garbled reply may not come twice, so such a link gets a second run."""
+    """The links that gave no image just once. An error page may not come a second time."""
     no_image = Outcome.NOT_AN_IMAGE.value
-    return (links["outcome"] == no_image) & (
-        links["attempts"].astype("str").str.count(no_image) == 1
-    )
+    times = links["attempts"].astype("str").str.count(no_image)
+    return (links["outcome"] == no_image) & (times == 1)
 
 
 def _unfinished(folder: Path) -> Journal:

@@ -64,31 +64,33 @@ class Host:
         self.limit = limit
         self._stem = str(folder / hashlib.sha256(name.encode()).hexdigest()[:16])
         self._threads = threading.Semaphore(limit.connections)
-        self._ticking = threading.Lock()
+        self._clock_lock = threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Wait until a request may start, and count it as open while the block runs."""
         with self._threads, self._connection():
-            while wait := self._claim_start():
+            wait = self._claim_start()
+            while wait > 0:
                 time.sleep(wait)
+                wait = self._claim_start()
             yield
 
     def pause(self, seconds: float) -> None:
         """Keep every job from starting a request for this long."""
-        with self._ticking, _locked(self._stem) as clock:
+        with self._clock_lock, _locked(self._stem) as clock:
             _write(clock, max(_read(clock), time.time() + min(seconds, LONGEST_WAIT)))
 
     def charge(self, size: int) -> None:
         """Delay the next request by the time that so many bytes take at the permitted bandwidth."""
         if seconds := size / self.limit.bytes_per_second:
-            with self._ticking, _locked(self._stem) as clock:
+            with self._clock_lock, _locked(self._stem) as clock:
                 _write(clock, max(_read(clock), time.time()) + seconds)
 
     def _claim_start(self) -> float:
         """Take the next start time if it has come; otherwise return the seconds until it does."""
         interval = 1 / self.limit.per_second
-        with self._ticking, _locked(self._stem) as clock:
+        with self._clock_lock, _locked(self._stem) as clock:
             now = time.time()
             wait = _read(clock) - now
             # Further ahead than any job would have set it, the clock itself has been changed.
@@ -124,9 +126,7 @@ class Pacer:
     def host(self, url: str) -> Host:
         """The queue that a URL has to join."""
         name, limit = limit_for(url, self._ceiling)
-        return self._hosts.get(name) or self._hosts.setdefault(
-            name, Host(self._folder, name, limit)
-        )
+        return self._hosts.setdefault(name, Host(self._folder, name, limit))
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from search_or_label.web.guard import AddressRule, parse_link, permitted_address
 from search_or_label.web.outcomes import LinkError, Outcome
 
 _CHUNK = 1 << 18
+_MOST_ERROR_BYTES = 1 << 16
 
 # Its warning about a malformed header quotes the URL, and Flickr's key travels in the URL.
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
@@ -63,14 +64,13 @@ class Transport:
         *,
         seconds: float,
         max_bytes: int,
-        max_error_bytes: int = 1 << 16,
         headers: Mapping[str, str] | None = None,
         form: Mapping[str, str] | None = None,
     ) -> Reply:
         """GET a URL, or POST a form to it, within a deadline and a size cap.
 
-        Raises LinkError if no whole answer comes. The body of any answer but 200 is cut short at
-        `max_error_bytes`, since its status is what counts.
+        Raises LinkError if no whole answer comes. The body of any answer but 200 is cut short,
+        since its status is what counts.
         """
         link = parse_link(url)
         deadline = time.monotonic() + seconds
@@ -88,7 +88,7 @@ class Transport:
                 if response.status_code == 200:
                     body = _read_whole(response, max_bytes)
                 else:
-                    body = response.raw.read(max_error_bytes, decode_content=True)
+                    body = response.raw.read(_MOST_ERROR_BYTES, decode_content=True)
                 return Reply(response.status_code, response.headers, body)
         except (OSError, urllib3.exceptions.HTTPError, ValueError) as error:
             if time.monotonic() >= deadline:

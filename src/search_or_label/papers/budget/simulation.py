@@ -60,8 +60,9 @@ class BudgetSimulation:
         """
         annotator = SimulatedAnnotator(self._trial.truth, self._errors)
         answers: list[Answer] = []
-        log, stop, rates, rated_at = ActionLog.of(answers), None, None, 0
-        while (spent := log.hours(self._timings) / self.full_hours) <= share:
+        log, spent, stop = ActionLog.of(answers), 0.0, None
+        rates, rated_at = None, 0
+        while spent <= share:
             if len(log.image) >= _RATE_AGAIN_AFTER * rated_at:
                 rates, rated_at = None, len(log.image)
             tags = self._trial.tags(log, self._timings, rates)
@@ -72,6 +73,7 @@ class BudgetSimulation:
                 stop = spent
             answers += map(annotator.answer, pages)
             log = ActionLog.of(answers)
+            spent = log.hours(self._timings) / self.full_hours
         return self.within(Questions(log.image, log.concept, log.present), share), stop
 
     def ask_evenly(self, *, top_ranked: bool) -> Questions:
@@ -137,6 +139,8 @@ class BudgetSimulation:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The budget policy beside the baselines, on one trial."""
+
     curve: pd.DataFrame
     """The rows of budget/curve.csv."""
     questions: Questions

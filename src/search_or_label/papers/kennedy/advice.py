@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.papers.kennedy.decision import decide
+from search_or_label.papers.kennedy.forecast import INTERVAL
 from search_or_label.quality.probe import PROBE_SIZE
 
 _ASSUMED_PREVALENCE = 0.05
@@ -17,7 +18,6 @@ _HALF_LEARNT = 60
 """The finds that bring half of what labels can teach."""
 _FROM_BLENDING = np.array([0.01, -0.01, 0.04])
 """Labels also show how to weigh the free models, which adds this to `best`: mean, low and high."""
-_INTERVAL = ["gain", "low", "high"]
 _PUBLIC_NAMES = {
     "model": "free_model",
     "gain": "predicted_gain",
@@ -45,7 +45,7 @@ def advise(
     labelled = table["labelled"]
     probed = (~labelled & (table["judged"] >= _PROBED_FROM)).to_numpy()
     to_label = table["next_step"] == "label"
-    open_gains = gains[_INTERVAL].where(to_label, 0)
+    open_gains = gains[INTERVAL].where(to_label, 0)
     in_full = np.array(decide(open_gains, table["hours"].to_numpy(), probed, budget_hours))
 
     prevalence = expit(indicators.reindex(columns=["prevalence"])["prevalence"].astype(float))
@@ -76,6 +76,6 @@ def gains_of_best(
     """
     learnt, learnable = (count / (count + _HALF_LEARNT) for count in (found, positives))
     left = (1 - learnt / learnable.clip(lower=1e-9)).clip(0, 1).round(6)
-    gains = over_free[_INTERVAL].astype(float).clip(lower=0) + _FROM_BLENDING
+    gains = over_free[INTERVAL].astype(float).clip(lower=0) + _FROM_BLENDING
     names = ["best_gain", "best_gain_low", "best_gain_high"]
     return gains.mul(left, axis=0).set_axis(names, axis=1)

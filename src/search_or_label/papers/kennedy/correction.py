@@ -9,7 +9,7 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.papers.kennedy.regression import (
     FEWEST_CONCEPTS,
-    MOST_LEFT_OUT_SINGLY,
+    fold_count,
     leave_one_out,
     predict_svr,
 )
@@ -22,9 +22,11 @@ _HALF_WIDTH = 10
 
 @dataclass(frozen=True)
 class Corrected:
+    """Forecasts of the gain, after learning from the labelled concepts."""
+
     intervals: Floats
     """(n, 3) The gain, and the low and high ends of its 80% interval. NaN where unknown."""
-    teachers: Ints
+    trained_on: Ints
     """(n,) How many labelled concepts went into each row."""
 
 
@@ -39,38 +41,41 @@ def correct(forecasts: Floats, predictors: Floats, actual: Floats) -> Corrected:
     intervals, counts = forecasts.copy(), np.zeros(len(actual), dtype=np.int64)
     has_forecast, known = ~np.isnan(forecasts[:, 0]), ~np.isnan(actual)
     reach, widths = forecasts[:, 1:] - forecasts[:, :1], forecasts[:, 2] - forecasts[:, 1]
-    for pupils, teachers in _splits(has_forecast, known & has_forecast):
+    for test, train in _splits(has_forecast, known & has_forecast):
         # In units of each interval's width, so that a miss on a doubtful concept counts for less.
-        errors = (actual - forecasts[:, 0])[teachers] / widths[teachers]
-        shift = _cautious_svr(predictors[teachers], errors, predictors[pupils])
-        left = errors - leave_one_out(_cautious_svr, predictors[teachers], errors)
-        needed = _margin(left * widths[teachers] / np.where(left < 0, *reach[teachers].T))
+        errors = (actual - forecasts[:, 0])[train] / widths[train]
+        shift = _cautious_svr(predictors[train], errors, predictors[test])
+        residuals = errors - leave_one_out(_cautious_svr, predictors[train], errors)
+        needed = _margin(residuals * widths[train] / np.where(residuals < 0, *reach[train].T))
         widening = needed ** (len(errors) / (len(errors) + _HALF_WIDTH))
-        intervals[pupils, 0] += shift * widths[pupils]
-        intervals[pupils, 1:] = intervals[pupils, :1] + widening * reach[pupils]
-        counts[pupils] = len(errors)
-    for pupils, teachers in _splits(~has_forecast, known):
-        gains = predict_svr(predictors[teachers], actual[teachers], predictors[pupils])
-        left = actual[teachers] - leave_one_out(predict_svr, predictors[teachers], actual[teachers])
-        intervals[pupils] = gains[:, None] + _margin(left) * np.array([0, -1, 1])
-        counts[pupils] = teachers.sum()
+        intervals[test, 0] += shift * widths[test]
+        intervals[test, 1:] = intervals[test, :1] + widening * reach[test]
+        counts[test] = len(errors)
+    for test, train in _splits(~has_forecast, known):
+        gains = predict_svr(predictors[train], actual[train], predictors[test])
+        residuals = actual[train] - leave_one_out(predict_svr, predictors[train], actual[train])
+        intervals[test] = gains[:, None] + _margin(residuals) * np.array([0, -1, 1])
+        counts[test] = train.sum()
     return Corrected(np.clip(intervals, -1, 1), counts)
 
 
-def _splits(pupils: Bools, teachers: Bools) -> Iterator[tuple[Bools, Bools]]:
-    """Pair the concepts to predict with those to learn from, so that none teaches itself."""
-    count = int(teachers.sum())
+def _splits(test: Bools, train: Bools) -> Iterator[tuple[Bools, Bools]]:
+    """Pair the concepts to predict with those to learn from, so that none is in both."""
+    count = int(train.sum())
     if count < FEWEST_CONCEPTS:
         return
-    groups = count if count <= MOST_LEFT_OUT_SINGLY else 10
-    group_of = np.where(teachers, np.cumsum(teachers) % groups, -1)
+    groups = fold_count(count)
+    group_of = np.where(train, np.cumsum(train) % groups, -1)
     for group in range(-1, groups):
-        if (taught := pupils & (group_of == group)).any():
-            yield taught, teachers & (group_of != group)
+        if (rows := test & (group_of == group)).any():
+            yield rows, train & (group_of != group)
 
 
 def _cautious_svr(predictors: Floats, errors: Floats, others: Floats) -> Floats:
-    """A few concepts show whether the forecasts run high or low, but not for which concepts."""
+    """An SVR that is drawn towards zero.
+
+    A few concepts show whether the forecasts run high or low, but not for which concepts.
+    """
     count, level = len(errors), errors.mean()
     differences = predict_svr(predictors, errors, others) - level
     return count * (level / (count + _HALF_LEVEL) + differences / (count + _HALF_DIFFERENCES))

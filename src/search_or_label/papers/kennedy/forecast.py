@@ -22,6 +22,9 @@ from search_or_label.papers.kennedy.indicators import NAME, PROBE
 CHANCE = "chance"
 """Stands in for the free model of a concept that has none: a random order."""
 
+INTERVAL = ["gain", "low", "high"]
+"""The columns of a predicted gain and of its 80% interval."""
+
 _ON_REAL_CONCEPTS = 1.5
 """Real tags and searches err in ways that made-up ones do not, and only labels show that."""
 
@@ -58,23 +61,25 @@ def forecast(indicators: pd.DataFrame, coefficients: Mapping[str, Coefficients])
     Returns:
         The columns `concept, model, free_ap, gain, low, high`.
     """
-    terms = precision_terms(indicators, {kind: c.centres for kind, c in coefficients.items()})
-    parts = [pd.DataFrame(columns=["concept", "model", "free_ap", "gain", "low", "high"])]
+    centres = {kind: fitted.centres for kind, fitted in coefficients.items()}
+    terms = precision_terms(indicators, centres)
+    parts = [pd.DataFrame(columns=["concept", "model", "free_ap", *INTERVAL])]
     for kind, rows in indicators.groupby("evidence"):
         fitted = coefficients[str(kind)]
         for model in (*FREE_MODELS, CHANCE):
             indicator = "prevalence" if model == CHANCE else model
             if indicator not in rows or (concepts := rows[indicator].dropna().index).empty:
                 continue
-            own = terms.loc[concepts]
-            labelled = expit(weigh(own, fitted.precision["annotation"]))
+            their_terms = terms.loc[concepts]
+            labelled = expit(weigh(their_terms, fitted.precision["annotation"]))
             if model == CHANCE:
                 free, least = expit(rows.loc[concepts, "prevalence"].to_numpy(float)), 0
             else:
-                free, least = expit(weigh(own, fitted.precision[model])), -1
+                free, least = expit(weigh(their_terms, fitted.precision[model])), -1
             gain = np.maximum(labelled - free, least)
-            spread = np.exp(weigh(spread_terms(own, model, labelled, free), fitted.spread))
-            spread *= 1 if PROBE in str(kind) else _ON_REAL_CONCEPTS
+            spread = np.exp(weigh(spread_terms(their_terms, model, labelled, free), fitted.spread))
+            if PROBE not in str(kind):
+                spread *= _ON_REAL_CONCEPTS
             low, high = (np.clip(gain + spread * end, least, 1) for end in fitted.interval)
             columns = {"free_ap": free, "gain": gain, "low": low, "high": high}
             parts.append(pd.DataFrame({"concept": concepts, "model": model} | columns))
@@ -96,7 +101,10 @@ def precision_terms(indicators: pd.DataFrame, centres: Mapping[str, Weights]) ->
 
 
 def spread_terms(terms: pd.DataFrame, model: str, labelled: Floats, free: Floats) -> pd.DataFrame:
-    """An AP near 0 or 1 has little room for error, unlike a large gain or an odd concept."""
+    """The terms that predict the size of the error.
+
+    An AP near 0 or 1 has little room for error, unlike a large gain or an odd concept.
+    """
     return terms.reindex(columns=["constant", "examples"], fill_value=0).assign(
         labelled=np.log(labelled * (1 - labelled)),
         free=np.log(free * (1 - free)),

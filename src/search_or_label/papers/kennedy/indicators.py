@@ -59,9 +59,13 @@ def _from_tags(free: Scores, evidence: Evidence) -> Indicators:
     return _log_odds(shares) | {"examples": float(np.log(evidence.tagged.sum()))}
 
 
-def _from_probe(free: Scores, student: Floats | None, evidence: Evidence) -> Indicators:
-    """`student` learned from the probe alone: if it adds to the free models, more labels will."""
-    model = PresenceModel(free if student is None else free | {"annotation": student}, evidence)
+def _from_probe(free: Scores, annotation: Floats | None, evidence: Evidence) -> Indicators:
+    """The indicators that a probe gives.
+
+    `annotation` learned from the probe alone: if it adds to the free models, more labels will.
+    """
+    scores = free if annotation is None else free | {"annotation": annotation}
+    model = PresenceModel(scores, evidence)
     presence = model.probabilities()
     rankings = {name: model.heights[name] for name in free} | {"combined": model.blend()}
     shares = {
@@ -72,13 +76,14 @@ def _from_probe(free: Scores, student: Floats | None, evidence: Evidence) -> Ind
     return _log_odds(dict.fromkeys(rankings, 0.0) | shares | {"prevalence": presence.mean()}) | {
         "positives": float(np.log1p(presence.sum())),
         "examples": float(np.log1p((evidence.labels == PRESENT).sum())),
-        "student": 0.0 if student is None else model.slope("annotation"),
+        "student": 0.0 if annotation is None else model.slope("annotation"),
     }
 
 
 def _from_name(free: Scores, evidence: Evidence) -> Indicators:
-    """A model that finds something has a tail of high scores; two that agree find the same thing.
+    """The indicators of a concept that has neither tags nor labels.
 
+    A model that finds something has a tail of high scores; two that agree find the same thing.
     The photos that stand out by name serve as tags for the search model. They cannot judge the
     zero-shot model, which would be perfect by its own lights.
     """

@@ -24,9 +24,9 @@ _SLICES = 3
 
 def category(predictor: str) -> str:
     """The predictor's family, as in the paper's Table 2."""
-    return (
-        "frequency" if predictor in FREQUENCY else "quality" if predictor in QUALITY else "domain"
-    )
+    if predictor in FREQUENCY:
+        return "frequency"
+    return "quality" if predictor in QUALITY else "domain"
 
 
 def predictor_names(spaces: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from search_or_label.models.kernel import rbf_kernel
 FEWEST_CONCEPTS = 5
 """The labelled concepts that the regression needs, with one left out of each of two loops."""
 
-MOST_LEFT_OUT_SINGLY = 30
+_MOST_LEFT_OUT_SINGLY = 30
 """Above this many concepts, leave-one-out gives way to ten folds."""
 
 
@@ -39,7 +39,7 @@ def predict_svr(predictors: Floats, gains: Floats, others: Floats) -> Floats:
 
 
 def _standardised(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """A missing value becomes zero, which is the training mean."""
+    """Scale both by the training rows. A missing value becomes zero, which is their mean."""
     rows = np.concatenate([train, test], dtype=np.float64)
     given, trained = ~np.isnan(rows), slice(len(train))
     counts = given[trained].sum(axis=0)
@@ -53,15 +53,17 @@ def _svr(train: Floats, targets: Floats, test: Floats) -> Floats:
     # Nested selection makes tens of thousands of tiny fits, whose checks cost more than they do.
     with config_context(assume_finite=True, skip_parameter_validation=True):
         svr = SVR(gamma="auto").fit(train, targets)
-    return (
-        rbf_kernel(test, svr.support_vectors_, 1 / train.shape[1]) @ svr.dual_coef_[0]
-        + svr.intercept_[0]
-    )
+    kernel = rbf_kernel(test, svr.support_vectors_, 1 / train.shape[1])
+    return kernel @ svr.dual_coef_[0] + svr.intercept_[0]
+
+
+def fold_count(concepts: int) -> int:
+    return concepts if concepts <= _MOST_LEFT_OUT_SINGLY else 10
 
 
 def leave_one_out(regressor: Regressor, predictors: Floats, gains: Floats) -> Floats:
     """Predict each concept's gain with a regressor that has not seen it."""
-    groups = len(gains) if len(gains) <= MOST_LEFT_OUT_SINGLY else 10
+    groups = fold_count(len(gains))
     predicted = np.empty(len(gains))
     for group in range(groups):
         out = np.arange(len(gains)) % groups == group

@@ -31,7 +31,7 @@ _MOST_TAGS_TRUSTED = 150
 
 @dataclass(frozen=True)
 class TagReading:
-    """Posterior means."""
+    """What the places of the rough tags imply, as posterior means."""
 
     precision: dict[str, float]
     """Each ranking's AP against the unknown true labels."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.papers.kennedy.correction import correct
-from search_or_label.papers.kennedy.forecast import CHANCE, Coefficients, forecast
+from search_or_label.papers.kennedy.forecast import CHANCE, INTERVAL, Coefficients, forecast
 from search_or_label.papers.kennedy.indicators import NAME, PROBE, TAGS_AND_PROBE
 
 NO_BASIS = "no basis for a verdict yet"
@@ -17,8 +17,6 @@ _PREFERENCE = ("zero_shot", "tag", "search", CHANCE)
 _NAME_HEAD_START = 0.15
 """When two models disagree, that does not say which is wrong. Without tags or labels to settle it,
 the search model must seem this much better than the zero-shot one, as a rule the stronger."""
-
-_INTERVAL = ["gain", "low", "high"]
 
 
 def predict_gains(
@@ -49,12 +47,12 @@ def predict_gains(
         )
         for model in _PREFERENCE
     )
-    unsettled = (options["evidence"] == NAME) & (options["teachers"] == 0)
+    unsettled = (options["evidence"] == NAME) & (options["trained_on"] == 0)
     handicap = _NAME_HEAD_START * (unsettled & (options["model"] == "search"))
     # The best free model is the one that leaves labelling the least to add.
     ranked = options.iloc[np.argsort((options["gain"] + handicap).to_numpy(), kind="stable")]
     chosen = ranked[~ranked.index.duplicated()].reindex(indicators.index)
-    return chosen[["model", "free_ap", *_INTERVAL, "basis"]].assign(
+    return chosen[["model", "free_ap", *INTERVAL, "basis"]].assign(
         model=chosen["model"].where(chosen["model"] != CHANCE)
     )
 
@@ -67,25 +65,25 @@ def _option(
     true_ap: pd.DataFrame,
 ) -> pd.DataFrame:
     """The gain over one model, for the concepts in `indicators`."""
-    option = forecasts.reindex(indicators.index)[["free_ap", *_INTERVAL]].astype(float)
+    option = forecasts.reindex(indicators.index)[["free_ap", *INTERVAL]].astype(float)
     evidence = indicators["evidence"].astype("str").where(option["gain"].notna())
-    teachers = np.zeros(len(indicators), dtype=np.int64)
+    trained_on = np.zeros(len(indicators), dtype=np.int64)
     if model in true_ap:
         # Labelled concepts show how forecasts from tags err, which is not how a probe's do.
         unprobed = ~evidence.isin([PROBE, TAGS_AND_PROBE]).to_numpy()
         known = [option, indicators.drop(columns="evidence"), predictors.reindex(indicators.index)]
         actual = (true_ap["annotation"] - true_ap[model]).reindex(indicators.index)
         corrected = correct(
-            option[_INTERVAL].to_numpy()[unprobed],
+            option[INTERVAL].to_numpy()[unprobed],
             np.column_stack([table.to_numpy(float) for table in known])[unprobed],
             actual.to_numpy(float)[unprobed],
         )
-        option.loc[unprobed, _INTERVAL] = corrected.intervals
-        teachers[unprobed] = corrected.teachers
-    basis = [_basis(*each) for each in zip(evidence.fillna(""), teachers.tolist(), strict=True)]
-    return option.assign(model=model, evidence=evidence, teachers=teachers, basis=basis)
+        option.loc[unprobed, INTERVAL] = corrected.intervals
+        trained_on[unprobed] = corrected.trained_on
+    basis = list(map(_basis, evidence.fillna(""), trained_on.tolist()))
+    return option.assign(model=model, evidence=evidence, trained_on=trained_on, basis=basis)
 
 
-def _basis(evidence: str, teachers: int) -> str:
-    sources = [evidence, f"{teachers} labelled concepts" if teachers else ""]
+def _basis(evidence: str, trained_on: int) -> str:
+    sources = [evidence, f"{trained_on} labelled concepts" if trained_on else ""]
     return " and ".join(filter(None, sources)) or NO_BASIS

@@ -71,7 +71,10 @@ def forecast_from_tags(sample: Job, tags: Bools, photos: int) -> dict[str, Forec
 def forecast_from_size(concepts: int, photos: int, timings: Timings) -> dict[str, Forecast]:
     """Forecast from `CONCEPTS_PER_PHOTO`, with a model that is between useless and perfect."""
     found = np.minimum(CONCEPTS_PER_PHOTO, np.multiply(concepts, (0.15, 0.03, 0.5)))
-    ideal = {m: _hours(photos * _ideal_seconds(m, found, concepts, timings)) for m in METHODS}
+    ideal = {
+        method: _hours(photos * _ideal_seconds(method, found, concepts, timings))
+        for method in METHODS
+    }
     useless = {"hybrid_paper": ideal["tag"], "hybrid": np.minimum(ideal["tag"], ideal["browse"])}
     uselessness = np.array([0.6, 0.2, 1.0])
     return {
@@ -131,7 +134,7 @@ def _standard_error(values: Floats) -> float:
 
 
 def _with_hybrid_capped(forecasts: dict[str, Forecast]) -> dict[str, Forecast]:
-    """The default policy falls back on a simple method, so it is forecast to take no longer."""
+    """Forecast the hybrid to take no longer than a simple method, on which it falls back."""
     rivals = [astuple(forecasts[method]) for method in ("tag", "browse", "hybrid")]
     return forecasts | {"hybrid": _spanning(np.min(rivals, axis=0))}
 

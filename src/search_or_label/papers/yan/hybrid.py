@@ -18,7 +18,7 @@ from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.asking.tasks import Answer, BrowseTask, Task
 from search_or_label.papers.yan.job import Job
 from search_or_label.papers.yan.keyword_model import KeywordModel
-from search_or_label.papers.yan.policy import ScriptedPolicy
+from search_or_label.papers.yan.policy import Policy
 
 _MAX_ROUND = 2000
 _ROUND_GROWTH = 0.1
@@ -27,7 +27,7 @@ _FIRST_ROUND_SHARE = 0.02
 _MOST_RELEARNED = 6 * _MAX_ROUND
 
 
-class Hybrid(ScriptedPolicy):
+class Hybrid(Policy):
     """Finish the images in rounds of growing size, and learn from each round for the next.
 
     Attributes:
@@ -35,9 +35,8 @@ class Hybrid(ScriptedPolicy):
     """
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts, job.relations)
+        super().__init__(job)
         self.model = KeywordModel(job.features, self.cells, job.seed)
-        self._job = job
         self._ancestors = job.relations.ancestors(job.concepts)
         self._changed: set[int] = set()
 
@@ -102,7 +101,7 @@ class Hybrid(ScriptedPolicy):
             ranked = worthwhile[np.argsort(-gains[concept, worthwhile], kind="stable")]
             page = ranked[: self._job.page_size]
             gains[concept, page] = 0
-            yield from self._pages(concept, images[page], self._job.page_size)
+            yield from self._pages(concept, images[page])
 
     def _finish(self, images: Ints) -> Iterator[Task]:
         """Settle the unlikely cells. Images that someone is browsing wait for the next round."""
@@ -113,7 +112,7 @@ class Hybrid(ScriptedPolicy):
         asked[:, children] = self.cells.present[images] @ (self._ancestors[children].T * 1.0) > 0
         to_tag = -(self._savings(images) * asked).sum(axis=1) > self._job.timings.t_s
         for concept in np.argsort(self._ancestors.sum(axis=1), kind="stable").tolist():
-            yield from self._pages(concept, images[~to_tag], self._job.page_size)
+            yield from self._pages(concept, images[~to_tag])
         for image in images[to_tag]:
             if self.cells.taggable(image):
                 yield self.cells.tag_task(image)

@@ -17,12 +17,12 @@ from search_or_label.papers.yan.kernel_logistic import (
     OnlineKernelLogistic,
     RbfKernel,
 )
-from search_or_label.papers.yan.policy import ScriptedPolicy
+from search_or_label.papers.yan.policy import Policy
 
 MIN_THRESHOLD = 2.0**-10
 
 
-class PaperHybrid(ScriptedPolicy):
+class PaperHybrid(Policy):
     """Tag every image, and browse for a keyword whenever its model finds enough candidates.
 
     Attributes:
@@ -30,9 +30,8 @@ class PaperHybrid(ScriptedPolicy):
     """
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts, job.relations)
+        super().__init__(job)
         self.thresholds = np.ones(job.concepts)
-        self._job = job
         self._kernel = RbfKernel(job.features, job.paper.rho)
         self._kernel_rows: dict[int, Floats] = {}
         self._models = [
@@ -80,7 +79,7 @@ class PaperHybrid(ScriptedPolicy):
             candidates = self._candidates(concept, self.thresholds[concept])
             if len(candidates) >= settings.batch_size:
                 ranked = candidates[np.argsort(-model.logits[candidates], kind="stable")]
-                yield from self._pages(concept, ranked, self._job.page_size)
+                yield from self._pages(concept, ranked)
                 self._update_models()
             elif len(self._candidates(concept, MIN_THRESHOLD)) >= settings.batch_size:
                 self.thresholds[concept] /= 2

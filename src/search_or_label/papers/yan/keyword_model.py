@@ -38,7 +38,9 @@ def keyword_frequencies(positives: Ints, judged: Ints) -> Floats:
 
 
 class KeywordModel:
-    """Learns from finished images only, as the judged cells of the others were chosen as likely.
+    """The chances of all keywords.
+
+    It learns from finished images only, as the judged cells of the others were chosen as likely.
 
     Attributes:
         trust: The factor on the network's corrections; near 1 where they are well calibrated.

@@ -53,8 +53,10 @@ class KeywordNetwork:
         gate = (activation > 0) * self._dropout(activation, _HIDDEN_DROPOUT)
         hidden = activation * gate
         error = (sigmoid(hidden @ second + second_bias + prior) - present) * guessed / len(inputs)
-        blame = (error @ second.T) * gate
-        self._descend([inputs.T @ blame, blame.sum(axis=0), hidden.T @ error, error.sum(axis=0)])
+        hidden_error = (error @ second.T) * gate
+        self._descend(
+            [inputs.T @ hidden_error, hidden_error.sum(axis=0), hidden.T @ error, error.sum(axis=0)]
+        )
 
     def _dropout(self, values: Floats, rate: float) -> Floats:
         draws = self._rng.integers(256, size=values.shape, dtype=np.uint8)

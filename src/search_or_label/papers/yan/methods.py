@@ -10,16 +10,12 @@ from search_or_label.asking.tasks import Task
 from search_or_label.papers.yan.hybrid import Hybrid
 from search_or_label.papers.yan.hybrid_paper import PaperHybrid
 from search_or_label.papers.yan.job import Job
-from search_or_label.papers.yan.policy import Policy, ScriptedPolicy
+from search_or_label.papers.yan.policy import Policy
 from search_or_label.papers.yan.simulation import ActionLog, simulate
 
 
-class Tagging(ScriptedPolicy):
+class Tagging(Policy):
     """Tag every image."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job.images, job.concepts, job.relations)
-        self._job = job
 
     def _script(self) -> Iterator[Task]:
         for image in self._job.order():
@@ -27,18 +23,17 @@ class Tagging(ScriptedPolicy):
                 yield self.cells.tag_task(image)
 
 
-class Browsing(ScriptedPolicy):
+class Browsing(Policy):
     """Browse every image for one concept after another, as listed in `concepts` if given."""
 
     def __init__(self, job: Job, concepts: Sequence[int] | None = None) -> None:
-        super().__init__(job.images, job.concepts, job.relations)
-        self._job = job
+        super().__init__(job)
         self._concepts = range(job.concepts) if concepts is None else concepts
 
     def _script(self) -> Iterator[Task]:
         order = self._job.order()
         for concept in self._concepts:
-            yield from self._pages(concept, order, self._job.page_size)
+            yield from self._pages(concept, order)
 
 
 METHODS: dict[str, Callable[[Job], Policy]] = {
@@ -72,8 +67,6 @@ def varied_hours(job: Job, truth: Bools, parameter: str, factor: float) -> dict[
         value = factor * getattr(job.paper, parameter)
         if parameter == "batch_size":
             value = max(round(value), 1)
-        job, methods = (
-            replace(job, paper=job.paper.model_copy(update={parameter: value})),
-            ["hybrid_paper"],
-        )
+        job = replace(job, paper=job.paper.model_copy(update={parameter: value}))
+        methods = ["hybrid_paper"]
     return {method: run_method(method, job, truth).hours(job.timings) for method in methods}

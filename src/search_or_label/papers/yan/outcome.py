@@ -14,7 +14,7 @@ _MOMENTS = 101
 
 
 class Recalls(NamedTuple):
-    """The three measures, each of shape (moments,)."""
+    """The three measures of recall, each of shape (moments,)."""
 
     macro: Floats
     """The mean of the concepts' recalls: how varied the labels are."""
@@ -111,7 +111,7 @@ def matrix_filling(log: ActionLog, shape: tuple[int, ...], timings: Timings) -> 
 
 
 def _last_action(log: ActionLog, clock: Floats, images: int) -> Floats:
-    """An implied label takes no action of its own, and counts from the last one on its image."""
+    """The hours of each image's last action, from which its implied labels count."""
     last = np.zeros(images)
     np.maximum.at(last, log.image, clock)
     return last

@@ -11,6 +11,7 @@ import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Ints
 from search_or_label.asking.tasks import Answer, BrowseTask, TagTask, Task
+from search_or_label.papers.yan.job import Job
 from search_or_label.settings.relations import Relations
 
 
@@ -51,36 +52,29 @@ class Cells:
         present -= unsure
         self.present[where] = [item in present for item in asked]
 
-    def follow(self, task: Task) -> Iterator[tuple[int, Ints]]:
+    def follow(self, task: Task) -> bool:
         """Settle what follows from the labels of a task's images, and reopen what no longer does.
 
-        Yields each concept with its images that have changed.
+        Returns whether any cell was reopened.
         """
-        if not len(members := self._relations.members):
-            return
+        members = self._relations.members
+        if not len(members):
+            return False
         images = np.array(task.images if isinstance(task, BrowseTask) else [task.image], int)
         cells = np.ix_(images, members)
         before = np.where(self.judged[cells], self.present[cells], NOT_JUDGED).T
-        after, implied = self._relations.imply(
-            before, (self.answered[cells] & ~self.implied[cells]).T
-        )
-        self.implied[cells], changed = implied.T, after != before
-        for row in np.flatnonzero(changed.any(axis=1)):
-            where, labels = (images[changed[row]], members[row]), after[row, changed[row]]
-            self.answered[where] = self.judged[where] = labels != NOT_JUDGED
-            self.open[where], self.present[where] = labels == NOT_JUDGED, labels == PRESENT
-            yield int(members[row]), where[0]
+        asked = (self.answered[cells] & ~self.implied[cells]).T
+        after, implied = self._relations.imply(before, asked)
+        self.implied[cells] = implied.T
+        rows, columns = np.nonzero(after != before)
+        changed, labels = (images[columns], members[rows]), after[rows, columns]
+        self.answered[changed] = self.judged[changed] = labels != NOT_JUDGED
+        self.open[changed], self.present[changed] = labels == NOT_JUDGED, labels == PRESENT
+        return bool(self.open[changed].any())
 
     def taggable(self, image: int) -> bool:
         """Say whether an image has open cells, and none that an outstanding task holds."""
         return bool(self.open[image].any() and (self.open[image] | self.answered[image]).all())
-
-    def remainder(self, task: Task) -> Task | None:
-        """Return what is still open of a task that was drawn up earlier, if anything."""
-        if isinstance(task, TagTask):
-            return self.tag_task(task.image) if self.taggable(task.image) else None
-        images = np.compress(self.open[_cells_of(task)], task.images)
-        return BrowseTask(task.concept, tuple(images.tolist())) if len(images) else None
 
     def tag_task(self, image: int) -> TagTask:
         """Return the task of tagging an image, with its known concepts filled in."""
@@ -98,16 +92,20 @@ class Policy(ABC):
 
     Any number of tasks may be outstanding, and no two share a cell, so a server can prepare
     tasks ahead and hand them to several people. It is not thread-safe. A subclass implements
-    `_propose`, and `_learn` if it keeps more state than `cells`.
+    `_script`, and `_learn` if it keeps more state than `cells`.
     """
 
-    def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
-        self.cells = Cells(images, concepts, relations)
+    def __init__(self, job: Job) -> None:
+        self.cells = Cells(job.images, job.concepts, job.relations)
         self.outstanding: set[Task] = set()
+        self._job = job
+        self._tasks = self._script()
+        self._has_reopened = False
 
     def next_task(self) -> Task | None:
         """Return a task, or None if there is nothing to ask until outstanding ones are answered."""
-        if (task := self._propose()) is not None:
+        task = self._propose()
+        if task is not None:
             self.hand_out(task)
         return task
 
@@ -125,53 +123,35 @@ class Policy(ABC):
         self.cells.record(answer)
         self.forget(answer.task)
         self._learn(answer)
-        for concept, images in self.cells.follow(answer.task):
-            self._learn_implied(concept, images)
+        self._has_reopened |= self.cells.follow(answer.task)
 
     def forget(self, task: Task) -> None:
         """Stop waiting for the answer to a task."""
         self.outstanding.discard(task)
 
-    @abstractmethod
     def _propose(self) -> Task | None:
-        """Choose a task whose unanswered cells are all open."""
-
-    def _learn(self, answer: Answer) -> None:  # noqa: B027 (optional for subclasses)
-        """React to an answer that `cells` already holds. Leave slow work to `_propose`."""
-
-    def _learn_implied(self, concept: int, images: Ints) -> None:  # noqa: B027 (the same)
-        """React to cells that an answer has settled or reopened through a relation."""
-
-
-class ScriptedPolicy(Policy):
-    """A policy written as one generator, which is resumed each time that a task is needed.
-
-    The script may not count on an answer having arrived, since several people can be at work.
-    It yields None when all that is left is held by outstanding tasks.
-    """
-
-    def __init__(self, images: int, concepts: int, relations: Relations | None = None) -> None:
-        super().__init__(images, concepts, relations)
-        self._tasks, self._has_reopened = self._script(), False
-
-    def _propose(self) -> Task | None:
+        """The script's next task. It starts again if a changed answer has reopened cells."""
         task = next(self._tasks, None)
         if task is None and self._has_reopened:
             self._has_reopened, self._tasks = False, self._script()
-            return self._propose()
+            return next(self._tasks, None)
         return task
-
-    def _learn_implied(self, concept: int, images: Ints) -> None:
-        self._has_reopened |= bool(self.cells.open[images, concept].any())
 
     @abstractmethod
     def _script(self) -> Iterator[Task | None]:
-        """Yield every task in turn."""
+        """Yield every task in turn, and None when outstanding tasks hold all that is left.
 
-    def _pages(self, concept: int, images: Ints, size: int) -> Iterator[Task]:
+        It may not count on an answer having arrived, since several people can be at work.
+        """
+
+    def _learn(self, answer: Answer) -> None:  # noqa: B027 (optional for subclasses)
+        """React to an answer that `cells` already holds. Leave slow work to `_script`."""
+
+    def _pages(self, concept: int, images: Ints) -> Iterator[Task]:
         """Yield browse tasks for those of `images` that are still open when their turn comes."""
-        images = images[self.cells.open[images, concept]]
+        images, size = images[self.cells.open[images, concept]], self._job.page_size
         for start in range(0, len(images), size):
-            page = BrowseTask(int(concept), tuple(images[start : start + size].tolist()))
-            if task := self.cells.remainder(page):
-                yield task
+            page = images[start : start + size]
+            page = page[self.cells.open[page, concept]]
+            if len(page):
+                yield BrowseTask(int(concept), tuple(page.tolist()))

@@ -28,8 +28,8 @@ def error_chances(truth: Bools, features: Floats, errors: ErrorSettings) -> Floa
     A photo is hard if it lies towards the other side, on the line between the two sides' means.
     """
     chances = np.where(truth, errors.miss_rate, errors.false_rate)
-    for concept, present in enumerate(truth.T if errors.on_hard_photos else ()):
-        if present.any() and not present.all():
+    for concept, present in enumerate(truth.T):
+        if errors.on_hard_photos and present.any() and not present.all():
             looks = features @ (features[present].mean(axis=0) - features[~present].mean(axis=0))
             for side, hardness in ((present, -looks), (~present, looks)):
                 share = (np.argsort(np.argsort(hardness[side])) + 0.5) ** 2
@@ -60,7 +60,7 @@ class SimulatedAnnotator:
 
 def annotate(policy: Policy, truth: Bools) -> Iterator[Answer]:
     """Do a policy's tasks one at a time, and yield each answer once the policy has it."""
-    while (task := policy.next_task()) is not None:
+    for task in iter(policy.next_task, None):
         answer = answer_from(truth, task)
         policy.tell(answer)
         yield answer

@@ -1,1 +1,1 @@
-"""The sources of links. A new one is a module here and a line in `registry`."""
+"""The sources of links. A new one is a module here and a line in `gather.SOURCES`."""

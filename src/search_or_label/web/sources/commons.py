@@ -6,7 +6,7 @@ from typing import Any
 from search_or_label.settings.web import Fetching
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, listed, text
+from search_or_label.web.sources.service import CHECK_QUERY, Page, Service, count, listed, text
 from search_or_label.web.transport import Reply
 
 _DEPTH = 10_000
@@ -71,7 +71,8 @@ class Commons(Service):
         ranked = sorted(files.values(), key=lambda file: file["index"])
         hits = [self._hit(file) for file in ranked if file.get("imageinfo")]
         # A file that has gone has no details, but nor has it any under another name.
-        if not hits and any(isinstance(v, list) and v for file in ranked for v in file.values()):
+        fields = (field for file in ranked for field in file.values())
+        if not hits and any(isinstance(field, list) and field for field in fields):
             raise KeyError("imageinfo")
         offset = count(onward.get("gsroffset"))
         return Page(hits, onward if offset and offset < _DEPTH else None, hit_count)
@@ -87,7 +88,7 @@ class Commons(Service):
                 raise LinkError(Outcome.BUSY, self.quoted(code), reply.retry_after)
             if code != "cirrussearch-offset-too-large":
                 what = f"refused the search: {self.quoted(f'{code}: {said}')}"
-                raise self.error(what, "Check the concept's `query`.")
+                raise self.error(what, CHECK_QUERY)
 
     def _hit(self, file: dict[str, Any]) -> Hit:
         info = file["imageinfo"][0]

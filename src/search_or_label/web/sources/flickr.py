@@ -7,7 +7,15 @@ from search_or_label.settings.web import Fetching
 from search_or_label.web.licences import describe, licence_code
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, listed, secret, text
+from search_or_label.web.sources.service import (
+    CHECK_QUERY,
+    Page,
+    Service,
+    count,
+    listed,
+    secret,
+    text,
+)
 from search_or_label.web.transport import Reply
 
 _DEPTH = 4000  # later pages repeat earlier ones, with no error
@@ -80,7 +88,7 @@ class Flickr(Service):
         code, said = count(content.get("code")), self.quoted(content.get("message"))
         if code in _PASSING_CODES:
             raise LinkError(Outcome.BUSY, f"error {code}, {said}", reply.retry_after)
-        cure = _SET_KEY if code == _BAD_KEY else "Check the concept's `query`."
+        cure = _SET_KEY if code == _BAD_KEY else CHECK_QUERY
         raise self.error(f"refused the search: error {code}, {said}", cure)
 
     def _hit(self, photo: dict[str, Any]) -> Hit:

@@ -7,7 +7,15 @@ from search_or_label.settings.web import Fetching
 from search_or_label.web.licences import describe
 from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Counting, Hit
-from search_or_label.web.sources.service import Page, Service, count, listed, secret, text
+from search_or_label.web.sources.service import (
+    CHECK_QUERY,
+    Page,
+    Service,
+    count,
+    listed,
+    secret,
+    text,
+)
 from search_or_label.web.transport import Reply
 
 _DEPTH = 240
@@ -83,7 +91,7 @@ class Openverse(Service):
         if reply.status == 401 and self._token and "page_size may not exceed" not in said:
             raise _StaleTokenError
         is_about_key = reply.status == 401 or "error" in content
-        cure = _CHECK_KEY if is_about_key else "Check the concept's `query`."
+        cure = _CHECK_KEY if is_about_key else CHECK_QUERY
         raise self.error(f"refused the request: {self.quoted(said)}", cure)
 
     def secrets(self) -> list[str]:
@@ -108,9 +116,8 @@ class Openverse(Service):
 
     def _hit(self, result: dict[str, Any]) -> Hit:
         link, code = text(result.get("url")), text(result["license"])
-        if (parts := _WIKIMEDIA.fullmatch(link)) and (
-            count(result.get("width")) or 0
-        ) > _WIKIMEDIA_WIDTH:
+        parts, width = _WIKIMEDIA.fullmatch(link), count(result.get("width")) or 0
+        if parts and width > _WIKIMEDIA_WIDTH:
             link = f"{parts[1]}/thumb{parts[2]}/{_WIKIMEDIA_WIDTH}px-{parts[3]}"
         licence, url = describe(code, text(result.get("license_version"))) if code else ("", "")
         return Hit(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from search_or_label.web.sources.base import Hit
-from search_or_label.web.sources.service import Page, Service, listed, text
+from search_or_label.web.sources.service import CHECK_QUERY, Page, Service, listed, text
 from search_or_label.web.transport import Reply
 
 
@@ -42,7 +42,7 @@ class Searxng(Service):
             raise self.error("refused to answer in JSON (HTTP 403)", cure)
         if reply.status == 400:
             what = f"refused the search: {self.quoted(content.get('error'))}"
-            raise self.error(what, "Check the concept's `query`.")
+            raise self.error(what, CHECK_QUERY)
 
     def _hit(self, result: dict[str, Any]) -> Hit:
         # An inline image can be long, and is no link.

@@ -19,6 +19,7 @@ from search_or_label.web.outcomes import LinkError, Outcome
 from search_or_label.web.sources.base import Found, Hit, Source, Wanted, distinct, interleaved
 from search_or_label.web.transport import Reply
 
+CHECK_QUERY = "Check the concept's `query`."
 LONGEST_QUERY = 200
 _LONGEST_FIELD = 4000
 
@@ -163,7 +164,8 @@ class Service(Source):
 def plain_words(query: str) -> str:
     """Strip a query of everything that some service would read as an operator."""
     words = (word.lstrip("-") for word in re.split(r'[\s":!?*~+|()<>\\#,]+', query))
-    plain = " ".join(w.lower() if w in {"AND", "OR", "NOT"} else w for w in words if w)
+    operators = {"AND", "OR", "NOT"}
+    plain = " ".join(word.lower() if word in operators else word for word in words if word)
     if not 0 < len(plain) <= LONGEST_QUERY:
         raise StudyError(
             f"The query {query[:60]!r} needs from 1 to {LONGEST_QUERY} characters of plain words. "
