@@ -18,7 +18,7 @@ models: deep  ## Fetch and convert the default models now. A run fetches what it
 test: .venv/dev .venv/media
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
-test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/cluster.md.
+test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/guide/large-collections.md.
 	$(BIN)/pytest -m cluster
 
 lint: .venv/dev  ## Needs npx, from Node.js, for the page's linter.

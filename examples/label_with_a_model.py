@@ -5,7 +5,7 @@ Start `search-or-label label`, and pass the link that it prints:
     python label_with_a_model.py LINK --endpoint http://localhost:11434/v1 --model qwen2.5vl
 
 Each photo is sent to that endpoint, with the key in OPENAI_API_KEY if there is one. The answers
-are stored as a machine's: the next run learns how far to trust them.
+are stored as a machine's: the models learn how far to trust them.
 """
 
 import argparse

@@ -36,13 +36,14 @@ def opened(path: Path) -> Iterator[h5py.File]:
     """Open a file that `write_arrays` made, to read parts of it."""
     try:
         # A file has one writer and is renamed into place, so it needs no lock, which NFS may lack.
-        file = h5py.File(path, "r", locking=False)
-    except OSError as error:
+        with h5py.File(path, "r", locking=False) as file:
+            if file.attrs["format_version"] > FORMAT_VERSION:
+                raise StudyError(
+                    f"{path} was written by a newer search-or-label. Upgrade to read it."
+                )
+            yield file
+    except (OSError, RuntimeError, KeyError) as error:
         raise StudyError(f"{path} is damaged ({error}). Delete it and run again.") from error
-    with file:
-        if file.attrs["format_version"] > FORMAT_VERSION:
-            raise StudyError(f"{path} was written by a newer search-or-label. Upgrade to read it.")
-        yield file
 
 
 def read_arrays(path: Path, *names: str) -> Arrays:

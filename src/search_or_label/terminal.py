@@ -45,7 +45,8 @@ def explain(error: Exception) -> str:
 def roughly(seconds: float) -> str:
     """A duration with no more digits than an estimate deserves, but within a tenth or so."""
     units = (("days", 86_400), ("hours", 3600), ("minutes", 60))
-    unit, length = next((own for own in units if seconds >= 1.5 * own[1]), ("seconds", 1))
+    fitting = [(unit, length) for unit, length in units if seconds >= 1.5 * length]
+    unit, length = fitting[0] if fitting else ("seconds", 1)
     amount = seconds / length
     step = 5 if length == 1 else 0.5 if amount < 5 else 1
     return f"about {float(f'{max(round(amount / step), 1) * step:.2g}'):g} {unit}"

@@ -49,7 +49,8 @@ def assert_exports_as_released():
 
 def test_it_is_exported_before_any_run(audited):
     assert_exports_as_released()
-    pd.testing.assert_frame_equal(Study().scores(), expected("scores", index_col=0), atol=1e-3)
+    # That release had kept the audit's answers from the models, which now learn from them.
+    assert Study().scores().corrwith(expected("scores", index_col=0)).min() > 0.95
 
 
 def test_a_run_keeps_the_promise_and_decodes_and_describes_nothing_again(audited):
@@ -133,3 +134,10 @@ def test_the_model_file_tags_as_before_without_its_study(audited):
     now = Tagger.load("model.zip").tags(list(then["image"].unique()))
     assert pairs(now) == pairs(then)
     np.testing.assert_allclose(now["score"], then["score"], atol=1e-3)
+
+
+def test_an_audit_that_was_void_stays_void(audited):
+    scores = pd.read_parquet("results/scores/sun.parquet")
+    scores.assign(best=scores["best"] + 1).to_parquet("results/scores/sun.parquet")
+    with pytest.raises(SystemExit, match="No audit backs this promise"):
+        exported(*PROMISE)

@@ -100,10 +100,15 @@ class Study:
             prepare(self.layout, shard, str(self.layout.listing(shard)))
             extract_features(self.layout, "color", shard)
         build_catalogue(self.layout)
+        self.layout.finished.touch()
+
+    def snapshot(self):
+        """The study as a process that starts now finds it."""
+        return StudyFolder(self.folder / "study.yaml").read()[0]
 
     def labels(self, concept):
-        """Return {image: 1 or 0} as a process that starts now finds them."""
-        snapshot, _ = StudyFolder(self.folder / "study.yaml").read()
+        """Return {image: 1 or 0}."""
+        snapshot = self.snapshot()
         states = snapshot.labels[snapshot.collection.concept_named(concept)].states
         pairs = zip(snapshot.library.images, states.tolist(), strict=True)
         return {image: label for image, label in pairs if label >= 0}

@@ -4,8 +4,9 @@ import subprocess
 import sys
 
 from search_or_label.asking.tasks import BrowseTask
-from search_or_label.labels.records import Judgement, Photo
-from search_or_label.workbench.planner import Planner
+from search_or_label.labels.records import Judgement
+from search_or_label.library.library import Photo
+from search_or_label.workbench.dispatcher import suited_to
 from search_or_label.workbench.questions import Assignment
 from tests.web.stand_in import StandIn, as_json
 from tests.workbench.studies import CONCEPTS, PHOTOS
@@ -40,11 +41,7 @@ def test_a_second_look_goes_to_a_colleague_if_there_is_one():
         Assignment(BrowseTask(0, (n,), who), "model") for n, who in enumerate(["ann", None])
     )
     for people, annotator, expected in ((2, "ann", fresh), (2, "bob", again), (1, "ann", again)):
-        planner = Planner(goal=None)
-        planner.people = people
-        planner.put_back(fresh)
-        planner.put_back(again)
-        assert planner.take(annotator) == expected
+        assert suited_to(annotator, [again, fresh], people) == expected
 
 
 def test_a_machine_takes_no_task_or_time_from_people_and_goes_on_after_a_restart(study):

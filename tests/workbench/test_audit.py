@@ -1,10 +1,11 @@
-"""From `label --goal audit` to the export that keeps its promise, and to what voids it."""
+"""From `label --goal audit` to the export that keeps its promise, whatever happens since."""
 
 import hashlib
-import shutil
+import re
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 import search_or_label
 from search_or_label.settings.study import Promise
@@ -23,6 +24,15 @@ def export(trained, command):
 def audit(study, promise=PROMISE, most=10_000):
     with study.serve(promise=promise) as client:
         return client.work(most=most), client.task()
+
+
+def delivered(study):
+    tags = pd.read_csv(study.folder / "exports/tags.csv")
+    return set(zip(tags["image"], tags["concept"], strict=True))
+
+
+def statement_of(study):
+    return " ".join((study.folder / "exports/tags.statement.html").read_text().split())
 
 
 def quality(study):
@@ -62,14 +72,14 @@ def test_a_promise_is_refused_until_proved_and_then_outlasts_a_run(trained, expo
     pairs = set(zip(tags["image"], tags["concept"], strict=True))
     assert len(pairs & trained.truth) >= 0.8 * len(pairs) > 2 * sum(len(t["images"]) for t in tasks)
     statement = (trained.folder / "exports/tags.statement.html").read_text()
-    for part in ("90% confidence", "80% of these tags", "&lt;b&gt;eve", "relative to the auditors"):
+    for part in ("90% confidence", "80% of these tags", "&lt;b&gt;eve", "counts as half right"):
         assert part in statement
     assert hashlib.sha256(written).hexdigest() in statement
 
     trained.run()
-    assert "have not learnt" not in export(*OPTIONS)
+    export(*OPTIONS)
     assert (trained.folder / "exports/tags.csv").read_bytes() == written
-    assert set(quality(trained)["next_step"]) == {"done"}
+    assert "The promise is proved for" in (trained.folder / "results/report.html").read_text()
     assert "audit" in set(quality(trained)["basis"])
     with pytest.raises(SystemExit, match="--each-concept"):
         export(*OPTIONS, "--each-concept")
@@ -77,20 +87,96 @@ def test_a_promise_is_refused_until_proved_and_then_outlasts_a_run(trained, expo
     assert not (trained.folder / "exports/tags.statement.html").exists()
 
 
-@pytest.mark.parametrize("change", ["scores", "photo added", "photo gone"])
-def test_a_change_voids_the_audit(trained, export, change):
+def test_later_labels_runs_and_photos_leave_an_audit_standing(trained, export):
     audit(trained)
-    if change == "scores":
-        with trained.serve() as client:
-            client.work(most=1)
-        trained.run()
-        assert "is void" in (trained.folder / "results/report.html").read_text()
-    else:
-        (trained.folder / "photos/0001.jpg").rename(trained.folder / "0001.jpg")
-    if change == "photo added":
-        shutil.copy(trained.folder / "photos/0002.jpg", trained.folder / "photos/0001.jpg")
-    with pytest.raises(SystemExit, match="is void"):
-        export(*OPTIONS)
+    export(*OPTIONS)
+    frozen = delivered(trained)
+    (denied, concept), (deleted, _), (renamed, _) = sorted(frozen)[::40][:3]
+    with trained.serve() as client:
+        client.write("labels", annotator="bob", concept=concept, absent=[denied])
+        missed = sorted(trained.truth - frozen)[0]
+        client.write("labels", annotator="bob", concept=missed[1], present=[missed[0]])
+        client.write("concepts", "PATCH", concept="tower", name="spire")
+        assert client.read("study")["goal"] == "model"
+    (trained.folder / "photos" / deleted).unlink()
+    features = pd.read_parquet(trained.folder / "features.parquet")
+    features["image"] = features["image"].replace(renamed, "renamed.jpg")
+    features.loc[len(features)] = "new.jpg", features["features"][0]
+    features.to_parquet(trained.folder / "features.parquet")
+    (trained.folder / "photos" / renamed).rename(trained.folder / "photos/renamed.jpg")
+    Image.new("RGB", (64, 48), "red").save(trained.folder / "photos/new.jpg")
+
+    left = {tag for tag in frozen - {(denied, concept)} if tag[0] != deleted}
+    today = {renamed: "renamed.jpg", "tower": "spire"}
+    left = {tuple(today.get(name, name) for name in tag) for tag in left}
+    for has_run in (False, True):
+        if has_run:
+            trained.run()
+        said = export(*OPTIONS)
+        assert delivered(trained) == left
+        assert re.search(r"It leaves out \d+ newer tags? and 1 newer photo\.", said)
+        assert f"Denied or deleted since the audit began: {len(frozen) - len(left)} tags" in said
+    with trained.store() as store:
+        assert len(store.read().audits) == 1
+
+
+def test_the_page_the_terminal_and_the_statement_give_the_same_words(trained, export):
+    with trained.serve() as client:
+        client.write("audit", **PROMISE._asdict())
+        client.work()
+        words = client.task()["detail"]
+        assert client.read("quality")["overview"]["proof"] == words
+        assert client.write("export", **PROMISE._asdict())["proof"] == words
+    assert words in export(*OPTIONS)
+    assert words in statement_of(trained)
+    stated = re.match(
+        r"The promise is proved for (\d+) of the \d+ tags[^:]*?(?:and (\d+) more.*)?:", words
+    )
+    assert sum(map(int, stated.groups("0"))) == len(delivered(trained))
+
+
+def test_an_unfinished_audit_resumes_after_a_restart_unless_it_was_left(trained):
+    with trained.serve() as client:
+        client.write("audit", **PROMISE._asdict())
+        client.work(most=1)
+        on_the_screen = client.task()
+    with trained.serve() as client:
+        assert client.read("study")["promise"] == PROMISE._asdict()
+        assert client.task() == on_the_screen
+        assert "under way" in client.read("quality")["overview"]["audit"]["report"]
+        client.write("audit", "DELETE")
+    with trained.serve() as client:
+        assert client.work(most=1)[0]["purpose"] == "model"
+    assert audit(trained)[1]["reason"] == "proved"
+    with trained.store() as store:
+        assert len(store.read().audits) == 1
+
+
+def test_a_promise_that_so_few_tags_cannot_prove_is_not_called_proved(trained, export):
+    _, ending = audit(trained, Promise(0.999, 0.95))
+    assert ending["reason"] == "out_of_reach"
+    with pytest.raises(SystemExit, match="too few to prove"):
+        export("--precision", "0.999", "--confidence", "0.95")
+
+
+def test_a_concept_that_is_out_of_reach_is_named(trained, export):
+    with trained.serve(promise=PROMISE._replace(each_concept=True)) as client:
+        while (task := client.task())["mode"] != "done":
+            client.answer(task, [] if task["concept"] == "sun" else None)
+    fallen = "Out of reach, and left with no tags: sun."
+    assert fallen in task["detail"]
+    assert fallen in export(*OPTIONS, "--each-concept")
+    assert fallen in statement_of(trained)
+    assert {concept for _, concept in delivered(trained)} == {"balloon", "tower"}
+
+
+def test_the_statement_counts_the_answers_of_its_own_audit_alone(trained, export):
+    with trained.serve(promise=Promise(0.7, 0.9)) as client:
+        client.work("first", most=1)
+    with trained.serve(promise=PROMISE) as client:
+        asked = sum(len(task["images"]) for task in client.work("second"))
+    export(*OPTIONS)
+    assert f"<dd>second ({asked} answers)." in statement_of(trained)
 
 
 def test_auditing_again_goes_on_with_the_sample_and_another_promise_costs_an_attempt(trained):
@@ -99,21 +185,25 @@ def test_auditing_again_goes_on_with_the_sample_and_another_promise_costs_an_att
     assert audit(trained)[0] == []
     audit(trained, Promise(0.85, 0.9), most=1)
     with trained.store() as store:
-        assert [(own.promise.precision, own.attempt) for own in store.audits()] == [
+        assert [(begun.promise.precision, begun.attempt) for begun in store.read().audits] == [
             (0.8, 1),
             (0.85, 2),
         ]
 
 
-def test_an_auditor_who_denies_most_tags_is_asked_again_and_puts_it_out_of_reach(trained, export):
+def test_what_an_audit_finds_corrects_the_stated_figures(trained, export):
     with trained.serve(promise=PROMISE) as client:
-        asked = []
+        before, asked = client.read("quality")["overview"]["precision"]["value"], []
         while (task := client.task())["mode"] != "done":
-            client.answer(task, [])
+            client.answer(task, task["images"][::2])
             asked += [(image, task["concept"]) for image in task["images"]]
-    assert task["reason"] == "out_of_reach"
-    assert len(set(asked)) < len(asked) < 200
-    with pytest.raises(SystemExit, match="too many wrong tags"):
+        overview = client.read("quality")["overview"]
+    assert task["reason"] == overview["audit"]["outcome"] == "out_of_reach"
+    assert len(set(asked)) == len(asked) < 200
+    assert before > 0.85
+    assert overview["precision"]["low"] < 0.7
+    assert overview["precision"]["value"] < 0.75
+    with pytest.raises(SystemExit, match=f"of the {len(asked)} judged were wrong"):
         export(*OPTIONS)
 
 

@@ -8,9 +8,8 @@ from PIL import Image
 from search_or_label.labels.pace import forecast_seconds
 from search_or_label.labels.records import TimedTask
 from search_or_label.labels.timing import Timings
-from search_or_label.project.catalogue import Catalogue
 from search_or_label.report import labelling
-from search_or_label.workflow.plan import budget_hours_left
+from search_or_label.workflow.facts import measure_concept
 from tests.workbench.studies import answers_until_killed
 from tests.workflow.studies import Study as Workflow
 
@@ -32,8 +31,7 @@ def test_time_on_the_page_comes_off_the_budget(study):
         client.answer(client.task(), seconds=900)
     with study.serve() as client:
         client.answer(client.task(), seconds=1800)
-    study.plan()
-    assert budget_hours_left(study.layout) == 1.5
+    assert study.snapshot().tags.seconds_left == 1.5 * 3600
 
 
 def test_labels_follow_photos_into_another_folder(study):
@@ -57,24 +55,28 @@ def test_judged_photos_that_are_gone_or_replaced_are_counted(study):
         (study.folder / "photos" / image).unlink()
     Image.new("RGB", (64, 48), "red").save(study.folder / "photos" / replaced)
     study.catalogue_photos()
-    assert Catalogue.read(study.layout).count_strays("balloon") == (2, 1)
+    notes = measure_concept(study.snapshot(), 0, {}).facts["notes"]
+    assert (
+        "judged photos gone (2); judged photos changed since, and keeping their labels (1)" in notes
+    )
 
 
 def test_labels_that_a_policy_chose_are_known_as_such(study):
     with study.serve("browse") as client:
         client.work(most=11)
-    study.plan()
-    chosen = map(Catalogue.read(study.layout).chosen_by_policy, ["balloon", "sun", "tower"])
-    assert list(chosen) == [False, True, False]
+    chosen = [
+        (labels.has_chosen_photos, labels.answered.all()) for labels in study.snapshot().labels
+    ]
+    assert chosen == [(True, True), (True, False), (False, False)]
 
 
 def test_the_report_compares_estimated_with_true_time(study):
-    assert labelling.section(study.layout, study.plan()) is None
+    assert labelling.section(study.snapshot()) is None
     with study.serve("browse") as client:
         client.work("<b>ann", most=20)
     with study.serve("tag") as client:
         client.work("bob", most=30)
-    body = labelling.section(study.layout, study.plan()).body
+    body = labelling.section(study.snapshot()).body
     marked = sum(concept != "tower" for _, concept in study.truth)
     assert f'<td class="n">{0.5 * (240 + marked):.0f} s</td>' in body
     assert "&lt;b&gt;ann" in body
@@ -105,5 +107,5 @@ def test_ctrl_c_stops_the_command_and_names_the_next_step(study):
         assert client.address.endswith("/?token=mine")
         assert client.task()["mode"] == "browse"
         process.send_signal(signal.SIGINT)
-        assert "search-or-label run" in process.stdout.read()
+        assert "search-or-label export" in process.stdout.read()
         assert process.wait() == 0

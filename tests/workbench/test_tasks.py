@@ -8,7 +8,8 @@ from unittest.mock import ANY
 import pytest
 
 from search_or_label.asking.policy import BudgetPolicy
-from search_or_label.labels.records import Judgement, Photo
+from search_or_label.labels.records import Judgement
+from search_or_label.library.library import Photo
 from search_or_label.papers.yan.hybrid import Hybrid
 from search_or_label.papers.yan.methods import METHODS, Browsing
 from search_or_label.workbench.leases import Leases
@@ -122,7 +123,7 @@ def test_tagging_fills_in_what_is_known_and_takes_new_keywords(study):
     assert (study.labels("tower"), study.labels("balloon")) == ({image: 1}, {image: 0})
     assert "red kite" in study.plan().notices[0]
     with study.store() as store:
-        assert store.timed_tasks()[task["id"]].hits == 2
+        assert store.read().tasks[task["id"]].hits == 2
     study.configure(concepts=["Red_Kite"])
     assert study.labels("Red_Kite") == {image: 1}
 
@@ -155,14 +156,19 @@ def test_the_model_goal_stops_where_the_next_step_is_done_and_has_an_ap_for_all(
 
 
 def test_the_policy_plans_with_the_measured_pace(study, monkeypatch):
-    paces = []
-    monkeypatch.setattr(BudgetPolicy, "retime", lambda _, timings: paces.append(timings))
+    paces, next_pages = [], BudgetPolicy.next_pages
+
+    def noting_the_pace(policy):
+        paces.append(policy.tags.timings)
+        return next_pages(policy)
+
+    monkeypatch.setattr(BudgetPolicy, "next_pages", noting_the_pace)
     with study.serve() as client:
         client.post("/api/carry-on")
         client.work()
-        own = client.progress()["own_timings"]
+        theirs = client.progress()["own_timings"]
         assert client.progress("newcomer")["own_timings"]["t_n"] == 0.2
-    for t_p, t_n in ((paces[-1].t_p, paces[-1].t_n), (own["t_p"], own["t_n"])):
+    for t_p, t_n in ((paces[-1].t_p, paces[-1].t_n), (theirs["t_p"], theirs["t_n"])):
         assert (t_p, t_n) == pytest.approx((1.0, 0.5), rel=0.1)
     assert study.plan().config.timings.t_n == pytest.approx(0.5, rel=0.1)
     study.configure(timings={"t_n": 0.3})
@@ -175,8 +181,9 @@ def test_nobody_waits_while_the_policy_learns(study, monkeypatch):
     with study.serve("hybrid") as client:
         try:
             first = client.task()
-            client.task(after=first["id"])
+            second = client.task(after=first["id"])
             client.answer(first)
+            client.task(after=second["id"])
             assert learning.wait(60)
             assert len(client.work(most=1)) == 1
             assert client.progress()["share_done"] > 0
@@ -205,7 +212,8 @@ def test_review_starts_with_disputes_and_outranks_the_file(study):
         page = client.task(review="Sun")
         assert list(page["notes"].items()) == [(suns[-1], "disputed"), (suns[-2], "left unsure")]
         assert page["images"][:2] == [suns[-1], suns[-2]]
-        assert (page["present"], page["unsure"]) == (page["images"][2:], [suns[-2]])
+        shown = [image for image in page["images"][2:] if image in suns]
+        assert (page["present"], page["unsure"]) == (shown, [suns[-2]])
         assert set(client.task("eve", review="sun")["images"]).isdisjoint(page["images"])
         client.answer(page, page["images"][:-1])
         seen = list(page["images"])

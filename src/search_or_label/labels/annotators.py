@@ -85,9 +85,9 @@ def anybody_errs(answers: Answers, rates: Mapping[str, Rates]) -> bool:
 def weight_of_evidence(answers: Answers, rates: Mapping[str, Rates]) -> Floats:
     """Return (photos,): the log-odds that the answers add to a photo's, or 0 if there are none."""
     proven = [astuple(rates.get(name, Rates()).proven())[:3] for name in answers.names]
-    own = np.array(proven).reshape(-1, 3)[answers.annotators]
+    by_answer = np.array(proven).reshape(-1, 3)[answers.annotators]
     if_present, if_absent = np.maximum(
-        _likelihoods(answers.present, answers.previous, own), _CERTAIN
+        _likelihoods(answers.present, answers.previous, by_answer), _CERTAIN
     )
     weights = np.bincount(answers.photos, np.log(if_present / if_absent), len(answers.corrected))
     return np.select(
@@ -115,8 +115,8 @@ def typical_rates(concepts: Sequence[Answers], rates: Mapping[str, Rates]) -> Ra
     """What to expect of the next answer: the proven rates of the people who answered so far."""
     counts: Counter[str] = Counter()
     for answers in concepts:
-        own = np.bincount(answers.annotators[~answers.implied], minlength=len(answers.names))
-        counts += Counter(dict(zip(answers.names, own.tolist(), strict=True)))
+        given = np.bincount(answers.annotators[~answers.implied], minlength=len(answers.names))
+        counts += Counter(dict(zip(answers.names, given.tolist(), strict=True)))
     del counts[LABELS_FILE]
     if not counts:
         return Rates()
@@ -137,7 +137,7 @@ def estimate_rates(
     fit = _Fit(parts, len(names))
     rates, errors = fit.solve()
     columns = np.column_stack([rates, errors[:, :2], fit.shares_alone()])
-    return {name: Rates(*own) for name, own in zip(names, columns.tolist(), strict=True)}
+    return {name: Rates(*row) for name, row in zip(names, columns.tolist(), strict=True)}
 
 
 class _Cells(NamedTuple):
@@ -159,9 +159,11 @@ class _Cells(NamedTuple):
             standard[scored] = normalise(scores[scored])
         answers = answers.rows(~answers.implied)
         photos = sample(answers.counts() > 0, keys, most)
-        own = answers.among(photos)
-        numbers = np.searchsorted(names, own.names)[own.annotators]
-        return cls(standard[photos], own.corrected, own.photos, numbers, own.present, own.previous)
+        kept = answers.among(photos)
+        numbers = np.searchsorted(names, kept.names)[kept.annotators]
+        return cls(
+            standard[photos], kept.corrected, kept.photos, numbers, kept.present, kept.previous
+        )
 
 
 class _Fit:
@@ -188,9 +190,8 @@ class _Fit:
         )
         # In units of their standard errors, the parameters are about equally easy to move.
         scale = np.sqrt(np.bincount(self._columns, self._slopes(start)[1] ** 2, len(start)) + 1)
-        bounds = [(-np.inf, np.inf), (0, np.inf)] * self._concepts + [
-            (_LEAST, _MOST)
-        ] * 3 * self._people
+        bounds = [(-np.inf, np.inf), (0, np.inf)] * self._concepts
+        bounds += [(_LEAST, _MOST)] * (3 * self._people)
 
         def loss(scaled: Floats) -> tuple[float, Floats]:
             likelihood, slopes = self._slopes(scaled / scale)
@@ -199,17 +200,10 @@ class _Fit:
             return -likelihood - prior, -gradient / scale
 
         limits = np.array(bounds) * scale[:, None]
-        best = (
-            minimize(
-                loss,
-                start * scale,
-                jac=True,
-                bounds=limits,
-                method="L-BFGS-B",
-                options={"ftol": 1e-8},
-            ).x
-            / scale
+        found = minimize(
+            loss, start * scale, jac=True, bounds=limits, method="L-BFGS-B", options={"ftol": 1e-8}
         )
+        best = found.x / scale
         rates, errors = (v[2 * self._concepts :].reshape(-1, 3) for v in (best, self._errors(best)))
         return np.where(rates > 2 * _LEAST, rates, 0), errors
 
@@ -244,10 +238,8 @@ class _Fit:
         """Return the log-likelihood, and the terms of each cell's slope by each parameter."""
         all_, curves = self._all, parameters[: 2 * self._concepts].reshape(-1, 2)[self._concept]
         rates = parameters[2 * self._concepts :].reshape(-1, 3)[all_.annotators]
-        curve, reach = (
-            expit(curves[:, 0] + curves[:, 1] * all_.scores),
-            1 - MODEL_BLIND - MODEL_FOOLED,
-        )
+        curve = expit(curves[:, 0] + curves[:, 1] * all_.scores)
+        reach = 1 - MODEL_BLIND - MODEL_FOOLED
         prior = doubted(curve)
         each = _likelihoods(all_.present, all_.previous, rates)
         with_, without = (np.bincount(all_.cells, np.log(e), len(prior)) for e in each)

@@ -69,8 +69,8 @@ class Answers:
         """Keep the answers about these photos, and number them by their places here."""
         places = np.full(len(self.corrected), -1)
         places[photos] = np.arange(len(photos))
-        own = self.rows(places[self.photos] >= 0)
-        return replace(own, photos=places[own.photos], corrected=self.corrected[photos])
+        kept = self.rows(places[self.photos] >= 0)
+        return replace(kept, photos=places[kept.photos], corrected=self.corrected[photos])
 
     @cached_property
     def previous(self) -> States:

@@ -42,7 +42,7 @@ def read_label_table(
 
     A table that is `imported` gets `annotator` and `probability` too, blank where it has none.
     """
-    further = ["annotator", "probability"] * imported
+    further = ["annotator", "probability"] if imported else []
     table = read_table(path, ["image"], ["concept", "present", *further], others=True)
     said = table.reindex(columns=further, fill_value="")
     table = table.drop(columns=further, errors="ignore")
@@ -122,10 +122,10 @@ def follow_relations(
             f"`at_most_one_of` rules out. Correct it (such photos: {rows['image'].nunique():,})."
         )
     meant = np.zeros_like(clashing)
-    for own in map(relations.rows, relations.one_of):
-        named = labels[own] == PRESENT
-        if named.any(axis=1).sum() > 1 and not (labels[own] == ABSENT).any():
-            meant[own] |= named.any(axis=0)
+    for rivals in map(relations.rows, relations.one_of):
+        named = labels[rivals] == PRESENT
+        if named.any(axis=1).sum() > 1 and not (labels[rivals] == ABSENT).any():
+            meant[rivals] |= named.any(axis=0)
     meant |= (closed == PRESENT) & keys.isin(table["key"])[:, None] & complete
     members_at, photos_at = np.nonzero(meant & (labels == NOT_JUDGED))
     images = said["image"].to_numpy()[np.unique(columns, return_index=True)[1]]
@@ -150,7 +150,7 @@ def leaves_silence_open(
 ) -> bool:
     """Whether a table lists positives only. That is enough for the concepts of a `one_of` set."""
     named = {name_key(name) for name in one_concept_a_row(table, ())["concept"].unique()}
-    in_sets = {number for own in relations.one_of for number in own}
+    in_sets = {number for numbers in relations.one_of for number in numbers}
     listed = {n for n, concept in enumerate(concepts) if not named.isdisjoint(concept.label_keys)}
     is_enough = bool(listed) and listed <= in_sets
     return len(table) > 0 and bool((table["state"] == PRESENT).all()) and not is_enough

@@ -79,8 +79,8 @@ def fit_pace(tasks: Iterable[TimedTask], prior: Timings) -> Timings:
     recent = regular(tasks)[-_RECENT_TASKS:]
     # One mode after the other: steady browsing must not lend its precision to a few tagged photos.
     for mode in ("tag", "browse"):
-        if own := [task for task in recent if task.mode == mode]:
-            prior = fit_timings([work_of(t) for t in own], [t.seconds for t in own], prior)
+        if timed := [task for task in recent if task.mode == mode]:
+            prior = fit_timings(list(map(work_of, timed)), [task.seconds for task in timed], prior)
     return prior
 
 

@@ -68,12 +68,11 @@ def _with_denials(
         .merge(kinds)
         .assign(concept=lambda t: t["parent"], probability=np.nan)
     )
-    looks, offered = (
-        rows[["annotator", "image"]].drop_duplicates(),
-        rows[["concept"]].drop_duplicates(),
-    )
+    looks = rows[["annotator", "image"]].drop_duplicates()
+    offered = rows[["concept"]].drop_duplicates()
     denials = looks.merge(offered, how="cross").assign(state=ABSENT)
-    denials = denials[~denials["concept"].isin([names[n] for own in relations.one_of for n in own])]
+    in_sets = [names[number] for numbers in relations.one_of for number in numbers]
+    denials = denials[~denials["concept"].isin(in_sets)]
     return pd.concat([rows, parents.merge(offered), denials]).drop_duplicates(
         ["annotator", "image", "concept"]
     )

@@ -86,13 +86,15 @@ class AuditRecord(NamedTuple):
     attempt: int
     """Which of the study's audits it is, from 1. One that got no answer does not count."""
     fingerprint: str
-    """The digest of what its tags were made from."""
+    """A digest of the concepts, the settings and the labels file that its tags were made from."""
     tags: bytes
     """Its `FrozenTags`, which number the concepts and photos."""
     subjects: bytes
     """Which concepts and photos those numbers stand for."""
     number: int = 0
     at: str = ""
+    after_answer: int = 0
+    """The last answer before it began."""
     tasks: tuple[str, ...] = ()
     """The tasks whose answers are its sample."""
 
@@ -121,7 +123,7 @@ class Version(NamedTuple):
     """Tells one state of the label store from any other, as rows are only ever added."""
 
     last_answer: int = 0
-    last_task: str = ""
+    last_content: str = ""
     audit_rows: int = 0
 
 

@@ -37,6 +37,8 @@ _ANSWERS_PER_READ = 200
 """A reader holds up whoever writes, so it lets go this often."""
 
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
+_CONTENT = "task || coalesce(digest, '')"
+"""Tells an answer from any other that a copy of the store could have under its number."""
 _AUDIT_COLUMNS = "precision, confidence, each_concept, attempt, fingerprint, tags"
 _QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
@@ -193,26 +195,38 @@ class LabelStore:
             self._file.run("INSERT INTO audit_subjects VALUES (?, ?)", number, audit.subjects)
         return number
 
-    def upgrade_audits(self, find_subjects: Callable[[str, bytes], bytes | None]) -> None:
-        """Take a store of format 3 to format 4, whose audits name what they are about.
+    @property
+    def has_unnamed_audits(self) -> bool:
+        """Whether it is of format 3, whose audits only number their concepts and photos."""
+        return self._file.format_version == WITH_AUDITS
 
-        `find_subjects` gets an audit's fingerprint and tags, and returns None if it is void.
+    def name_audits(
+        self, find_subjects: Callable[[str, bytes, pd.DataFrame], bytes | None]
+    ) -> None:
+        """Take it to format 4.
+
+        `find_subjects` gets an audit's fingerprint, its tags and the answers in its sample. It
+        returns None if the audit is void.
         """
-        if self._file.format_version != WITH_AUDITS:
-            return
         with self._file.transaction():
+            # Another process may have been quicker.
+            if not self.has_unnamed_audits:
+                return
             self._file.upgrade(WITH_LASTING_AUDITS)
-            for audit, fingerprint, tags in self._file.run(
-                "SELECT audit, fingerprint, tags FROM audits"
+            answers = self._answers(0, self._version().last_answer)
+            for audit, fingerprint, tags, begun_after in self._file.run(
+                "SELECT audit, fingerprint, tags, after_answer FROM audits"
             ):
-                if subjects := find_subjects(fingerprint, tags):
-                    # Another process may have been quicker.
-                    self._file.run(
-                        "INSERT OR IGNORE INTO audit_subjects VALUES (?, ?)", audit, subjects
-                    )
+                tasks = self._file.run("SELECT task FROM audit_tasks WHERE audit = ?", audit)
+                is_sampled = answers["task"].isin([task for (task,) in tasks])
+                sample = answers[is_sampled & (answers["answer"] > begun_after)]
+                if subjects := find_subjects(fingerprint, tags, sample):
+                    self._file.run("INSERT INTO audit_subjects VALUES (?, ?)", audit, subjects)
 
     def _version(self) -> Version:
-        last = self._file.run("SELECT answer, task FROM answers ORDER BY answer DESC LIMIT 1")
+        last = self._file.run(
+            f"SELECT answer, {_CONTENT} FROM answers ORDER BY answer DESC LIMIT 1"
+        )
         version = Version(*last[0]) if last else Version()
         if self._file.format_version < WITH_LASTING_AUDITS:
             return version
@@ -221,8 +235,10 @@ class LabelStore:
 
     def _continues(self, version: Version) -> bool:
         """Whether this is still the same store. A backup may have taken its place."""
-        task = self._file.run("SELECT task FROM answers WHERE answer = ?", version.last_answer)
-        return task == [(version.last_task,)]
+        content = self._file.run(
+            f"SELECT {_CONTENT} FROM answers WHERE answer = ?", version.last_answer
+        )
+        return version.last_answer == 0 or content == [(version.last_content,)]
 
     def _answers(self, since: int, until: int) -> pd.DataFrame:
         """The judgements of the answers in a range, but for those that were replaced within it."""
@@ -263,7 +279,7 @@ class LabelStore:
     def _audits(self) -> list[AuditRecord]:
         """An audit that got no answer is replaced by the next, which has the same `attempt`."""
         rows = self._file.run(
-            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at,
+            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at, after_answer,
                 (SELECT json_group_array(task) FROM audit_tasks WHERE audit = audits.audit)
             FROM audits JOIN audit_subjects USING (audit)
             WHERE audit IN (SELECT max(audit) FROM audits GROUP BY attempt) ORDER BY audit"""

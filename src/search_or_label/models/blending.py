@@ -7,10 +7,12 @@ from search_or_label.models.linear import sigmoid
 
 _MOST_STEPS = 50
 _SMALLEST_STEP = 1e-6
+WEIGHT_PRECISION = 16.0
+"""Of the prior on a score's weight: a standard deviation of a quarter."""
 
 
 def fit_blend(
-    scores: Floats, targets: Floats, weights: Floats, prior: Floats, firmness: Floats
+    scores: Floats, targets: Floats, weights: Floats, prior: Floats, prior_precision: Floats
 ) -> Floats:
     """Return k weights and then an intercept, which turn `scores` (n, k) into log-odds.
 
@@ -21,7 +23,7 @@ def fit_blend(
         targets: (n,) 1 for a positive and 0 for a negative.
         weights: (n,) How much each example counts.
         prior: (k + 1,) The result if there are no examples.
-        firmness: (k + 1,) The precision of a Gaussian around the prior.
+        prior_precision: (k + 1,) The precision of a Gaussian around the prior.
     """
     design = np.column_stack([scores, np.ones(len(scores))])
     lowest = np.append(np.zeros(scores.shape[1]), -np.inf)
@@ -29,13 +31,15 @@ def fit_blend(
     def loss(blend: Floats) -> float:
         log_odds = design @ blend
         misfit = weights @ (np.logaddexp(0, log_odds) - targets * log_odds)
-        return float(misfit + firmness @ (blend - prior) ** 2 / 2)
+        return float(misfit + prior_precision @ (blend - prior) ** 2 / 2)
 
     blend, current = prior.astype(np.float64), loss(prior)
     for _ in range(_MOST_STEPS):
         chances = sigmoid(design @ blend)
-        gradient = design.T @ (weights * (chances - targets)) + firmness * (blend - prior)
-        hessian = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(firmness)
+        gradient = design.T @ (weights * (chances - targets)) + prior_precision * (blend - prior)
+        hessian = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(
+            prior_precision
+        )
         free = (blend > lowest) | (gradient < 0)
         step = np.zeros_like(blend)
         step[free] = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
@@ -65,6 +69,7 @@ def shares(scores: Floats, targets: Floats, trust: Floats | float = 1.0) -> Floa
     guess = trust * lifts**2 / np.sum(trust * lifts**2)
     # The classes count equally, each as much as the smaller one.
     weights = (sizes.min() / np.maximum(sizes, 1))[targets.astype(int)]
-    blend = fit_blend(scores, targets, weights, np.append(guess, 0), np.append([16.0] * count, 0.1))
+    prior_precision = np.append([WEIGHT_PRECISION] * count, 0.1)
+    blend = fit_blend(scores, targets, weights, np.append(guess, 0), prior_precision)
     claims = blend[:-1] + 0.01 * guess
     return claims / claims.sum()

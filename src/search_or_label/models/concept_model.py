@@ -81,8 +81,8 @@ class ConceptModel:
 
     def to_arrays(self) -> Scores:
         groups = {name: getattr(self, name) for name in ("shares", "blend", "untagged_blend")}
-        groups |= {f"space{space}": own for space, own in enumerate(self.parameters)}
-        arrays = {f"{group}:{name}": own[name] for group, own in groups.items() for name in own}
+        groups |= {f"space{space}": group for space, group in enumerate(self.parameters)}
+        arrays = {f"{key}:{name}": group[name] for key, group in groups.items() for name in group}
         return arrays | {
             "untagged_scale": self.untagged_scale,
             "spaces": np.array(len(self.parameters)),
@@ -91,8 +91,8 @@ class ConceptModel:
     @classmethod
     def from_arrays(cls, arrays: Scores) -> Self:
         def group(prefix: str) -> Scores:
-            own = (name for name in arrays if name.startswith(f"{prefix}:"))
-            return {name.partition(":")[2]: arrays[name] for name in own}
+            names = (name for name in arrays if name.startswith(f"{prefix}:"))
+            return {name.partition(":")[2]: arrays[name] for name in names}
 
         parameters = [group(f"space{space}") for space in range(int(arrays["spaces"]))]
         blends = group("blend"), group("untagged_blend")

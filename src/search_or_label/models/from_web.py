@@ -28,7 +28,7 @@ def fit_to_web(
 ) -> tuple[Floats, Scores]:
     """Set the results against the background, and against a sample of the collection.
 
-    Returns the coefficients (dimensions,), and the model's cross-validation as `Learner.train`
+    Returns the coefficients (dimensions,), and the model's cross-validation as `Learner.train_free`
     describes it.
     """
     groups = [(space.basis(web.features[:MOST_PER_CLASS]), web.keys[:MOST_PER_CLASS])]

@@ -82,7 +82,8 @@ def train_zero_shot(photos: Rows, name_vectors: Floats) -> list[Scores]:
     cosines = np.empty((len(name_vectors), len(photos)), dtype=np.float32)
     for start in range(0, len(photos), _ROWS_A_PRODUCT):
         block = slice(start, start + _ROWS_A_PRODUCT)
-        features = photos[np.arange(len(photos))[block]]
+        # In single precision, a name's scores would depend on which others are in the product.
+        features = photos[np.arange(len(photos))[block]].astype(np.float64)
         lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
         cosines[:, block] = name_vectors @ features.T / lengths
     parts = []

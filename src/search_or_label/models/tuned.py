@@ -8,10 +8,7 @@ from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores, SpaceView
 from search_or_label.models.from_photos import fit_to_photos
 from search_or_label.models.from_web import fit_to_web
-from search_or_label.models.parts import (
-    INFORMED,
-    weight_arrays,
-)
+from search_or_label.models.parts import INFORMED, weight_arrays
 from search_or_label.models.tuned_fusion import free_blend
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from search_or_label.arrays import ABSENT, PRESENT, Floats, Ints
-from search_or_label.models.blending import fit_blend, shares
+from search_or_label.models.blending import WEIGHT_PRECISION, fit_blend, shares
 from search_or_label.models.concept_model import (
     INTERCEPT,
     OWN_TAG,
@@ -79,7 +79,7 @@ class _Blending:
         self._spaces, self._shares, self._evidence = spaces, space_shares, evidence
         self._scores = average_parts(spaces, space_shares, evidence)
         self._trust = free_shares(self._scores, evidence)
-        self._own = own_evidence(evidence)
+        self._about_the_photo = own_evidence(evidence)
         self._rows, self._stands_for = choose_examples(
             evidence.labels == PRESENT, evidence.labels == ABSENT, evidence.keys
         )
@@ -93,7 +93,7 @@ class _Blending:
         return {name: np.array([v[name] for v in versions], np.float32) for name in versions[0]}
 
     def _trust_in(self, machine: Floats, judged: Ints) -> tuple[float, float]:
-        """Return the prior of a machine's weight, and how firm that is.
+        """Return the prior of a machine's weight, and the precision of that prior.
 
         It counts once it agrees with people, or with the free models, beyond chance. Otherwise
         the luck of a few labels would lend a useless machine some weight, and add its noise.
@@ -121,19 +121,19 @@ class _Blending:
                     _FINDS_WORTH_THE_FREE_MODELS + targets.sum() + 1
                 )
             prior = [weight * (1 - earned) for weight in prior] + [PRIOR_SLOPE * earned]
-        firmness = [16.0] * len(prior)
+        prior_precision = [WEIGHT_PRECISION] * len(prior)
         if with_tags:
-            for name, values in self._own.items():
+            for name, values in self._about_the_photo.items():
                 columns[name] = values[rows]
                 start = (_PRIOR_TAG_ODDS, 0.5) if name == OWN_TAG else self._trust_in(values, rows)
                 prior.append(start[0])
-                firmness.append(start[1])
+                prior_precision.append(start[1])
         weights = fit_blend(
             np.column_stack(list(columns.values())),
             targets,
             self._stands_for[known],
             np.append(prior, PRIOR_LOG_ODDS),
-            np.append(firmness, 0.2),
+            np.append(prior_precision, 0.2),
         )
         return dict(zip([*columns, INTERCEPT], weights.tolist(), strict=True))
 

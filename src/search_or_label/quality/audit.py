@@ -260,6 +260,9 @@ class Proof:
         is_beyond = np.arange(len(self.tags)) >= candidate.end
         is_confirmed = self.verdicts == PRESENT
         delivered = is_deliverable & ~is_beyond
+        # At its own promise there is next to no room, and each later removal would take it away.
+        if allowed <= self.allowed and self.smallest_error == BORDERLINE:
+            return delivered
         further = np.flatnonzero(is_deliverable & is_beyond)
         further = further[np.argsort(~is_confirmed[further], kind="stable")]
         largest_errors = np.where(is_confirmed[further], 1 - self.smallest_error, 1)

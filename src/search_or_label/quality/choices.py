@@ -35,10 +35,10 @@ def chances_of_one(
     priors: Floats, answers: Sequence[Answers], rates: Mapping[str, Rates]
 ) -> Floats:
     """Return (concepts, photos), adding up to 1, from each concept's own chances and answers."""
-    names = sorted({name for own in answers for name in own.names})
+    names = sorted({name for said in answers for name in said.names})
     miss = np.array([rates.get(name, Rates()).proven().miss for name in names])
     choices, others = _find_choices(answers, names, miss > 0)
-    weights = np.clip([weight_of_evidence(own, rates) for own in others], -_CERTAIN, _CERTAIN)
+    weights = np.clip([weight_of_evidence(said, rates) for said in others], -_CERTAIN, _CERTAIN)
     priors = priors.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
     if not len(choices.photos):
         return softmax(np.log(priors) + weights, axis=0)
@@ -46,9 +46,9 @@ def chances_of_one(
     log_odds = np.array([normalise(row) for row in logit(priors)], dtype=float)
     photos = np.unique(choices.photos)
     photos = photos[:: 1 + len(photos) // _MOST_FITTED]
-    own = _Choices(*(column[np.isin(choices.photos, photos)] for column in choices))
-    own = own._replace(photos=np.searchsorted(photos, own.photos))
-    curve, tables = _fit(log_odds[:, photos], weights[:, photos], own, miss)
+    sampled = _Choices(*(column[np.isin(choices.photos, photos)] for column in choices))
+    sampled = sampled._replace(photos=np.searchsorted(photos, sampled.photos))
+    curve, tables = _fit(log_odds[:, photos], weights[:, photos], sampled, miss)
     return _chances(_log_priors(curve, log_odds) + weights, choices, tables)
 
 
@@ -66,16 +66,16 @@ def _find_choices(
 ) -> tuple[_Choices, list[Answers]]:
     """Return where one who errs named a concept and denied all others, and the other answers."""
     looks = [
-        own.photos * len(names) + np.searchsorted(names, own.names)[own.annotators]
-        for own in answers
+        said.photos * len(names) + np.searchsorted(names, said.names)[said.annotators]
+        for said in answers
     ]
-    look, present = np.concatenate(looks), np.concatenate([own.present for own in answers])
+    look, present = np.concatenate(looks), np.concatenate([said.present for said in answers])
     concepts = np.repeat(np.arange(len(answers)), list(map(len, looks)))
     distinct, numbers, counts = np.unique(look, return_inverse=True, return_counts=True)
     is_choice = (counts == len(answers)) & (np.bincount(numbers, present) == 1)
     chosen = distinct[is_choice & is_erring[distinct % max(len(names), 1)]]
     named = present & np.isin(look, chosen)
-    others = [own.rows(~np.isin(rows, chosen)) for own, rows in zip(answers, looks, strict=True)]
+    others = [said.rows(~np.isin(rows, chosen)) for said, rows in zip(answers, looks, strict=True)]
     return _Choices(*np.divmod(look[named], max(len(names), 1)), concepts[named]), others
 
 
@@ -84,10 +84,8 @@ def _fit(
 ) -> tuple[Floats, Floats]:
     """Return the curve of `_log_priors`, and the tables (annotators, said, seen)."""
     size, miss = len(log_odds), miss[:, None, None]
-    curve, tables = (
-        np.append(_FIRST_SLOPE, np.zeros(size)),
-        np.where(np.eye(size), 1 - miss, miss / (size - 1)),
-    )
+    curve = np.append(_FIRST_SLOPE, np.zeros(size))
+    tables = np.where(np.eye(size), 1 - miss, miss / (size - 1))
 
     def loss(curve: Floats, chances: Floats) -> tuple[float, Floats]:
         fitted = _log_priors(curve, log_odds)

@@ -122,7 +122,8 @@ class Delivery:
         """
         audit, promise = self.placed.audit, self.promise
         usual = audit.tags.usual
-        scope = f"{np.sum(self.vouched & usual):,} of the {usual.sum():,} audited tags"
+        kept = np.sum(self.vouched & usual)
+        scope = f"{kept:,} of the {usual.sum():,} tags that the audit began with"
         if further := np.sum(self.vouched & ~usual):
             scope += f", and {further:,} more that lay just below the cut"
         each = " in each concept" if promise.each_concept else ""
@@ -153,12 +154,9 @@ class Delivery:
             for concept, tagged in enumerate(today)
         )
         sentences = []
-        if newer_tags or placed.newer_photos:
-            tags, photos = (
-                counted(newer_tags, "newer tag"),
-                counted(placed.newer_photos, "newer photo"),
-            )
-            sentences.append(f"It leaves out {tags} and {photos}.")
+        newer = {"newer tag": newer_tags, "newer photo": placed.newer_photos}
+        if left_out := [counted(count, noun) for noun, count in newer.items() if count]:
+            sentences.append(f"It leaves out {' and '.join(left_out)}.")
         if removed := int(np.sum(audit.removed & audit.tags.usual)):
             sentences.append(f"Denied or deleted since the audit began: {counted(removed, 'tag')}.")
         return sentences

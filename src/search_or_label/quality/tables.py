@@ -27,7 +27,9 @@ _ERRORS_IN_RANGE = 1.28
 def tabulate_annotators(tags: Tags) -> pd.DataFrame:
     """A row for each person and machine, with 80% intervals."""
     answered = [tags.without_promise(concept) for concept in tags.labels.with_answers]
-    rows = [*_people(answered, tags.rates), *_machines(answered)]
+    # An audit's answers are taken as certain, so they test nobody.
+    auditors = Counter(tags.labels.table.query("purpose == 'audit'")["annotator"])
+    rows = [*_people(answered, tags.rates, auditors), *_machines(answered)]
     table = pd.DataFrame(rows, columns=["annotator", "kind", "answers", *_RATES, "basis"])
     return table.sort_values(["answers", "annotator"], ascending=[False, True]).round(4)
 
@@ -70,9 +72,11 @@ def _authors(answers: Answers, labels: States) -> list[str]:
 
 
 def _people(
-    concepts: Sequence[ConceptTags], rates: Mapping[str, Rates]
+    concepts: Sequence[ConceptTags], rates: Mapping[str, Rates], auditors: Counter[str]
 ) -> Iterable[tuple[object, ...]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, count in auditors.items():
+        counts[name]["answers"] = count
     for tags in concepts:
         answers = tags.labels.answers.rows(~tags.labels.answers.implied)
         is_first = answers.previous == NOT_JUDGED
@@ -88,7 +92,7 @@ def _people(
                 counts[answers.names[number]] += Counter({test: count})
     for name, tested in counts.items():
         if given := tested.pop("answers", 0):
-            found = rates[name]
+            found = rates.get(name, Rates())
             pairs = ((found.miss, found.miss_error), (found.false, found.false_error))
             spans = [r + side * _ERRORS_IN_RANGE * e for r, e in pairs for side in (0, -1, 1)]
             stated = np.clip(spans, 0, 1) if tested else np.full(len(spans), np.nan)

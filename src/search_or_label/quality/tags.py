@@ -6,7 +6,7 @@ figure is worked out when it is first needed, and comes from the cache if its in
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -144,9 +144,14 @@ class Tags:
 
     def describe(self, delivery: Delivery) -> str:
         """What a promise covers and leaves out, in the words that every place uses."""
-        self.model.fit()
-        today = [self.without_promise(concept).tagged for concept in range(len(self))]
+        today = [tags.tagged for tags in self.usual]
         return delivery.describe([concept.name for concept in self.concepts], today)
+
+    @cached_property
+    def usual(self) -> "Tags":
+        """The tags with no aim of precision. Those are what an audit begins with."""
+        settings = self.settings.model_copy(update={"precision": None, "confidence": None})
+        return self if settings == self.settings else replace(self, settings=settings)
 
     @cached_property
     def prospects(self) -> Prospects:
@@ -222,7 +227,9 @@ class Tags:
             "fills_sets": not (self.settings.precision or self.settings.thresholds),
         }
         cut = partial(decide, scores, labels, beliefs, relations, **aims)
-        return self.cache.get(f"tags/{name}", digest([weighed_from, aims]), cut)
+        # A promise is described beside the usual tags, so the two must not displace each other.
+        kind = "precise tags" if self.settings.precision else "tags"
+        return self.cache.get(f"{kind}/{name}", digest([weighed_from, aims]), cut)
 
     def _evidence_digest(self, family: list[int]) -> str:
         columns = [column.digest for column in self.model.fit(family)]

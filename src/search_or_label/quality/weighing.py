@@ -108,7 +108,7 @@ def weigh(
 def labels_to_learn(settled: ConceptLabels, keys: Keys) -> States:
     """The settled labels, but where people disagree, the more reliable ones prevail.
 
-    No model has a say: a photo's label would reach its labels score through the labels of others.
+    No model has a say: a photo's label would reach its own score through the labels of others.
     """
     disputed = settled.disputed
     if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:

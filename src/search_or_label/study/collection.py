@@ -46,11 +46,8 @@ class Collection:
     ) -> None:
         self.layout, self.inputs, self.library = layout, inputs, library
         self.space_names, self.cache, self.to_come = space_names, cache, to_come
-        self.config, self.concepts, self.relations = (
-            inputs.config,
-            inputs.concepts,
-            inputs.relations,
-        )
+        self.config, self.concepts = inputs.config, inputs.concepts
+        self.relations = inputs.relations
         self.placer = Placer(library.finder, self.concepts, self.relations, inputs.listed)
 
     @cached_property

@@ -27,6 +27,7 @@ from search_or_label.settings.study import StudyConfig
 from search_or_label.study.collection import Collection
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Outline
+from search_or_label.study.results import not_yet_fetched
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.upgrade import released_subjects
 from search_or_label.study.user_files import UserFiles, named_files
@@ -184,7 +185,8 @@ def read_record(layout: Layout, earlier: Record | None = None) -> Record:
     if not layout.label_store.exists():
         return earlier if earlier and earlier.version == Version() else Record()
     with LabelStore(layout.label_store) as store:
-        store.upgrade_audits(partial(released_subjects, layout))
+        if store.has_unnamed_audits and layout.catalogue.exists():
+            store.name_audits(partial(released_subjects, layout))
         return store.read(earlier)
 
 
@@ -248,14 +250,8 @@ def _pending(collection: Collection, new_photos: int) -> list[str]:
     has_all = list(collection.space_names) == [space.name for space in config.spaces]
     if not has_all or (config.spaces, config.seed) != (planned.spaces, planned.seed):
         notices.append(f"The models do not follow the latest `spaces` or `seed` until {cure} ends.")
-    wanted = collection.inputs.to_fetch
-    fetched = wanted if outline.to_fetch is None else outline.to_fetch
-    behind = [
-        c.name
-        for c in collection.concepts
-        if c.key in wanted and wanted[c.key] != fetched.get(c.key)
-    ]
-    if behind:
+    unfetched = not_yet_fetched(collection.layout, collection.inputs.to_fetch)
+    if behind := [concept.name for concept in collection.concepts if concept.key in unfetched]:
         notices.append(
             f"The models have not learnt from the latest web images or examples ({cure}): "
             f"{enumerated(behind, _MOST_NAMED)}."

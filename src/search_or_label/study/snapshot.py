@@ -21,7 +21,7 @@ from search_or_label.library.library import Library
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
-from search_or_label.quality.promises import Audits, freeze
+from search_or_label.quality.promises import Audits, PlacedAudit, freeze
 from search_or_label.quality.tags import Tags
 from search_or_label.quality.weighing import labels_to_learn
 from search_or_label.settings.concepts import Concept, name_key
@@ -111,23 +111,30 @@ class Snapshot:
     def audit_of(self, promise: Promise, store: LabelStore) -> int:
         """Return the number of the audit that is to prove a promise, and begin one if need be.
 
-        An unfinished one goes on. A finished one stands for as long as nothing else has changed.
+        An unfinished one goes on. A finished one is not repeated until the tags may have changed
+        for another reason than its own answers.
         """
-        others = self.record.answers[self.record.answers["purpose"] != "audit"]
-        deciding = self.config.model_dump(mode="json", include={"spaces", "learner", "answers"})
         names = [concept.name for concept in self.concepts]
-        listed = self.collection.inputs.listed
-        fingerprint = digest([self.library.digest, names, deciding, listed, others])
-        for placed in reversed(self.tags.placed_audits):
-            if placed.record.promise == promise:
-                if placed.audit.outcome == "open" or placed.record.fingerprint == fingerprint:
-                    return placed.record.number
-                break
-        usual = self.config.export.model_copy(update={"precision": None, "confidence": None})
-        tags, relations = list(self.tags_for(usual)), self.collection.relations
+        deciding = self.config.model_dump(mode="json", include={"spaces", "learner", "answers"})
+        fingerprint = digest([names, deciding, self.collection.inputs.listed])
+        begun = [placed for placed in self.tags.placed_audits if placed.record.promise == promise]
+        if begun and (
+            begun[-1].audit.outcome == "open" or self._is_current(begun[-1], fingerprint)
+        ):
+            return begun[-1].record.number
+        tags, relations = list(self.tags.usual), self.collection.relations
         attempt = store.next_attempt()
         return store.add_audit(
             freeze(tags, names, self.library, relations, promise, attempt, fingerprint)
+        )
+
+    def _is_current(self, placed: PlacedAudit, fingerprint: str) -> bool:
+        answers, record = self.record.answers, placed.record
+        later = answers["purpose"][answers["answer"] > record.after_answer]
+        # The fingerprint of an audit from format 3 is of other things.
+        is_same = record.fingerprint == fingerprint or not placed.audit.allows_for_borderline
+        return is_same and not (
+            placed.newer_photos or placed.audit.removed.any() or (later != "audit").any()
         )
 
     def _evidence(self, concept: int) -> Evidence:

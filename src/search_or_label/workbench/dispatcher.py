@@ -1,5 +1,6 @@
 """Handing out tasks and taking in answers, for any number of people at once."""
 
+import logging
 import math
 import secrets
 import threading
@@ -282,11 +283,9 @@ class Dispatcher:
         self._ready = deque(ready for ready in self._ready if ready.task != task)
 
     def _take(self, annotator: str, concept: int | None, snapshot: Snapshot) -> Assignment | None:
-        """Return a ready task. A second look is left to a colleague where that can be."""
         while fitting := [ready for ready in self._ready if concept in (None, ready.concept)]:
-            is_alone = len(self._leases.people) < 2
-            fresh = (ready for ready in fitting if is_alone or ready.asked_before != annotator)
-            self._ready.remove(assignment := next(fresh, fitting[0]))
+            assignment = suited_to(annotator, fitting, len(self._leases.people))
+            self._ready.remove(assignment)
             if left := _still_open(assignment, snapshot.labels):
                 return left
         return None
@@ -322,12 +321,16 @@ class Dispatcher:
         reserved = [task for task, purpose in in_hand if purpose in goal.purposes]
         try:
             proposed = goal.propose(snapshot, reserved, concept)
-        except Exception:
-            # A policy that has failed half way would go on as if nothing were left to ask.
-            with self._lock:
-                if goal is self.goal and isinstance(goal, CompleteGoal):
-                    self._collection = None
+        except StudyError:
             raise
+        except Exception as error:
+            logging.getLogger(__name__).exception("The labelling policy failed.")
+            # One that has failed half way would go on as if nothing were left to ask.
+            with self._lock:
+                self._collection = None
+            raise StudyError(
+                f"No task could be chosen ({error}). Every answer so far is saved; try again."
+            ) from error
         with self._lock:
             # An answer that has come meanwhile may have brought more to ask.
             has_changed = self.snapshot() is not snapshot or goal is not self.goal
@@ -341,6 +344,12 @@ class Dispatcher:
             return "finished" if is_finished else "others_at_work"
         is_held = any(lease.question.purpose in self.goal.purposes for lease in self._leases)
         return "others_at_work" if is_held else self.goal.ending(snapshot)
+
+
+def suited_to(annotator: str, ready: Sequence[Assignment], people: int) -> Assignment:
+    """The first of the tasks, but a second look is left to a colleague where that can be."""
+    fresh = (task for task in ready if people < 2 or task.asked_before != annotator)
+    return next(fresh, ready[0])
 
 
 def _still_open(assignment: Assignment, labels: Labels) -> Assignment | None:

@@ -19,6 +19,6 @@ class People:
     def is_also_elsewhere(self, name: str, browser: str) -> bool:
         """Note that a browser goes by this name, and say whether another has just done so."""
         now = time.monotonic()
-        recent = {own: at for own, at in self._heard_at.items() if now - at < _RECENT_SECONDS}
+        recent = {who: at for who, at in self._heard_at.items() if now - at < _RECENT_SECONDS}
         self._heard_at = recent | {(name, browser): now}
         return any(who == name and where != browser for who, where in recent)

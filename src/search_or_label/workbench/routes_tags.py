@@ -81,9 +81,8 @@ def tag_routes(bench: Workbench) -> APIRouter:
         snapshot = bench.snapshot()
         found = snapshot.tags[snapshot.collection.concept_named(concept)]
         shown = found.view(view)
-        return tags_reply(found, snapshot.library, _part(shown, offset, limit)) | {
-            "total": len(shown)
-        }
+        reply = tags_reply(found, snapshot.library, _part(shown, offset, limit))
+        return reply | {"total": len(shown)}
 
     @api.post("/labels")
     def labels(correction: Correction) -> Json:

@@ -62,10 +62,8 @@ def task_routes(bench: Workbench) -> APIRouter:
 
     @api.post("/task/{task_id}/draft")
     def draft(task_id: str, marks: Submission) -> Json:
-        question, standing = (
-            bench.dispatcher.question(task_id),
-            bench.store.standing_answer(task_id),
-        )
+        question = bench.dispatcher.question(task_id)
+        standing = bench.store.standing_answer(task_id)
         if standing and marks.version != standing.version:
             raise ConflictError(SAVED_SINCE)
         whose = {"annotator": question.annotator, "version": standing.version if standing else 0}
