@@ -13,13 +13,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import coco_arrays
+from benchmarks.in_memory import feature_spaces, model_of
 from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.labels.annotators import estimate_rates
 from search_or_label.labels.answers import Answers
-from search_or_label.models import tuned
-from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.tuned_fusion import fuse
 from search_or_label.papers.yan.simulation import as_perceived, error_chances
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.effort import ErrorSettings
@@ -36,15 +34,9 @@ def measure(concepts, spaces, errors):
     features = np.hstack([view.photos for view in concepts[0].views])
     said = as_perceived(truth, error_chances(truth, features, errors))
     labels = np.where((keys % 5 == 0)[:, None], said, NOT_JUDGED).astype(np.int8)
-    pairs = []
-    for concept, given in zip(concepts, labels.T, strict=True):
-        evidence = replace(Evidence.blank(keys), labels=given)
-        trained = []
-        for space, view in zip(spaces, concept.views, strict=True):
-            free = tuned.train_free(space, view, evidence)
-            trained.append(free | tuned.train_informed(space, evidence, free))
-        best = fuse(trained, evidence).score_collection(trained, evidence)["best"]
-        pairs.append((Answers.of(given), best))
+    evidence = [replace(Evidence.blank(keys), labels=given) for given in labels.T]
+    columns = model_of(spaces, evidence).fit()
+    pairs = [(Answers.of(column.evidence.labels), column.best) for column in columns]
     rates = estimate_rates(pairs, keys)
     chances = np.column_stack([Belief.of(*pair, rates).chance for pair in pairs])[labels == PRESENT]
     (found,) = rates.values()
@@ -63,7 +55,7 @@ def main():
     options = parser.parse_args()
     for features in options.features:
         _, concepts = coco_arrays.read_coco(features, options)
-        spaces = [MappedPhotos(view.photos, concepts[0].keys) for view in concepts[0].views]
+        spaces = feature_spaces(concepts)
         rows = {name: measure(concepts, spaces, errors) for name, errors in ANNOTATORS.items()}
         print(f"\n{features}", pd.DataFrame(rows).round(3).to_string(), sep="\n", flush=True)
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import SEEDS
+from benchmarks.in_memory import feature_spaces
 from search_or_label.labels.timing import Timings
 from search_or_label.models.evidence import Evidence
 from search_or_label.papers.budget.simulation import KEPT_SHARES, BudgetSimulation
@@ -20,7 +21,7 @@ from search_or_label.ranking import average_precision
 def trial_without_tags(concepts):
     no_tags = np.zeros_like(concepts[0].tagged)
     evidence = [Evidence(c.keys, c.present.astype(np.int8), no_tags) for c in concepts]
-    return Trial([c.views for c in concepts], evidence, np.arange(len(no_tags)))
+    return Trial(feature_spaces(concepts), evidence, np.arange(len(no_tags)))
 
 
 def measure(concepts, baselines):
@@ -33,8 +34,8 @@ def measure(concepts, baselines):
         questions["top_ranked"] = simulation.ask_evenly(top_ranked=True)
         questions["random_photos"] = simulation.ask_evenly(top_ranked=False)
     curves = {
-        policy: simulation.curve(own, KEPT_SHARES)[0].set_axis([0, *KEPT_SHARES])
-        for policy, own in questions.items()
+        policy: simulation.curve(listed, KEPT_SHARES)[0].set_axis([0, *KEPT_SHARES])
+        for policy, listed in questions.items()
     }
     facts = {
         "full hours": simulation.full_hours,
@@ -46,11 +47,13 @@ def measure(concepts, baselines):
 
 
 def zero_shot_map(concepts, rows):
-    if concepts[0].views[0].name_vector is None:
+    if concepts[0].name_vectors[0] is None:
         return None
-    scores = [c.views[0].photos[rows] @ c.views[0].name_vector for c in concepts]
+    scores = [c.views[0].photos[rows] @ c.name_vectors[0] for c in concepts]
     pairs = zip(concepts, scores, strict=True)
-    return np.nanmean([average_precision(concept.present[rows], own) for concept, own in pairs])
+    return np.nanmean(
+        [average_precision(concept.present[rows], column) for concept, column in pairs]
+    )
 
 
 def main():

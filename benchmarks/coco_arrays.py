@@ -7,9 +7,9 @@ import pandas as pd
 
 from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, run_study
 from benchmarks.verdict_concepts import Concept, Source
+from search_or_label.arrays import PRESENT
 from search_or_label.layout import Layout
-from search_or_label.project.catalogue import Catalogue, read_view
-from search_or_label.workflow.plan import Summary
+from search_or_label.study.snapshot import Snapshot
 
 SPACES = {"classic": ["color", "texture", "edge"], "dinov2": ["dinov2"], "siglip": ["siglip"]}
 
@@ -25,19 +25,23 @@ def read_coco(features, options, seed=0):
     folder, spaces = WORK / f"coco-{features}", SPACES[features]
     link_coco(folder, options.photos, options.web_images)
     settings = coco_settings(photos="photos", web={"folder": "web"}, spaces=spaces, seed=seed)
-    run_study(folder, settings, "results/evaluation.csv", "--omit-from", "train_models")
-    layout = Layout(folder)
-    catalogue = Catalogue.read(layout)
-    photos = [catalogue.features(space)[np.arange(len(catalogue))] for space in spaces]
+    run_study(folder, settings, "results/evaluation.csv", "--omit-from", "fit_basis")
+    snapshot = Snapshot.planned(Layout(folder))
+    collection, library = snapshot.collection, snapshot.library
+    photos = [space.features[np.arange(len(library))] for space in collection.spaces]
     concepts = []
-    for key in Summary.read(layout).concept_keys:
+    for number, labels in enumerate(snapshot.labels):
         views = [
-            replace(read_view(catalogue, key, space), photos=own)
-            for space, own in zip(spaces, photos, strict=True)
+            replace(space.view(number), photos=rows)
+            for space, rows in zip(collection.spaces, photos, strict=True)
         ]
-        present = catalogue.labels(key) == 1
-        concepts.append(Concept(catalogue.keys, present, catalogue.tagged(key), views))
-    return list(catalogue.images), concepts
+        names = [
+            space.name_vectors()[number] if space.name_vectors else None
+            for space in collection.spaces
+        ]
+        present, tagged = labels.states == PRESENT, collection.rough_tags(number)
+        concepts.append(Concept(library.keys, present, tagged, views, names))
+    return list(library.images), concepts
 
 
 def coco_source(images, concepts):

@@ -66,12 +66,11 @@ def cifar10n(cleanlab):
             results["cleanlab"] = pd.read_csv(io.BytesIO(output), index_col="image")
         wrong = (first[truth.index] != truth).to_numpy()
         for method, result in results.items():
-            own = result.reindex(truth.index)
-            line = f"cifar10n, {name}, {method}: {(own['concept'] == truth).mean():.1%} right"
+            found = result.reindex(truth.index)
+            line = f"cifar10n, {name}, {method}: {(found['concept'] == truth).mean():.1%} right"
             if name == "crowd-1":
-                line += (
-                    f"; AP of the suspects {average_precision(wrong, own['doubt'].to_numpy()):.3f}"
-                )
+                ap = average_precision(wrong, found["doubt"].to_numpy())
+                line += f"; AP of the suspects {ap:.3f}"
             print(line, flush=True)
 
 

@@ -11,19 +11,14 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.coco_study import SEEDS, WORK, coco_truth, data_folder
+from benchmarks.in_memory import model_of, tags_after
 from search_or_label.features.decoding import decode, to_jpeg
 from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.weights import model_folder
-from search_or_label.labels.settling import HumanLabels
-from search_or_label.library.finder import PhotoFinder
-from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.evidence import Evidence, SpaceView
-from search_or_label.models.learners import LEARNERS
-from search_or_label.quality.thresholds import cut_scores
-from search_or_label.quality.weighing import Belief
+from search_or_label.models.spaces import FeatureSpace
 from search_or_label.ranking import average_precision
 from search_or_label.sampling import keys_of
-from search_or_label.settings.concepts import Concept
 from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 MODELS = DEFAULT_MODELS | {"siglip2": SIGLIP_2}
@@ -50,8 +45,12 @@ def embedded(variant, images):
 
 def names_of(variant, truth):
     if variant.startswith("dinov2"):
-        return [None] * truth.shape[1]
-    return [embedder_of(variant).embed_name(name.replace("_", " ")) for name in truth]
+        return []
+    return embedder_of(variant).embed_names([name.replace("_", " ") for name in truth])
+
+
+def space_of(vectors, names, keys):
+    return FeatureSpace.of_views("embedding", [SpaceView(vectors)], keys, names)
 
 
 def mean_average_precisions(vectors, names, truth):
@@ -59,27 +58,21 @@ def mean_average_precisions(vectors, names, truth):
     found = {"best": [], "zero_shot": []}
     for seed in SEEDS:
         keys = keys_of(truth.index, seed)
-        space = MappedPhotos(vectors, keys)
-        for name, present in zip(names, truth.to_numpy().T, strict=True):
-            evidence = Evidence(keys, present.astype(np.int8), np.zeros_like(present))
-            scores = LEARNERS["tuned"].scores([SpaceView(space, name_vector=name)], evidence)
+        shown, untagged = truth.to_numpy().T, np.zeros(len(keys), dtype=bool)
+        evidence = [Evidence(keys, present.astype(np.int8), untagged) for present in shown]
+        columns = model_of([space_of(vectors, names, keys)], evidence).fit()
+        for column, present in zip(columns, shown, strict=True):
+            scores = column.scores
             for model in found.keys() & scores.keys():
                 found[model].append(average_precision(present, scores[model]))
-    return ", ".join(f"{model} {np.mean(own):.4f}" for model, own in found.items() if own)
+    return ", ".join(f"{model} {np.mean(aps):.4f}" for model, aps in found.items() if aps)
 
 
 def exported_f1(vectors, names, truth):
     """With the names alone, at the thresholds that `export` would guess."""
-    blank, f1 = Evidence.blank(keys_of(truth.index, 0)), []
-    space = MappedPhotos(vectors, blank.keys)
-    for name, concept in zip(names, truth, strict=True):
-        best = LEARNERS["tuned"].scores([SpaceView(space, name_vector=name)], blank)["best"]
-        frequency, present = Concept(name=concept).expected_frequency, truth[concept].to_numpy()
-        settled = HumanLabels().settle(PhotoFinder(truth.index), blank.tagged)
-        belief = Belief.of(settled.answers, best, {}, settled.unsampled, frequency)
-        tagged = best >= cut_scores(best, blank.labels, belief, None, None).threshold
-        f1.append(2 * (tagged & present).sum() / (tagged.sum() + present.sum()))
-    return np.mean(f1)
+    tags = tags_after([], [space_of(vectors, names, keys_of(truth.index, 0))], list(truth))
+    tagged, present = np.column_stack([concept.tagged for concept in tags]), truth.to_numpy()
+    return np.mean(2 * (tagged & present).sum(axis=0) / (tagged.sum(axis=0) + present.sum(axis=0)))
 
 
 def cascade(truth, small="dinov2:int8:140", large="siglip:int8"):

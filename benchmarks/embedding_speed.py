@@ -79,7 +79,7 @@ def peers(folder):
     return {
         "ONNX Runtime, float32": method(with_onnx(exact)),
         "ONNX Runtime, int8": method(with_onnx(rounded)),
-        "PyTorch, int8": method(torch.no_grad()(lambda own: in_torch(torch.tensor(own)).numpy())),
+        "PyTorch, int8": method(torch.no_grad()(lambda rgb: in_torch(torch.tensor(rgb)).numpy())),
         "PyTorch, bfloat16": product(folder, "bfloat16"),
     }
 

@@ -84,19 +84,19 @@ def judge(folder, truth, *options):
     scores = pd.read_parquet(folder / "results/scores", columns=["image", "concept", "best"])
     rows = {}
     for concept, present in truth.items():
-        own = tags[tags["concept"] == concept]
-        by_model = own["image"][own["source"] == "model"]
-        hits = present[own["image"]].sum()
+        given = tags[tags["concept"] == concept]
+        by_model = given["image"][given["source"] == "model"]
+        hits = present[given["image"]].sum()
         best = scores[scores["concept"] == concept].set_index("image")["best"]
         marked = labels["image"][(labels["concept"] == concept) & (labels["present"] == 1)]
         rows[concept] = {
-            "f1": 2 * hits / (len(own) + present.sum()),
+            "f1": 2 * hits / (len(given) + present.sum()),
             "best_f1": best_f1(best, present, labels["image"][labels["concept"] == concept]),
-            "precision": hits / len(own) if len(own) else np.nan,
+            "precision": hits / len(given) if len(given) else np.nan,
             "stated_precision": stated.at[concept, "precision"],
             "recall": hits / present.sum(),
             "stated_recall": stated.at[concept, "recall"],
-            "overruled": (~marked.isin(own["image"])).mean(),
+            "overruled": (~marked.isin(given["image"])).mean(),
             "model_tags": len(by_model),
             "their_precision": present[by_model].mean(),
         }

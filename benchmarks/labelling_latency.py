@@ -2,44 +2,21 @@
 
 Usage: python -m benchmarks.labelling_latency [--photos 100000] [--concepts 100] [--goal model]
 
-Each answers a task every two seconds, several times as fast as a person does. The free models'
-scores are synthetic too: training a hundred of them would take longer than the benchmark.
+Each answers a task every two seconds, several times as fast as a person does. The study is that
+of `engine first-task`, which times the server's start.
 """
 
 import argparse
-import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.coco_study import WORK, run_study
-from benchmarks.scale import FROM_FEATURES, write_features_study
-from search_or_label.layout import Layout
-from search_or_label.project.catalogue import Catalogue
-from search_or_label.project.results import write_scores
-from search_or_label.workflow.plan import Summary
+from benchmarks.checkouts import CURRENT
+from benchmarks.engine import synthetic_study
 from tests.workbench.studies import served
 
 SECONDS_A_TASK = 2
-
-
-def set_up(folder, photos, concepts):
-    """Return the true (image, concept) pairs, which the study is not given."""
-    shutil.rmtree(folder, ignore_errors=True)
-    write_features_study(folder, photos, concepts)
-    labels = pd.read_csv(folder / "labels.csv", dtype=str)
-    settings = {"spaces": FROM_FEATURES["spaces"], "concepts": sorted(set(labels["concept"]))}
-    run_study(folder, settings | {"budget_hours": 100}, "features", Layout().catalogue)
-    rng = np.random.default_rng(0)
-    layout = Layout(folder)
-    catalogue = Catalogue.read(layout)
-    for concept in Summary.read(layout).concepts:
-        shown = catalogue.finder.mask(labels["image"][labels["concept"] == concept.name])
-        scores = dict.fromkeys(["search", "best"], rng.standard_normal(photos) + 1.5 * shown)
-        write_scores(layout.scores(concept.key), catalogue, concept.name, scores)
-    return set(labels.itertuples(index=False, name=None))
 
 
 def waits(client, annotator, tasks):
@@ -62,8 +39,7 @@ def main():
     parser.add_argument("--goal", nargs="+", default=["model", "complete"])
     parser.add_argument("--tasks", type=int, default=50, help="for each annotator")
     options = parser.parse_args()
-    folder = WORK / "labelling-latency"
-    truth = set_up(folder, options.photos, options.concepts)
+    folder, truth = synthetic_study(CURRENT, options.photos, options.concepts)
     for goal in options.goal:
         start = time.perf_counter()
         with served(folder, truth, "--goal", goal) as (_, client), ThreadPoolExecutor() as pool:

@@ -11,24 +11,23 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import SEEDS
-from search_or_label.models.basis import MappedPhotos
+from benchmarks.in_memory import feature_spaces, model_of
+from search_or_label.cache import Cache
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.learners import LEARNERS
 from search_or_label.ranking import average_precision
 
 
-def precisions(concept, mapped):
+def precisions(concept, cache):
     """Each model's AP, and that of `best` with less and less evidence."""
-    blank = Evidence.blank(concept.keys)
+    blank, spaces = Evidence.blank(concept.keys), feature_spaces([concept], cache=cache)
     situations = {
         "best": Evidence(concept.keys, concept.present.astype(np.int8), concept.tagged),
         "best, no labels": replace(blank, tagged=concept.tagged),
         "best, no labels or tags": blank,
     }
-    views = [replace(view, photos=own) for view, own in zip(concept.views, mapped, strict=True)]
     scores = {}
     for name, evidence in situations.items():
-        fused = LEARNERS["tuned"].scores(views, evidence)
+        fused = model_of(spaces, [evidence], cache=cache).compared(0).scores
         scores = fused | scores | {name: fused["best"]}
     return {name: average_precision(concept.present, values) for name, values in scores.items()}
 
@@ -41,8 +40,8 @@ def main():
         rows = []
         for seed in SEEDS:
             _, concepts = coco_arrays.read_coco(features, options, seed)
-            mapped = [MappedPhotos(view.photos, concepts[0].keys) for view in concepts[0].views]
-            rows += [precisions(concept, mapped) for concept in concepts]
+            cache = Cache()
+            rows += [precisions(concept, cache) for concept in concepts]
         print(f"\n{features}\n{pd.DataFrame(rows).mean().round(3).to_string()}", flush=True)
 
 

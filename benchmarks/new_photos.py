@@ -14,12 +14,12 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.export_f1 import best_f1
+from benchmarks.in_memory import feature_spaces, model_of
 from search_or_label.arrays import NOT_JUDGED, PRESENT
+from search_or_label.cache import Cache
 from search_or_label.labels.answers import Answers
-from search_or_label.models.basis import MappedPhotos
-from search_or_label.models.evidence import Evidence
 from search_or_label.models.concept_model import rescaled
-from search_or_label.models.learners import LEARNERS
+from search_or_label.models.evidence import Evidence
 from search_or_label.models.parts import NewPhotos
 from search_or_label.papers.budget.trial import is_held_out
 from search_or_label.quality.thresholds import cut_scores, final_tags
@@ -33,20 +33,19 @@ def f1(tagged, present):
     return 2 * (tagged & present).sum() / (tagged.sum() + present.sum())
 
 
-def measure(concept, spaces, labels):
+def measure(concept, labels, cache):
     new = is_held_out(concept.keys)
-    own, present = concept.present[~new], pd.Series(concept.present[new])
-    judged = {"none": 0 * own, "a tenth": np.arange(len(own)) % 10 == 0}.get(
-        labels, own & (np.arange(len(own)) % 2 == 0)
+    shown, present = concept.present[~new], pd.Series(concept.present[new])
+    judged = {"none": 0 * shown, "a tenth": np.arange(len(shown)) % 10 == 0}.get(
+        labels, shown & (np.arange(len(shown)) % 2 == 0)
     )
-    given = np.where(judged, own, NOT_JUDGED).astype(np.int8)
+    given = np.where(judged, shown, NOT_JUDGED).astype(np.int8)
     evidence = Evidence(concept.keys[~new], given, concept.tagged[~new])
-    views = [replace(view, photos=space) for view, space in zip(concept.views, spaces, strict=True)]
-    trained = [LEARNERS["tuned"].train(view, evidence) for view in views]
-    unscaled = LEARNERS["tuned"].fuse(trained, evidence)
-    model = unscaled.on_one_scale(trained, evidence)
+    fitted = model_of(feature_spaces([concept], ~new, cache), [evidence])
+    column, model = fitted[0], fitted.detached(0)
+    trained, unscaled = column.parts, replace(column.model, parameters=model.parameters)
     photos = NewPhotos([view.photos[new] for view in concept.views])
-    best, scores = model.score_collection(trained, evidence)["best"], model.score_new(photos)
+    best, scores = column.best, model.score_new(photos)
     handpicked = (given == PRESENT) & (labels == "positives")
     cut = cut_scores(best, given, Belief.of(Answers.of(given), best, unsampled=handpicked))
     unbent = model.score_untagged(trained, evidence)
@@ -55,8 +54,8 @@ def measure(concept, spaces, labels):
     stated = cut_scores(untagged, given, belief, threshold=cut.threshold)
     strict = cut_scores(untagged, given, belief, PRECISION)
     return {
-        "collection AP": average_precision(own[judged == 0], best[judged == 0]),
-        "collection F1": f1(final_tags(best, given, cut.threshold), own),
+        "collection AP": average_precision(shown[judged == 0], best[judged == 0]),
+        "collection F1": f1(final_tags(best, given, cut.threshold), shown),
         "collection share": (best >= cut.threshold).mean(),
         "new share": (scores >= cut.threshold).mean(),
         "new share, unscaled": (unscaled.score_new(photos) >= cut.threshold).mean(),
@@ -75,10 +74,9 @@ def main():
     options = parser.parse_args()
     for features in options.features:
         _, concepts = coco_arrays.read_coco(features, options)
-        kept = ~is_held_out(concepts[0].keys)
-        spaces = [MappedPhotos(v.photos[kept], concepts[0].keys[kept]) for v in concepts[0].views]
+        cache = Cache()
         table = {
-            labels: pd.DataFrame([measure(concept, spaces, labels) for concept in concepts]).mean()
+            labels: pd.DataFrame([measure(concept, labels, cache) for concept in concepts]).mean()
             for labels in ("none", "a tenth", "positives")
         }
         print(f"\n{features}\n{pd.DataFrame(table).round(3).to_string()}", flush=True)

@@ -8,42 +8,48 @@ lower the stated F1 is.
 """
 
 import argparse
+from functools import partial
 
 import pandas as pd
 
+from benchmarks.in_memory import feature_spaces, tags_after
 from benchmarks.verdict_concepts import keyword_source, made_up_study
-from search_or_label.asking.policy import BudgetPolicy, Start
-from search_or_label.effort.budget.pool import Pool
+from search_or_label.asking.policy import BudgetPolicy
+from search_or_label.cache import Cache
 from search_or_label.labels.annotators import Rates
 from search_or_label.labels.timing import Timings, browsing_seconds
-from search_or_label.models import tuned
-from search_or_label.models.evidence import Evidence
-from search_or_label.models.tuned_fusion import fuse
 from search_or_label.papers.yan.simulation import answer_from
-from search_or_label.quality.outlook import labelling_outlook
+from search_or_label.quality.outlook import F1Terms, labelling_outlook
 
 
-def label_for(policy, truth, seconds):
-    """Answer pages of the policy's one concept for at least so long, and return the true F1."""
-    while seconds > 0 and (page := policy.page_of(0)):
-        policy.tell(answer := answer_from(truth[:, None], page))
-        seconds -= browsing_seconds(len(page.images), len(answer.present), Timings())
-    policy.retrain(0)
-    tagged = policy.model(0).tagged
+def label_for(seconds, truth, answers, tags_of):
+    """Add pages to one concept's `answers` for at least so long, and return the tags after them."""
+    while seconds > 0 and (pages := BudgetPolicy(tags_of(answers)).pages_of(0)):
+        for page in pages:
+            answers.append(answer_from(truth[:, None], page))
+            seconds -= browsing_seconds(len(page.images), len(answers[-1].present), Timings())
+            if seconds <= 0:
+                break
+    return tags_of(answers)[0]
+
+
+def f1(tagged, truth):
     return 2 * (tagged & truth).sum() / (tagged.sum() + truth.sum())
 
 
 def one_study(concepts):
-    pool = Pool([view.photos for view in concepts[0].views], concepts[0].keys)
-    blank = Evidence.blank(pool.keys)
+    cache = Cache()
     for concept in concepts:
-        pairs = zip(pool.mapped(), concept.views, strict=True)
-        free = [tuned.train_free(space, view, blank) for space, view in pairs]
-        policy = BudgetPolicy(pool, [Start(fuse(free, blank).score_collection(free, blank), blank)])
-        before, model = label_for(policy, concept.present, 1), policy.model(0)
-        outlook, baseline = labelling_outlook(model.bands, Rates(), Timings()), 1 - model.stakes.f1
-        came = label_for(policy, concept.present, outlook.seconds) - before
-        yield {"stated": outlook.gain, "baseline": baseline, "came": came}
+        spaces, truth, answers = feature_spaces([concept], cache=cache), concept.present, []
+        tags_of = partial(tags_after, spaces=spaces, names=["made up"], cache=cache)
+        before = label_for(1, truth, answers, tags_of)
+        outlook = labelling_outlook(before.bands, Rates(), Timings())
+        after = label_for(outlook.seconds, truth, answers, tags_of)
+        yield {
+            "stated": outlook.gain,
+            "baseline": 1 - F1Terms.of(before.bands).f1,
+            "came": f1(after.tagged, truth) - f1(before.tagged, truth),
+        }
 
 
 def main():

@@ -12,7 +12,7 @@ from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, r
 from search_or_label import Tagger
 from search_or_label.commands.main import main as command
 from search_or_label.features.describing import Describer, working_copies
-from search_or_label.models.model_file import read_models
+from search_or_label.models.model_file import SavedModel
 
 TURNS = 5
 
@@ -54,7 +54,7 @@ def main():
         tagger = Tagger.load(file)
         loading = time.perf_counter() - start
         print(f"\n{features}: {file.stat().st_size / 1e6:.1f} MB, loaded in {loading:.1f} s")
-        describer = Describer(read_models(file).spaces)
+        describer = Describer(SavedModel.load(file).spaces)
         for count in (1, 500 if features == "classic" else 40):
             print(f"{count} a call: {compare(tagger, describer, paths[:count])}", flush=True)
 

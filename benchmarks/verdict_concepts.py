@@ -32,10 +32,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Concept:
+    """It has a view for each space, and a name vector too, which is None if that reads no text."""
+
     keys: np.ndarray
     present: np.ndarray
     tagged: np.ndarray
     views: list
+    name_vectors: list
 
 
 def keyword_source(name, half):
@@ -83,16 +86,15 @@ def made_up_study(source, seed):
         views = [
             SpaceView(
                 photos[s],
-                WebImages(space[results] + web_look[s] + own_look, result_keys),
+                WebImages(space[results] + web_look[s] + concept_look, result_keys),
                 None
                 if background is None
                 else WebImages(space[background] + web_look[s], other_keys),
-                name if s == 0 else None,
             )
-            for s, (space, own_look) in enumerate(zip(spaces, _look(spaces, rng), strict=True))
+            for s, (space, concept_look) in enumerate(zip(spaces, _look(spaces, rng), strict=True))
         ]
         tagged = _tags(salience[inside], lookalike[inside], tag_habits, rng)
-        yield Concept(keys, present[inside], tagged, views)
+        yield Concept(keys, present[inside], tagged, views, [name] + [None] * (len(views) - 1))
 
 
 def _synthetic_embedding(shown, rng):

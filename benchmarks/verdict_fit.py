@@ -1,4 +1,4 @@
-"""Fit the verdict's coefficients on made-up concepts, and write gain/coefficients.json.
+"""Fit the verdict's coefficients on made-up concepts, and write papers/kennedy/coefficients.json.
 
     STUDY_DATA=... python -m benchmarks.verdict_fit
 
@@ -20,7 +20,7 @@ from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.models.learners import LEARNERS
 from search_or_label.papers.kennedy.forecast import Coefficients, precision_terms, spread_terms
 
-TARGET = ROOT / "src/search_or_label/gain/coefficients.json"
+TARGET = ROOT / "src/search_or_label/papers/kennedy/coefficients.json"
 STUDIES = 60
 
 AP_WEIGHT = 0.3
@@ -35,7 +35,7 @@ def fit(tables):
         kind: row.dropna().to_dict()
         for kind, row in indicators.groupby("evidence").mean().iterrows()
     }
-    terms = pd.concat([precision_terms(own, centres) for own, _ in tables], ignore_index=True)
+    terms = pd.concat([precision_terms(study, centres) for study, _ in tables], ignore_index=True)
     return {
         kind: _fit_kind(centres[kind], terms.loc[rows.index], truth.loc[rows.index])
         for kind, rows in indicators.groupby("evidence")
@@ -55,7 +55,7 @@ def _fit_kind(centres, terms, truth):
 
     def precisions(weights):
         parts = zip(columns.values(), np.split(weights, ends[:-1]), strict=True)
-        labelled, *free = (expit(own @ part) for own, part in parts)
+        labelled, *free = (expit(values @ part) for values, part in parts)
         return np.tile(labelled, (len(models), 1)), np.array(free)
 
     def residuals(weights, importance):

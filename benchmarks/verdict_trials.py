@@ -2,16 +2,17 @@
 
 import pickle
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.coco_study import WORK
+from benchmarks.in_memory import feature_spaces, model_of
 from benchmarks.verdict_concepts import keyword_source, made_up_study
 from search_or_label.arrays import NOT_JUDGED
-from search_or_label.models.basis import MappedPhotos
-from search_or_label.models.evidence import Evidence, SpaceView
-from search_or_label.models.learners import LEARNERS
+from search_or_label.cache import Cache
+from search_or_label.models.evidence import Evidence
 from search_or_label.papers.kennedy.indicators import read_indicators
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
 from search_or_label.ranking import average_precision
@@ -66,14 +67,12 @@ def cached_trials(name, concepts, learner, *, any_probe=False, landmarks=LANDMAR
     """With `any_probe`, probes vary in size and in how they are chosen, as users' own do."""
     path = CACHE / f"{learner}-{name}.pickle"
     if not path.exists():
-        rng, mapped, trials = np.random.default_rng(list(name.encode())), None, []
-        for concept in concepts:
-            views = concept.views
-            if learner == "tuned":
-                mapped = mapped or [MappedPhotos(v.photos, concept.keys, landmarks) for v in views]
-                views = [replace(v, photos=m) for v, m in zip(views, mapped, strict=True)]
-            evidence = Evidence(concept.keys, concept.present.astype(np.int8), concept.tagged)
-            trials.append(_trial(LEARNERS[learner], views, evidence, rng, any_probe))
+        rng, cache, trials = np.random.default_rng(list(name.encode())), Cache(), []
+        with patch("search_or_label.models.basis.LANDMARKS", landmarks):
+            for concept in concepts:
+                spaces = feature_spaces([concept], cache=cache)
+                evidence = Evidence(concept.keys, concept.present.astype(np.int8), concept.tagged)
+                trials.append(_trial(learner, spaces, evidence, rng, any_probe))
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(trials))
     return pickle.loads(path.read_bytes())
@@ -98,15 +97,16 @@ def study_tables(trials, situation):
     )
 
 
-def _trial(learner, views, evidence, rng, any_probe):
-    scores = learner.scores(views, evidence)
+def _trial(learner, spaces, evidence, rng, any_probe):
+    scores = model_of(spaces, [evidence], learner).compared(0).scores
+    bare = [replace(space, name_vectors=None, pictures_of=lambda _: None) for space in spaces]
     probes = {}
     for situation in ["probe", "tags and probe"] + ["probe alone"] * (rng.random() < 0.2):
         rows = _ask(free_scores(scores, situation), evidence.keys, rng, any_probe)
         labels = np.full_like(evidence.labels, NOT_JUDGED)
         labels[rows] = evidence.labels[rows]
         probed = replace(Evidence.blank(evidence.keys), labels=labels)
-        student = learner.scores([SpaceView(view.photos) for view in views], probed)
+        student = model_of(bare, [probed], learner).compared(0).scores
         probes[situation] = labels, {m: s for m, s in student.items() if m == "annotation"}
     return Trial(evidence, scores, probes)
 

@@ -12,14 +12,15 @@ import pandas as pd
 import yaml
 
 from benchmarks.annotator import forget_labels
+from benchmarks.checkouts import CURRENT
 from benchmarks.coco_study import WORK, coco_truth, link_coco, run_study
-from benchmarks.labelling_latency import set_up
+from benchmarks.engine import synthetic_study
 from search_or_label.features.runtimes import load_embedder
-from search_or_label.features.search import Index, highest
 from search_or_label.files import read_json
 from search_or_label.labels.timing import Timings, browsing_seconds
 from search_or_label.layout import Layout
 from search_or_label.ranking import average_precision
+from search_or_label.study.search import Index, highest
 from tests.workbench.studies import served
 
 SIGLIP_DIMENSIONS = 768
@@ -40,18 +41,18 @@ def search():
         index, seconds = Index(features, standardises=False), []
         for text in ["warming up", *texts]:
             start = time.perf_counter()
-            highest(index.cosines(embedder.embed_name(text)), 50)
+            highest(index.cosines(embedder.embed_names([text])[0]), 50)
             seconds.append(time.perf_counter() - start)
         print(f"{photos:,} photos: 95th percentile {1000 * np.quantile(seconds[1:], 0.95):.0f} ms")
 
 
 def new_concept():
-    folder, seconds = WORK / "workbench-new-concept", []
-    truth = set_up(folder, photos=100_000, concepts=15)
+    folder, truth = synthetic_study(CURRENT, photos=100_000, concepts=15)
+    seconds = []
     with served(folder, truth) as (_, client):
         client.task()
         for number in range(5):
-            examples = sorted(image for image, own in truth if own == f"concept {number}")[:3]
+            examples = sorted(image for image, name in truth if name == f"concept {number}")[:3]
             start = time.perf_counter()
             client.write("concepts", name=f"new {number}", examples=examples)
             assert client.task(concept=f"new {number}")["images"]
@@ -71,13 +72,13 @@ def three_examples():
         folder / "all.csv", index=False, header=["image", "concept"]
     )
     run_study(
-        folder, settings | {"labels": "all.csv", "labels_complete": True}, "results/quality.csv"
+        folder, settings | {"labels": "all.csv", "labels_complete": True}, "results/evaluation.csv"
     )
     full = pd.read_parquet(folder / "results/scores", columns=["image", "concept", "best"])
     full = full.pivot_table("best", "image", "concept", observed=True)
 
     settings |= {"concepts": ["nothing"], "budget_hours": 100}
-    run_study(folder, settings, "results/quality.csv")
+    run_study(folder, settings, "results/quality.csv", "features")
     rows = {}
     for number, (concept, present) in enumerate(truth.items()):
         (folder / "study.yaml").write_text(yaml.safe_dump(settings))
@@ -91,7 +92,7 @@ def three_examples():
                 untold.to_numpy(), full[concept][untold.index].to_numpy()
             ),
         }
-    table = pd.DataFrame(rows).T.assign(share=lambda own: own["live"] / own["fully labelled"])
+    table = pd.DataFrame(rows).T.assign(share=lambda aps: aps["live"] / aps["fully labelled"])
     print(pd.concat([table, table.mean().to_frame("mean").T]).round(3).to_string())
 
 
