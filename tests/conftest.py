@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from search_or_label.commands.main import main
 from search_or_label.layout import Layout
@@ -15,6 +16,8 @@ layout = Layout()
 
 # Tests run side by side, and a thread pool in each would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# That is for the processes which they start. This one has loaded NumPy already.
+threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

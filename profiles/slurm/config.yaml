@@ -1,4 +1,4 @@
-# See docs/cluster.md. profiles/default applies as well.
+# See docs/guide/large-collections.md. profiles/default applies as well.
 executor: slurm
 jobs: 100
 # Downloads and model weights are fetched on the machine that starts the run.

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from search_or_label.layout import Layout
+from search_or_label.library.shards import Listing
 from search_or_label.settings.loading import read_config
 from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.features import prepare
@@ -110,7 +111,8 @@ def test_a_photo_that_once_could_not_be_read_is_tried_again(study, monkeypatch):
     with monkeypatch.context() as for_a_moment:
         failing_to_open(for_a_moment, "new.jpg")
         prepare(layout, "00002", str(layout.listing("00002")))
-    assert "prepare/00002" in study.run()
+    (prepared,) = (job for job in study.computed(study.run()) if job.startswith("prepare"))
+    assert Listing.read(layout.listing(prepared.partition("/")[2])).images == ["new.jpg"]
     assert "new.jpg" in set(study.scores()["image"])
     assert study.run() == set()
 

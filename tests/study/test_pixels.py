@@ -24,7 +24,9 @@ def renumber(first=0, last=79):
 
 
 @pytest.mark.parametrize("options", [LABELS, ()])
-def test_an_export_before_the_next_run_follows_the_pixels(exported, options):
+def test_an_export_before_the_next_run_follows_the_pixels(exported, study, options):
+    # A table of rough tags goes by names, so it would tell the models of other pictures at once.
+    study.configure(tags=None)
     before = exported(*options)
     renumber()
     assert exported(*options) == before

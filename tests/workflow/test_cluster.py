@@ -9,7 +9,9 @@ from tests.workflow.studies import ROOT, Study, assert_same_results
 @pytest.mark.cluster
 def test_a_study_run_through_slurm_gives_the_results_of_a_local_run(tmp_path, tmp_path_factory):
     if missing := slurm.missing_programs():
-        pytest.fail(f"Install Slurm and MUNGE first (see docs/cluster.md). Missing: {missing}")
+        pytest.fail(
+            f"Install Slurm and MUNGE first: see docs/guide/large-collections.md. No {missing}."
+        )
     local = Study.draw(tmp_path / "local", concepts=["sun"], shard_size=1000)
     submitted = local.copy(tmp_path / "submitted")
     local.run()

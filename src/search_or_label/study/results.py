@@ -48,8 +48,10 @@ def not_yet_fetched(layout: Layout, to_fetch: Mapping[str, str]) -> set[str]:
 
 
 def _last_overview(layout: Layout) -> dict[str, Any]:
-    """That of release 07118bf has no `fetched` or `spaces`, and is taken to be up to date."""
-    return read_json(layout.overview) if layout.overview.exists() else {"fetched": {}}
+    if layout.overview.exists():
+        return read_json(layout.overview)
+    # Release 07118bf wrote none, and a study that it has finished is taken to be up to date.
+    return {} if layout.quality.exists() else {"fetched": {}}
 
 
 def read_concept_table(layout: Layout) -> pd.DataFrame:
