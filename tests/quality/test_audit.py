@@ -193,6 +193,17 @@ def test_a_proof_outlasts_the_removal_of_any_one_tag():
         assert corrected.vouch(PROMISE).tolist() == (~corrected.removed).tolist()
 
 
+@pytest.mark.parametrize("promise", [PROMISE, Promise(0.8, 0.9)])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_proof_with_errors_outlasts_the_removal_of_tags_that_it_confirmed(promise, seed):
+    audit, _, _ = audited(np.full((1, 400), 0.96), 0.96, promise, seed)
+    delivered = audit.vouch(promise)
+    removed = np.isin(np.arange(400), np.flatnonzero(delivered & (audit.verdicts == PRESENT))[:2])
+    corrected = replace(audit, removed=removed)
+    assert corrected.outcome == "proved"
+    assert corrected.vouch(promise).tolist() == (delivered & ~removed).tolist()
+
+
 def test_the_other_concepts_are_proved_once_one_is_gone():
     audit = Audit.begin(PROMISE, 1, freeze(np.full((2, 500), 0.99)))
     is_gone = audit.tags.concepts == 0

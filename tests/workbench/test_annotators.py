@@ -72,8 +72,11 @@ def test_the_example_labels_through_an_openai_compatible_endpoint(study):
         assert said == "balloon: 4 of 12\n"
         assert {request.headers["Authorization"] for request in endpoint.requests} == {"Bearer k"}
     with study.store() as store:
-        votes = store.machine_votes({"balloon"})
-    assert (votes.probabilities, set(votes.machines)) == ([1, 0, 0.5] * 4, {"stand-in"})
+        answers = store.read().answers
+    assert sorted(answers["state"]) == [-1] * 4 + [0] * 4 + [1] * 4
+    assert set(zip(answers["annotator"], answers["purpose"], strict=True)) == {
+        ("stand-in", "machine")
+    }
 
 
 def test_typing_a_child_gives_its_parent(study):

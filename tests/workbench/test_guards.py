@@ -13,7 +13,7 @@ from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.server import listen
-from tests.workbench.studies import TOKEN, Study
+from tests.workbench.studies import PHOTOS, TOKEN, Study
 
 
 @pytest.fixture(scope="class")
@@ -112,6 +112,7 @@ def test_labelling_goes_on_while_a_run_rewrites_the_results(study):
         (study.folder / "photos/0000.jpg").unlink()
         study.catalogue_photos()
         assert np.abs(picture(client, "0005.jpg") - before).mean() < 1
+        assert client.read("study")["photos"] == PHOTOS - 1
         assert client.get("/api/photo?image=0000.jpg").status_code == 404
         shutil.rmtree(study.folder / "results")
         assert np.abs(picture(client, "0005.jpg") - before).mean() < 1

@@ -71,7 +71,7 @@ def test_tagging_by_keyboard(browser, study):
         tab.submit()
     assert keywords_of(study, image) == {"balloon": 1, "sun": 0, "tower": None}
     with study.store() as store:
-        assert "<i>kite" in store.concept_names()
+        assert "<i>kite" in set(store.read().answers["name"])
 
 
 def test_tagging_by_mouse_starts_from_what_is_known(browser, study):

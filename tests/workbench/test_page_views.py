@@ -71,7 +71,7 @@ def test_audit_and_export_from_the_page(browser, trained):
         expect(tab.locator(".browse .badge")).to_have_text("Audit", timeout=120_000)
         client.work()
         tab.reload()
-        expect(tab.get_by_role("heading", name="The promise is proved")).to_be_visible()
+        expect(tab.locator(".ending")).to_contain_text("The promise is proved for")
         tab.locator(".ending").get_by_text("Export", exact=True).click()
         with tab.expect_download(timeout=120_000) as download:
             tab.locator("#export .primary").click()

@@ -45,7 +45,9 @@ _FEWEST_BEFORE_GIVING_UP = 20
 _OPTIMISM = 1.3
 """Standard errors by which the tags may be better than forecast, before the audit gives up."""
 _SPARE_ANSWERS = 4
-"""A round goes this far past the soonest proof, so that a few removed tags do not undo it."""
+"""A proof should hold with so many fewer confirmations, so that a few removals do not undo it."""
+_MOST_FOR_A_MARGIN = 36
+"""The answers after a proof that may go into that."""
 _CREDIBLE_CHANCES = (0.05, 0.995)
 """No model is believed to be surer than this."""
 _TYPICAL_LOG_ODDS = 2.0
@@ -105,6 +107,17 @@ class Candidate:
     def is_proved(self) -> bool:
         """Whether it keeps the promise that the audit was begun for."""
         return self.proves(self.test.allowed)
+
+    @property
+    def wants_a_margin(self) -> bool:
+        """Whether its proof is so narrow, and so recent, that a few more answers are worthwhile."""
+        test, sample = self.test, self.sample
+        too_many = float(test.fewest_above(self._error_limit(test.allowed, self.denied)))
+        if len(sample) == test.size or test.ever_rules_out(too_many, sample[:-_MOST_FOR_A_MARGIN]):
+            return False
+        # Removals take answers out of the sample, and lower the errors that the rest may have.
+        weakened = np.delete(sample, np.flatnonzero(~sample)[:_SPARE_ANSWERS])
+        return not test.ever_rules_out(too_many - test.smallest_error, weakened)
 
     def proves(self, allowed: float) -> bool:
         """Whether the tags that were not denied have at most this error rate."""
@@ -220,13 +233,15 @@ class Proof:
         """It is open for as long as more answers are worth asking for."""
         if self.target is None:
             return "out_of_reach"
-        return "proved" if self.target.is_proved else "open"
+        return "proved" if self.target.is_proved and not self._builds_a_margin else "open"
 
     @property
     def answers_left(self) -> float:
         """A forecast, which is 0 once the proof has ended."""
         if self.target is None:
             return 0.0
+        if self._builds_a_margin:
+            return _SPARE_ANSWERS
         left = self.target.answers_left(self._error_chances(optimism=0))
         if left == np.inf:
             return min(self._patience, len(self.target.unasked(self.target.test.size)))
@@ -234,8 +249,10 @@ class Proof:
 
     def next_round(self, fewest: int) -> Ints:
         """The rows to ask about: just past the soonest possible proof, or about `fewest`."""
-        if self.target is None or self.target.is_proved:
+        if self.target is None or self.outcome != "open":
             return np.zeros(0, dtype=int)
+        if self.target.is_proved:
+            return self.target.unasked(max(fewest, _SPARE_ANSWERS))
         soonest = self.target.sample_needed(error_rate=0)
         if soonest == np.inf:
             return self.target.unasked(max(fewest, 1))
@@ -270,6 +287,13 @@ class Proof:
         sizes = delivered.sum() + np.arange(1, len(further) + 1)
         delivered[further[errors <= allowed * sizes + _ROUNDING]] = True
         return delivered
+
+    @cached_property
+    def _builds_a_margin(self) -> bool:
+        """Once tags have been removed, the margin is doing its job, and is not built up again."""
+        if self.target is None or self.removed.any() or self.smallest_error != BORDERLINE:
+            return False
+        return self.target.is_proved and self.target.wants_a_margin
 
     @property
     def _patience(self) -> float:

@@ -20,13 +20,13 @@ export async function watchRuns(onChange) {
 
 /** Have a run take in any new photos or downloads. One that fails is a refusal with its cause. */
 export async function catchUp(onWaiting) {
-  const { behind, running } = await look();
-  if (!behind) return;
+  const { pending, running } = await look();
+  if (!pending.length) return;
   onWaiting();
   if (!running) await post("run");
   for (;;) {
     const run = await look();
-    if (!run.behind) return;
+    if (!run.pending.length) return;
     if (!run.running && run.failure) throw new Refusal(`The run stopped: ${run.failure}`);
     if (!run.running) return;
     await pause(POLL_MS.running);
@@ -40,7 +40,7 @@ async function look() {
   return run;
 }
 
-function draw({ running, line, share_done: share, failure, behind, pending, warnings }) {
+function draw({ running, line, share_done: share, failure, pending, warnings }) {
   const start = (label) => button(label, () => post("run").then(look));
   let parts = [];
   if (running) {
@@ -50,7 +50,7 @@ function draw({ running, line, share_done: share, failure, behind, pending, warn
   } else if (failure) {
     const kept = study.ready ? " What you see is from the last good run." : "";
     parts = [el("span", { role: "alert" }, el("b", {}, "The run stopped. "), prose(failure), kept), start("Try again")];
-  } else if (behind) {
+  } else if (pending.length) {
     parts = [el("span", {}, prose(pending.join(" "))), start("Run now")];
   }
   const items = warnings.map((warning) => el("li", {}, prose(warning)));
