@@ -151,12 +151,14 @@ def test_changed_is_against_the_last_export_in_that_format(command, exported):
     assert exported("--changed", *EVERY_KITE).empty
     Path("fix.csv").write_text("image,concept,present\n0003.jpg,kite,0\n0005.jpg,unicorn,1\n")
     command("import", "fix.csv")
-    changed = exported("--changed", *EVERY_KITE)
+    # The one unicorn gives that concept a model at once, which would tag further photos.
+    fixed = (*EVERY_KITE, "--threshold", "unicorn=99")
+    changed = exported("--changed", *fixed)
     assert set(changed["image"]) == {"0003.jpg", "0005.jpg"}
     assert pairs(changed.dropna(subset="concept")) == {
         pair for pair in pairs(everything) if pair[0] in {"0003.jpg", "0005.jpg"}
     } - {("0003.jpg", "kite")} | {("0005.jpg", "unicorn")}
-    assert "of 0 changed photos" in command("export", "--changed", *EVERY_KITE)
+    assert "of 0 changed photos" in command("export", "--changed", *fixed)
     assert "of 0 changed" not in command("export", "--changed", "--format", "xmp", *EVERY_KITE)
 
 
