@@ -66,8 +66,8 @@ The study:
   DELETE /api/concepts: Removes one.
   POST /api/run: Starts a run.
   GET /api/run: |
-    `running`, `share_done`, its last `line`, `failure` and `warnings`. `behind` is true if something
-    [needs a run](../guide/runs.md), and `pending` says what.
+    `running`, `share_done`, its last `line`, `failure` and `warnings`. `behind` is true if the files in
+    `results/` are out of date. `pending` says what the tags lack until [a run](../guide/runs.md) ends.
   POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). `warnings` says what still needs a run.
   DELETE /api/audit: Goes back to labelling. The audit keeps its answers, and can be taken up again.
   POST /api/export: Writes into `exports/`. Replies with the `files`, and in words their `content`, `proof`, `warnings` and `advice`.

@@ -31,10 +31,10 @@ def features(study):
     return {path: path.stat().st_mtime_ns for path in (study / "results/features").rglob("*.h5")}
 
 
-@pytest.mark.parametrize("take_away", [unlink_the_drive, unmount_the_drive])
-def test_a_drive_that_is_away_keeps_its_labels_tags_and_features(study, exported, take_away):
+@pytest.mark.parametrize("model_export", [unlink_the_drive, unmount_the_drive])
+def test_a_drive_that_is_away_keeps_its_labels_tags_and_features(study, exported, model_export):
     labels, tags, described = exported(*LABELS), exported(), features(study)
-    bring_back = take_away()
+    bring_back = model_export()
     assert "80 photos are out of reach" in study.attempt().stdout
     for options, before in ((LABELS, labels), ((), tags)):
         assert len(exported(*options)) == len(before)

@@ -79,7 +79,7 @@ def test_a_concept_from_examples_is_labelled_at_once_and_trained_by_the_next_run
         assert share_right(found, trained, "tower") >= 0.8
         client.truth |= {(image, "zork") for image in photos_of(trained, "tower")}
         assert [task["concept"] for task in client.work(most=2, concept="zork")] == ["zork"] * 2
-        assert client.read("run")["behind"]
+        assert client.read("run") | {"behind": True, "pending": []} == client.read("run")
         client.write("run")
         assert run_to_end(client) | {"behind": False, "failure": None} == client.read("run")
     facts = pd.read_csv(trained.folder / "results/concepts.csv", index_col="concept")

@@ -173,7 +173,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a file, or a folder for XMP (default: in exports/)",
     )
-    _promise(parser, "the share of the tags that should be right (default: the best F1)")
+    _promise(parser, "the share of the model's tags that should be right (default: best F1)")
     parser.add_argument(
         "--threshold",
         type=_threshold,

@@ -15,7 +15,7 @@ _MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
-class Prospects:
+class StudyStatus:
     """What the next step depends on, besides the rows of quality.csv."""
 
     has_budget: bool = True
@@ -49,7 +49,7 @@ class Overview:
     advice: Advice
 
     @classmethod
-    def of(cls, quality: pd.DataFrame, prospects: Prospects) -> Self:
+    def of(cls, quality: pd.DataFrame, status: StudyStatus) -> Self:
         ends, tags = ("", "_low", "_high"), int(quality["tagged"].sum())
         hits = np.array([(quality[f"precision{end}"] * quality["tagged"]).sum() for end in ends])
         missed = np.array([quality[f"missed{end}"].sum() for end in ends])
@@ -57,7 +57,7 @@ class Overview:
         precision = hits / tags if tags else np.full(3, np.nan)
         right, found, left = (Estimate(*span.tolist()) for span in (precision, recall, missed))
         guessed = int((quality["basis"] == "guess").sum())
-        return cls(tags, right, found, left, guessed, len(quality), _advise(quality, prospects))
+        return cls(tags, right, found, left, guessed, len(quality), _advise(quality, status))
 
     def __str__(self) -> str:
         if not self.tags:
@@ -79,7 +79,7 @@ def _share(estimate: Estimate) -> str:
     return value if low == high else f"about {value} ({low} to {high})"
 
 
-def _advise(quality: pd.DataFrame, prospects: Prospects) -> Advice:
+def _advise(quality: pd.DataFrame, status: StudyStatus) -> Advice:
     for kind in ("label", "review"):
         if len(rows := quality[quality["next_step"] == kind]):
             names = rows.sort_values("f1_gain", ascending=False)["concept"].tolist()
@@ -90,14 +90,14 @@ def _advise(quality: pd.DataFrame, prospects: Prospects) -> Advice:
                 f"{'their mean' if len(rows) > 1 else 'its'} F1 by {rows['f1_gain'].mean():.2f}."
             )
             return Advice(kind, text, "label")
-    if promise := prospects.open_promise:
+    if promise := status.open_promise:
         time = roughly(60 * quality["minutes"].sum())
         text = f"Audit a sample for {time}, to prove a precision of {promise.precision:g}."
         return Advice("audit", text, "label", f"--goal audit {promise_options(promise)}")
-    if promise := prospects.proved_promise:
+    if promise := status.proved_promise:
         text = "Export the tags that the audit vouches for."
         return Advice("done", text, "export", promise_options(promise))
-    if not prospects.has_budget:
+    if not status.has_budget:
         text = "Export the tags: your budget is spent. To label more, raise budget_hours."
         return Advice("done", text, "export")
     return Advice("done", "Export the tags: more labelling would add little.", "export")

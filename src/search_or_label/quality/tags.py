@@ -28,7 +28,7 @@ from search_or_label.quality.outlook import (
     review_outlook,
     within_budget,
 )
-from search_or_label.quality.overview import Overview, Prospects
+from search_or_label.quality.overview import Overview, StudyStatus
 from search_or_label.quality.presence import Estimate
 from search_or_label.quality.promises import (
     Audits,
@@ -154,9 +154,9 @@ class Tags:
         return self if settings == self.settings else replace(self, settings=settings)
 
     @cached_property
-    def prospects(self) -> Prospects:
+    def status(self) -> StudyStatus:
         proved = self.proved
-        return Prospects(
+        return StudyStatus(
             has_budget=self.seconds_left > 0,
             open_promise=self._open_promise,
             proved_promise=proved.promise if proved else None,
@@ -191,7 +191,7 @@ class Tags:
 
     @cached_property
     def overview(self) -> Overview:
-        return Overview.of(self.table, self.prospects)
+        return Overview.of(self.table, self.status)
 
     @cached_property
     def notices(self) -> list[str]:

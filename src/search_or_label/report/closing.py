@@ -18,9 +18,9 @@ _MOST_ROWS = 30
 def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
     """`config` is the study's file, if it has one."""
     quality, run = read_csv(layout.quality), RunOverview.read(layout)
-    overview = Overview.of(quality, run.prospects)
+    overview = Overview.of(quality, run.status)
     lines = ["", quality_table(quality), "", str(overview)]
-    for notice in filter(None, [run.prospects.proof, *run.notices]):
+    for notice in filter(None, [run.status.proof, *run.notices]):
         lines += ["", notice]
     lines += ["", f"Report: {shown(layout.report, started_in)}"]
     steps = _next_step(layout, overview.advice, config, started_in)

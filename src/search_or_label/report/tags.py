@@ -20,7 +20,7 @@ _A_PROMISE = Promise(0.9, 0.95)
 
 def sections(layout: Layout, study: Outline) -> list[Section]:
     quality, run = read_csv(layout.quality), RunOverview.read(layout)
-    overview, prospects = Overview.of(quality, run.prospects), run.prospects
+    overview, status = Overview.of(quality, run.status), run.status
     config = Path(next(iter(Origin.read(layout).configs), "study.yaml"))
 
     def command(subcommand: str, options: str = "") -> str:
@@ -29,7 +29,7 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
         )
 
     rows = quality.sort_values("f1_gain", ascending=False, kind="stable").to_dict("records")
-    promise = prospects.proved_promise or prospects.open_promise or _A_PROMISE
+    promise = status.proved_promise or status.open_promise or _A_PROMISE
     advice = overview.advice
     return [
         render_section(
@@ -53,7 +53,7 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
             "promise",
             "Can I promise that to someone?",
             promise=promise,
-            proof=prospects.proof,
+            proof=status.proof,
             answers=usual_answers(promise),
             audit=command("label", f"--goal audit {promise_options(promise)}"),
             export=command("export", promise_options(promise)),

@@ -11,6 +11,7 @@ from search_or_label.quality.tags import Tags
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
 from search_or_label.study.folder import Reading, StudyFolder, read_record
+from search_or_label.study.model_export import model_for_new_photos
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.statement import render_statement
 from search_or_label.study.tag_files import Exported, Order, write_tags
@@ -21,7 +22,6 @@ from search_or_label.study.tag_tables import (
     tabulate_tags,
     tabulate_thresholds,
 )
-from search_or_label.study.take_away import model_for_new_photos
 from search_or_label.study.user_files import UserFiles, named_files
 
 

@@ -27,7 +27,7 @@ from search_or_label.settings.study import StudyConfig
 from search_or_label.study.collection import Collection
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Outline
-from search_or_label.study.results import not_yet_fetched
+from search_or_label.study.results import has_outdated_features, not_yet_fetched
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.upgrade import released_subjects
 from search_or_label.study.user_files import UserFiles, named_files
@@ -248,7 +248,8 @@ def _pending(collection: Collection, new_photos: int) -> list[str]:
         )
     planned = outline.config
     has_all = list(collection.space_names) == [space.name for space in config.spaces]
-    if not has_all or (config.spaces, config.seed) != (planned.spaces, planned.seed):
+    is_outdated = any(has_outdated_features(collection.layout, n) for n in collection.space_names)
+    if is_outdated or not has_all or (config.spaces, config.seed) != (planned.spaces, planned.seed):
         notices.append(f"The models do not follow the latest `spaces` or `seed` until {cure} ends.")
     unfetched = not_yet_fetched(collection.layout, collection.inputs.to_fetch)
     if behind := [concept.name for concept in collection.concepts if concept.key in unfetched]:

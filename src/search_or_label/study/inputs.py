@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from search_or_label.cache import digest
 from search_or_label.files import read_json, write_json
 from search_or_label.formats.tables import write_table
 from search_or_label.labels.placing import ListedLabels
@@ -64,6 +65,15 @@ class Inputs:
         }
         write_json(layout.planned_inputs, content)
         write_table(layout.planned_labels, self.listed.table)
+
+    def evidence_digest(self, record: Record) -> str:
+        """Of all that is said about the photos, here and in the label store."""
+        audits = [audit.number for audit in record.audits]
+        return digest([self._tables_digest, record.version[:2], audits])
+
+    @cached_property
+    def _tables_digest(self) -> str:
+        return digest([self.listed, self.rough_tags, self.examples])
 
     @cached_property
     def relations(self) -> Relations:

@@ -11,19 +11,21 @@ from search_or_label.files import read_json
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
 from search_or_label.models.evidence import MODELS
-from search_or_label.quality.overview import Prospects
+from search_or_label.quality.overview import StudyStatus
 
 
 class RunOverview(BaseModel):
     """What a run's last words and its report need besides quality.csv."""
 
-    prospects: Prospects
+    status: StudyStatus
     notices: list[str]
     seconds_left: float
     fetched: dict[str, str] = {}
     """`Inputs.to_fetch`, as the run found it."""
     spaces: dict[str, str] = {}
     """The `space_digest` of each space in which it had every photo's features."""
+    made_from: str = ""
+    """The `Snapshot.digest` of what it assessed."""
 
     @classmethod
     def read(cls, layout: Layout) -> Self:
@@ -45,6 +47,11 @@ def not_yet_fetched(layout: Layout, to_fetch: Mapping[str, str]) -> set[str]:
     """The keys of the concepts whose web images or examples no run has finished with."""
     fetched = _last_overview(layout).get("fetched", to_fetch)
     return {key for key, wanted in to_fetch.items() if fetched.get(key) != wanted}
+
+
+def are_made_from(layout: Layout, snapshot_digest: str) -> bool:
+    """Whether the tables and the report in `results/` are about the study in this state."""
+    return _last_overview(layout).get("made_from") == snapshot_digest
 
 
 def _last_overview(layout: Layout) -> dict[str, Any]:

@@ -66,6 +66,14 @@ class Snapshot:
         return self.collection.library
 
     @cached_property
+    def digest(self) -> str:
+        """Of the things for which a run assesses the tags again."""
+        settings = self.config.model_dump(include={"learner", "answers", "export", "budget_hours"})
+        names, library = [concept.name for concept in self.concepts], self.library
+        evidence = self.collection.inputs.evidence_digest(self.record)
+        return digest([settings, names, evidence, library.images[library.described]])
+
+    @cached_property
     def answers(self) -> pd.DataFrame:
         """The store's, with today's numbers as `concept` and `photo`."""
         return self.collection.placer.place(self.record.answers)

@@ -16,10 +16,10 @@ from search_or_label.formats.tables import read_csv
 from search_or_label.settings.loading import read_config
 from search_or_label.study.exporting import export_warnings
 from search_or_label.study.folder import StudyFolder
+from search_or_label.study.model_export import detach_model, model_for_new_photos
 from search_or_label.study.outline import rival_notices
 from search_or_label.study.tag_tables import promised, tabulate_tags, tabulate_thresholds
 from search_or_label.study.tagger import Pictures, Tagger
-from search_or_label.study.take_away import detach_model, model_for_new_photos
 from search_or_label.terminal import cause_of_failure, run_command
 
 

@@ -49,7 +49,7 @@ class Exported:
     @property
     def proof(self) -> str:
         """What its promise covers and leaves out, if it has one."""
-        return self.tags.prospects.proof if self.tags and self.tags.delivery else ""
+        return self.tags.status.proof if self.tags and self.tags.delivery else ""
 
 
 def unmerge(files: UserFiles) -> Exported:

@@ -17,6 +17,7 @@ from search_or_label.labels.records import CORRECTION
 from search_or_label.labels.timing import Timings
 from search_or_label.library.library import Library
 from search_or_label.quality.decisions import ConceptTags
+from search_or_label.study.results import are_made_from
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Ending
@@ -89,15 +90,16 @@ def study_reply(bench: Workbench, start: str) -> Json:
 def run_reply(bench: Workbench) -> Json:
     # Read first, so that a run is never said to have ended before its results are served.
     run, is_running = bench.run, bench.run.is_running
-    reading = bench.snapshot_if_any() and bench.folder.reading
+    snapshot, reading = bench.snapshot_if_any(), bench.folder.reading
     pending = list(reading.pending) if reading else []
+    is_current = snapshot is None or are_made_from(bench.layout, snapshot.digest)
     return {
         "running": is_running,
         "line": run.line,
         "share_done": run.share_done,
         "failure": run.failure or bench.folder.trouble,
         "warnings": run.warnings,
-        "behind": bool(pending),
+        "behind": bool(pending) or not is_current,
         "pending": pending,
         "generation": bench.dispatcher.generation,
     }
@@ -141,8 +143,8 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
         return {"concepts": [_finite(row)], "overview": None}
     if not snapshot.concepts:
         return {"concepts": [], "overview": None}
-    overview, prospects = tags.overview, tags.prospects
-    promise = prospects.open_promise or prospects.proved_promise
+    overview, status = tags.overview, tags.status
+    promise = status.open_promise or status.proved_promise
     return {
         "concepts": list(map(_finite, tags.rows)),
         "overview": {
@@ -153,8 +155,8 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
             "next_step": overview.advice.kind,
             "advice": overview.advice.text,
             "promise": promise and promise._asdict(),
-            "proved": prospects.proved_promise and prospects.proved_promise._asdict(),
-            "proof": prospects.proof,
+            "proved": status.proved_promise and status.proved_promise._asdict(),
+            "proof": status.proof,
             "audit": _audit_reply(bench, snapshot),
         },
     }

@@ -231,14 +231,13 @@ def _digests(inputs: Inputs, record: Record, said: Said) -> dict[str, str]:
         labels = [of_labels.get(concepts[related].key) for related in family]
         if any(labels):
             digests[f"labels/{key}"] = digest([labels, relations.among(family)])
-    evidence = [inputs.listed, inputs.rough_tags, inputs.examples, record.version[:2]]
     return digests | {
         # The rules that fill the cache are due exactly when the cache would drop their results.
         "code/models": code_digest("models.model"),
         "decoders": decoders_digest(),
         "to_fetch": digest(inputs.to_fetch),
         "concepts": digest([[(c.name, c.expected_frequency) for c in concepts], relations]),
-        "evidence": digest([evidence, [audit.number for audit in record.audits]]),
+        "evidence": inputs.evidence_digest(record),
     }
 
 

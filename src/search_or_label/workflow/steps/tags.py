@@ -29,11 +29,12 @@ def assess_tags(layout: Layout) -> None:
     write_csv(layout.annotators, tabulate_annotators(tags))
     write_csv(layout.suspects, tabulate_suspects(tags, snapshot.library.images))
     overview = RunOverview(
-        prospects=tags.prospects,
+        status=tags.status,
         notices=tags.notices,
         seconds_left=tags.seconds_left,
         fetched=snapshot.collection.inputs.to_fetch,
         spaces={name: space_digest(layout, name) for name in snapshot.collection.space_names},
+        made_from=snapshot.digest,
     )
     write_json(layout.overview, overview.model_dump(mode="json"))
 
