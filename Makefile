@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run deep media models test test-cluster lint lock
+.PHONY: run deep media models test test-quick test-cluster lint lock
 
 run: .venv/base  ## Run the synthetic demo.
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
@@ -17,6 +17,10 @@ models: deep  ## Fetch and convert the default models now. A run fetches what it
 
 test: .venv/dev .venv/media
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+test-quick: .venv/dev  ## The tests that start no run, server or pretrained model, less the slowest.
+	$(BIN)/pytest --numprocesses auto --dist loadfile tests/test_cache.py tests/test_documents.py \
+		$(addprefix tests/,settings formats library labels models quality papers/kennedy papers/budget)
 
 test-cluster: .venv/dev  ## Needs Slurm's programs; see docs/guide/large-collections.md.
 	$(BIN)/pytest -m cluster

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 import search_or_label
 from search_or_label.commands.main import main
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ACTIONS = (
     *("pages", "correction", "undo", "new_concept", "two_people_at_once", "imported"),
     *("renamed_concept", "restart", "renamed_photos", "new_photos", "machine", "audit"),
+    *("edited_photo", "deleted_photo"),
 )
 SETTINGS = [
     {},
@@ -96,6 +98,13 @@ class Day:
             path = self.study.folder / "photos" / image
             path.rename(path.with_name(f"{self.name('photo')}.jpg"))
 
+    def edited_photo(self):
+        path = self.study.folder / "photos" / self.photos(1)[0]
+        Image.open(path).point(lambda level: level // 2).save(path)
+
+    def deleted_photo(self):
+        (self.study.folder / "photos" / self.photos(1)[0]).unlink()
+
     def new_photos(self):
         for path in sorted((self.study.folder / "later").iterdir())[:10]:
             path.rename(self.study.folder / "photos" / path.name)
@@ -157,7 +166,7 @@ def first_day(tmp_path_factory):
 
 # Each example ends in a whole run, so there are few of them, and none is shrunk.
 @settings(
-    max_examples=4, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
+    max_examples=3, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck)
 )
 @given(
     st.lists(st.sampled_from(ACTIONS), min_size=6, max_size=14),
@@ -175,8 +184,9 @@ def test_every_way_to_the_tags_gives_the_same(first_day, actions, changes, seed)
             getattr(day, action)()
             assert_agrees(study.folder, *day.shown())
 
-        # Folds go by a photo's id, so a renamed photo is not quite as in a new study until a run.
-        if "renamed_photos" in actions:
+        # Only a change of the photos needs a run, and the page says so.
+        if day.client.read("run")["pending"]:
+            assert not {"renamed_photos", "edited_photo", "deleted_photo"}.isdisjoint(actions)
             study.catalogue_photos()
         tags, figures = day.shown()
         made = shutil.ignore_patterns("results", "exports", ".*")

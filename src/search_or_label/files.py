@@ -86,6 +86,6 @@ def read_text(path: Path) -> str:
         raise StudyError(f"{path}: cannot be read ({error.strerror}).") from error
 
 
-def stamp_of(file: Path | os.DirEntry[str]) -> str:
-    status = file.stat()
+def stamp_of(file: str | Path | os.DirEntry[str]) -> str:
+    status = os.stat(file)  # noqa: PTH116 - a Path takes longer to make than to look up.
     return f"{status.st_size}:{status.st_mtime_ns}"

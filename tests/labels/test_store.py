@@ -192,7 +192,7 @@ def act(store, action, question, said):
         audit = AuditRecord(Promise(0.9, 0.95, False), store.next_attempt(), "made", b"tags", b"of")
         number = store.add_audit(audit)
         task = replace(question, id=f"audit {number}", purpose="audit")
-        store.ask(task, number)
+        store.ask(task, number, {A.image: 0})
         if said[0] != NOT_JUDGED:
             store.answer(task.id, dogs(*said), Effort(2))
 

@@ -1,6 +1,8 @@
 """What users stored with release 07118bf opens, whole, and is not made again."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +136,33 @@ def test_the_model_file_tags_as_before_without_its_study(audited):
     now = Tagger.load("model.zip").tags(list(then["image"].unique()))
     assert pairs(now) == pairs(then)
     np.testing.assert_allclose(now["score"], then["score"], atol=1e-3)
+
+
+def test_a_denial_that_was_overturned_does_not_count_against_the_promise(audited):
+    """That release asked twice more after a denial, and went by the majority."""
+    with closing(sqlite3.connect("labels.sqlite")) as store, store:
+        store.execute("DROP TRIGGER no_update_of_judgements")
+        (first,) = store.execute(
+            "SELECT min(answer) FROM answers JOIN tasks USING (task) WHERE purpose = 'audit'"
+        ).fetchone()
+        for task in ("second", "third"):
+            store.execute(
+                """INSERT INTO tasks (task, annotator, purpose, method, mode, content)
+                SELECT ?, annotator, purpose, method, mode, content
+                FROM tasks JOIN answers USING (task) WHERE answer = ?""",
+                (task, first),
+            )
+            answer = store.execute(
+                "INSERT INTO answers (task, digest, seconds, hits, misses) VALUES (?, ?, 1, 0, 0)",
+                (task, task),
+            ).lastrowid
+            store.execute(
+                """INSERT INTO judgements SELECT concept, ?, photo, state
+                FROM judgements WHERE answer = ?""",
+                (answer, first),
+            )
+        store.execute("UPDATE judgements SET state = 0 WHERE answer = ?", (first,))
+    assert pairs(exported(*PROMISE)) == pairs(expected("promised"))
 
 
 def test_an_audit_that_was_void_stays_void(audited):

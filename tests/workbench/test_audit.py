@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 import search_or_label
+from search_or_label.arrays import ABSENT
 from search_or_label.settings.study import Promise
 
 PROMISE = Promise(0.8, 0.9)
@@ -150,6 +151,39 @@ def test_an_unfinished_audit_resumes_after_a_restart_unless_it_was_left(trained)
     assert audit(trained)[1]["reason"] == "proved"
     with trained.store() as store:
         assert len(store.read().audits) == 1
+
+
+def test_a_restart_resumes_the_audit_that_was_in_hand(trained):
+    other = Promise(0.85, 0.9)
+    for promise in (PROMISE, other, PROMISE):
+        assert audit(trained, promise, most=1)[1]["purpose"] == "audit"
+    with trained.serve() as client:
+        assert client.read("study")["promise"] == PROMISE._asdict()
+
+
+@pytest.mark.parametrize("fate", ["edited", "renamed and deleted"])
+def test_a_denial_stays_in_the_sample_whatever_becomes_of_its_photo(trained, fate):
+    with trained.serve(promise=PROMISE) as client:
+        if fate != "edited":
+            client.write("concepts", "PATCH", concept="sun", name="star")
+        task = client.task()
+        client.answer(task, [])
+        for image in task["images"]:
+            path = trained.folder / "photos" / image
+            if fate == "edited":
+                Image.open(path).point(lambda level: level // 2).save(path)
+            else:
+                path.unlink()
+    (placed,) = trained.snapshot().tags.placed_audits
+    assert placed.auditors == {"ann": len(task["images"])}
+    assert (placed.audit.verdicts == ABSENT).sum() == len(task["images"])
+
+
+def test_an_export_in_another_format_leaves_the_statement(trained, export):
+    audit(trained)
+    export(*OPTIONS)
+    export("--format", "parquet")
+    assert "<code>tags.csv</code>" in statement_of(trained)
 
 
 def test_a_promise_that_so_few_tags_cannot_prove_is_not_called_proved(trained, export):

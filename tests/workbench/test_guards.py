@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from search_or_label.commands.main import main
+from search_or_label.files import stamp_of, write_json
 from search_or_label.workbench.access import LARGEST_BODY, Access
 from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
@@ -114,9 +115,20 @@ def test_labelling_goes_on_while_a_run_rewrites_the_results(study):
         assert np.abs(picture(client, "0005.jpg") - before).mean() < 1
         assert client.read("study")["photos"] == PHOTOS - 1
         assert client.get("/api/photo?image=0000.jpg").status_code == 404
+        client.work(most=1)
         shutil.rmtree(study.folder / "results")
         assert np.abs(picture(client, "0005.jpg") - before).mean() < 1
-        assert len(client.work(most=10)) == 10
+        assert len(client.work(most=9)) == 9
+
+
+def test_a_run_that_was_killed_after_its_plan_leaves_the_tags_alone(trained):
+    before = trained.snapshot().tags.table
+    (trained.folder / "photos/0000.jpg").unlink()
+    trained.plan()
+    write_json(
+        trained.layout.outdated, {"results/catalogue.h5": stamp_of(trained.layout.catalogue)}
+    )
+    assert (trained.snapshot().tags.table["tagged"] - before["tagged"]).abs().max() <= 2
 
 
 def test_a_name_that_another_picture_has_taken_still_shows_the_one_asked_about(study):

@@ -84,6 +84,9 @@ def anybody_errs(answers: Answers, rates: Mapping[str, Rates]) -> bool:
 
 def weight_of_evidence(answers: Answers, rates: Mapping[str, Rates]) -> Floats:
     """Return (photos,): the log-odds that the answers add to a photo's, or 0 if there are none."""
+    if not len(answers.photos) and (answers.corrected == NOT_JUDGED).all():
+        # Most of a thousand concepts have no answer, and this takes no memory.
+        return np.broadcast_to(0.0, len(answers.corrected))
     proven = [astuple(rates.get(name, Rates()).proven())[:3] for name in answers.names]
     by_answer = np.array(proven).reshape(-1, 3)[answers.annotators]
     if_present, if_absent = np.maximum(

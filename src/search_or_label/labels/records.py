@@ -95,8 +95,8 @@ class AuditRecord(NamedTuple):
     at: str = ""
     after_answer: int = 0
     """The last answer before it began."""
-    tasks: tuple[str, ...] = ()
-    """The tasks whose answers are its sample."""
+    questions: Sequence[tuple[str, str, int]] = ()
+    """Its sample: a task, an image in it, and the row of the frozen tag that this stands for."""
 
 
 ANSWER_COLUMNS = {

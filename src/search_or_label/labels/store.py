@@ -40,6 +40,8 @@ _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _CONTENT = "task || coalesce(digest, '')"
 """Tells an answer from any other that a copy of the store could have under its number."""
 _AUDIT_COLUMNS = "precision, confidence, each_concept, attempt, fingerprint, tags"
+_ADD_AUDIT_QUESTION = "INSERT INTO audit_questions VALUES (?, ?, ?, ?)"
+_ADD_AUDIT_SUBJECTS = "INSERT INTO audit_subjects VALUES (?, ?)"
 _QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
     SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
@@ -60,17 +62,19 @@ class LabelStore:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def ask(self, question: Question, audit: int | None = None) -> None:
+    def ask(
+        self, question: Question, audit: int | None = None, tags: Mapping[str, int] | None = None
+    ) -> None:
         """Note a task before it is shown, so that its answer is understood after a restart.
 
-        `audit` is the number of the audit whose sample it belongs to.
+        If it is part of the sample of an `audit`, `tags` has the frozen tag of each of its images.
         """
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
         with self._file.transaction():
             self._add_task(*columns, json.dumps(content))
-            if audit is not None:
-                self._file.run("INSERT INTO audit_tasks VALUES (?, ?)", audit, question.id)
+            for image, tag in (tags or {}).items():
+                self._file.run(_ADD_AUDIT_QUESTION, audit, question.id, image, tag)
 
     def answer(
         self, task: str, judgements: Sequence[Judgement], effort: Effort, version: int | None = None
@@ -192,7 +196,7 @@ class LabelStore:
                 *(*audit.promise, audit.attempt, audit.fingerprint, audit.tags),
             )
             ((number,),) = self._file.run("SELECT last_insert_rowid()")
-            self._file.run("INSERT INTO audit_subjects VALUES (?, ?)", number, audit.subjects)
+            self._file.run(_ADD_AUDIT_SUBJECTS, number, audit.subjects)
         return number
 
     @property
@@ -200,28 +204,26 @@ class LabelStore:
         """Whether it is of format 3, whose audits only number their concepts and photos."""
         return self._file.format_version == WITH_AUDITS
 
-    def name_audits(
-        self, find_subjects: Callable[[str, bytes, pd.DataFrame], bytes | None]
-    ) -> None:
+    def name_audits(self, name: Callable[[AuditRecord, pd.DataFrame], AuditRecord | None]) -> None:
         """Take it to format 4.
 
-        `find_subjects` gets an audit's fingerprint, its tags and the answers in its sample. It
-        returns None if the audit is void.
+        `name` gets an audit and all auditors' answers up to its end. It adds the `subjects` and
+        the `questions`, or returns None if the audit is void.
         """
         with self._file.transaction():
             # Another process may have been quicker.
             if not self.has_unnamed_audits:
                 return
             self._file.upgrade(WITH_LASTING_AUDITS)
-            answers = self._answers(0, self._version().last_answer)
-            for audit, fingerprint, tags, begun_after in self._file.run(
-                "SELECT audit, fingerprint, tags, after_answer FROM audits"
-            ):
-                tasks = self._file.run("SELECT task FROM audit_tasks WHERE audit = ?", audit)
-                is_sampled = answers["task"].isin([task for (task,) in tasks])
-                sample = answers[is_sampled & (answers["answer"] > begun_after)]
-                if subjects := find_subjects(fingerprint, tags, sample):
-                    self._file.run("INSERT INTO audit_subjects VALUES (?, ?)", audit, subjects)
+            last = self._version().last_answer
+            answers = self._answers(0, last).query("purpose == 'audit'")
+            audits = self._audits(unnamed=True)
+            ends = [*(audit.after_answer for audit in audits), last][1:]
+            for audit, end in zip(audits, ends, strict=True):
+                if named := name(audit, answers[answers["answer"] <= end]):
+                    self._file.run(_ADD_AUDIT_SUBJECTS, audit.number, named.subjects)
+                    for question in named.questions:
+                        self._file.run(_ADD_AUDIT_QUESTION, audit.number, *question)
 
     def _version(self) -> Version:
         last = self._file.run(
@@ -230,7 +232,7 @@ class LabelStore:
         version = Version(*last[0]) if last else Version()
         if self._file.format_version < WITH_LASTING_AUDITS:
             return version
-        rows = self._file.run("SELECT count() + (SELECT count() FROM audit_tasks) FROM audits")
+        rows = self._file.run("SELECT count() + (SELECT count() FROM audit_questions) FROM audits")
         return version._replace(audit_rows=rows[0][0])
 
     def _continues(self, version: Version) -> bool:
@@ -276,18 +278,21 @@ class LabelStore:
         )
         return {task: TimedTask(*columns) for _, task, *columns in rows}
 
-    def _audits(self) -> list[AuditRecord]:
+    def _audits(self, *, unnamed: bool = False) -> list[AuditRecord]:
         """An audit that got no answer is replaced by the next, which has the same `attempt`."""
         rows = self._file.run(
-            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at, after_answer,
-                (SELECT json_group_array(task) FROM audit_tasks WHERE audit = audits.audit)
-            FROM audits JOIN audit_subjects USING (audit)
-            WHERE audit IN (SELECT max(audit) FROM audits GROUP BY attempt) ORDER BY audit"""
+            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at, after_answer, (
+                SELECT json_group_array(json_array(task, image, tag)) FROM audit_questions
+                WHERE audit = audits.audit)
+            FROM audits LEFT JOIN audit_subjects USING (audit) WHERE (subjects IS NULL) = ?
+            AND audit IN (SELECT max(audit) FROM audits GROUP BY attempt) ORDER BY audit""",
+            unnamed,
         )
         audits = []
-        for precision, confidence, each_concept, *columns, tasks in rows:
+        for precision, confidence, each_concept, *columns, asked in rows:
             promise = Promise(precision, confidence, bool(each_concept))
-            audits.append(AuditRecord(promise, *columns)._replace(tasks=tuple(json.loads(tasks))))
+            questions = tuple(map(tuple, json.loads(asked)))
+            audits.append(AuditRecord(promise, *columns)._replace(questions=questions))
         return audits
 
     def _last_answer(self, task: str) -> tuple[int, str | None]:

@@ -6,16 +6,11 @@ CREATE TABLE audit_subjects (
     subjects BLOB NOT NULL  -- NumPy's .npz: the concepts and photos that its tags number
 );
 
--- The tasks whose answers are an audit's sample.
-CREATE TABLE audit_tasks (
+-- An audit's sample. Whatever becomes of a photo, its answer stays with the tag that was drawn.
+CREATE TABLE audit_questions (
     audit INTEGER NOT NULL REFERENCES audits,
     task TEXT NOT NULL REFERENCES tasks,
-    PRIMARY KEY (audit, task)
+    image TEXT NOT NULL,   -- as the task names it
+    tag INTEGER NOT NULL,  -- its row in the audit's frozen tags
+    PRIMARY KEY (audit, task, image)
 ) WITHOUT ROWID;
-
--- In format 3, an audit used the answers of those before it too.
-INSERT INTO audit_tasks
-SELECT DISTINCT audit, task FROM audits, tasks JOIN answers USING (task)
-WHERE purpose = 'audit' AND answer <= coalesce(
-    (SELECT min(after_answer) FROM audits AS later WHERE later.audit > audits.audit), answer
-);

@@ -24,7 +24,7 @@ _TABLES = ("photos", "concepts", "tasks", "answers", "judgements")
 _ADDED_TABLES = {
     WITH_MACHINES: ["probabilities"],
     WITH_AUDITS: ["audits"],
-    WITH_LASTING_AUDITS: ["audit_subjects", "audit_tasks"],
+    WITH_LASTING_AUDITS: ["audit_subjects", "audit_questions"],
 }
 
 

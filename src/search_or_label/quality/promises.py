@@ -6,7 +6,7 @@ What they can do is take tags out of it: one that people have denied, or whose p
 
 import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -75,6 +75,7 @@ class PlacedAudit:
 
     Attributes:
         concepts, photos: For each frozen tag, today's numbers, or -1 for what is gone.
+        rows_by_concept: Which of the frozen tags each of those concepts has.
         auditors: How many of its verdicts each has given.
         newer_photos: How many have come since it began.
     """
@@ -83,6 +84,7 @@ class PlacedAudit:
     audit: Audit
     concepts: Ints
     photos: Ints
+    rows_by_concept: Mapping[int, Ints]
     auditors: Counter[str]
     newer_photos: int
 
@@ -95,7 +97,11 @@ class PlacedAudit:
 
     def photos_of(self, chosen: Bools, concept: int) -> Ints:
         """Today's places of one concept's chosen frozen tags."""
-        return self.photos[chosen & (self.concepts == concept) & (self.photos >= 0)]
+        rows = self.rows_of(concept)
+        return self.photos[rows[chosen[rows] & (self.photos[rows] != NO_PHOTO)]]
+
+    def rows_of(self, concept: int) -> Ints:
+        return self.rows_by_concept.get(concept, np.zeros(0, dtype=int))
 
 
 @dataclass(frozen=True)
@@ -167,7 +173,7 @@ class Audits:
     """A study's audits as they are stored.
 
     Attributes:
-        answers: The store's, as `placer` has placed them.
+        answers: The store's.
     """
 
     records: Sequence[AuditRecord]
@@ -180,24 +186,29 @@ class Audits:
         """`denied` gives the photos of which people say that they lack a concept."""
         return [self._place(record, denied) for record in self.records]
 
+    def tags_asked(self, audit: int, concept: int, photos: Sequence[int]) -> dict[str, int]:
+        """The row of the frozen tag that each of these photos has, by today's id."""
+        placed = self._thawed(next(record for record in self.records if record.number == audit))
+        rows = placed.rows_of(concept)
+        rows = rows[np.isin(placed.photos[rows], photos)]
+        return dict(zip(self.library.images[placed.photos[rows]], rows.tolist(), strict=True))
+
     def _place(self, record: AuditRecord, denied: Callable[[int], Bools]) -> PlacedAudit:
-        identity = digest([record.at, record.fingerprint, self.library.digest, self.placer.digest])
-        unanswered, frozen = self.cache.get(
-            f"frozen/{record.number}", identity, partial(self._thaw, record)
-        )
-        answers = self.answers[self.answers["task"].isin(record.tasks)]
-        verdicts = _tag_names(answers).join(answers[["state", "annotator"]]).merge(frozen)
+        unanswered = self._thawed(record)
+        asked = pd.DataFrame(record.questions, columns=["task", "image", "row"])
+        answers = self.answers[self.answers["purpose"] == "audit"]
+        verdicts = answers.merge(asked.astype({"task": "str", "image": "str", "row": int}))
         verdicts = verdicts.drop_duplicates("row")
         audit = unanswered.audit.with_answers(verdicts["row"], verdicts["state"])
 
-        concepts, photos = unanswered.concepts, unanswered.photos
-        removed = (concepts == NO_CONCEPT) | (photos == NO_PHOTO)
-        for concept in np.unique(concepts[~removed]).tolist():
-            rows = np.flatnonzero((concepts == concept) & ~removed)
-            removed[rows] = denied(concept)[photos[rows]]
+        photos = unanswered.photos
+        removed = (unanswered.concepts == NO_CONCEPT) | (photos == NO_PHOTO)
+        for concept, rows in unanswered.rows_by_concept.items():
+            if concept != NO_CONCEPT:
+                removed[rows] |= denied(concept)[photos[rows]]
         # What the audit itself has found wrong is part of its sample.
         audit = replace(audit, removed=removed & (audit.verdicts != ABSENT))
-        inputs = digest([identity, audit.verdicts, audit.removed])
+        inputs = digest([self._identity(record), audit.verdicts, audit.removed])
         return replace(
             unanswered,
             record=record,
@@ -205,11 +216,18 @@ class Audits:
             auditors=Counter(verdicts["annotator"]),
         )
 
-    def _thaw(self, record: AuditRecord) -> tuple[PlacedAudit, pd.DataFrame]:
-        """Return the audit before any answer, and the `_tag_names` of each `row` of its tags."""
+    def _identity(self, record: AuditRecord) -> str:
+        return digest([record.at, record.fingerprint, self.library.digest, self.placer.digest])
+
+    def _thawed(self, record: AuditRecord) -> PlacedAudit:
+        thaw = partial(self._thaw, record)
+        return self.cache.get(f"frozen/{record.number}", self._identity(record), thaw)
+
+    def _thaw(self, record: AuditRecord) -> PlacedAudit:
+        """The audit before any answer."""
         tags, further = FrozenTags.from_bytes(record.tags)
         subjects, finder = Subjects.from_bytes(record.subjects), self.library.finder
-        concepts = np.array(list(map(self.placer.concept_number, subjects.concepts)))
+        numbers = np.array(list(map(self.placer.concept_number, subjects.concepts)))
         places = np.full(len(subjects.photos), NO_PHOTO)
         for row, (image, pixels) in enumerate(zip(subjects.images, subjects.hashes, strict=True)):
             place = finder.find(image, pixels)
@@ -221,15 +239,9 @@ class Audits:
         order = np.argsort(is_renamed, kind="stable")
         places[order[pd.Index(places[order]).duplicated()]] = NO_PHOTO
 
-        rows = np.searchsorted(subjects.photos, tags.photos)
-        frozen = pd.DataFrame(
-            {
-                "concept": concepts[tags.concepts],
-                "name": subjects.concepts[tags.concepts],
-                "photo": places[rows],
-                "image": subjects.images[rows],
-            }
-        )
+        concepts = numbers[tags.concepts]
+        photos = places[np.searchsorted(subjects.photos, tags.photos)]
+        rows = {concept: np.flatnonzero(concepts == concept) for concept in set(numbers.tolist())}
         audit = Audit(
             record.promise,
             record.attempt,
@@ -240,15 +252,7 @@ class Audits:
             bool(subjects.allows_for_borderline),
         )
         newer_photos = int(np.sum(~np.isin(picture_keys(self.library), subjects.library)))
-        placed = PlacedAudit(
-            record,
-            audit,
-            frozen["concept"].to_numpy(),
-            frozen["photo"].to_numpy(),
-            Counter(),
-            newer_photos,
-        )
-        return placed, _tag_names(frozen).assign(row=frozen.index)
+        return PlacedAudit(record, audit, concepts, photos, rows, Counter(), newer_photos)
 
 
 def freeze(
@@ -324,21 +328,6 @@ def promise_options(promise: Promise) -> str:
 def picture_keys(library: Library) -> Keys:
     """Eight bytes that stand for each photo: for its pixels, or if those are unknown its id."""
     return keys_of(np.where(library.hashes == "", library.images, library.hashes), seed=0)
-
-
-def _tag_names(table: pd.DataFrame) -> pd.DataFrame:
-    """Name each row's tag by today's numbers, or where those are gone by the names it had.
-
-    So a verdict stays with its tag through a rename, and stays in the sample after a deletion.
-    """
-    return pd.DataFrame(
-        {
-            "concept": table["concept"],
-            "photo": table["photo"],
-            "name": table["name"].where(table["concept"] == NO_CONCEPT, "").astype("str"),
-            "image": table["image"].where(table["photo"] == NO_PHOTO, "").astype("str"),
-        }
-    )
 
 
 def _percent(share: float) -> str:

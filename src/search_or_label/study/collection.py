@@ -55,7 +55,9 @@ class Collection:
         numbers = range(len(self.concepts))
         pictures = [space.pictures_of(concept) for space in self.spaces for concept in numbers]
         features = [found.digest for found in (*self.spaces, *pictures) if found]
-        return digest([self.inputs, self.library.digest, features, self.to_come])
+        # Whether `timings` is given decides more than its values do.
+        given = self.config.model_fields_set
+        return digest([self.inputs, given, self.library.digest, features, self.to_come])
 
     @cached_property
     def spaces(self) -> list[FeatureSpace]:

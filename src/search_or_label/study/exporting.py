@@ -13,7 +13,7 @@ from search_or_label.settings.study import ExportSettings
 from search_or_label.study.folder import Reading, StudyFolder, read_record
 from search_or_label.study.model_export import model_for_new_photos
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
-from search_or_label.study.statement import render_statement
+from search_or_label.study.statement import is_about, render_statement
 from search_or_label.study.tag_files import Exported, Order, write_tags
 from search_or_label.study.tag_tables import (
     cut_warnings,
@@ -56,9 +56,9 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
     if tags.delivery:
         write_text(statement, render_statement(layout.name, tags, tags.delivery, out))
         beside["statement of the promise is"] = statement
-    else:
+    elif statement.exists() and is_about(statement, out):
         # It would be taken for a promise about the tags that have replaced its own.
-        statement.unlink(missing_ok=True)
+        statement.unlink()
     warnings = [*export_warnings(snapshot, reading, tags, thresholds), *written.warnings]
     return replace(written, warnings=warnings, beside=beside, tags=tags, thresholds=thresholds)
 

@@ -1,13 +1,14 @@
 """The one reader of a study's folder. It follows the files, and keeps what has not changed."""
 
 import math
+import os
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,8 @@ from search_or_label.labels.records import Record, Version
 from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
 from search_or_label.library.library import Library
+from search_or_label.library.regions import NO_PHOTO
+from search_or_label.library.scanning import PhotoFile
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import StudyConfig
 from search_or_label.study.collection import Collection
@@ -29,7 +32,7 @@ from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Outline
 from search_or_label.study.results import has_outdated_features, not_yet_fetched
 from search_or_label.study.snapshot import Snapshot
-from search_or_label.study.upgrade import released_subjects
+from search_or_label.study.upgrade import name_released_audit
 from search_or_label.study.user_files import UserFiles, named_files
 from search_or_label.terminal import enumerated, explain
 
@@ -37,6 +40,8 @@ _PAUSE_FOR_A_LOOK = 20
 """Looking through the photos' folders for changes takes at most a twentieth of the time."""
 _UNNOTICED_SECONDS = 0.25
 """But one that is as quick as this may come with every request."""
+_FILES_A_LOOK = 1000
+"""A file that is saved in place leaves its folder's time alone. Each look checks the next few."""
 _MOST_READ_IN_PASSING = 200
 """A page does not wait while more new photos than this are decoded. An export does."""
 _MOST_NAMED = 5
@@ -76,7 +81,8 @@ class StudyFolder:
         self._snapshot: Snapshot | None = None
         self._file_stamps: Stamps = {}
         self._folder_stamps: Mapping[str, int] = {}
-        self._next_look = 0.0
+        self._next_files: Iterator[PhotoFile] = iter(())
+        self._files_a_look, self._next_look = 0, 0.0
 
     def snapshot(self) -> Snapshot:
         """Quick while no file has changed. If one cannot be read, the last good reading stays."""
@@ -106,8 +112,18 @@ class StudyFolder:
         if (start := time.monotonic()) < self._next_look:
             return False
         has_changed = any(_folder_stamp(path) != at for path, at in self._folder_stamps.items())
+        has_changed = has_changed or not all(
+            map(self._is_as_read, islice(self._next_files, self._files_a_look))
+        )
         self._pause_looking(start)
         return has_changed
+
+    def _is_as_read(self, file: PhotoFile) -> bool:
+        try:
+            return stamp_of(os.path.join(self.layout.root, file.path)) == file.stamp  # noqa: PTH118
+        except OSError:
+            # One that is gone has changed its folder, and one that is out of reach stays as it was.
+            return True
 
     def _pause_looking(self, since: float) -> None:
         now = time.monotonic()
@@ -137,6 +153,7 @@ class StudyFolder:
         except (StudyError, OSError) as error:
             self.trouble, self._file_stamps = explain(error), stamps
             self._folder_stamps = {path: _folder_stamp(path) for path in self._folder_stamps}
+            self._files_a_look = 0
             if self.reading is None:
                 self._read_the_plan()
         self._pause_looking(start)
@@ -156,7 +173,7 @@ class StudyFolder:
         catalogue, spaces, to_come = _described(layout, config)
         files = UserFiles(layout, config, needs_concepts=not in_passing)
         files.refuse_misnamed()
-        library = Library.from_catalogue(catalogue)
+        library = at_last_run = Library.from_catalogue(catalogue)
         if to_come and not in_passing and (to_come > len(library) or not layout.quality.exists()):
             raise ConflictError(f"{to_come:,} photos have no features yet. {RUN_FIRST}")
         if not (to_come and in_passing):
@@ -170,13 +187,17 @@ class StudyFolder:
         # A file that the last run could not read has no score either, but another would not help.
         unscored = library.images[~library.described]
         unreadable = sum(image in files.hashes.unreadable for image in unscored)
-        pending = _pending(collection, new_photos=max(len(unscored) - unreadable, to_come))
+        new_photos = max(len(unscored) - unreadable, to_come)
+        pending = _pending(collection, new_photos, _count_moved(at_last_run, library))
         self.reading, self.trouble = Reading(collection, files, pending, unreadable), None
         # A file that changed while it was read must be read again.
         self._file_stamps = {
             name: before.get(name, now) for name, now in self._stamp_files().items()
         }
-        self._folder_stamps = files.inventory.scan.folders
+        scan = files.inventory.scan
+        watched = [*scan.photos.values(), *(scan.sidecars.values() if files.notes else ())]
+        self._folder_stamps, self._next_files = scan.folders, cycle(watched)
+        self._files_a_look = min(len(watched), _FILES_A_LOOK)
         return self.reading
 
 
@@ -186,7 +207,7 @@ def read_record(layout: Layout, earlier: Record | None = None) -> Record:
         return earlier if earlier and earlier.version == Version() else Record()
     with LabelStore(layout.label_store) as store:
         if store.has_unnamed_audits and layout.catalogue.exists():
-            store.name_audits(partial(released_subjects, layout))
+            store.name_audits(partial(name_released_audit, layout))
         return store.read(earlier)
 
 
@@ -203,7 +224,7 @@ class NoFeaturesError(ConflictError):
 def _described(layout: Layout, config: StudyConfig) -> tuple[Arrays, list[str], int]:
     """Return the catalogue of what has features, its spaces, and how many photos it still lacks.
 
-    After a finished run, that is the run's own. Otherwise it is made of the shards that are ready.
+    That is the last run's own if it can be. Otherwise it is made of the shards that are ready.
     """
     if not layout.summary.exists():
         raise NoFeaturesError(_NOT_CATALOGUED)
@@ -212,16 +233,22 @@ def _described(layout: Layout, config: StudyConfig) -> tuple[Arrays, list[str], 
     def is_ready(path: Path) -> bool:
         return path.exists() and outdated.get(path) != stamp_of(path)
 
-    def have_features(spaces: Sequence[str], shards: Iterable[str]) -> bool:
-        return all(is_ready(layout.features(space, shard)) for space in spaces for shard in shards)
+    def is_untouched(path: Path) -> bool:
+        return path.exists() and path not in outdated
+
+    def have_features(
+        spaces: Sequence[str], shards: Sequence[str], is_usable: Callable[[Path], bool] = is_ready
+    ) -> bool:
+        return all(is_usable(layout.features(space, shard)) for space in spaces for shard in shards)
 
     wanted = [space.name for space in config.spaces if space.name in outline.space_names]
-    if is_ready(layout.catalogue):
+    if layout.catalogue.exists():
         catalogue = hdf5.read_arrays(layout.catalogue)
+        # One that a run has yet to replace holds for as long as that run leaves its shards alone.
+        is_usable = is_ready if is_ready(layout.catalogue) else is_untouched
         for names in (wanted, outline.space_names):
-            if spaces := [
-                name for name in names if have_features([name], catalogue["shard_names"])
-            ]:
+            shards = catalogue["shard_names"]
+            if spaces := [name for name in names if have_features([name], shards, is_usable)]:
                 return catalogue, spaces, 0
     spaces = wanted or outline.space_names
     if not (shards := [shard for shard in outline.shards if have_features(spaces, [shard])]):
@@ -238,13 +265,25 @@ def _outdated(layout: Layout) -> dict[Path, str]:
     return {}
 
 
-def _pending(collection: Collection, new_photos: int) -> list[str]:
+def _count_moved(before: Library, now: Library) -> int:
+    """How many photos have been renamed or removed."""
+    places = now.regions.photos[: len(before)]
+    return int(((places == NO_PHOTO) | (now.images[places] != before.images)).sum())
+
+
+def _pending(collection: Collection, new_photos: int, moved: int) -> list[str]:
     config, outline = collection.config, Outline.read(collection.layout)
     notices, cure = [], "`search-or-label run`"
     if new_photos:
         notices.append(
             f"{new_photos:,} photos have no score: they have been added or changed since the last "
             f"{cure}, or it has not finished."
+        )
+    elif moved:
+        # The basis and the folds are those of the photos and the names that a run has seen.
+        notices.append(
+            f"{moved:,} photos have been renamed or removed since the last {cure}. Their labels "
+            "have followed, and another run may change a few of the model's tags."
         )
     planned = outline.config
     has_all = list(collection.space_names) == [space.name for space in config.spaces]

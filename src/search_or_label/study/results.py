@@ -58,7 +58,7 @@ def _last_overview(layout: Layout) -> dict[str, Any]:
     if layout.overview.exists():
         return read_json(layout.overview)
     # Release 07118bf wrote none, and a study that it has finished is taken to be up to date.
-    return {} if layout.quality.exists() else {"fetched": {}}
+    return {} if layout.recommendations.exists() else {"fetched": {}}
 
 
 def read_concept_table(layout: Layout) -> pd.DataFrame:

@@ -68,7 +68,8 @@ class Snapshot:
     @cached_property
     def digest(self) -> str:
         """Of the things for which a run assesses the tags again."""
-        settings = self.config.model_dump(include={"learner", "answers", "export", "budget_hours"})
+        config = self.config
+        settings = [config.learner, config.answers, config.export, float(config.budget_hours)]
         names, library = [concept.name for concept in self.concepts], self.library
         evidence = self.collection.inputs.evidence_digest(self.record)
         return digest([settings, names, evidence, library.images[library.described]])
@@ -102,7 +103,7 @@ class Snapshot:
             timings=timings_for(config, record),
             seconds_left=record.seconds_left(config.budget_hours),
             audits=Audits(
-                record.audits, self.answers, self.library, collection.placer, collection.cache
+                record.audits, record.answers, self.library, collection.placer, collection.cache
             ),
             cache=collection.cache,
         )

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
+from markupsafe import escape
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED
 from search_or_label.quality.promises import Delivery
@@ -33,3 +34,8 @@ def render_statement(study: str, tags: Tags, delivery: Delivery, written: Path) 
         file=written.name,
         checksum=written.is_file() and hashlib.sha256(written.read_bytes()).hexdigest(),
     )
+
+
+def is_about(statement: Path, written: Path) -> bool:
+    """Exports in two formats, such as tags.csv and tags.parquet, share a statement's name."""
+    return f"<code>{escape(written.name)}</code>".encode() in statement.read_bytes()

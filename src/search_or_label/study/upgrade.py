@@ -9,35 +9,57 @@ import numpy as np
 import pandas as pd
 
 from search_or_label import hdf5
+from search_or_label.arrays import ABSENT, PRESENT
 from search_or_label.cache import digest
+from search_or_label.labels.placing import ListedLabels, Placer
+from search_or_label.labels.records import AuditRecord
 from search_or_label.layout import Layout
 from search_or_label.library.library import Library
 from search_or_label.quality.frozen import FrozenTags
 from search_or_label.quality.promises import Subjects
 from search_or_label.settings.concepts import Concept
+from search_or_label.settings.relations import Relations
 from search_or_label.study.outline import Outline
 
 
-def released_subjects(
-    layout: Layout, fingerprint: str, content: bytes, sample: pd.DataFrame
-) -> bytes | None:
-    """Name the concepts and photos of an audit in a label store of format 3, or return None.
+def name_released_audit(
+    layout: Layout, audit: AuditRecord, answers: pd.DataFrame
+) -> AuditRecord | None:
+    """Name the tags and the sample of an audit in a label store of format 3, or return None.
 
     Such an audit numbers them as a run's results did, and held only while those had its
-    `fingerprint`. Where the scores have been deleted since, its `sample` shows whether the
-    numbering still holds: every answer must then be about one of its tags.
+    `fingerprint`. Where the scores have been deleted since, its own answers show whether the
+    numbering still holds: each must then be about one of its tags.
     """
-    concepts, (tags, _) = Outline.read(layout).concepts, FrozenTags.from_bytes(content)
+    concepts, (tags, _) = Outline.read(layout).concepts, FrozenTags.from_bytes(audit.tags)
     library = Library.from_catalogue(hdf5.read_arrays(layout.catalogue))
+    if tags.photos.max() >= len(library) or tags.concepts.max() >= len(concepts):
+        return None
+    placed = Placer(library.finder, concepts, Relations(), ListedLabels.none()).place(answers)
+    frozen = pd.DataFrame({"concept": tags.concepts, "photo": tags.photos, "tag": range(len(tags))})
+    sample = placed.merge(frozen)
     files = [layout.scores(concept.key) for concept in concepts]
     if all(file.exists() for file in files) and not layout.overview.exists():
-        holds = _released_fingerprint(library, concepts, files) == fingerprint
+        holds = _released_fingerprint(library, concepts, files) == audit.fingerprint
     else:
-        holds = _is_sample_of(sample, tags, library, concepts)
+        given, matched = ((rows["answer"] > audit.after_answer).sum() for rows in (placed, sample))
+        holds = given == matched > 0
     if not holds:
         return None
     subjects = Subjects.of(tags, [concept.name for concept in concepts], library)
-    return replace(subjects, allows_for_borderline=False).to_bytes()
+    return audit._replace(
+        subjects=replace(subjects, allows_for_borderline=False).to_bytes(),
+        questions=_deciding_answers(sample),
+    )
+
+
+def _deciding_answers(sample: pd.DataFrame) -> list[tuple[str, str, int]]:
+    """That release asked again and went by the majority. Keep one answer a tag that says so."""
+    votes = (sample["state"] == PRESENT).astype(int) - (sample["state"] == ABSENT)
+    is_confirmed = votes.groupby(sample["tag"]).transform("sum") > 0
+    deciding = sample[(sample["state"] == PRESENT) == is_confirmed]
+    deciding = deciding.drop_duplicates("tag").drop_duplicates(["task", "image"])
+    return list(zip(deciding["task"], deciding["image"], deciding["tag"].tolist(), strict=True))
 
 
 def _released_fingerprint(library: Library, concepts: Sequence[Concept], files: list[Path]) -> str:
@@ -45,16 +67,6 @@ def _released_fingerprint(library: Library, concepts: Sequence[Concept], files: 
     pixels = np.array([int(hashed[:16] or "0", 16) for hashed in library.hashes], dtype=np.uint64)
     keys, has_new_photos = [concept.key for concept in concepts], False
     return digest([library.images, keys, [pixels, *scores], has_new_photos])
-
-
-def _is_sample_of(
-    sample: pd.DataFrame, tags: FrozenTags, library: Library, concepts: Sequence[Concept]
-) -> bool:
-    if sample.empty or tags.photos.max() >= len(library) or tags.concepts.max() >= len(concepts):
-        return False
-    pairs = zip(tags.concepts, tags.photos, strict=True)
-    frozen = {(concepts[concept].name, *library.photo(photo)) for concept, photo in pairs}
-    return frozen.issuperset(sample[["name", "image", "pixels"]].itertuples(index=False, name=None))
 
 
 def remove_released_models(layout: Layout) -> None:

@@ -18,7 +18,7 @@ from search_or_label.study.folder import NoFeaturesError, StudyFolder
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.user_files import UserFiles
 from search_or_label.workbench.background import BackgroundRun
-from search_or_label.workbench.desk import Desk
+from search_or_label.workbench.desk import NO_AUDIT, Desk
 from search_or_label.workbench.dispatcher import Dispatcher
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.people import People
@@ -110,21 +110,22 @@ class Workbench:
         with self._editing:
             snapshot, _ = self.folder.read()
             audit = snapshot.audit_of(promise, self.store)
-            self.desk.leave(None)
+            self.desk.turn_to(audit)
             self.dispatcher.turn_to(audit)
 
     def leave_audit(self) -> None:
         """Go back to labelling. The audit keeps its answers, and can be taken up again."""
-        if (audit := self.dispatcher.goal.audit) is not None:
-            self.desk.leave(audit)
+        self.desk.turn_to(NO_AUDIT)
         self.dispatcher.turn_to(None)
 
     def _resume_audit(self) -> None:
         snapshot = self.snapshot_if_any()
-        if snapshot and snapshot.record.audits:
-            last = snapshot.tags.placed_audits[-1]
-            if last.audit.outcome == "open" and not self.desk.has_left(last.record.number):
-                self.dispatcher.turn_to(last.record.number)
+        if snapshot is None or not snapshot.record.audits or self.desk.audit == NO_AUDIT:
+            return
+        in_hand = self.desk.audit or snapshot.record.audits[-1].number
+        for placed in snapshot.tags.placed_audits:
+            if placed.record.number == in_hand and placed.audit.outcome == "open":
+                self.dispatcher.turn_to(in_hand)
 
     def _warm_up(self) -> None:
         """Do now what the first search and the first new concept would wait for."""

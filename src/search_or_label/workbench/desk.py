@@ -11,6 +11,8 @@ from pydantic import BaseModel, ValidationError
 from search_or_label.errors import StudyError
 from search_or_label.files import write_text
 
+NO_AUDIT = 0
+
 _FORMAT_VERSION = 1
 
 
@@ -28,8 +30,8 @@ class _Contents(BaseModel):
     drafts: dict[str, Draft] = {}
     carries_on_past: float | None = None
     """The `budget_hours` at which somebody chose to keep going."""
-    left_audit: int | None = None
-    """The number of an audit that somebody has left, and that a restart must not bring back."""
+    audit: int | None = None
+    """The number of the audit in hand, or `NO_AUDIT`. Until anybody says, it is the latest."""
 
 
 class Desk:
@@ -76,15 +78,14 @@ class Desk:
             self._contents.carries_on_past = budget_hours
             self._write()
 
-    def has_left(self, audit: int) -> bool:
-        return self._contents.left_audit == audit
+    @property
+    def audit(self) -> int | None:
+        return self._contents.audit
 
-    def leave(self, audit: int | None) -> None:
-        """With None, no audit counts as left."""
+    def turn_to(self, audit: int) -> None:
         with self._lock:
-            if self._contents.left_audit != audit:
-                self._contents.left_audit = audit
-                self._write()
+            self._contents.audit = audit
+            self._write()
 
     def _write(self) -> None:
         write_text(self._path, self._contents.model_dump_json())

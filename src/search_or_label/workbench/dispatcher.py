@@ -241,9 +241,8 @@ class Dispatcher:
         self._ready.clear()
         self._of_machines.clear()
         self._leases = Leases(60 * snapshot.config.labelling.abandon_minutes)
-        sampled = {
-            task for a in snapshot.record.audits if a.number == self._audit for task in a.tasks
-        }
+        audits = [audit for audit in snapshot.record.audits if audit.number == self._audit]
+        sampled = {task for audit in audits for task, _, _ in audit.questions}
         taken: set[Task] = set()
         for question in reversed(self.store.unanswered(self._leases.seconds)):
             task = task_of(question, snapshot.collection)
@@ -301,8 +300,11 @@ class Dispatcher:
         question = pose(
             assignment, annotator, "review" if is_review else self.goal.method, snapshot
         )
+        task, audits, tags = assignment.task, snapshot.tags.audits, {}
+        if self._audit and audits and not is_review and isinstance(task, BrowseTask):
+            tags = audits.tags_asked(self._audit, task.concept, task.images)
         try:
-            self.store.ask(question, None if is_review else self.goal.audit)
+            self.store.ask(question, self._audit, tags)
         except StudyError:
             if not is_review:
                 self._ready.appendleft(assignment)
@@ -317,8 +319,7 @@ class Dispatcher:
             snapshot, goal = self.snapshot(), self.goal
             if sum(concept in (None, ready.concept) for ready in self._ready) >= wanted:
                 return True
-            in_hand = [*self._ready, *(lease.assignment for lease in self._leases)]
-        reserved = [task for task, purpose in in_hand if purpose in goal.purposes]
+            reserved = self._reserved()
         try:
             proposed = goal.propose(snapshot, reserved, concept)
         except StudyError:
@@ -332,11 +333,16 @@ class Dispatcher:
                 f"No task could be chosen ({error}). Every answer so far is saved; try again."
             ) from error
         with self._lock:
-            # An answer that has come meanwhile may have brought more to ask.
-            has_changed = self.snapshot() is not snapshot or goal is not self.goal
-            if goal is self.goal:
-                self._ready.extend(proposed)
-            return bool(proposed) or has_changed
+            if goal is not self.goal:
+                return True
+            # A reserved task that has been answered meanwhile may have brought more to ask.
+            is_overtaken = not set(reserved) <= set(self._reserved())
+            self._ready.extend(proposed)
+            return bool(proposed) or is_overtaken
+
+    def _reserved(self) -> list[Task]:
+        in_hand = [*self._ready, *(lease.assignment for lease in self._leases)]
+        return [task for task, purpose in in_hand if purpose in self.goal.purposes]
 
     def _ending(self, snapshot: Snapshot, concept: int | None) -> Ending:
         if concept is not None:

@@ -58,16 +58,11 @@ class Standing:
 
 
 class Goal(ABC):
-    """Made for one collection. Only one thread at a time calls `propose`; any may call the rest.
-
-    Attributes:
-        audit: The number of the audit that its tasks belong to.
-    """
+    """Made for one collection. Only one thread at a time calls `propose`; any may call the rest."""
 
     name: str
     method: str
     purposes: tuple[Purpose, ...]
-    audit: int | None = None
 
     @abstractmethod
     def propose(
