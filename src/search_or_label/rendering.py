@@ -6,7 +6,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from search_or_label.terminal import counted, percent
+from search_or_label.terminal import counted, exact_percent, percent
 
 
 def render(template: str, **context: object) -> str:
@@ -45,5 +45,4 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {"number": _number, "duration": _duration, "counted": counted}
-_TEMPLATES.filters |= {"percent": _percent, "prose": _prose}
-_TEMPLATES.filters["exact_percent"] = lambda share: f"{100 * share:g}%"
+_TEMPLATES.filters |= {"percent": _percent, "exact_percent": exact_percent, "prose": _prose}

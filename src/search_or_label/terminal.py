@@ -90,6 +90,10 @@ def enumerated(names: Sequence[str], most: int) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def exact_percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def percent(share: float) -> str:
     """Only what is certain is shown as all or none."""
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"

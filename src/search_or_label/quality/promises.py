@@ -30,7 +30,7 @@ from search_or_label.quality.thresholds import Cut
 from search_or_label.sampling import keys_of
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
-from search_or_label.terminal import counted, enumerated
+from search_or_label.terminal import counted, enumerated, exact_percent
 
 _MOST_NAMED = 8
 
@@ -135,8 +135,9 @@ class Delivery:
         each = " in each concept" if promise.each_concept else ""
         return " ".join(
             [
-                f"The promise is proved for {scope}: with {_percent(promise.confidence)} "
-                f"confidence, at least {_percent(promise.precision)} of those are right{each}.",
+                f"The promise is proved for {scope}: with {exact_percent(promise.confidence)} "
+                f"confidence, at least {exact_percent(promise.precision)} of those are "
+                f"right{each}.",
                 *self._fallen_out(names),
                 *self._changes_since(today),
             ]
@@ -328,7 +329,3 @@ def promise_options(promise: Promise) -> str:
 def picture_keys(library: Library) -> Keys:
     """Eight bytes that stand for each photo: for its pixels, or if those are unknown its id."""
     return keys_of(np.where(library.hashes == "", library.images, library.hashes), seed=0)
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"

@@ -55,11 +55,8 @@ class CompleteGoal(Goal):
         return [Assignment(page, "complete")]
 
     def standing(self, snapshot: Snapshot) -> Standing:
-        labels, timings, described = (
-            snapshot.labels,
-            snapshot.tags.timings,
-            snapshot.library.described,
-        )
+        labels, timings = snapshot.labels, snapshot.tags.timings
+        described = snapshot.library.described
         photos, finished = int(described.sum()), int(labels.finished[described].sum())
         open_cells = np.array([np.sum(described & ~settled.answered) for settled in labels])
         positives = float(open_cells @ _frequencies(labels))

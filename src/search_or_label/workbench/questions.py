@@ -54,10 +54,8 @@ def pose(assignment: Assignment, annotator: str, method: str, snapshot: Snapshot
     question = Question(*head, "browse", [snapshot.concepts[task.concept].name], photos)
     if purpose != "review":
         return question
-    images, states = (
-        library.images[list(task.images)],
-        labels[task.concept].states[list(task.images)],
-    )
+    images = library.images[list(task.images)]
+    states = labels[task.concept].states[list(task.images)]
     present, unsure = (images[states == state].tolist() for state in (PRESENT, NOT_JUDGED))
     return replace(question, present=present, unsure=unsure)
 
