@@ -34,7 +34,8 @@ FROM_FEATURES = {
 def write_features_study(folder, photos, concepts, dimensions=64, rare=None):
     """Each concept is a noisy direction in the features; half of its photos are tagged.
 
-    A concept is on 1% to 5% of the photos. Given `rare`, the first is on only that many.
+    A concept is on 1% to 5% of the photos. Given `rare`, the first is on only that many, which
+    stand apart from the rest.
     """
     rng = np.random.default_rng(0)
     images = np.char.mod("%07d", np.arange(photos))
@@ -45,7 +46,9 @@ def write_features_study(folder, photos, concepts, dimensions=64, rare=None):
         signal += rng.normal(0, rng.uniform(0.3, 1.5), photos)
         shown = images[signal > np.quantile(signal, rng.uniform(0.95, 0.99))]
         if rare and concept == 0:
-            shown = images[np.sort(np.argsort(-signal)[:rare])]
+            rows = np.sort(np.argsort(-signal)[:rare])
+            features[rows] += rng.standard_normal(dimensions, dtype=np.float32)
+            shown = images[rows]
         rows.append(pd.DataFrame({"image": shown, "concept": f"concept {concept}"}))
     folder.mkdir(parents=True)
     vectors = pa.FixedSizeListArray.from_arrays(features.ravel(), dimensions)

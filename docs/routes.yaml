@@ -51,6 +51,7 @@ Looking and correcting:
     | `next_step`, `advice` | What to do next, and the same in words |
     | `promise` | The one that is still to be proved, or else `proved` |
     | `proved`, `proof` | The promise that holds, and what it covers and leaves out |
+    | `unproved` | Why the latest audit proves nothing, if it has failed or has been undone |
     | `audit` | While tasks belong to one: its `promise`, a `report` in words, and its `outcome` (`open`, `proved` or `out_of_reach`) |
 
 The study:

@@ -19,6 +19,14 @@ def f1(tagged, truth):
     return 2 * (tagged & truth).sum() / max(1, tagged.sum() + truth.sum())
 
 
+@pytest.mark.parametrize("photos", [8000, 300_000])
+def test_a_concept_on_sixty_photos_stands_out_in_a_collection_of_any_size(photos):
+    scores, truth = np.random.default_rng(0).normal(size=photos), np.arange(photos) < 60
+    scores[truth] += 12
+    labels = np.full(photos, NOT_JUDGED, dtype=np.int8)
+    assert f1(final_tags(scores, labels, cut(scores, labels).threshold), truth) > 0.8
+
+
 @pytest.fixture
 def top_heavy():
     """Scores, the truth, and labels that a policy took from the top of a noisy ranking."""

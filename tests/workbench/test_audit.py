@@ -179,6 +179,17 @@ def test_a_denial_stays_in_the_sample_whatever_becomes_of_its_photo(trained, fat
     assert (placed.audit.verdicts == ABSENT).sum() == len(task["images"])
 
 
+def test_an_auditors_denial_outranks_an_earlier_review(trained):
+    with trained.serve() as client:
+        found = client.read("tags", concept="sun")["images"]
+        client.write("labels", annotator="bob", concept="sun", present=found)
+        client.write("audit", **PROMISE._asdict())
+        while (task := client.task())["concept"] != "sun":
+            client.answer(task)
+        client.answer(task, [])
+        assert set(client.read("tags", concept="sun")["images"]).isdisjoint(task["images"])
+
+
 def test_an_export_in_another_format_leaves_the_statement(trained, export):
     audit(trained)
     export(*OPTIONS)
@@ -187,6 +198,8 @@ def test_an_export_in_another_format_leaves_the_statement(trained, export):
 
 
 def test_a_promise_that_so_few_tags_cannot_prove_is_not_called_proved(trained, export):
+    with pytest.raises(SystemExit, match="may be too few"):
+        export("--precision", "0.999", "--confidence", "0.95")
     _, ending = audit(trained, Promise(0.999, 0.95))
     assert ending["reason"] == "out_of_reach"
     with pytest.raises(SystemExit, match="too few to prove"):
@@ -239,6 +252,7 @@ def test_what_an_audit_finds_corrects_the_stated_figures(trained, export):
     assert overview["precision"]["value"] < 0.75
     with pytest.raises(SystemExit, match=f"of the {len(asked)} judged were wrong"):
         export(*OPTIONS)
+    assert overview["unproved"] == overview["audit"]["report"]
 
 
 def test_a_promise_in_the_settings_makes_the_audit_the_next_step(trained):

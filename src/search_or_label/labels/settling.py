@@ -1,8 +1,8 @@
 """The one rule that settles answers into labels.
 
-For one photo and concept, a review outranks everything. Next comes the majority of what each person
-said last, where a tie leaves it not judged. Last comes the labels file. Labels of related concepts
-then settle each other, and a machine's answer is never a label.
+For one photo and concept, a review outranks everything but a later review or audit. Next comes the
+majority of what each person said last, where a tie leaves it not judged. Last comes the labels
+file. Labels of related concepts then settle each other, and a machine's answer is never a label.
 """
 
 from collections.abc import Mapping
@@ -144,8 +144,11 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     in_file = votes.rows(is_listed).with_copies(finder)
     listed = _listed_labels(in_file, finder, covered)
     people = votes.rows(~is_listed & ~is_machine).with_copies(finder).with_own_names()
-    reviews = people.rows(people.purposes == "review")
-    ordinary = people.rows(people.purposes != "review")
+    is_review = people.purposes == "review"
+    # Or a tag that a review has confirmed would stay, as certain, although an audit denies it.
+    is_audit = (people.purposes == "audit") & (people.states != NOT_JUDGED)
+    is_review |= is_audit & np.isin(people.photos, people.photos[is_review])
+    reviews, ordinary = people.rows(is_review), people.rows(~is_review)
     latest = ordinary.rows(ordinary.is_latest())
 
     states = listed.copy()

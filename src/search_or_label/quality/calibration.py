@@ -23,6 +23,8 @@ from search_or_label.sampling import FEWEST_EXAMPLES
 
 _LOW, _HIGH = 0.05, 0.995
 """The quantiles that measure the crowd, which is nearly free of positives, and the top."""
+_FEWEST_AT_THE_TOP = 40
+"""In a large collection a rare concept lies wholly above `_HIGH`, so these are measured too."""
 _KNOTS = np.array([-np.inf, 0.0, 1.0, 1.5, np.inf])
 _USUAL_CUT = 1.5
 """Both in `Scale.prominence`. The curve is straight between knots."""
@@ -49,20 +51,27 @@ class Scale:
     """How many times further out the top lies than that of a bell curve."""
     factor: float
     """One over the standard deviation of all the scores."""
+    rarity: float = 0.0
+    """The log-odds by which the concept seems rarer than one that reaches down to `_HIGH`."""
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
-        low, median, high = np.quantile(scores, [_LOW, 0.5, _HIGH]).tolist()
+        tops = [_HIGH, max(_HIGH, 1 - _FEWEST_AT_THE_TOP / len(scores))]
+        low, median, *highs = np.quantile(scores, [_LOW, 0.5, *tops]).tolist()
         if not (factor := normalisation(scores)[1]):
             return cls(median, 1.0, 1.0, 0.0)
         # Scores with few distinct values, such as a machine's yes and no, have no crowd.
         spread = max((low - median) / ndtri(_LOW), 0.05 / factor)
-        return cls(median, spread, max((high - median) / spread / ndtri(_HIGH), 1.0), factor)
+        usual, highest = ((np.array(highs) - median) / spread / ndtri(tops)).clip(min=1).tolist()
+        # Where only the very top stands apart, the same few positives are lost in a larger crowd.
+        dilution = np.log((1 - tops[0]) / (1 - tops[1]))
+        rarity = dilution * max(_strength(highest) - _strength(usual), 0) ** 2
+        return cls(median, spread, max(usual, highest), factor, float(rarity))
 
     @property
     def strength(self) -> float:
         """From 0 for a bell curve to 1 for a model that sets some photos far apart."""
-        return float(np.tanh(np.log(self.tail) / 0.7))
+        return _strength(self.tail)
 
     def prominence(self, scores: Floats) -> Floats:
         """How far each photo stands out: 0 for the middle one, and about 1.5 at the best cut."""
@@ -118,8 +127,13 @@ def is_calibrated(labels: States) -> bool:
     return min((labels == PRESENT).sum(), (labels == ABSENT).sum()) >= FEWEST_EXAMPLES
 
 
+def _strength(tail: float) -> float:
+    return float(np.tanh(np.log(tail) / 0.7))
+
+
 def _guess(scale: Scale, scores: Floats, frequency: float | None) -> Floats:
     guess = (1 - scale.strength) * _IF_BELL_CURVE + scale.strength * _IF_LONG_TAIL
+    guess[0] -= scale.rarity
     if frequency is not None:
         # The crowd of a common concept is full of positives, so it tells less than it seems to.
         guess[1:] = guess[1:] + min(1, 2 * frequency) * (_IF_BELL_CURVE[1:] - guess[1:])

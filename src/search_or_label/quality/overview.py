@@ -23,6 +23,8 @@ class StudyStatus:
     proved_promise: Promise | None = None
     proof: str = ""
     """What the proved promise covers, and what it leaves out."""
+    unproved: str = ""
+    """Why the latest audit proves nothing, if it has failed or removals have undone it."""
 
 
 class Advice(NamedTuple):

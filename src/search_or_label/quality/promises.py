@@ -166,6 +166,8 @@ class Delivery:
             sentences.append(f"It leaves out {' and '.join(left_out)}.")
         if removed := int(np.sum(audit.removed & audit.tags.usual)):
             sentences.append(f"Denied or deleted since the audit began: {counted(removed, 'tag')}.")
+        if audit.outcome == "open":
+            sentences.append("The audit is not finished, and may yet prove it for more tags.")
         return sentences
 
 
@@ -291,29 +293,26 @@ def largest_delivery(audits: Sequence[PlacedAudit], promise: Promise) -> Deliver
     return max(deliveries, key=lambda delivery: delivery.vouched.sum(), default=None)
 
 
-def why_unproved(audits: Sequence[PlacedAudit], promise: Promise, concepts: int) -> str:
-    """Say what stands in the way of a promise, and which audit it needs."""
-    command = f"`search-or-label label --goal audit {promise_options(promise)}`"
-    begun = [placed.audit for placed in audits if placed.audit.promise == promise]
-    if not begun:
-        answers = answers_for(promise, concepts)
-        return (
-            f"No audit backs this promise. Do {command}, which takes about {answers:,.0f} answers."
-        )
+def describe_unproved(audit: Audit) -> str:
+    """Say why an audit does not prove its promise."""
     cause = ""
-    if removed := int(begun[-1].removed.sum()):
+    if removed := int(np.sum(audit.removed & audit.tags.usual)):
         cause = f"Since the audit began, people have denied or deleted {counted(removed, 'tag')}. "
-    if begun[-1].outcome == "open":
-        left = max(begun[-1].answers_left, 1)
+    if audit.outcome == "open":
+        command, left = audit_command(audit.promise), max(audit.answers_left, 1)
         return f"{cause}The audit is not finished: {command} needs about {left:,.0f} more answers."
-    verdicts, tags = begun[-1].verdicts, begun[-1].tags.usual.sum()
-    found = "there are too few to prove so much"
-    if wrong := np.sum(verdicts == ABSENT):
-        found = f"{wrong:,} of the {np.sum(verdicts != NOT_JUDGED):,} judged were wrong"
-    return (
-        f"{cause}The promise is out of reach for these {tags:,} tags: {found}. "
-        "Promise less, or improve the tags by labelling, and audit again."
-    )
+    found = "there are too few to prove so much. Promise less, and audit again."
+    if wrong := np.sum(audit.verdicts == ABSENT):
+        found = (
+            f"{wrong:,} of the {np.sum(audit.verdicts != NOT_JUDGED):,} judged were wrong. "
+            "Promise less, or improve the tags by labelling, and audit again."
+        )
+    tags, precision = audit.tags.usual.sum() - removed, exact_percent(audit.promise.precision)
+    return f"{cause}The promise of {precision} is out of reach for these {tags:,} tags: {found}"
+
+
+def audit_command(promise: Promise) -> str:
+    return f"`search-or-label label --goal audit {promise_options(promise)}`"
 
 
 def answers_for(promise: Promise, concepts: int) -> float:

@@ -35,6 +35,8 @@ from search_or_label.quality.promises import (
     Delivery,
     PlacedAudit,
     answers_for,
+    audit_command,
+    describe_unproved,
     largest_delivery,
 )
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
@@ -42,6 +44,7 @@ from search_or_label.quality.weighing import weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.study import ExportSettings, Promise
+from search_or_label.terminal import counted
 
 _FEWEST_AUDITED = 5
 """The judged tags from which a concept's figures are said to rest on an audit."""
@@ -155,13 +158,30 @@ class Tags:
 
     @cached_property
     def status(self) -> StudyStatus:
-        proved = self.proved
+        proved, unproved = self.proved, ""
+        if self.placed_audits and not proved:
+            last = self.placed_audits[-1].audit
+            if last.outcome == "out_of_reach" or last.removed.any():
+                unproved = self.why_unproved(last.promise)
         return StudyStatus(
             has_budget=self.seconds_left > 0,
             open_promise=self._open_promise,
             proved_promise=proved.promise if proved else None,
             proof=self.describe(proved) if proved else "",
+            unproved=unproved,
         )
+
+    def why_unproved(self, promise: Promise) -> str:
+        """What stands in the way of a promise, and which audit it needs."""
+        begun = [placed.audit for placed in self.placed_audits if placed.audit.promise == promise]
+        if begun:
+            return describe_unproved(begun[-1])
+        answers = answers_for(promise, len(self))
+        tags = sum(int(concept.tagged.sum()) for concept in self.usual)
+        cost = f"which takes about {answers:,.0f} answers"
+        if answers > tags:
+            cost = f"but {counted(tags, 'tag')} may be too few to prove so much"
+        return f"No audit backs this promise. Do {audit_command(promise)}, {cost}."
 
     def outlook(self, concept: int) -> Outlook:
         """What a concept's next minutes of labelling should add, whatever the budget."""
@@ -176,11 +196,12 @@ class Tags:
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """Those of quality.csv."""
-        audited = self.placed_audits[-1].judged(len(self)) if self.placed_audits else None
+        judged = [placed.judged(len(self)) for placed in self.placed_audits]
+        audited = np.sum([np.zeros(len(self)), *judged], axis=0)
         rows = []
         for number, (tags, step) in enumerate(zip(self, self._next_steps(), strict=True)):
             basis = "guess" if tags.is_guess else "labels"
-            if audited is not None and audited[number] >= _FEWEST_AUDITED:
+            if audited[number] >= _FEWEST_AUDITED:
                 basis = "audit"
             rows.append(_quality_row(self.concepts[number].name, tags, basis, step))
         return rows

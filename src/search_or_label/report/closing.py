@@ -20,7 +20,7 @@ def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
     quality, run = read_csv(layout.quality), RunOverview.read(layout)
     overview = Overview.of(quality, run.status)
     lines = ["", quality_table(quality), "", str(overview)]
-    for notice in filter(None, [run.status.proof, *run.notices]):
+    for notice in filter(None, [run.status.proof, run.status.unproved, *run.notices]):
         lines += ["", notice]
     lines += ["", f"Report: {shown(layout.report, started_in)}"]
     steps = _next_step(layout, overview.advice, config, started_in)

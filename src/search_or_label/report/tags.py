@@ -54,6 +54,7 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
             "Can I promise that to someone?",
             promise=promise,
             proof=status.proof,
+            unproved=status.unproved,
             answers=usual_answers(promise),
             audit=command("label", f"--goal audit {promise_options(promise)}"),
             export=command("export", promise_options(promise)),

@@ -59,6 +59,7 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
     elif statement.exists() and is_about(statement, out):
         # It would be taken for a promise about the tags that have replaced its own.
         statement.unlink()
+        written.warnings.append(f"These tags carry no promise, so {statement.name} is deleted.")
     warnings = [*export_warnings(snapshot, reading, tags, thresholds), *written.warnings]
     return replace(written, warnings=warnings, beside=beside, tags=tags, thresholds=thresholds)
 

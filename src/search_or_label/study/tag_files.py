@@ -77,13 +77,13 @@ def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFi
             shots = set(map(shot_of, images))
             images = [image for image in everything if shot_of(image) in shots]
         tags = tags[tags["image"].isin(images)]
-    content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images):,} "
+    gone = last.gone(everything) if order.changed and kind in {"csv", "parquet"} else []
+    content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images + gone):,} "
     content += "changed photos" if order.changed else "photos"
     left: set[str] = set()
     if kind in {"csv", "parquet"}:
         if order.changed:
             # A row with no concept says that a photo has lost all its tags, or its name.
-            gone = last.gone(everything)
             tags = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
         write_table(out, tags, parquet=kind == "parquet")
         written = Exported(content, [])

@@ -18,7 +18,6 @@ from search_or_label.library.matching import PhotoMatcher
 from search_or_label.library.regions import NO_PHOTO
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import ConceptTags
-from search_or_label.quality.promises import why_unproved
 from search_or_label.quality.tags import Tags
 from search_or_label.quality.thresholds import OWN_AIM, Cut
 from search_or_label.sampling import FEWEST_EXAMPLES
@@ -33,7 +32,7 @@ _MOST_NAMED = 20
 def promised(tags: Tags) -> Tags:
     """Return the tags, unless their settings make a promise that no audit backs."""
     if (promise := tags.settings.promise) and not tags.delivery:
-        raise StudyError(why_unproved(tags.placed_audits, promise, len(tags)))
+        raise StudyError(tags.why_unproved(promise))
     return tags
 
 

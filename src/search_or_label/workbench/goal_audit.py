@@ -7,7 +7,7 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED
 from search_or_label.asking.tasks import Task, even_pages
 from search_or_label.errors import ConflictError
-from search_or_label.quality.promises import PlacedAudit, largest_delivery, why_unproved
+from search_or_label.quality.promises import PlacedAudit, describe_unproved, largest_delivery
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.terminal import counted
 from search_or_label.workbench.goal import Ending, Goal, Standing
@@ -71,4 +71,4 @@ class AuditGoal(Goal):
             delivery := largest_delivery(tags.placed_audits, audit.promise)
         ):
             return tags.describe(delivery)
-        return why_unproved(tags.placed_audits, audit.promise, len(tags))
+        return describe_unproved(audit)

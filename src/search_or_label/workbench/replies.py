@@ -157,6 +157,7 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
             "promise": promise and promise._asdict(),
             "proved": status.proved_promise and status.proved_promise._asdict(),
             "proof": status.proof,
+            "unproved": status.unproved,
             "audit": _audit_reply(bench, snapshot),
         },
     }

@@ -16,7 +16,8 @@ export function newConcept({ name = "", examples = [] } = {}) {
 }
 
 export function editConcept({ name, description }) {
-  fill(`Edit ${name}`, "Its labels stay with it under a new name.", []);
+  const caveat = study.reads_text ? " The model reads the name, so its tags change with it." : "";
+  fill(`Edit ${name}`, `Its labels stay with it under a new name.${caveat}`, []);
   openForm("edit", { name, description }, async (fields) =>
     show(await patch("concepts", { concept: name, ...fields })),
   );

@@ -57,7 +57,7 @@ export async function exportTags() {
     status.replaceChildren(
       el("p", {}, `Wrote ${content} to the study’s exports folder. ${proof}`),
       el("div", { class: "row" }, files.map((name) => button(`Download ${name}`, () => download(name)))),
-      el("p", { class: "muted advice" }, prose(advice)),
+      el("p", { class: "muted advice", hidden: advice ? null : "" }, prose(advice)),
       el("ul", { class: "muted" }, warnings.map((warning) => el("li", {}, prose(warning)))),
     );
     await download(files[0]);

@@ -58,7 +58,7 @@ function firstSteps() {
   );
 }
 
-function summary({ tags, precision, recall, guessed, next_step: step, advice, proof, audit }, concepts, actions) {
+function summary({ tags, precision, recall, guessed, next_step: step, advice, proof, unproved, audit }, concepts, actions) {
   const figure = (value, text, note) => el("div", {}, el("b", {}, value), text, el("br"), note);
   const doubtful = concepts.find((row) => row.next_step === "review");
   let [label, act] = {
@@ -87,7 +87,8 @@ function summary({ tags, precision, recall, guessed, next_step: step, advice, pr
       el(
         "p",
         {},
-        prose(audit?.report ?? `${proof} ${advice}`.trim()),
+        prose(audit?.report ?? `${proof || unproved} ${advice}`.trim()),
+        proof !== "" && el("span", { class: "muted" }, " The figures here are of today’s tags."),
         guessed > 0 && el("span", { class: "muted" }, ` For ${counted(guessed, "concept")}, the figures are a guess.`),
       ),
       button(label, () => act(), { class: "primary" }),

@@ -130,6 +130,7 @@ addEventListener("hashchange", () => {
 
 watchRuns(async () => {
   await refreshStudy();
+  showTrouble("");
   forgetPictures();
   // A page that somebody is marking stays as it is, and a gallery keeps its place.
   if (isLabelling()) return;
