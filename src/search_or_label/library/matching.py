@@ -47,7 +47,8 @@ class PhotoMatcher:
     def match_rows(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:
         """Put ids in the `image` column. Return the rows that match, and a notice of the rest."""
         require_filled(table, "image", path)
-        ids = {mention: self._only_match(mention, path) for mention in table["image"].unique()}
+        mentions = table["image"].unique().tolist()
+        ids = {mention: self._only_match(mention, path) for mention in mentions}
         if not any(ids.values()):
             ids = self._moved(list(ids)) or ids
         matched = table["image"].map(ids)

@@ -57,15 +57,16 @@ def tagged_by_keywords(
     keywords: "pd.Series[str]", concepts: Sequence[Concept], separator: str = LIST_SEPARATOR
 ) -> Tagged:
     """Match whole keywords, indexed by photo. One entry can list several, as in 'dog; beach'."""
-    entries = defaultdict(list)
-    for entry in keywords.unique():
+    images_by_entry, images_by_key = defaultdict(list), defaultdict(list)
+    for image, entry in zip(keywords.index.tolist(), keywords.tolist(), strict=True):
+        images_by_entry[entry].append(image)
+    for entry, images in images_by_entry.items():
         for keyword in {entry, *re.split(separator, entry)}:
-            entries[name_key(keyword)].append(entry)
-    tagged: Tagged = {}
-    for concept in concepts:
-        matching = [entry for key in concept.tag_keys for entry in entries[key]]
-        tagged[concept.key] = set(keywords.index[keywords.isin(matching)])
-    return tagged
+            images_by_key[name_key(keyword)] += images
+    return {
+        concept.key: {image for key in concept.tag_keys for image in images_by_key[key]}
+        for concept in concepts
+    }
 
 
 def tagged_by_text(texts: "pd.Series[str]", concepts: Sequence[Concept]) -> Tagged:
