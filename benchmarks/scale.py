@@ -46,9 +46,9 @@ def write_features_study(folder, photos, concepts, dimensions=64, rare=None):
         signal += rng.normal(0, rng.uniform(0.3, 1.5), photos)
         shown = images[signal > np.quantile(signal, rng.uniform(0.95, 0.99))]
         if rare and concept == 0:
-            rows = np.sort(np.argsort(-signal)[:rare])
-            features[rows] += rng.standard_normal(dimensions, dtype=np.float32)
-            shown = images[rows]
+            chosen = np.sort(np.argsort(-signal)[:rare])
+            features[chosen] += rng.standard_normal(dimensions, dtype=np.float32)
+            shown = images[chosen]
         rows.append(pd.DataFrame({"image": shown, "concept": f"concept {concept}"}))
     folder.mkdir(parents=True)
     vectors = pa.FixedSizeListArray.from_arrays(features.ravel(), dimensions)
