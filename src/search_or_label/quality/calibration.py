@@ -65,7 +65,7 @@ class Scale:
         usual, highest = ((np.array(highs) - median) / spread / ndtri(tops)).clip(min=1).tolist()
         # Where only the very top stands apart, the same few positives are lost in a larger crowd.
         dilution = np.log((1 - tops[0]) / (1 - tops[1]))
-        rarity = dilution * max(_strength(highest) - _strength(usual), 0) ** 2
+        rarity = dilution * _strength(max(highest / usual, 1)) ** 2
         return cls(median, spread, max(usual, highest), factor, float(rarity))
 
     @property
