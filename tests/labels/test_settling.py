@@ -43,9 +43,12 @@ def settle(rows, photos=(A, B), present=(), covered=()):
 
 def plain_label(answers, in_file):
     """The rule for one photo, from its (state, annotator, purpose), oldest first."""
-    reviews = [state for state, _, purpose in answers if purpose == "review"]
-    if reviews:
-        return reviews[-1]
+    if any(purpose == "review" for _, _, purpose in answers):
+        return [
+            state
+            for state, _, purpose in answers
+            if purpose == "review" or (purpose == "audit" and state != NOT_JUDGED)
+        ][-1]
     latest = {name.casefold(): state for state, name, purpose in answers if purpose != "machine"}
     if not latest:
         return in_file
