@@ -57,7 +57,8 @@ def tagged_by_keywords(
     keywords: "pd.Series[str]", concepts: Sequence[Concept], separator: str = LIST_SEPARATOR
 ) -> Tagged:
     """Match whole keywords, indexed by photo. One entry can list several, as in 'dog; beach'."""
-    images_by_entry, images_by_key = defaultdict(list), defaultdict(list)
+    images_by_entry: dict[str, list[str]] = defaultdict(list)
+    images_by_key: dict[str, list[str]] = defaultdict(list)
     for image, entry in zip(keywords.index.tolist(), keywords.tolist(), strict=True):
         images_by_entry[entry].append(image)
     for entry, images in images_by_entry.items():

@@ -246,8 +246,8 @@ def _described(layout: Layout, config: StudyConfig) -> tuple[Arrays, list[str], 
         catalogue = hdf5.read_arrays(layout.catalogue)
         # One that a run has yet to replace holds for as long as that run leaves its shards alone.
         is_usable = is_ready if is_ready(layout.catalogue) else is_untouched
+        shards = catalogue["shard_names"].tolist()
         for names in (wanted, outline.space_names):
-            shards = catalogue["shard_names"]
             if spaces := [name for name in names if have_features([name], shards, is_usable)]:
                 return catalogue, spaces, 0
     spaces = wanted or outline.space_names

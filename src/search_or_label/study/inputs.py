@@ -89,7 +89,7 @@ def planned_record(layout: Layout) -> Record:
             promise=Promise(*audit.promise),
             tags=b64decode(audit.tags),
             subjects=b64decode(audit.subjects),
-            questions=tuple(map(tuple, audit.questions)),
+            questions=tuple((task, image, tag) for task, image, tag in audit.questions),
         )
         for audit in map(AuditRecord._make, stored["audits"])
     ]
