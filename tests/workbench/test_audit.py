@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -15,6 +16,13 @@ PROMISE = Promise(0.8, 0.9)
 OPTIONS = ("--precision", "0.8", "--confidence", "0.9")
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture(autouse=True)
+def seeded_sample(monkeypatch):
+    """The product draws an audit's order afresh, so that nobody can know it beforehand."""
+    generator = np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", lambda seed=0: generator(seed))
 
 
 @pytest.fixture
