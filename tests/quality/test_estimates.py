@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from search_or_label.arrays import NOT_JUDGED
+from search_or_label.labels.annotators import Rates
 from search_or_label.labels.answers import Answers
 from search_or_label.quality.estimates import Bands, estimate_quality
+from search_or_label.quality.outlook import F1Terms
 from search_or_label.quality.thresholds import best_threshold, final_tags
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.concepts import Concept
@@ -53,3 +55,10 @@ def test_a_common_concept_is_not_cut_like_a_rare_one():
     assert assess(ranked, frequency=usual)[0][ranked.present].mean() > 0.75
     assert assess(ranked, frequency=given)[0].mean() < 0.2
     assert assess(ranked, range(200), frequency=given)[0][ranked.present].mean() > 0.75
+
+
+def test_a_second_look_gains_most_where_an_unlikely_answer_stands():
+    terms, rates, chances = F1Terms(0.8, 100), Rates(0.1, 0.1), np.array([0.05, 0.05, 0.95])
+    unlikely, untagged, likely = terms.gain_of_answers(chances, rates, np.array([1, 0, 1], bool))
+    assert unlikely > 0.005
+    assert untagged == likely == 0

@@ -110,7 +110,9 @@ class BudgetPolicy:
         for concept in self.tags.labels.with_answers:
             tags, photos = self.tags.without_promise(concept), self._open_to_doubt(concept)
             chances = tags.belief.chance[photos]
-            gains = F1Terms.of(tags.bands).gain_of_answers(chances, rates) * (1 - rates.habit)
+            # An answer that stands is a tag however unlikely it is, so those are worth most.
+            gains = F1Terms.of(tags.bands).gain_of_answers(chances, rates, tags.tagged[photos])
+            gains *= 1 - rates.habit
             an_hour = (
                 SECONDS_PER_HOUR * gains / seconds_to_answer(chances, rates, self.tags.timings)
             )

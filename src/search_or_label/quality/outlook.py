@@ -63,11 +63,15 @@ class F1Terms:
         size = max(float(bands.sizes[bands.tagged].sum() + positives.sum()), 1.0)
         return cls(2 * float(positives[bands.tagged].sum()) / size, size)
 
-    def gain_of_answers(self, chances: Floats, rates: Rates) -> Floats:
-        """The F1 that an answer about photos with these chances adds through their own tags."""
+    def gain_of_answers(self, chances: Floats, rates: Rates, tagged: Bools | None = None) -> Floats:
+        """The F1 that an answer about photos with these chances adds through their own tags.
+
+        Unless `tagged` says otherwise, each now has the tag that its chance makes best.
+        """
         if_missed, if_false = chances * (2 - self.f1), (1 - chances) * self.f1
+        now = np.where(if_false < if_missed if tagged is None else tagged, if_false, if_missed)
         afterwards = if_missed * rates.miss + if_false * rates.false
-        return np.maximum(np.minimum(if_missed, if_false) - afterwards, 0) / self.size
+        return np.maximum(now - afterwards, 0) / self.size
 
 
 def seconds_to_answer(chances: Floats, rates: Rates, timings: Timings) -> Floats:
