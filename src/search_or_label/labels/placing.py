@@ -15,7 +15,7 @@ from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.labels.settling import LISTED
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.regions import NO_PHOTO
-from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.relations import Relations
 
 NO_CONCEPT = -1
@@ -51,7 +51,7 @@ class Placer:
     ) -> None:
         self._finder, self._concepts, self._relations = finder, concepts, relations
         self._listed, self._cache = listed, Cache()
-        self._numbers = {key: n for n, concept in enumerate(concepts) for key in concept.label_keys}
+        self._numbers = concept_numbers(concepts)
 
     @cached_property
     def digest(self) -> str:

@@ -42,7 +42,7 @@ from search_or_label.quality.promises import (
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
 from search_or_label.quality.weighing import weigh
 from search_or_label.settings.base import nearest
-from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import ExportSettings, Promise
 from search_or_label.terminal import counted
 
@@ -132,6 +132,11 @@ class Tags:
         """Oldest first."""
         return self.audits.place(self._denied) if self.audits else []
 
+    def latest_audit(self, promise: Promise) -> PlacedAudit | None:
+        """The last one that was begun for exactly this promise."""
+        begun = [placed for placed in self.placed_audits if placed.record.promise == promise]
+        return begun[-1] if begun else None
+
     @cached_property
     def delivery(self) -> Delivery | None:
         """What an audit vouches for, if the settings make a promise and one backs it."""
@@ -153,7 +158,11 @@ class Tags:
     @cached_property
     def usual(self) -> "Tags":
         """The tags with no aim of precision. Those are what an audit begins with."""
-        settings = self.settings.model_copy(update={"precision": None, "confidence": None})
+        unaimed = self.settings.model_copy(update={"precision": None, "confidence": None})
+        return self.with_settings(unaimed)
+
+    def with_settings(self, settings: ExportSettings) -> "Tags":
+        """The same answers under another aim."""
         return self if settings == self.settings else replace(self, settings=settings)
 
     @cached_property
@@ -173,9 +182,8 @@ class Tags:
 
     def why_unproved(self, promise: Promise) -> str:
         """What stands in the way of a promise, and which audit it needs."""
-        begun = [placed.audit for placed in self.placed_audits if placed.audit.promise == promise]
-        if begun:
-            return describe_unproved(begun[-1])
+        if begun := self.latest_audit(promise):
+            return describe_unproved(begun.audit)
         answers = answers_for(promise, len(self))
         tags = sum(int(concept.tagged.sum()) for concept in self.usual)
         cost = f"which takes about {answers:,.0f} answers"
@@ -264,7 +272,7 @@ class Tags:
 
     @cached_property
     def _thresholds(self) -> dict[int, float]:
-        numbers = {key: n for n, concept in enumerate(self.concepts) for key in concept.label_keys}
+        numbers = concept_numbers(self.concepts)
         for name in self.settings.thresholds:
             if name_key(name) not in numbers:
                 suggestion = nearest(name, [concept.name for concept in self.concepts])
@@ -311,8 +319,8 @@ class Tags:
 
     def _audit_steps(self, promise: Promise) -> list[Step]:
         """An audit's time, shared out among the concepts by their numbers of tags."""
-        begun = [placed.audit for placed in self.placed_audits if placed.audit.promise == promise]
-        answers = (begun and begun[-1].answers_left) or answers_for(promise, len(self))
+        begun = self.latest_audit(promise)
+        answers = (begun and begun.audit.answers_left) or answers_for(promise, len(self))
         counts = np.array([tags.tagged.sum() for tags in self])
         shares = answers * self.timings.t_p * counts / max(counts.sum(), 1)
         return [Step("audit", Outlook(0.0, seconds)) if seconds else Step() for seconds in shares]

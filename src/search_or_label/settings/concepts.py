@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import Field, field_validator, model_validator
@@ -128,3 +129,8 @@ def _safe_key(name: str) -> str:
 
 def _spoken(name: object) -> str:
     return str(name).replace("_", " ").strip()
+
+
+def concept_numbers(concepts: Sequence[Concept]) -> dict[str, int]:
+    """Each concept's place, by the key of its name and of each former one."""
+    return {key: number for number, concept in enumerate(concepts) for key in concept.label_keys}

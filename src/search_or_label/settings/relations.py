@@ -11,7 +11,7 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.errors import StudyError
 from search_or_label.settings.base import nearest
-from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import StudyConfig
 
 
@@ -35,7 +35,7 @@ class Relations:
 
         Raises `StudyError` for an unknown name, a cycle, or what no photo could show.
         """
-        numbers = {key: n for n, concept in enumerate(concepts) for key in concept.label_keys}
+        numbers = concept_numbers(concepts)
         names = [concept.name for concept in concepts]
 
         def number(name: str, setting: str) -> int:

@@ -41,7 +41,7 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
         model.save(out)
         written = Exported(f"the models of {len(model.by_concept):,} concepts", [])
     else:
-        tags = promised(snapshot.tags_for(settings))
+        tags = promised(snapshot.tags.with_settings(settings))
         thresholds = tabulate_thresholds(tags)
         assert reading.files
         written = write_tags(order, tabulate_tags(snapshot, tags), snapshot.library, reading.files)

@@ -1,7 +1,7 @@
 """A study at one moment: from its collection and its label store to labels, a model and tags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
@@ -24,8 +24,8 @@ from search_or_label.models.model import Model
 from search_or_label.quality.promises import Audits, PlacedAudit, freeze
 from search_or_label.quality.tags import Tags
 from search_or_label.quality.weighing import labels_to_learn
-from search_or_label.settings.concepts import Concept, name_key
-from search_or_label.settings.study import ExportSettings, Promise, StudyConfig
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key
+from search_or_label.settings.study import Promise, StudyConfig
 from search_or_label.study.collection import Collection
 from search_or_label.study.inputs import Inputs, planned_record
 from search_or_label.terminal import enumerated
@@ -108,11 +108,6 @@ class Snapshot:
             cache=collection.cache,
         )
 
-    def tags_for(self, settings: ExportSettings) -> Tags:
-        return (
-            self.tags if settings == self.config.export else replace(self.tags, settings=settings)
-        )
-
     def best_times(self, concept: int) -> Floats:
         """(photos,) The second of each clip's best keyframe, and NaN for any other photo."""
         return np.append(self.library.regions.times, np.nan)[self.model[concept].best_regions]
@@ -126,11 +121,9 @@ class Snapshot:
         names = [concept.name for concept in self.concepts]
         deciding = self.config.model_dump(mode="json", include={"spaces", "learner", "answers"})
         fingerprint = digest([names, deciding, self.collection.inputs.listed])
-        begun = [placed for placed in self.tags.placed_audits if placed.record.promise == promise]
-        if begun and (
-            begun[-1].audit.outcome == "open" or self._is_current(begun[-1], fingerprint)
-        ):
-            return begun[-1].record.number
+        begun = self.tags.latest_audit(promise)
+        if begun and (begun.audit.outcome == "open" or self._is_current(begun, fingerprint)):
+            return begun.record.number
         tags, relations = list(self.tags.usual), self.collection.relations
         attempt = store.next_attempt()
         return store.add_audit(
@@ -166,7 +159,7 @@ def timings_for(config: StudyConfig, record: Record) -> Timings:
 
 
 def unused_labels_notice(layout: Layout, concepts: Sequence[Concept], record: Record) -> list[str]:
-    used = {key for concept in concepts for key in concept.label_keys}
+    used = concept_numbers(concepts)
     names = record.answers["name"][record.answers["purpose"] != "machine"].unique()
     unused = list({name_key(name): name for name in names if name_key(name) not in used}.values())
     if not unused:

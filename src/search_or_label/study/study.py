@@ -111,14 +111,16 @@ class Study:
         settings = snapshot.config.export.overruled(
             precision, thresholds or {}, confidence, each_concept=each_concept
         )
-        tags = promised(snapshot.tags_for(settings))
+        tags = promised(snapshot.tags.with_settings(settings))
         _warn(export_warnings(snapshot, reading, tags, tabulate_thresholds(tags)))
         return tabulate_tags(snapshot, tags)
 
     def thresholds(self, *, precision: float | None = None) -> pd.DataFrame:
         """Each concept's threshold, with the estimated precision and recall, indexed by name."""
         snapshot, reading = self._folder.read()
-        tags = promised(snapshot.tags_for(snapshot.config.export.overruled(precision, {})))
+        tags = promised(
+            snapshot.tags.with_settings(snapshot.config.export.overruled(precision, {}))
+        )
         table = tabulate_thresholds(tags)
         _warn(export_warnings(snapshot, reading, tags, table))
         return table.set_index("concept")
