@@ -12,17 +12,28 @@ def forget_labels(folder):
         path.unlink(missing_ok=True)
 
 
-def browse_until_done(folder, truth, flipped=0, *arguments):
-    """Answer from a (photos, concepts) table at the paper's speed. Return the seconds spent.
+def browse(client, task, flipped, rng):
+    """Answer one page at the paper's speed, each photo wrongly with the chance `flipped`.
 
-    Each answer is wrong with the chance `flipped`.
+    Returns the seconds that it took.
     """
-    cells, spent, rng = truth.stack(), 0.0, np.random.default_rng(0)
-    with served(folder, set(cells.index[cells]), *arguments) as (_, client):
-        while (task := client.task())["mode"] != "done":
-            slips = {image for image in task["images"] if rng.random() < flipped}
-            marked = sorted(set(client.true_answer(task)) ^ slips)
-            seconds = browsing_seconds(len(task["images"]), len(marked), Timings())
-            client.answer(task, marked, seconds=seconds)
-            spent += seconds
+    slips = {image for image in task["images"] if rng.random() < flipped}
+    marked = sorted(set(client.true_answer(task)) ^ slips)
+    seconds = browsing_seconds(len(task["images"]), len(marked), Timings())
+    client.answer(task, marked, seconds=seconds)
+    return seconds
+
+
+def answer_pages(client, flipped=0, seed=0):
+    """Answer all that the server asks. Return the seconds spent."""
+    spent, rng = 0.0, np.random.default_rng(seed)
+    while (task := client.task())["mode"] != "done":
+        spent += browse(client, task, flipped, rng)
     return spent
+
+
+def browse_until_done(folder, truth, flipped=0, *arguments):
+    """The same from a (photos, concepts) table, with the real command as the server."""
+    cells = truth.stack()
+    with served(folder, set(cells.index[cells]), *arguments) as (_, client):
+        return answer_pages(client, flipped)

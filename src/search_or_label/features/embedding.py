@@ -18,8 +18,6 @@ from search_or_label.features.embedder import Embedder, in_threads, pooled, squa
 from search_or_label.features.weights import picture_side
 from search_or_label.files import read_json
 
-PROMPT = "a photo of a {}."
-
 # On a processor, a small batch keeps the activations in cache and is the fastest.
 _BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
 _NAMES_A_BATCH = 32
@@ -116,7 +114,7 @@ class FloatEmbedder(Embedder):
     def _embed_names(self, names: Sequence[str]) -> Floats:
         # SigLIP was trained on lower-case text padded to full length, and reads the last position.
         tokens = self._tokenizer(
-            [PROMPT.format(name.lower()) for name in names],
+            [name.lower() for name in names],
             padding="max_length",
             max_length=self._model.config.text_config.max_position_embeddings,
             truncation=True,

@@ -13,6 +13,26 @@ from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
 
+EVERYDAY_WORDS = """
+man woman child baby crowd face hand family dog cat horse cow bird fish insect flower tree grass
+leaf forest mountain hill field garden park beach sea river lake sky cloud sunset snow rain rock
+sand fire night street road bridge house tower church wall door window roof fence stairs room
+kitchen office shop market restaurant stadium factory farm city village car truck bus bicycle
+boat train airplane wheel machine tool table chair bed sofa shelf lamp box bag bottle cup plate
+book computer phone screen clock toy ball guitar painting statue sign flag map document drawing
+pattern fabric wood metal glass plastic paper shirt dress hat shoe jewellery bread cake fruit
+vegetable meat drink meal party wedding concert game
+""".split()  # noqa: SIM905
+"""What a name's cosines are measured against. The fitted scale of names holds for this list."""
+
+
+def names_and_everyday_words(
+    layout: Layout, space: str, names: Sequence[str]
+) -> tuple[list[Floats], Floats]:
+    """Return a vector for each name, and (words, d) for the `EVERYDAY_WORDS`."""
+    vectors = name_vectors(layout, space, [*names, *EVERYDAY_WORDS])
+    return vectors[: len(names)], np.array(vectors[len(names) :])
+
 
 def name_vectors(layout: Layout, space: str, names: Sequence[str]) -> list[Floats]:
     """Return a vector for each name. Those that the study has not stored take one batch."""

@@ -29,6 +29,9 @@ it is put down to the model, and not to a person."""
 BEYOND_DOUBT = 20
 """A weight of evidence from which on no model has a say."""
 
+OVERLOOKED = 0.25
+"""The share of the wrong tags that somebody who is correcting others is taken to leave alone."""
+
 _MOST_ANSWERS = 200_000
 _FEWEST_A_CONCEPT = 300
 """A study with more answers is fitted on a sample of each concept's photos, of at least these."""
@@ -84,7 +87,7 @@ def anybody_errs(answers: Answers, rates: Mapping[str, Rates]) -> bool:
 
 def weight_of_evidence(answers: Answers, rates: Mapping[str, Rates]) -> Floats:
     """Return (photos,): the log-odds that the answers add to a photo's, or 0 if there are none."""
-    if not len(answers.photos) and (answers.corrected == NOT_JUDGED).all():
+    if not len(answers.photos) and (answers.or_left_alone(answers.corrected) == NOT_JUDGED).all():
         # Most of a thousand concepts have no answer, and this takes no memory.
         return np.broadcast_to(0.0, len(answers.corrected))
     proven = [astuple(rates.get(name, Rates()).proven())[:3] for name in answers.names]
@@ -93,9 +96,11 @@ def weight_of_evidence(answers: Answers, rates: Mapping[str, Rates]) -> Floats:
         _likelihoods(answers.present, answers.previous, by_answer), _CERTAIN
     )
     weights = np.bincount(answers.photos, np.log(if_present / if_absent), len(answers.corrected))
-    return np.select(
-        [answers.corrected == PRESENT, answers.corrected == ABSENT], [np.inf, -np.inf], weights
+    certain, glanced = (
+        [states == PRESENT, states == ABSENT] for states in (answers.corrected, answers.left_alone)
     )
+    glance = -np.log(OVERLOOKED)
+    return np.select([*certain, *glanced], [np.inf, -np.inf, glance, -glance], weights)
 
 
 def doubted(chance: Floats) -> Floats:

@@ -21,6 +21,8 @@ class Answers:
         names: The annotators, whom `annotators` numbers.
         implied: The answer follows from one to another question, and so is no test of its author.
         corrected: (photos,) What a person has settled deliberately, in review.
+        left_alone: (photos,) Where nobody has answered, the tag or its lack that somebody saw
+            while putting others right, and did not change.
     """
 
     photos: Ints
@@ -29,11 +31,13 @@ class Answers:
     implied: Bools
     names: Sequence[str]
     corrected: States
+    left_alone: States
 
     @classmethod
     def none(cls, photos: int) -> Self:
         numbers, flags = np.zeros(0, dtype=int), np.zeros(0, dtype=bool)
-        return cls(numbers, numbers, flags, flags, [], np.full(photos, NOT_JUDGED, np.int8))
+        corrected, left_alone = np.full((2, photos), NOT_JUDGED, np.int8)
+        return cls(numbers, numbers, flags, flags, [], corrected, left_alone)
 
     @classmethod
     def of(cls, labels: States) -> Self:
@@ -70,7 +74,12 @@ class Answers:
         places = np.full(len(self.corrected), -1)
         places[photos] = np.arange(len(photos))
         kept = self.rows(places[self.photos] >= 0)
-        return replace(kept, photos=places[kept.photos], corrected=self.corrected[photos])
+        return replace(
+            kept,
+            photos=places[kept.photos],
+            corrected=self.corrected[photos],
+            left_alone=self.left_alone[photos],
+        )
 
     @cached_property
     def previous(self) -> States:
@@ -81,6 +90,10 @@ class Answers:
         previous = np.full(len(pairs), NOT_JUDGED, dtype=np.int8)
         previous[order[again + 1]] = self.present[order[again]]
         return previous
+
+    def or_left_alone(self, labels: States) -> States:
+        """Fill the gaps in some labels with what was `left_alone`."""
+        return np.where(labels == NOT_JUDGED, self.left_alone, labels)
 
     def latest(self) -> States:
         """(photos,) The last answer about each."""

@@ -9,7 +9,14 @@ import pandas as pd
 
 from search_or_label.arrays import Bools, Ints
 from search_or_label.cache import Cache, digest
-from search_or_label.labels.settling import ConceptLabels, Family, Votes, settle, settle_together
+from search_or_label.labels.settling import (
+    REVIEWS,
+    ConceptLabels,
+    Family,
+    Votes,
+    settle,
+    settle_together,
+)
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.settings.relations import Relations
 
@@ -82,7 +89,9 @@ class Labels:
         """The photos that a person has reviewed, but for the concept's first `skipped` answers."""
         votes = self._votes(concept).rows(slice(skipped, None))
         names = np.array([name.casefold() for name in votes.names], dtype=object)
-        theirs = (names[votes.annotators] == annotator.casefold()) & (votes.purposes == "review")
+        theirs = (names[votes.annotators] == annotator.casefold()) & np.isin(
+            votes.purposes, REVIEWS
+        )
         reviewed = np.zeros(len(self.finder), dtype=bool)
         reviewed[votes.photos[theirs]] = True
         return self.finder.with_copies(reviewed)
@@ -142,7 +151,7 @@ class Labels:
             table["photo"].to_numpy(int),
             annotators,
             table["state"].to_numpy(np.int8),
-            np.array(purposes, dtype="U8")[kinds],
+            np.array(purposes, dtype=str)[kinds],
             table["probability"].to_numpy(float),
             names,
         )

@@ -1,6 +1,6 @@
 """From answers as they were given, with the names of the time, to today's concepts and photos."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self, cast
@@ -12,7 +12,7 @@ from search_or_label.arrays import ABSENT, PRESENT, Bools
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.labels import COLUMNS, Labels
-from search_or_label.labels.settling import LISTED
+from search_or_label.labels.settling import EXAMPLE, LISTED
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.regions import NO_PHOTO
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
@@ -40,7 +40,10 @@ class ListedLabels:
 
 
 class Placer:
-    """Makes `Labels` of each state of the label store, for one set of photos and concepts."""
+    """Makes `Labels` of each state of the label store, for one set of photos and concepts.
+
+    `examples` has the ids of each concept's, by its key.
+    """
 
     def __init__(
         self,
@@ -48,9 +51,10 @@ class Placer:
         concepts: Sequence[Concept],
         relations: Relations,
         listed: ListedLabels,
+        examples: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._finder, self._concepts, self._relations = finder, concepts, relations
-        self._listed, self._cache = listed, Cache()
+        self._listed, self._examples, self._cache = listed, examples or {}, Cache()
         self._numbers = concept_numbers(concepts)
 
     @cached_property
@@ -73,7 +77,7 @@ class Placer:
         return answers.assign(concept=concepts, photo=self._finder.locate(judged)[photos])
 
     def labels(self, placed: pd.DataFrame) -> Labels:
-        """From what `place` has given, and the labels file."""
+        """From what `place` has given, the labels file and the examples."""
         table = _without_retold(placed[placed["photo"] != NO_PHOTO])
         denials = [*_untyped(table), *_unchosen(table, self._relations)]
         if denials:
@@ -104,14 +108,16 @@ class Placer:
 
     @cached_property
     def _listed_rows(self) -> pd.DataFrame:
-        listed = self._listed.table
+        listed = self._listed.table.assign(purpose=LISTED)
+        for key, images in self._examples.items():
+            examples = {"image": images, "concept": key, "state": np.int8(PRESENT)}
+            listed = pd.concat([listed, pd.DataFrame(examples).assign(purpose=EXAMPLE)])
         if listed.empty:
             return listed
         rows = listed.assign(
             concept=listed["concept"].map(self._by_key),
             photo=listed["image"].map(self._finder.places),
             annotator=LABELS_FILE,
-            purpose=LISTED,
             probability=np.nan,
         )
         return rows.dropna(subset="photo").astype({"photo": int})[COLUMNS]

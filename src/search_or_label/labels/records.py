@@ -11,13 +11,13 @@ from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
 Mode = Literal["browse", "tag"]
-Purpose = Literal["probe", "model", "complete", "review", "machine", "audit"]
+Purpose = Literal["probe", "model", "complete", "review", "machine", "audit", "seen", "withdrawn"]
 
 BUDGETED: tuple[Purpose, ...] = ("probe", "model")
 """The tasks whose time counts against `budget_hours`."""
 
 CORRECTION = "correction"
-"""The method of a review that nobody was asked for."""
+"""The method of whatever nobody was asked for. In a `Record`, it is such a review's purpose."""
 
 
 class Judgement(NamedTuple):
@@ -117,6 +117,11 @@ ANSWER_COLUMNS = {
 
 def answer_table(rows: Sequence[Sequence[object]] = ()) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(ANSWER_COLUMNS)).astype(ANSWER_COLUMNS)
+
+
+def by_people_only(answers: pd.DataFrame) -> pd.DataFrame:
+    """The rows in which a person says what a photo shows."""
+    return answers[~answers["purpose"].isin(["machine", "seen", "withdrawn"])]
 
 
 class Version(NamedTuple):

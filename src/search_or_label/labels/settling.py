@@ -3,6 +3,7 @@
 For one photo and concept, a review outranks everything but a later review or audit. Next comes the
 majority of what each person said last, where a tie leaves it not judged. Last comes the labels
 file. Labels of related concepts then settle each other, and a machine's answer is never a label.
+An example counts as the earliest review, and a withdrawal voids all that people said before it.
 """
 
 from collections.abc import Mapping
@@ -16,13 +17,14 @@ from numpy.typing import NDArray
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
-from search_or_label.labels.records import BUDGETED
+from search_or_label.labels.records import BUDGETED, CORRECTION
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.settings.relations import Relations
 
-LISTED = "file"
-"""The `purpose` of a row of the labels file."""
+LISTED, EXAMPLE = "file", "example"
+"""The `purpose` of a row of the labels file, and of one of a concept's `examples`."""
 
+REVIEWS = ("review", CORRECTION, EXAMPLE)
 
 _FEWEST_NEGATIVES = 5
 """A list with fewer, and with more positives than negatives, is a list of positives."""
@@ -36,8 +38,8 @@ class ConceptLabels:
         states: The settled labels.
         answered: Somebody has looked, even if they were unsure; or the label follows from another.
         listed: The labels of the labels file alone.
-        unsampled: Labels that were listed for being positive, or follow from another. They are no
-            sample of anything.
+        handpicked: Photos that were chosen for what they show: examples, lists of positives, and
+            errors that somebody spotted. They say nothing of the other photos at their scores.
         answers: People's answers, from which their error rates are estimated.
         machines: Each machine's latest probability, and NaN where it gave none.
         purposes: The ways in which photos were chosen for people to answer.
@@ -47,7 +49,7 @@ class ConceptLabels:
     states: States
     answered: Bools
     listed: States
-    unsampled: Bools
+    handpicked: Bools
     answers: Answers
     machines: Mapping[str, Floats]
     purposes: frozenset[str]
@@ -57,6 +59,11 @@ class ConceptLabels:
     def implied(self) -> Bools:
         """Nobody was asked: the label follows from one of another concept."""
         return self.answers.rows(self.answers.implied).counts() > 0
+
+    @property
+    def unsampled(self) -> Bools:
+        """The labels that are no sample of anything."""
+        return self.handpicked | self.implied
 
     @cached_property
     def disputed(self) -> Bools:
@@ -130,7 +137,7 @@ class Votes:
             pd.DataFrame({"copy": copies, "picture": finder.firsts[copies]}),
         )
         rows, targets = pairs["row"].to_numpy(), pairs["copy"].to_numpy()
-        is_wanted = (self.purposes[rows] == "review") | ~np.isin(targets, self.photos)
+        is_wanted = np.isin(self.purposes[rows], REVIEWS) | ~np.isin(targets, self.photos)
         is_wanted &= targets != self.photos[rows]
         rows = np.append(np.arange(len(self.photos)), rows[is_wanted])
         order = np.argsort(rows, kind="stable")
@@ -140,11 +147,13 @@ class Votes:
 
 def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptLabels:
     """Settle one concept's answers, as if no other concept bore on it."""
-    is_listed, is_machine = votes.purposes == LISTED, votes.purposes == "machine"
-    in_file = votes.rows(is_listed).with_copies(finder)
-    listed = _listed_labels(in_file, finder, covered)
-    people = votes.rows(~is_listed & ~is_machine).with_copies(finder).with_own_names()
-    is_review = people.purposes == "review"
+    machines = _machine_answers(votes.rows(votes.purposes == "machine"), finder)
+    votes, withdrawn = _since_withdrawals(votes.rows(votes.purposes != "machine"), finder)
+    is_listed, is_seen = votes.purposes == LISTED, votes.purposes == "seen"
+    in_file, seen = (votes.rows(kind).with_copies(finder) for kind in (is_listed, is_seen))
+    listed = _listed_labels(in_file, finder, None if covered is None else covered & ~withdrawn)
+    people = votes.rows(~is_listed & ~is_seen).with_copies(finder).with_own_names()
+    is_review = np.isin(people.purposes, REVIEWS)
     # Or a tag that a review has confirmed would stay, as certain, although an audit denies it.
     is_audit = (people.purposes == "audit") & (people.states != NOT_JUDGED)
     is_review |= is_audit & np.isin(people.photos, people.photos[is_review])
@@ -162,15 +171,27 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
 
     answered = listed != NOT_JUDGED
     answered[in_file.photos] = answered[people.photos] = True
+    left_alone = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
+    left_alone[seen.photos] = np.where(answered[seen.photos], NOT_JUDGED, seen.states)
     return ConceptLabels(
         states,
         answered,
         listed,
-        _handpicked(listed, latest) & (states == PRESENT),
-        _answers(ordinary, is_verdict, listed, corrected),
-        _machine_answers(votes.rows(is_machine), finder),
+        _handpicked(listed, latest, reviews, seen),
+        _answers(ordinary, is_verdict, listed, corrected, left_alone),
+        machines,
         frozenset(np.unique(people.purposes).tolist()),
     )
+
+
+def _since_withdrawals(votes: Votes, finder: PhotoFinder) -> tuple[Votes, Bools]:
+    """Return the rows that no withdrawal has voided, and the photos that have had one."""
+    withdrawals = np.flatnonzero(votes.purposes == "withdrawn")
+    if not len(withdrawals):
+        return votes, np.zeros(len(finder), dtype=bool)
+    last, pictures = np.full(len(finder), -1), finder.firsts[votes.photos]
+    last[pictures[withdrawals]] = withdrawals
+    return votes.rows(np.arange(len(pictures)) > last[pictures]), last[finder.firsts] >= 0
 
 
 def _listed_labels(in_file: Votes, finder: PhotoFinder, covered: Bools | None) -> States:
@@ -190,15 +211,17 @@ def _majority(votes: Votes) -> States:
     return np.select([lead > 0, lead < 0], [PRESENT, ABSENT], NOT_JUDGED).astype(np.int8)
 
 
-def _answers(votes: Votes, is_verdict: Bools, listed: States, corrected: States) -> Answers:
+def _answers(
+    votes: Votes, is_verdict: Bools, listed: States, corrected: States, left_alone: States
+) -> Answers:
     """An import replaces its annotator's earlier import, and "unsure" takes all answers back."""
     is_latest, is_sure = votes.is_latest(), votes.states != NOT_JUDGED
     is_withdrawn = np.isin(votes.pairs(), votes.pairs()[is_latest & ~is_sure])
     is_replaced = (votes.purposes == "import") & ~is_latest
     heard = votes.rows(is_sure & ~(is_withdrawn | is_replaced | is_verdict))
-    implied = np.zeros(len(heard.photos), dtype=bool)
+    present, implied = heard.states == PRESENT, np.zeros(len(heard.photos), dtype=bool)
     answers = Answers(
-        heard.photos, heard.annotators, heard.states == PRESENT, implied, heard.names, corrected
+        heard.photos, heard.annotators, present, implied, heard.names, corrected, left_alone
     )
     in_file = np.flatnonzero(listed != NOT_JUDGED)
     if not len(in_file):
@@ -206,9 +229,15 @@ def _answers(votes: Votes, is_verdict: Bools, listed: States, corrected: States)
     return answers.plus(LABELS_FILE, in_file, listed[in_file] == PRESENT)
 
 
-def _handpicked(listed: States, latest: Votes) -> Bools:
-    """The positives of each file or import that lists next to nothing else."""
-    picked = (listed == PRESENT) & _lists_positives(listed)
+def _handpicked(listed: States, latest: Votes, reviews: Votes, seen: Votes) -> Bools:
+    """The positives of each list that has next to nothing else, corrections, and examples.
+
+    A correction is none if its photo was asked about anyway, or lay in a stretch of `seen` ones.
+    """
+    picked = np.zeros(len(listed), dtype=bool)
+    picked[reviews.photos[np.isin(reviews.purposes, (CORRECTION, EXAMPLE))]] = True
+    picked[latest.photos] = picked[seen.photos] = picked[listed != NOT_JUDGED] = False
+    picked |= (listed == PRESENT) & _lists_positives(listed)
     imported = latest.rows(latest.purposes == "import")
     for annotator in np.unique(imported.annotators):
         theirs = imported.rows(imported.annotators == annotator)
@@ -241,19 +270,20 @@ def settle_together(
     corrected, _ = relations.close(np.array([labels.answers.corrected for labels in alone]))
     said = np.array([labels.states for labels in alone])
     closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
-    together = {}
+    together, handpicked = {}, np.any([labels.handpicked for labels in alone], axis=0)
     for concept, labels, states, certain in zip(concepts, alone, closed, corrected, strict=True):
         was_asked = (labels.answers.counts() > 0) | (labels.answers.corrected != NOT_JUDGED)
         implied = (states != NOT_JUDGED) & ~was_asked
         answers = labels.answers.plus(
             "", np.flatnonzero(implied), states[implied] == PRESENT, implied=True
         )
+        left_alone = np.where(implied, NOT_JUDGED, answers.left_alone)
         together[concept] = replace(
             labels,
             states=states,
             answered=labels.answered | (states != NOT_JUDGED),
-            answers=replace(answers, corrected=certain),
-            unsampled=labels.unsampled | implied,
+            answers=replace(answers, corrected=certain, left_alone=left_alone),
+            handpicked=labels.handpicked | (implied & handpicked),
             digest=inputs,
         )
     return Family(together, dict(zip(concepts, clashing & (said != NOT_JUDGED), strict=True)))

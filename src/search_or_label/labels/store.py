@@ -15,6 +15,7 @@ from search_or_label.labels.records import (
     AuditRecord,
     Effort,
     Judgement,
+    Purpose,
     Question,
     Record,
     StandingAnswer,
@@ -35,6 +36,13 @@ SAVED_SINCE = "This page has been saved since, in another tab or browser. That a
 
 _ANSWERS_PER_READ = 200
 """A reader holds up whoever writes, so it lets go this often."""
+
+_FIRST_FORMAT_WITH = {
+    "machine": WITH_MACHINES,
+    "seen": WITH_LASTING_AUDITS,
+    "withdrawn": WITH_LASTING_AUDITS,
+}
+"""Purposes whose rows an earlier release would take for a person's answers."""
 
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _CONTENT = "task || coalesce(digest, '')"
@@ -93,6 +101,20 @@ class LabelStore:
                 raise ConflictError(SAVED_SINCE)
             self._add_judgements(self._add_answer(task, digest, effort), given)
         return True
+
+    def volunteer(
+        self, annotator: str, concept: str, said: Mapping[Purpose, Mapping[Photo, int]]
+    ) -> None:
+        """Record what nobody was asked for, all or none: for each purpose, some photos' states."""
+        with self._file.transaction():
+            for purpose, states in said.items():
+                if not states:
+                    continue
+                task, photos = uuid.uuid4().hex, list(states)
+                content = json.dumps({"concepts": [concept], "photos": photos})
+                self._add_task(task, annotator, purpose, CORRECTION, "browse", content)
+                given = json.dumps([Judgement(photo, concept, states[photo]) for photo in photos])
+                self._add_judgements(self._add_answer(task, task, Effort()), given)
 
     def withdraw(self, task: str) -> bool:
         """Take a task's answer back. Return False if none stood."""
@@ -249,8 +271,9 @@ class LabelStore:
             probability = "probability"
             probabilities = "LEFT JOIN probabilities USING (concept, answer, photo)"
         statement = f"""
-            SELECT answer, task, annotator, purpose, mode, name, image, pixels, state,
-                {probability},
+            SELECT answer, task, annotator,
+                iif(purpose = 'review' AND method = '{CORRECTION}', method, purpose),
+                mode, name, image, pixels, state, {probability},
                 iif(mode = 'tag' AND state = 1, NOT EXISTS (
                     SELECT 1 FROM json_each(content, '$.concepts') WHERE value = name), 0)
             FROM concepts CROSS JOIN judgements USING (concept) CROSS JOIN answers USING (answer)
@@ -303,8 +326,8 @@ class LabelStore:
         return rows[0] if rows else (0, None)
 
     def _add_task(self, task: str, annotator: str, purpose: str, *more: str) -> None:
-        if purpose == "machine":
-            self._file.upgrade(WITH_MACHINES)
+        if purpose in _FIRST_FORMAT_WITH:
+            self._file.upgrade(_FIRST_FORMAT_WITH[purpose])
         columns = task, annotator, purpose, *more
         self._file.run(f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", *columns)
 

@@ -1,4 +1,5 @@
--- What format 4 adds: an audit outlasts any change of the study.
+-- What format 4 adds: an audit outlasts any change of the study, and tasks may have the
+-- purposes `seen` (each state is the tag that was left alone) and `withdrawn`.
 
 -- An audit with no row here was void when the store came to this format.
 CREATE TABLE audit_subjects (

@@ -10,11 +10,16 @@ from search_or_label.settings.concepts import Concept
 
 @dataclass(frozen=True)
 class Examples:
-    """A concept's examples: the ids of `photos` in the collection, and other `pictures`."""
+    """A concept's examples from outside the collection."""
 
-    photos: list[str] = field(default_factory=list)
     pictures: Scan = field(default_factory=Scan)
     notices: list[str] = field(default_factory=list)
+
+
+def examples_among(concept: Concept, matcher: PhotoMatcher) -> list[str]:
+    """The ids of those that are photos of the collection."""
+    matches = map(matcher.candidates, concept.examples)
+    return [image for ids in matches if len(ids) == 1 for image in ids]
 
 
 def find_examples(
@@ -24,9 +29,9 @@ def find_examples(
     found, lost = Examples(), []
     for example in concept.examples:
         places = [Path(example), *([photos.absolute() / example] if photos else [])]
-        if len(ids := matcher.candidates(example)) == 1:
-            found.photos.extend(ids)
-        elif photos and (folder := next((p for p in places if (root / p).is_dir()), None)):
+        if len(matcher.candidates(example)) == 1:
+            continue
+        if photos and (folder := next((p for p in places if (root / p).is_dir()), None)):
             files = scan_folder(folder, root=root).photos
             found.pictures.photos.update(
                 {f"{example}/{name}": file for name, file in files.items()}

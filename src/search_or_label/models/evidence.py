@@ -33,6 +33,8 @@ class Evidence:
     """Each machine's probability that the photo shows it, and NaN where it gave none."""
     weights: Floats | None = None
     """The log-odds that each photo's answers add, if the labels are not taken as certain."""
+    handpicked: Bools | None = None
+    """The labels whose photos were chosen for what they show, if there are any."""
 
     @classmethod
     def blank(cls, keys: Keys) -> "Evidence":
@@ -50,7 +52,22 @@ class Evidence:
             regions.spread(self.labels, NOT_JUDGED),
             regions.spread(self.tagged, False),
             [regions.spread(said, np.nan) for said in self.machines],
+            handpicked=None if self.handpicked is None else regions.spread(self.handpicked, False),
         )
+
+    @cached_property
+    def sampled(self) -> "Evidence":
+        """Without the handpicked labels."""
+        if self.handpicked is None:
+            return self
+        labels = np.where(self.handpicked, NOT_JUDGED, self.labels).astype(np.int8)
+        return replace(self, labels=labels, handpicked=None)
+
+    @property
+    def handpicked_labels(self) -> States:
+        """Those alone."""
+        picked = False if self.handpicked is None else self.handpicked
+        return np.where(picked, self.labels, NOT_JUDGED).astype(np.int8)
 
     @cached_property
     def has_labels(self) -> bool:
@@ -73,6 +90,8 @@ class SpaceView:
     web: WebImages | None = None
     background: WebImages | None = None
     """Web images of nothing in particular. Without them, the collection's photos stand in."""
+    examples: Floats | None = None
+    """The user's own pictures, which are among `web` too."""
 
     def with_examples(self, examples: Floats) -> "SpaceView":
         """Add the user's own examples (m, d) to what a search found, which may be nothing.
@@ -85,4 +104,5 @@ class SpaceView:
         repeats = -(-max(FEWEST_EXAMPLES, len(found.keys) // 3) // len(examples))
         features = np.tile(examples, (repeats, 1))
         keys = np.append(keys_of(map(str, range(len(features))), seed=0), found.keys)
-        return replace(self, web=WebImages(np.vstack([features, found.features]), keys))
+        web = WebImages(np.vstack([features, found.features]), keys)
+        return replace(self, web=web, examples=examples)

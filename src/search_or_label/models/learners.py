@@ -67,7 +67,8 @@ class TunedLearner(Learner):
         return tuned.train_free(space.mapped, space.view(concept), evidence)
 
     def train_labelled(self, space: FeatureSpace, evidence: Evidence, free: Scores) -> Scores:
-        return tuned.train_informed(space.mapped, evidence, free)
+        informed = tuned.train_informed(space.mapped, evidence, free)
+        return informed | tuned.train_handpicked(space.mapped, evidence)
 
     def train_compared(self, space: FeatureSpace, evidence: Evidence, trained: Scores) -> Scores:
         return tuned.train_annotation(space.mapped, evidence, trained)

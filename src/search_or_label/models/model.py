@@ -17,13 +17,15 @@ from search_or_label.library.regions import Regions
 from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
+from search_or_label.models.expectation import Expectation, expect
+from search_or_label.models.from_names import RIVALS, Names, clearest_matches, train_zero_shot
 from search_or_label.models.learners import Learner
 from search_or_label.models.parts import (
     INFORMED,
     SHARED,
     kernel_arrays,
     needs_shared_kernel,
-    train_zero_shot,
+    summary_of_pictures,
 )
 from search_or_label.models.spaces import FeatureSpace
 
@@ -78,6 +80,10 @@ class Column:
         if "best" in self.by_region:
             return self.regions.best(self.by_region["best"])
         return self.regions.first
+
+    @cached_property
+    def expectation(self) -> Expectation | None:
+        return expect(self.parts, self.by_region, self.evidence)
 
     @cached_property
     def for_new_photos(self) -> ConceptModel:
@@ -157,14 +163,15 @@ class Model:
         return np.hstack([space.mapped[regions] * scale for space, scale in pairs])
 
     def detached(self, concept: int) -> ConceptModel:
-        """A column that scores new photos by itself. Concepts share the arrays of a kernel."""
-        model = self[concept].for_new_photos
-        parameters = [
-            arrays | kernel_arrays(SHARED, space.mapped.basis.kernel)
-            if needs_shared_kernel(arrays)
-            else arrays
-            for space, arrays in zip(self.spaces, model.parameters, strict=True)
-        ]
+        """A column that scores new photos by itself. Concepts share a kernel and their rivals."""
+        model, parameters = self[concept].for_new_photos, []
+        for space, arrays in zip(self.spaces, model.parameters, strict=True):
+            shared = {}
+            if needs_shared_kernel(arrays):
+                shared |= kernel_arrays(SHARED, space.mapped.basis.kernel)
+            if space.names and "zero_shot.rival_from" in arrays:
+                shared[RIVALS] = space.names().directions
+            parameters.append(arrays | shared)
         return replace(model, parameters=parameters)
 
     def _evidence(self, concept: int) -> Evidence:
@@ -191,15 +198,18 @@ class Model:
         if not evidence.has_labels:
             return free
         train = partial(self.learner.train_labelled, space, evidence, free.arrays)
-        return free | self._stored(
-            concept, space, "labelled", [free.digest, evidence.labels], train
-        )
+        inputs = [free.digest, evidence.labels, evidence.handpicked]
+        return free | self._stored(concept, space, "labelled", inputs, train)
 
     def _free(self, concept: int, space: FeatureSpace, evidence: Evidence) -> Parts:
         pictures = space.pictures_of(concept)
         if not (pictures or evidence.tagged.any()):
             return Parts({}, self.learner.name)
-        train = partial(self.learner.train_free, space, concept, evidence)
+
+        def train() -> Scores:
+            trained = self.learner.train_free(space, concept, evidence)
+            return trained | (summary_of_pictures(space.view(concept)) if pictures else {})
+
         inputs = [pictures and pictures.digest, evidence.tagged]
         return self._stored(concept, space, "free", inputs, train)
 
@@ -217,16 +227,27 @@ class Model:
 
     def _zero_shot(self, space: FeatureSpace, concepts: Sequence[int]) -> dict[int, Parts]:
         """The part that each name gives. Those not cached share one pass over the features."""
-        if not (concepts and space.name_vectors):
+        if not (concepts and space.names):
             return dict.fromkeys(concepts, Parts({}, ""))
-        vectors = space.name_vectors()
-        names = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
-        inputs = {concept: digest([space.digest, vectors[concept]]) for concept in concepts}
-        cached = {
-            concept: self._cache.peek(names[concept], inputs[concept]) for concept in concepts
-        }
+        names = space.names()
+        clearest, rivals = self._rivals(space, names)
+        slots = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
+        inputs = {c: digest([space.digest, names.directions[c], rivals]) for c in concepts}
+        cached = {c: self._cache.peek(slots[c], inputs[c]) for c in concepts}
         if missing := [concept for concept, scores in cached.items() if scores is None]:
-            trained = train_zero_shot(space.features, np.array([vectors[c] for c in missing]))
+            trained = train_zero_shot(space.features, space.keys, names, missing, clearest)
             for concept, scores in zip(missing, trained, strict=True):
-                cached[concept] = self._cache.get(names[concept], inputs[concept], scores.copy)
+                cached[concept] = self._cache.get(slots[concept], inputs[concept], scores.copy)
         return {concept: Parts(cached[concept], inputs[concept]) for concept in concepts}
+
+    def _rivals(self, space: FeatureSpace, names: Names) -> tuple[Floats, str]:
+        """The `clearest_matches` and their digest. A name that wins no photo changes neither."""
+        slot = f"rivals/{space.name}"
+        inputs = digest([space.digest, names.digest, code_digest("models.from_names")])
+
+        def find() -> Scores:
+            clearest = clearest_matches(space.features, names)
+            return {"clearest": clearest, "content": np.array([digest(clearest)], dtype=object)}
+
+        found = self._cache.stored(slot, inputs, find)
+        return found["clearest"], found["content"][0]

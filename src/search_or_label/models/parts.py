@@ -4,39 +4,26 @@ A learner's result for a space has each part's scores under its name, and its pa
 that name, a dot and a suffix. So both travel in one file, and neither needs a pickle.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from search_or_label.arrays import Floats, Rows
-from search_or_label.models.evidence import MODELS, Scores
+from search_or_label.arrays import Floats
+from search_or_label.models.evidence import MODELS, Scores, SpaceView
+from search_or_label.models.from_names import RIVALS, against_rivals
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser
-from search_or_label.ranking import normalisation
 from search_or_label.sampling import PAPER_FOLDS
 
 INFORMED = "informed"
 """The part that learns from the labels with the free models' help. It only serves `best`."""
 
-PARTS = (*MODELS, INFORMED)
+HANDPICKED = "handpicked"
+"""The part that learns from the labels that are no sample. It too only serves `best`."""
+
+PARTS = (*MODELS, INFORMED, HANDPICKED)
 
 SHARED = "kernel"
 """Names the kernel of every part that has none of its own. All concepts have the same."""
-
-_ROWS_A_PRODUCT = 8192
-
-
-@dataclass(frozen=True)
-class NameMatch:
-    """The cosine between a photo's embedding and that of a name, less `mean`, times `factor`."""
-
-    direction: Floats
-    mean: float = 0.0
-    factor: float = 1.0
-
-    def score(self, features: Floats) -> Floats:
-        cosines = features @ self.direction / np.linalg.norm(features, axis=1)
-        return (cosines - self.mean) * self.factor
 
 
 class NewPhotos:
@@ -44,7 +31,7 @@ class NewPhotos:
 
     def __init__(self, spaces: Sequence[Floats]) -> None:
         self.spaces = spaces
-        self._shared: dict[int, tuple[Floats, Floats]] = {}
+        self._shared: dict[tuple[int, int], tuple[Floats, Floats]] = {}
 
     def score_parts(self, space: int, parameters: Scores) -> Scores:
         """Score them with each part. One that was fitted fold by fold gives the mean of all."""
@@ -59,10 +46,21 @@ class NewPhotos:
                 ]
             )
         }
-        if (direction := parameters.get("zero_shot.direction")) is not None:
-            match = NameMatch(direction, *parameters["zero_shot.normalisation"].tolist())
-            scores["zero_shot"] = match.score(self.spaces[space])
+        if "zero_shot.direction" in parameters:
+            scores["zero_shot"] = self._score_name(space, parameters)
         return scores
+
+    def _score_name(self, space: int, parameters: Scores) -> Floats:
+        features = self.spaces[space]
+        lengths = np.linalg.norm(features, axis=1)
+        matches = features @ parameters["zero_shot.direction"] / lengths
+        if (rivals := parameters.get(RIVALS)) is not None:
+            clearest = self._once(
+                rivals, lambda: (features @ rivals.T).max(axis=1) / lengths, space
+            )
+            matches = against_rivals(matches, clearest, float(parameters["zero_shot.rival_from"]))
+        mean, factor = parameters["zero_shot.normalisation"].tolist()
+        return (matches - mean) * factor
 
     def _score(self, space: int, parameters: Scores, name: str) -> Floats:
         weights, bias = parameters[f"{name}.weights"], float(parameters[f"{name}.bias"])
@@ -70,35 +68,34 @@ class NewPhotos:
             return KernelMachine(read_kernel(parameters, name), weights, bias).score(
                 self.spaces[space]
             )
-        # The kernel is nearly all of the work, so the next concept must find its values ready.
-        centres = parameters[f"{SHARED}.centres"]
-        if space not in self._shared or self._shared[space][0] is not centres:
-            self._shared[space] = centres, read_kernel(parameters, SHARED)(self.spaces[space])
-        return self._shared[space][1] @ weights + bias
-
-
-def train_zero_shot(photos: Rows, name_vectors: Floats) -> list[Scores]:
-    """Score photos (n, d) by nothing but each of the embedded names (names, d), in one product."""
-    cosines = np.empty((len(name_vectors), len(photos)), dtype=np.float32)
-    for start in range(0, len(photos), _ROWS_A_PRODUCT):
-        block = slice(start, start + _ROWS_A_PRODUCT)
-        # In single precision, a name's scores would depend on which others are in the product.
-        features = photos[np.arange(len(photos))[block]].astype(np.float64)
-        lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
-        cosines[:, block] = name_vectors @ features.T / lengths
-    parts = []
-    for vector, scores in zip(name_vectors, cosines, strict=True):
-        mean, factor = normalisation(scores)
-        scores -= mean
-        scores *= factor
-        parts.append(
-            {
-                "zero_shot": scores,
-                "zero_shot.direction": vector,
-                "zero_shot.normalisation": np.array([mean, factor]),
-            }
+        kernel = self._once(
+            parameters[f"{SHARED}.centres"],
+            lambda: read_kernel(parameters, SHARED)(self.spaces[space]),
+            space,
         )
-    return parts
+        return kernel @ weights + bias
+
+    def _once(self, shared: Floats, compute: Callable[[], Floats], space: int) -> Floats:
+        """What concepts share is nearly all of the work, so the next one must find it ready."""
+        if (key := (id(shared), space)) not in self._shared:
+            # Holding on to the array keeps its id from being given to another.
+            self._shared[key] = shared, compute()
+        return self._shared[key][1]
+
+
+def summary_of_pictures(view: SpaceView) -> Scores:
+    """What a name can be held against: the mean direction of the examples, or of the web images."""
+    if view.web is None:
+        return {}
+    pictures = view.web.features if view.examples is None else view.examples
+    lengths = np.linalg.norm(pictures, axis=1, keepdims=True).clip(min=1e-12)
+    summary = {"search_centre": (pictures / lengths).mean(axis=0)}
+    return summary if view.examples is None else summary | {"search_examples": np.ones(1)}
+
+
+def has_examples(spaces: Sequence[Scores]) -> bool:
+    """Whether the user's own examples are among what the search model learnt from."""
+    return any("search_examples" in space for space in spaces)
 
 
 def needs_shared_kernel(parameters: Scores) -> bool:

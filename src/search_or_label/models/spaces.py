@@ -11,6 +11,7 @@ from search_or_label.arrays import Floats, Keys, Rows
 from search_or_label.cache import Cache, code_digest, digest
 from search_or_label.models.basis import MappedPhotos, map_photos
 from search_or_label.models.evidence import SpaceView
+from search_or_label.models.from_names import Names
 
 
 class ExamplePictures(NamedTuple):
@@ -28,7 +29,7 @@ class FeatureSpace:
         features, keys: A row and a key for each region.
         digest: Of those two.
         cache: Keeps its basis.
-        name_vectors: Gives one for each concept, if the space embeds text too.
+        names: Gives the concepts' names, if the space embeds text too.
         pictures_of: Gives a concept's, if it has any.
     """
 
@@ -37,7 +38,7 @@ class FeatureSpace:
     keys: Keys
     digest: str
     cache: Cache = field(default_factory=Cache)
-    name_vectors: Callable[[], Sequence[Floats]] | None = None
+    names: Callable[[], Names] | None = None
     pictures_of: Callable[[int], ExamplePictures | None] = lambda _: None
 
     @classmethod
@@ -47,6 +48,7 @@ class FeatureSpace:
         views: Sequence[SpaceView],
         keys: Keys,
         name_vectors: Sequence[Floats] = (),
+        everyday: Floats | None = None,
     ) -> Self:
         """From a view for each concept, all of the same photos."""
         features = views[0].photos[np.arange(len(keys))]
@@ -55,7 +57,8 @@ class FeatureSpace:
             for concept, view in enumerate(views)
             if view.web
         }
-        names = list(name_vectors).copy if len(name_vectors) else None
+        embedded = Names(name_vectors, everyday)
+        names = (lambda: embedded) if len(name_vectors) else None
         return cls(name, features, keys, digest([features, keys]), Cache(), names, pictures.get)
 
     @cached_property

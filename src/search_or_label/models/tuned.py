@@ -6,9 +6,10 @@ from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Ints
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores, SpaceView
+from search_or_label.models.from_handpicked import fit_to_handpicked
 from search_or_label.models.from_photos import fit_to_photos
 from search_or_label.models.from_web import fit_to_web
-from search_or_label.models.parts import INFORMED, weight_arrays
+from search_or_label.models.parts import HANDPICKED, INFORMED, weight_arrays
 from search_or_label.models.tuned_fusion import free_blend
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
@@ -27,9 +28,22 @@ def train_free(space: MappedPhotos, view: SpaceView, evidence: Evidence) -> Scor
 
 def train_informed(space: MappedPhotos, evidence: Evidence, free: Scores) -> Scores:
     """The model behind `best`: any number of labels, and the free models where there are none."""
-    positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
-    guide = free_blend(free, evidence)
-    return _train_on_photos(INFORMED, space, positive, negative, evidence, guide)
+    sampled = evidence.sampled
+    if not sampled.has_labels:
+        return {}
+    positive, negative = sampled.labels == PRESENT, sampled.labels == ABSENT
+    guide = free_blend([free], free, sampled)
+    return _train_on_photos(INFORMED, space, positive, negative, sampled, guide)
+
+
+def train_handpicked(space: MappedPhotos, evidence: Evidence) -> Scores:
+    labels = evidence.handpicked_labels
+    positive, negative = labels == PRESENT, labels == ABSENT
+    if not (positive.any() or negative.any()):
+        return {}
+    versions = np.where(positive | negative, fold_of(evidence.keys), WHOLE)
+    fits = fit_to_handpicked(space, evidence.keys, positive, negative)
+    return _arrays(HANDPICKED, space, fits, versions)
 
 
 def train_annotation(space: MappedPhotos, evidence: Evidence, trained: Scores) -> Scores:
@@ -37,7 +51,8 @@ def train_annotation(space: MappedPhotos, evidence: Evidence, trained: Scores) -
     positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
     if min(positive.sum(), negative.sum()) < FEWEST_EXAMPLES:
         return {}
-    if trained.keys().isdisjoint(FREE_MODELS) or (positive | negative).all():
+    is_unguided = trained.keys().isdisjoint(FREE_MODELS) or (positive | negative).all()
+    if is_unguided and HANDPICKED not in trained:
         # Then the informed model has learned from the labels alone.
         same = [name for name in trained if name.startswith(INFORMED)]
         return {name.replace(INFORMED, "annotation"): trained[name] for name in same}

@@ -18,9 +18,11 @@ from search_or_label.models.concept_model import (
 )
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
+from search_or_label.models.fitted import FITTED
+from search_or_label.models.from_names import lift_of_pictures, read_name
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
 from search_or_label.models.from_web import search_shares
-from search_or_label.models.parts import INFORMED, PARTS, parameters_in
+from search_or_label.models.parts import HANDPICKED, INFORMED, PARTS, has_examples, parameters_in
 from search_or_label.ranking import normalise
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
@@ -31,13 +33,15 @@ _TRUST = {"search": 0.5, "tag": 0.5, "zero_shot": 1.0}
 _FINDS_WORTH_THE_FREE_MODELS = 5
 """With about so many positives, the labels start out with as much weight as the free models."""
 _TOP_SHARE = 0.02
+_LIFT_OF_A_TRUE_NAME = 2.5
+"""In standard deviations: how far above the collection a name that means them puts examples."""
 _PRIOR_MACHINE_WEIGHT = 0.5
 _BEYOND_CHANCE = 2.5
 
 
 def fuse(spaces: Sequence[Scores], evidence: Evidence) -> ConceptModel:
     """Average each part over the spaces by merit, and weigh the parts up into `best`."""
-    parameters = list(map(parameters_in, spaces))
+    parameters, evidence = list(map(parameters_in, spaces)), evidence.sampled
     space_shares = {
         part: _share_out(part, spaces, evidence) for part in PARTS if in_spaces(spaces, part)
     }
@@ -53,7 +57,7 @@ def fuse(spaces: Sequence[Scores], evidence: Evidence) -> ConceptModel:
 
 def _share_out(part: str, spaces: Sequence[Scores], evidence: Evidence) -> Floats:
     """Return (VERSIONS, spaces): each space's share in a part, by its own source alone."""
-    if part == "zero_shot" or len(in_spaces(spaces, part)) == 1:
+    if part in ("zero_shot", HANDPICKED) or len(in_spaces(spaces, part)) == 1:
         return equal_shares(spaces, part)
     if part == "search":
         found = search_shares([space for space in spaces if part in space])
@@ -78,7 +82,7 @@ class _Blending:
     ) -> None:
         self._spaces, self._shares, self._evidence = spaces, space_shares, evidence
         self._scores = average_parts(spaces, space_shares, evidence)
-        self._trust = free_shares(self._scores, evidence)
+        self._trust = free_shares(spaces, self._scores, evidence)
         self._about_the_photo = own_evidence(evidence)
         self._rows, self._stands_for = choose_examples(
             evidence.labels == PRESENT, evidence.labels == ABSENT, evidence.keys
@@ -90,7 +94,10 @@ class _Blending:
         else:
             # With no labels, all the versions are the same.
             versions = [self._fit_version(WHOLE, with_tags)] * VERSIONS
-        return {name: np.array([v[name] for v in versions], np.float32) for name in versions[0]}
+        blend = {name: np.array([v[name] for v in versions], np.float32) for name in versions[0]}
+        if HANDPICKED in self._shares:
+            blend[HANDPICKED] = np.full(VERSIONS, FITTED.handpicking.reach, dtype=np.float32)
+        return blend
 
     def _trust_in(self, machine: Floats, judged: Ints) -> tuple[float, float]:
         """Return the prior of a machine's weight, and the precision of that prior.
@@ -98,7 +105,7 @@ class _Blending:
         It counts once it agrees with people, or with the free models, beyond chance. Otherwise
         the luck of a few labels would lend a useless machine some weight, and add its noise.
         """
-        free = free_blend(self._scores, self._evidence)
+        free = free_blend(self._spaces, self._scores, self._evidence)
         present = self._evidence.labels[judged] == PRESENT
         is_untested = free is None and min(present.sum(), (~present).sum()) < FEWEST_EXAMPLES
         agrees = _agreement(machine[judged], present * 1.0) > _BEYOND_CHANCE or (
@@ -129,7 +136,7 @@ class _Blending:
                 prior.append(start[0])
                 prior_precision.append(start[1])
         weights = fit_blend(
-            np.column_stack(list(columns.values())),
+            np.column_stack([np.empty((len(rows), 0)), *columns.values()]),
             targets,
             self._stands_for[known],
             np.append(prior, PRIOR_LOG_ODDS),
@@ -138,30 +145,42 @@ class _Blending:
         return dict(zip([*columns, INTERCEPT], weights.tolist(), strict=True))
 
 
-def free_shares(scores: Mapping[str, Floats], evidence: Evidence) -> dict[str, float]:
-    """How far to trust each free model among `scores` while there are no labels. The sum is 1.
+def free_shares(
+    spaces: Sequence[Scores], scores: Mapping[str, Floats], evidence: Evidence
+) -> dict[str, float]:
+    """How far to trust each free model among `scores` while there are no labels, in all at most 1.
 
-    Tags serve as rough labels. Without them, the search model has to show that it agrees with
-    the name.
+    Tags serve as rough labels. Without them, web images have to show that they agree with the name,
+    and the name that it agrees with the user's own examples.
     """
     free = [model for model in FREE_MODELS if model in scores]
-    if len(free) < 2:
-        return dict.fromkeys(free, 1.0)
-    if "tag" in free:
+    if len(free) > 1 and "tag" in free:
         rows, _ = choose_examples(evidence.tagged, ~evidence.tagged, evidence.keys)
         columns = np.column_stack([scores[model][rows] for model in free])
         found = shares(columns, evidence.tagged[rows] * 1.0, np.array([_TRUST[m] for m in free]))
         return dict(zip(free, found.tolist(), strict=True))
+    if "zero_shot" not in free:
+        return dict.fromkeys(free, 1.0)
+    reading = read_name(spaces)
+    credit = 1 / (1 + reading.absence**2 / 2) if reading and not reading.fits_all else 1.0
+    if "search" not in free:
+        return {"zero_shot": credit}
     search, name = scores["search"], scores["zero_shot"]
-    named = name >= np.quantile(name, 1 - _TOP_SHARE)
-    agreement = np.clip(search[named].mean() / max(name[named].mean(), 1e-6), 0, 1)
-    claim = float(_TRUST["search"] * agreement**2)
-    return {"search": claim / (1 + claim), "zero_shot": 1 / (1 + claim)}
+    if has_examples(spaces):
+        claim, lift = 1.0, lift_of_pictures(spaces) or 0.0
+        credit *= float(np.clip(lift / _LIFT_OF_A_TRUE_NAME, 0, 1)) ** 2
+    else:
+        named = name >= np.quantile(name, 1 - _TOP_SHARE)
+        agreement = np.clip(search[named].mean() / max(name[named].mean(), 1e-6), 0, 1)
+        claim = float(_TRUST["search"] * max(agreement**2, 1 - credit))
+    return {"search": claim / (credit + claim), "zero_shot": credit / (credit + claim)}
 
 
-def free_blend(scores: Mapping[str, Floats], evidence: Evidence) -> Floats | None:
+def free_blend(
+    spaces: Sequence[Scores], scores: Mapping[str, Floats], evidence: Evidence
+) -> Floats | None:
     """The average of the free models among `scores`, by their `free_shares`, if there are any."""
-    trust = free_shares(scores, evidence)
+    trust = free_shares(spaces, scores, evidence)
     weights = np.array(list(trust.values()), dtype=np.float32)
     return weighted_sum([scores[model] for model in trust], weights) if trust else None
 

@@ -18,8 +18,12 @@ from scipy.special import expit, ndtri
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
 from search_or_label.labels.annotators import BEYOND_DOUBT, chance_given_answers, doubted
+from search_or_label.models.expectation import Expectation
 from search_or_label.ranking import normalisation
 from search_or_label.sampling import FEWEST_EXAMPLES
+
+ENOUGH_TO_CHECK = 48
+"""So many answers say something of a concept's tags, even if nearly all of them are the same."""
 
 _LOW, _HIGH = 0.05, 0.995
 """The quantiles that measure the crowd, which is nearly free of positives, and the top."""
@@ -100,7 +104,7 @@ class Curve:
         scores: Floats,
         labels: States,
         weights: Floats | None = None,
-        frequency: float | None = None,
+        expected: Expectation | None = None,
     ) -> Self:
         """Fit it to the judged photos, as Platt (1999) does, starting from the guess.
 
@@ -108,10 +112,10 @@ class Curve:
             scores: (photos,) Out-of-fold.
             labels: (photos,)
             weights: The `weight_of_evidence` behind each label, unless the labels are certain.
-            frequency: The share of photos that the concept is expected on, if that is known.
+            expected: How common the concept seems, apart from the shape of its scores.
         """
         scale, judged = Scale.of(scores), labels != NOT_JUDGED
-        priors = [*zip(_guess(scale, scores, frequency), _SPREADS, strict=True), *_FURTHER_SLOPES]
+        priors = _priors(scale, scores, labels, expected or Expectation())
         evidence = None if weights is None else weights[judged]
         columns = np.column_stack([scale.columns(scores[judged]), _picked(scale, scores, judged)])
         fitted, covariance = fit_logistic(
@@ -127,19 +131,34 @@ def is_calibrated(labels: States) -> bool:
     return min((labels == PRESENT).sum(), (labels == ABSENT).sum()) >= FEWEST_EXAMPLES
 
 
+def is_checked(labels: States) -> bool:
+    return is_calibrated(labels) or (labels != NOT_JUDGED).sum() >= ENOUGH_TO_CHECK
+
+
 def _strength(tail: float) -> float:
     return float(np.tanh(np.log(tail) / 0.7))
 
 
-def _guess(scale: Scale, scores: Floats, frequency: float | None) -> Floats:
+def _priors(
+    scale: Scale, scores: Floats, labels: States, expected: Expectation
+) -> list[tuple[float, float]]:
     guess = (1 - scale.strength) * _IF_BELL_CURVE + scale.strength * _IF_LONG_TAIL
     guess[0] -= scale.rarity
-    if frequency is not None:
+    if expected.frequency is not None:
         # The crowd of a common concept is full of positives, so it tells less than it seems to.
-        guess[1:] = guess[1:] + min(1, 2 * frequency) * (_IF_BELL_CURVE[1:] - guess[1:])
+        guess[1:] += min(1, 2 * expected.frequency) * (_IF_BELL_CURVE[1:] - guess[1:])
+    shift = 0.0
+    if expected.frequency is not None or expected.most < 1:
         log_odds = scale.columns(scores)[:, : len(guess)] @ guess
-        guess[0] += brentq(lambda shift: expit(log_odds + shift).mean() - frequency, -50, 50)
-    return guess
+        share = expected.frequency or expected.most
+        shift = brentq(lambda shift: expit(log_odds + shift).mean() - share, -50, 50, xtol=1e-3)
+        shift = shift if expected.frequency else min(shift, 0)
+    finds = (labels == PRESENT).sum()
+    shift -= expected.absence / (1 + finds)
+    guess[0] += shift
+    spreads = _SPREADS.copy()
+    spreads[0] = np.hypot(spreads[0], shift / 2)
+    return [*zip(guess, spreads, strict=True), *_FURTHER_SLOPES]
 
 
 def _picked(scale: Scale, scores: Floats, judged: Bools) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.settling import ConceptLabels
-from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.estimates import Bands, Quality, estimate_quality
-from search_or_label.quality.thresholds import Cut, cut_scores, final_tags, was_sought_in_vain
+from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.relations import Relations
 
@@ -59,9 +59,7 @@ class ConceptTags:
     @cached_property
     def is_guess(self) -> bool:
         """Whether too few labels stand behind its cut and its figures."""
-        states = self.labels.states
-        is_known = (states != NOT_JUDGED).all() or was_sought_in_vain(states, self.belief)
-        return not (is_known or is_calibrated(self.belief.sampled))
+        return not (is_checked(self.belief.sampled) or (self.labels.states != NOT_JUDGED).all())
 
     def view(self, name: View) -> Ints:
         """Some of the photos, the best scores first."""
@@ -115,7 +113,7 @@ def decide(
         scores, labels, beliefs, overruling, thresholds
     ):
         cut = cut_scores(best, given, belief, precision, threshold)
-        tagged = final_tags(best, given, cut.threshold)
+        tagged = _as_left(final_tags(best, given, cut.threshold), settled, belief, cut)
         decided.append(ConceptTags(best, settled, belief, cut, given, tagged))
     if not len(relations.members):
         return decided
@@ -130,6 +128,14 @@ def decide(
     for concept, tagged in zip(relations.members, chosen, strict=True):
         decided[concept] = replace(decided[concept], tagged=tagged)
     return decided
+
+
+def _as_left(tagged: Bools, labels: ConceptLabels, belief: Belief, cut: Cut) -> Bools:
+    """A photo that somebody has seen and left alone goes by its chance, which that has moved."""
+    seen = labels.answers.left_alone != NOT_JUDGED
+    if cut.aim == OWN_AIM or not np.isfinite(cut.threshold) or not seen.any():
+        return tagged
+    return np.where(seen, belief.chance >= belief.curve.chances(np.array([cut.threshold])), tagged)
 
 
 def _weighed_labels(

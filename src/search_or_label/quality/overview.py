@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from search_or_label.quality.calibration import ENOUGH_TO_CHECK
 from search_or_label.quality.presence import Estimate
 from search_or_label.quality.promises import promise_options
 from search_or_label.settings.study import Promise
-from search_or_label.terminal import enumerated, percent, roughly
+from search_or_label.terminal import counted, enumerated, percent, roughly
 
 _MOST_NAMED = 4
 
@@ -38,42 +39,64 @@ class Advice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Overview:
-    """Of all tags together. The concepts' errors may agree, so their intervals are added up."""
+class Totals:
+    """Of some concepts' tags together. Their errors may agree, so their intervals are added up."""
 
     tags: int
     precision: Estimate
     recall: Estimate
     missed: Estimate
-    guessed: int
-    """How many concepts have only a guess."""
-    concepts: int
-    advice: Advice
 
     @classmethod
-    def of(cls, quality: pd.DataFrame, status: StudyStatus) -> Self:
+    def of(cls, quality: pd.DataFrame) -> Self:
         ends, tags = ("", "_low", "_high"), int(quality["tagged"].sum())
         hits = np.array([(quality[f"precision{end}"] * quality["tagged"]).sum() for end in ends])
         missed = np.array([quality[f"missed{end}"].sum() for end in ends])
         recall = hits[0] / (hits[0] + missed[[0, 2, 1]]).clip(min=1e-9)
         precision = hits / tags if tags else np.full(3, np.nan)
-        right, found, left = (Estimate(*span.tolist()) for span in (precision, recall, missed))
-        guessed = int((quality["basis"] == "guess").sum())
-        return cls(tags, right, found, left, guessed, len(quality), _advise(quality, status))
+        return cls(tags, *(Estimate(*span.tolist()) for span in (precision, recall, missed)))
+
+
+@dataclass(frozen=True)
+class Overview:
+    """A figure is shown to people only for the concepts that answers have checked."""
+
+    all: Totals
+    checked: Totals
+    unchecked: int
+    concepts: int
+    advice: Advice
+
+    @classmethod
+    def of(cls, quality: pd.DataFrame, status: StudyStatus) -> Self:
+        checked = quality[quality["basis"] != "guess"]
+        counts = len(quality) - len(checked), len(quality)
+        return cls(Totals.of(quality), Totals.of(checked), *counts, _advise(quality, status))
+
+    @property
+    def caveat(self) -> str:
+        """What is not checked, and what would check it."""
+        if not self.unchecked:
+            return ""
+        tags = counted(self.all.tags - self.checked.tags, "tag")
+        each = " for each" if self.unchecked > 1 else ""
+        return (
+            f"Not checked yet: {counted(self.unchecked, 'concept')}, with {tags}. "
+            f"At most {ENOUGH_TO_CHECK} answers{each} would check them."
+        )
 
     def __str__(self) -> str:
-        if not self.tags:
+        if not self.all.tags:
             return "There are no tags yet."
-        caveat = ""
-        if self.guessed:
-            which = "all" if self.guessed == self.concepts else f"{self.guessed:,} of the"
-            caveat = (
-                f" For {which} concepts, that is a guess." if self.concepts > 1 else " A guess."
-            )
+        if not self.checked.tags:
+            return self.caveat
+        checked = self.checked
+        which = "the checked concepts' " if self.unchecked else ""
         return (
-            f"Of {self.tags:,} tags, {_share(self.precision)} are right, and they cover "
-            f"{_share(self.recall)} of what the photos show.{caveat}"
-        )
+            f"Of {which}{checked.tags:,} tags, {_share(checked.precision)} "
+            f"are right, and they cover {_share(checked.recall)} of what the photos show. "
+            f"{self.caveat}"
+        ).strip()
 
 
 def _share(estimate: Estimate) -> str:

@@ -19,6 +19,7 @@ from search_or_label.errors import StudyError
 from search_or_label.labels.annotators import Rates, estimate_rates, typical_rates
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.timing import Timings
+from search_or_label.models.expectation import Expectation
 from search_or_label.models.model import Model
 from search_or_label.quality.decisions import ConceptTags, decide
 from search_or_label.quality.outlook import (
@@ -95,6 +96,13 @@ class Tags:
             family = self.labels.relations.family(concept)
             self._decided.update(zip(family, self._decide(family), strict=True))
         return self._decided[concept]
+
+    def expectation(self, concept: int) -> Expectation:
+        """How common it seems before any answer. The user's own `frequency` comes first."""
+        named = self.concepts[concept]
+        if named.frequency is None and (expected := self.model[concept].expectation):
+            return expected
+        return Expectation(named.expected_frequency)
 
     @cached_property
     def rates(self) -> Mapping[str, Rates]:
@@ -242,11 +250,11 @@ class Tags:
         """The tags of some related concepts. Only the cuts depend on the settings."""
         labels, relations = [self.labels[c] for c in family], self.labels.relations.among(family)
         scores = [column.best for column in self.model.fit(family)]
-        frequencies = [self.concepts[concept].expected_frequency for concept in family]
+        expected = list(map(self.expectation, family))
         name = self.concepts[family[0]].key
 
-        weighed_from = digest([self._evidence_digest(family), relations, frequencies])
-        believe = partial(weigh, labels, scores, relations, self._rates_of(family), frequencies)
+        weighed_from = digest([self._evidence_digest(family), relations, expected])
+        believe = partial(weigh, labels, scores, relations, self._rates_of(family), expected)
         beliefs = self.cache.get(f"beliefs/{name}", weighed_from, believe)
 
         aims: dict[str, Any] = {

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, States
+from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, States
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.weighing import Belief
 
 OWN_AIM = "your own"
 
-_SEARCHED_IN_VAIN = 100
-"""After this many judgements without a find, the best F1 would only pick the least unlikely."""
+_LEAST_F1 = 0.1
+"""A concept whose best tags would be worse than this is not found: they would be the least
+unlikely photos, and nothing more."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,9 @@ def cut_scores(
 def best_threshold(
     scores: Floats, labels: States, belief: Belief, precision: float | None = None
 ) -> float:
-    """As `choose_threshold`, for scores that may be NaN and a concept that may not be there."""
-    if was_sought_in_vain(labels, belief):
-        return np.inf
+    """As `choose_threshold`, for scores that may be NaN."""
     scored = ~np.isnan(scores)
     return choose_threshold(scores[scored], labels[scored], belief.chance[scored], precision)
-
-
-def was_sought_in_vain(labels: States, belief: Belief) -> bool:
-    return (belief.sampled == ABSENT).sum() >= _SEARCHED_IN_VAIN and not (labels == PRESENT).any()
 
 
 def choose_threshold(
@@ -82,6 +77,8 @@ def choose_threshold(
         final = (confirmed.sum() + open_hits) / (len(confirmed) + open_passing + total)
         # Among judged photos the threshold changes no tag, so there it serves new photos best.
         choice = np.lexsort((hits / (passing + total), final))[-1]
+        if 2 * final[choice] < _LEAST_F1:
+            return np.inf
     return float(ranked[passing[choice] - 1]) if choice else np.inf
 
 

@@ -20,6 +20,7 @@ from search_or_label.labels.annotators import (
 )
 from search_or_label.labels.answers import Answers
 from search_or_label.labels.settling import ConceptLabels
+from search_or_label.models.expectation import Expectation
 from search_or_label.quality.calibration import Curve, is_calibrated
 from search_or_label.quality.choices import chances_of_one, share_out
 from search_or_label.settings.relations import Relations
@@ -53,21 +54,21 @@ class Belief:
         scores: Floats | None,
         rates: Mapping[str, Rates] | None = None,
         unsampled: Bools | None = None,
-        frequency: float | None = None,
+        expected: Expectation | None = None,
     ) -> Self:
         """`scores` must be out-of-fold, and may be NaN. Whoever has no `rates` never errs.
 
-        `unsampled` photos were listed because they show the concept, and say nothing of the chance
-        at their scores: by them alone, every photo would show it. Nor do implied answers.
+        `unsampled` photos were chosen for what they show, or never asked about, and so say
+        nothing of the chance at their scores.
         """
         weights = weight_of_evidence(answers, rates or {})
-        sampled = answers.rows(~answers.implied).latest()
+        sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
         if unsampled is not None:
             sampled[unsampled] = NOT_JUDGED
         if scores is None or np.isnan(scores).all():
             scores = np.zeros(len(sampled))
         scored = ~np.isnan(scores)
-        curve = Curve.fit(scores[scored], sampled[scored], weights[scored], frequency)
+        curve = Curve.fit(scores[scored], sampled[scored], weights[scored], expected)
         prior = np.zeros(len(sampled))
         prior[scored] = curve.chances(scores[scored])
         prior[~scored] = prior[scored].mean()
@@ -79,13 +80,13 @@ def weigh(
     scores: Sequence[Floats | None],
     relations: Relations,
     rates: Mapping[str, Rates],
-    frequencies: Sequence[float | None] = (),
+    expectations: Sequence[Expectation | None] = (),
 ) -> list[Belief]:
     """Return a belief for each concept, in which related concepts have informed each other."""
     direct = [labels.answers.rows(~labels.answers.implied) for labels in settled]
     beliefs = [
-        Belief.of(answers, column, rates, labels.unsampled, frequency)
-        for answers, column, labels, frequency in zip_longest(direct, scores, settled, frequencies)
+        Belief.of(answers, column, rates, labels.unsampled, expected)
+        for answers, column, labels, expected in zip_longest(direct, scores, settled, expectations)
     ]
     if not len(members := relations.members):
         return beliefs
@@ -109,13 +110,14 @@ def labels_to_learn(settled: ConceptLabels, keys: Keys) -> States:
     """The settled labels, but where people disagree, the more reliable ones prevail.
 
     No model has a say: a photo's label would reach its own score through the labels of others.
+    What was left alone fills the gaps.
     """
-    disputed = settled.disputed
+    disputed, states = settled.disputed, settled.answers.or_left_alone(settled.states)
     if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:
-        return settled.states
+        return states
     rates = estimate_rates([(settled.answers, None)], keys)
     chance = Belief.of(settled.answers, None, rates).chance
-    return np.where(disputed, chance > 0.5, settled.states).astype(np.int8)
+    return np.where(disputed, chance > 0.5, states).astype(np.int8)
 
 
 def _bound_implied(chances: Floats, implied: Ints, relations: Relations) -> None:

@@ -30,11 +30,14 @@ def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
 def quality_table(quality: pd.DataFrame) -> str:
     """The concepts with most to gain come first."""
     rows = quality.sort_values("f1_gain", ascending=False, kind="stable").head(_MOST_ROWS)
-    columns = {"concept": rows["concept"], "tagged": rows["tagged"]}
-    for figure in ("precision", "recall"):
+    columns = {"concept": rows["concept"], "tagged": rows["tagged"].replace(0, "not found")}
+    is_checked = rows["basis"] != "guess"
+    figures = ["precision", "recall"] if is_checked.any() else []
+    for figure in figures:
         spans = rows[[figure, f"{figure}_low", f"{figure}_high"]].astype(float)
-        columns[f"{figure} (80% interval)"] = spans.apply(_span, axis=1)
-    columns |= {"basis": rows["basis"], "next step": rows.apply(_step, axis=1)}
+        columns[f"{figure} (80% interval)"] = spans.apply(_span, axis=1).where(is_checked, "")
+    columns["basis"] = rows["basis"].where(is_checked, "not checked yet")
+    columns["next step"] = rows.apply(_step, axis=1)
     table, more = text_table(pd.DataFrame(columns)), len(quality) - len(rows)
     return f"{table}\nand {more:,} more concepts." if more else table
 

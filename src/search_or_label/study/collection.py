@@ -12,13 +12,14 @@ from search_or_label.arrays import Bools, Rows
 from search_or_label.cache import Cache, digest
 from search_or_label.errors import UnknownError
 from search_or_label.features.duplicates import kept_web_rows
-from search_or_label.features.names import embeds_text, name_vectors
+from search_or_label.features.names import embeds_text, names_and_everyday_words
 from search_or_label.features.shards import features_of, read_features
 from search_or_label.files import stamp_of
 from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.layout import Layout, examples_shard, web_shard
 from search_or_label.library.library import Library
 from search_or_label.models.evidence import SpaceView, WebImages
+from search_or_label.models.from_names import Names
 from search_or_label.models.spaces import ExamplePictures, FeatureSpace
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.settings.concepts import BACKGROUND
@@ -48,7 +49,9 @@ class Collection:
         self.space_names, self.cache, self.to_come = space_names, cache, to_come
         self.config, self.concepts = inputs.config, inputs.concepts
         self.relations = inputs.relations
-        self.placer = Placer(library.finder, self.concepts, self.relations, inputs.listed)
+        self.placer = Placer(
+            library.finder, self.concepts, self.relations, inputs.listed, inputs.examples
+        )
 
     @cached_property
     def digest(self) -> str:
@@ -121,11 +124,13 @@ class Collection:
         layout, library = self.layout, self.library
         features, keys = features_of(layout, library, name), library.regions.keys
         inputs = digest([list(map(stamp_of, features.paths)), library.shards, library.rows, keys])
-        spoken = [concept.spoken_name for concept in self.concepts]
-        vectors = functools.cache(partial(name_vectors, layout, name, spoken))
         pictures = functools.cache(partial(self._pictures, name, features))
-        names = vectors if embeds_text(layout, name) else None
+        names = functools.cache(partial(self._names, name)) if embeds_text(layout, name) else None
         return FeatureSpace(name, features, keys, inputs, self.cache, names, pictures)
+
+    def _names(self, space: str) -> Names:
+        spoken = [concept.spoken_name for concept in self.concepts]
+        return Names(*names_and_everyday_words(self.layout, space, spoken))
 
     def _pictures(self, space: str, features: Rows, concept: int) -> ExamplePictures | None:
         """A concept's web images and examples in one space, as far as a run has described them."""

@@ -54,9 +54,9 @@ def _cut_untagged(tags: Tags, number: int) -> Cut:
     concept, column, precision = tags[number], tags.model[number], tags.settings.precision
     if (untagged := column.untagged_scores()) is None:
         return concept.cut
-    labels, frequency = concept.labels, tags.concepts[number].expected_frequency
+    labels, expected = concept.labels, tags.expectation(number)
     # A logistic curve fits the scores as they were before they were bent to another scale.
-    belief = Belief.of(labels.answers, untagged, tags.rates, labels.unsampled, frequency)
+    belief = Belief.of(labels.answers, untagged, tags.rates, labels.unsampled, expected)
     # Both kinds of score pass the same share of photos, but not with the same precision.
     same = None if precision and concept.cut.aim != OWN_AIM else concept.cut.threshold
     scores = rescaled(untagged, column.for_new_photos.untagged_scale)

@@ -13,7 +13,7 @@ from search_or_label.arrays import Floats
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.pace import measured_timings
-from search_or_label.labels.records import Record
+from search_or_label.labels.records import Record, by_people_only
 from search_or_label.labels.store import LabelStore
 from search_or_label.labels.timing import Timings
 from search_or_label.layout import Layout
@@ -147,7 +147,9 @@ class Snapshot:
             partial(labels_to_learn, labels, keys),
         )
         machines = tuple(labels.machines.values())
-        return Evidence(keys, to_learn, self.collection.rough_tags(concept), machines)
+        handpicked = labels.handpicked if labels.handpicked.any() else None
+        tagged = self.collection.rough_tags(concept)
+        return Evidence(keys, to_learn, tagged, machines, handpicked=handpicked)
 
 
 def timings_for(config: StudyConfig, record: Record) -> Timings:
@@ -160,7 +162,7 @@ def timings_for(config: StudyConfig, record: Record) -> Timings:
 
 def unused_labels_notice(layout: Layout, concepts: Sequence[Concept], record: Record) -> list[str]:
     used = concept_numbers(concepts)
-    names = record.answers["name"][record.answers["purpose"] != "machine"].unique()
+    names = by_people_only(record.answers)["name"].unique()
     unused = list({name_key(name): name for name in names if name_key(name) not in used}.values())
     if not unused:
         return []

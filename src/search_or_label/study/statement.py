@@ -25,7 +25,7 @@ def render_statement(study: str, tags: Tags, delivery: Delivery, written: Path) 
         proof=tags.describe(delivery),
         record=placed.record,
         allows_for_borderline=placed.audit.allows_for_borderline,
-        overview=tags.overview,
+        overview=tags.overview.all,
         photos=len(tags.keys) - placed.newer_photos,
         rows=rows.sort_values("tagged", ascending=False).to_dict("records"),
         judged=int(np.sum(verdicts != NOT_JUDGED)),

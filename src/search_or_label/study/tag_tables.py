@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.labels.placing import NO_CONCEPT, Placer
-from search_or_label.labels.records import Record
+from search_or_label.labels.records import Record, by_people_only
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.matching import PhotoMatcher
 from search_or_label.library.regions import NO_PHOTO
-from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.calibration import ENOUGH_TO_CHECK, is_calibrated
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.tags import Tags
 from search_or_label.quality.thresholds import OWN_AIM, Cut
-from search_or_label.sampling import FEWEST_EXAMPLES
 from search_or_label.study.folder import judged_photos
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.user_files import UserFiles
@@ -89,15 +88,16 @@ def cut_warnings(tags: Tags, thresholds: pd.DataFrame) -> list[str]:
     has_model = thresholds["threshold"].notna()
     chosen = has_model & (thresholds["aim"] != OWN_AIM) & (tags.delivery is None)
     guessed = chosen & (thresholds["basis"] == "guess")
+    failure = "cannot meet the aim" if tags.settings.precision else "finds no likely photo"
     groups = {
-        "No label has calibrated these thresholds, so they and their figures are guesses "
-        f"(`search-or-label label` until each has {FEWEST_EXAMPLES} present and absent)": guessed,
+        "Not checked yet, so these thresholds and their figures are guesses (`search-or-label "
+        f"label` checks each within {ENOUGH_TO_CHECK} answers)": guessed,
         "A list of positives only is tagged, but cannot set a threshold (set `labels_complete` "
         "if every photo was looked at)": guessed & np.array(list(map(_is_handpicked, tags))),
         "The model tags most photos, because most labels say present. If they were picked for "
         "that, judge some photos with `search-or-label label`": chosen
         & np.array(list(map(_tags_most, tags))),
-        "The model cannot meet the aim, and tags nothing": np.isinf(thresholds["threshold"])
+        f"The model {failure}, and tags nothing": np.isinf(thresholds["threshold"])
         & (tags.delivery is None),
         "There is no model, so only people's tags": ~has_model,
     }
@@ -120,7 +120,8 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
     missing = _missing_photos(hashes, chain(judged, files.hashes.at_last_run.items()))
     hashes |= missing
     listed, notices = files.read_listed(PhotoMatcher(hashes, files.inventory.folder))
-    placer = Placer(PhotoFinder(hashes, hashes.values()), files.concepts, files.relations, listed)
+    finder = PhotoFinder(hashes, hashes.values())
+    placer = Placer(finder, files.concepts, files.relations, listed, files.example_photos)
     answers = placer.place(record.answers)
     labels, images = placer.labels(answers), np.array(list(hashes), dtype=object)
     parts = [
@@ -139,7 +140,7 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
             f"{len(kept):,} labelled photos are out of reach or gone, such as '{kept[0]}'. "
             "Their labels are written under the names that they last had."
         )
-    by_people = answers[(answers["purpose"] != "machine") & (answers["concept"] != NO_CONCEPT)]
+    by_people = by_people_only(answers[answers["concept"] != NO_CONCEPT])
     nameless = by_people[by_people["photo"] == NO_PHOTO]
     if count := len(nameless.drop_duplicates(["concept", "image", "pixels"])):
         warnings.append(
@@ -161,7 +162,9 @@ def _missing_photos(hashes: Mapping[str, str], known: Iterable[tuple[str, str]])
 
 
 def _is_handpicked(tags: ConceptTags) -> bool:
-    listed_for_being_positive = tags.labels.unsampled & ~tags.labels.implied
+    labels = tags.labels
+    was_listed = (labels.answers.corrected == NOT_JUDGED) & ~labels.implied
+    listed_for_being_positive = labels.handpicked & was_listed
     return bool(listed_for_being_positive.any() and (tags.overruling == NOT_JUDGED).any())
 
 

@@ -18,7 +18,7 @@ from search_or_label.labels.labels_file import (
 )
 from search_or_label.labels.placing import ListedLabels
 from search_or_label.layout import Layout
-from search_or_label.library.examples import Examples, find_examples
+from search_or_label.library.examples import Examples, examples_among, find_examples
 from search_or_label.library.inventory import (
     Inventory,
     scan_web_folder,
@@ -81,14 +81,12 @@ class UserFiles:
         """
         notices = [*self.inventory.notices(), *self._listed[1]]
         try:
-            examples = {key: found.photos for key, found in self.examples.items() if found.photos}
             with_pictures = [key for key, found in self.examples.items() if found.pictures.photos]
             to_fetch = self._to_fetch()
             notices += [notice for found in self.examples.values() for notice in found.notices]
         except StudyError as error:
             planned = self._planned_instead(error)
-            examples, to_fetch = planned.examples, planned.to_fetch
-            with_pictures = planned.with_example_pictures
+            with_pictures, to_fetch = planned.with_example_pictures, planned.to_fetch
             notices.append(_OUT_OF_DATE.format("examples or the web images", error))
         try:
             tagged, tag_notices = self.rough_tags
@@ -102,7 +100,7 @@ class UserFiles:
             self.concepts,
             self._listed[0],
             rough_tags,
-            examples,
+            self.example_photos,
             with_pictures,
             to_fetch,
             notices,
@@ -150,6 +148,12 @@ class UserFiles:
     def web_scans(self) -> dict[str, Scan]:
         web, root = self.config.web, self.layout.root
         return scan_web_folder(root, web.folder, self.concepts) if web and web.folder else {}
+
+    @cached_property
+    def example_photos(self) -> dict[str, list[str]]:
+        """The ids of the collection's photos among each concept's examples, if it has any."""
+        found = {c.key: examples_among(c, self.matcher) for c in self.concepts}
+        return {key: images for key, images in found.items() if images}
 
     @cached_property
     def examples(self) -> dict[str, Examples]:

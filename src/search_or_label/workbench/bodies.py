@@ -36,6 +36,8 @@ class Correction(_Body):
     concept: str = Field(max_length=4096)
     present: Names = []
     absent: Names = []
+    withdrawn: Names = []
+    seen: Names = []
 
 
 class NewConcept(_Body):

@@ -2,10 +2,9 @@
 
 import logging
 import math
-import secrets
 import threading
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import compress
@@ -13,9 +12,8 @@ from itertools import compress
 from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.labels.labels import Labels
-from search_or_label.labels.records import CORRECTION, Effort, Judgement, Question
+from search_or_label.labels.records import Question
 from search_or_label.labels.store import LabelStore
-from search_or_label.library.library import Photo
 from search_or_label.study.collection import Collection
 from search_or_label.study.folder import StudyFolder
 from search_or_label.study.snapshot import Snapshot
@@ -181,16 +179,6 @@ class Dispatcher:
             self._release(question, snapshot)
         self.desk.discard(task_id)
         return is_new
-
-    def correct(self, annotator: str, concept: str, states: Mapping[Photo, int]) -> None:
-        """Set the labels of some photos deliberately, as a review does."""
-        question = Question(
-            secrets.token_hex(8), annotator, "review", CORRECTION, "browse", [concept], list(states)
-        )
-        judgements = [Judgement(photo, concept, state) for photo, state in states.items()]
-        with self._lock:
-            self.store.ask(question)
-            self.store.answer(question.id, judgements, Effort())
 
     def undo(self, task_id: str) -> None:
         """Take an answer back. As a draft, its task becomes that person's current one again."""

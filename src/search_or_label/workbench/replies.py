@@ -17,6 +17,7 @@ from search_or_label.labels.records import CORRECTION
 from search_or_label.labels.timing import Timings
 from search_or_label.library.library import Library
 from search_or_label.quality.decisions import ConceptTags
+from search_or_label.quality.overview import Totals
 from search_or_label.study.results import are_made_from
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bench import Workbench
@@ -148,10 +149,10 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
     return {
         "concepts": list(map(_finite, tags.rows)),
         "overview": {
-            "tags": overview.tags,
-            "precision": _finite(asdict(overview.precision)),
-            "recall": _finite(asdict(overview.recall)),
-            "guessed": overview.guessed,
+            **_totals_reply(overview.all),
+            "checked": _totals_reply(overview.checked),
+            "guessed": overview.unchecked,
+            "caveat": overview.caveat,
             "next_step": overview.advice.kind,
             "advice": overview.advice.text,
             "promise": promise and promise._asdict(),
@@ -183,6 +184,11 @@ def photo_reply(snapshot: Snapshot, photo: int) -> Json:
         row = {field: reply[plural][0] for field, plural in fields.items()}
         rows.append({"concept": concept.name, "chance": float(tags.belief.chance[photo]), **row})
     return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row["chance"]))}
+
+
+def _totals_reply(totals: Totals) -> Json:
+    precision, recall = (_finite(asdict(figure)) for figure in (totals.precision, totals.recall))
+    return {"tags": totals.tags, "precision": precision, "recall": recall}
 
 
 def _audit_reply(bench: Workbench, snapshot: Snapshot) -> Json | None:

@@ -7,11 +7,11 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from numpy.typing import NDArray
 
-from search_or_label.arrays import ABSENT, PRESENT
 from search_or_label.errors import BadRequestError, UnknownError
 from search_or_label.quality.decisions import View
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import Correction, Limit
+from search_or_label.workbench.corrections import correct
 from search_or_label.workbench.replies import Json, photo_reply, quality_reply, tags_reply
 
 Offset = Annotated[int, Query(ge=0)]
@@ -86,14 +86,7 @@ def tag_routes(bench: Workbench) -> APIRouter:
 
     @api.post("/labels")
     def labels(correction: Correction) -> Json:
-        if both := set(correction.present) & set(correction.absent):
-            raise BadRequestError(f"'{min(both):.200}' cannot be both present and absent.")
-        said = dict.fromkeys(correction.present, PRESENT) | dict.fromkeys(correction.absent, ABSENT)
-        collection = bench.snapshot().collection
-        concept = collection.concepts[collection.concept_named(correction.concept)]
-        photo = collection.library.photo
-        if states := {photo(collection.photo_named(image)): state for image, state in said.items()}:
-            bench.dispatcher.correct(bench.people.name(correction.annotator), concept.name, states)
+        correct(bench.snapshot(), bench.store, bench.people.name(correction.annotator), correction)
         return {"saved": True}
 
     return api

@@ -9,6 +9,7 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
 from search_or_label.features.duplicates import kept_web_rows
 from search_or_label.labels.annotators import anybody_errs
+from search_or_label.labels.records import by_people_only
 from search_or_label.labels.settling import ConceptLabels
 from search_or_label.library.regions import NO_PHOTO
 from search_or_label.models.evidence import MODELS, Evidence, Scores
@@ -126,7 +127,7 @@ def _stray_labels(snapshot: Snapshot, concept: int) -> list[str]:
     rows = np.flatnonzero(answers["concept"].to_numpy() == concept)
     if not len(rows):
         return []
-    judged = answers.iloc[rows].query("purpose != 'machine'").drop_duplicates(["image", "pixels"])
+    judged = by_people_only(answers.iloc[rows]).drop_duplicates(["image", "pixels"])
     is_gone = judged["photo"] == NO_PHOTO
     has_changed = (judged["pixels"] != "") & (
         judged["pixels"] != snapshot.library.hashes[judged["photo"]]

@@ -25,7 +25,7 @@ from search_or_label.files import (
 )
 from search_or_label.formats.media import decoders_digest, kind_of
 from search_or_label.labels.completeness import newly_readable_notice
-from search_or_label.labels.records import Record
+from search_or_label.labels.records import Record, by_people_only
 from search_or_label.layout import Layout, examples_shard, web_shard
 from search_or_label.library.inventory import Inventory, web_listing
 from search_or_label.library.moves import follow_files
@@ -210,6 +210,7 @@ def _is_complete(files: UserFiles, listed: pd.DataFrame, answers: pd.DataFrame) 
     images = files.matcher.ids
     if (len(listed) and files.config.labels_complete) or len(listed) == len(images):
         return True
+    answers = by_people_only(answers)
     # One id for each picture, so that a photo which was judged under two names counts once.
     latest = {pixels or image: image for image, pixels in judged_photos(answers)}
     answered = {*listed["image"], *latest.values(), *images.intersection(answers["image"])}

@@ -11,6 +11,7 @@ import { address, goTo, study } from "./study.js";
 
 /** The order changes only after a pause, so that no photo moves away under a series of clicks. */
 const PAUSE_MS = 1200;
+const MOST_SEEN = 2000;
 
 const PARTS = {
   finds: ["Finds", "The surest come first.", "Nothing is tagged yet. Label a page to give the model a start."],
@@ -25,12 +26,15 @@ export function conceptView({ name, part = "finds" }) {
   const [, explanation, empty] = PARTS[part];
   const [standing, caption] = [el("div", { class: "standing" }), el("p", { class: "muted", role: "status" })];
   let timer;
+  let isNotFound = false;
   const soon = () => {
     clearTimeout(timer);
     timer = setTimeout(refresh, PAUSE_MS);
   };
   const load = async (offset, limit) => {
-    const page = await get("tags", { concept: name, view: part, offset, limit });
+    let page = await get("tags", { concept: name, view: part, offset, limit });
+    isNotFound = part === "finds" && !page.total;
+    if (isNotFound) page = await get("tags", { concept: name, view: "cut", offset, limit });
     const items = page.images.map((image, n) => ({
       image,
       concept: name,
@@ -40,10 +44,15 @@ export function conceptView({ name, part = "finds" }) {
     }));
     return { items, total: page.total };
   };
-  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: (item) => tile(item, soon) });
+  // Whoever corrects a photo has passed over those before it. That tells how common the errors are.
+  const passed = (index) => (part === "said" ? [] : gallery.lookedAt(index).map(({ image }) => image));
+  const make = (item, index) => tile(item, soon, () => passed(index).slice(-MOST_SEEN));
+  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: make });
 
   async function refresh() {
-    caption.textContent = `${count(await gallery.refresh())} in all. ${explanation} ✓ and ✕ correct a photo.`;
+    const total = await gallery.refresh();
+    const what = isNotFound ? "Not found. These come nearest, and are not tagged." : `${count(total)} in all. ${explanation}`;
+    caption.textContent = total ? `${what} ✓ and ✕ correct a photo, and a second click takes that back.` : "";
     const [row] = (await get("quality", { concept: name })).concepts;
     standing.replaceChildren(figures(row), basis(row), el("span", { class: "muted" }, stepText(row)));
   }
@@ -79,17 +88,16 @@ function heading(concept) {
   );
 }
 
-function tile(item, onCorrected) {
+function tile(item, onCorrected, seen) {
   const words = whoSaid(item.said) || (item.label === null && !item.source && "not tagged");
   const note = words && el("span", { class: "note" }, words);
   const open = opener(item.image, onCorrected, { concept: item.concept });
   const element = el("div", { class: item.source ? "photo" : "photo untagged" }, open, note);
-  element.append(
-    corrector(item, (label) => {
-      element.classList.toggle("untagged", !label);
-      if (note) note.remove();
-      onCorrected();
-    }),
-  );
+  const onSaved = (label) => {
+    if (label !== null) element.classList.toggle("untagged", !label);
+    if (note) note.remove();
+    onCorrected();
+  };
+  element.append(corrector(item, onSaved, seen));
   return element;
 }

@@ -7,6 +7,8 @@ const GAP = 6;
 const ASPECT = 1.15;
 const SPARE_ROWS = 2;
 const CHUNK = 120;
+/** Photos that scroll by faster than this have not been looked at. */
+const LOOK_MS = 1500;
 
 export class Gallery {
   #chunks = new Map();
@@ -15,9 +17,11 @@ export class Gallery {
   #columns = 1;
   #width = 0;
   #frame = 0;
+  #dwelling = 0;
+  #lingeredOn = new WeakSet();
 
   /**
-   * `load(offset, limit)` resolves to `{items, total}`, and `tile(item)` makes an element.
+   * `load(offset, limit)` resolves to `{items, total}`, and `tile(item, index)` makes an element.
    * `scroller` is the element that scrolls, and `empty` what to say if there are no photos.
    */
   constructor({ scroller, load, tile, empty }) {
@@ -48,7 +52,15 @@ export class Gallery {
     return this.#total;
   }
 
+  /** The items up to the end of this one's row that are on the screen, or have rested there. */
+  lookedAt(index) {
+    this.#noteOnScreen();
+    const end = (Math.floor(index / this.#columns) + 1) * this.#columns;
+    return Array.from({ length: end }, (_, n) => this.#loaded(n)).filter((item) => this.#lingeredOn.has(item));
+  }
+
   close() {
+    clearTimeout(this.#dwelling);
     this.closing.abort();
     this.resizer.disconnect();
     cancelAnimationFrame(this.#frame);
@@ -56,6 +68,19 @@ export class Gallery {
 
   get #pitch() {
     return this.#width / ASPECT + GAP;
+  }
+
+  #loaded(index) {
+    return this.#chunks.get(Math.floor(index / CHUNK))?.[index % CHUNK];
+  }
+
+  #noteOnScreen() {
+    const screen = this.scroller.getBoundingClientRect();
+    for (const [index, tile] of this.#tiles) {
+      const { top, bottom } = tile.getBoundingClientRect();
+      const [middle, item] = [(top + bottom) / 2, this.#loaded(index)];
+      if (item && middle > screen.top && middle < screen.bottom) this.#lingeredOn.add(item);
+    }
   }
 
   #soon() {
@@ -96,13 +121,15 @@ export class Gallery {
       });
       previous = tile;
     }
+    clearTimeout(this.#dwelling);
+    this.#dwelling = setTimeout(() => this.#noteOnScreen(), LOOK_MS);
   }
 
   /** Tiles stay in order, which is the one that Tab and a screen reader follow. */
   #make(index, previous) {
     const item = this.#chunk(Math.floor(index / CHUNK))[index % CHUNK];
     if (!item) return null;
-    const tile = this.tile(item);
+    const tile = this.tile(item, index);
     Object.assign(tile, { role: "listitem", ariaPosInSet: index + 1, ariaSetSize: this.#total });
     if (previous) previous.after(tile);
     else this.element.prepend(tile);

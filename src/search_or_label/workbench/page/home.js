@@ -58,8 +58,12 @@ function firstSteps() {
   );
 }
 
-function summary({ tags, precision, recall, guessed, next_step: step, advice, proof, unproved, audit }, concepts, actions) {
+function summary({ tags, checked, caveat, next_step: step, advice, proof, unproved, audit }, concepts, actions) {
   const figure = (value, text, note) => el("div", {}, el("b", {}, value), text, el("br"), note);
+  const share = ({ value, low, high }, text) =>
+    checked.tags
+      ? figure(percent(value), checked.tags < tags ? `${text}, where checked` : text, range(low, high))
+      : figure("?", text, "not checked yet");
   const doubtful = concepts.find((row) => row.next_step === "review");
   let [label, act] = {
     label: ["Start labelling", actions.label],
@@ -78,8 +82,8 @@ function summary({ tags, precision, recall, guessed, next_step: step, advice, pr
       "div",
       { class: "cards" },
       figure(count(tags), "tags", `on ${counted(study.photos, "photo")}`),
-      figure(percent(precision.value), "are right", range(precision.low, precision.high)),
-      figure(percent(recall.value), "are found", range(recall.low, recall.high)),
+      share(checked.precision, "are right"),
+      share(checked.recall, "are found"),
     ),
     el(
       "div",
@@ -89,7 +93,7 @@ function summary({ tags, precision, recall, guessed, next_step: step, advice, pr
         {},
         prose(audit?.report ?? `${proof || unproved} ${advice}`.trim()),
         proof !== "" && el("span", { class: "muted" }, " The figures here are of today’s tags."),
-        guessed > 0 && el("span", { class: "muted" }, ` For ${counted(guessed, "concept")}, the figures are a guess.`),
+        caveat !== "" && el("span", { class: "muted" }, ` ${caveat}`),
       ),
       button(label, () => act(), { class: "primary" }),
     ),
@@ -105,7 +109,7 @@ function card(row) {
       {},
       el("h3", {}, el("a", { href: address("concept", { name: row.concept }) }, row.concept)),
       basis(row),
-      el("span", { class: "muted" }, counted(row.tagged, "photo")),
+      el("span", { class: "muted" }, row.tagged ? counted(row.tagged, "photo") : "Not found"),
     ),
     el("div", { class: "finds", "data-concept": row.concept }),
     figures(row),
@@ -120,8 +124,14 @@ function stepLink(row) {
 }
 
 async function showFinds(strip) {
-  const { images } = await get("tags", { concept: strip.dataset.concept, limit: FINDS });
-  const none = el("p", { class: "muted" }, "Nothing found yet.");
-  const finds = images.map((image) => opener(image, () => showFinds(strip), { concept: strip.dataset.concept }));
-  strip.replaceChildren(...(finds.length ? finds : [none]));
+  const { concept } = strip.dataset;
+  let { images } = await get("tags", { concept, limit: FINDS });
+  const isFound = images.length > 0;
+  if (!isFound) ({ images } = await get("tags", { concept, view: "cut", limit: FINDS }));
+  const note = el("p", { class: "muted" }, images.length ? "The nearest, which are not tagged:" : "Nothing found yet.");
+  strip.classList.toggle("nearest", !isFound);
+  strip.replaceChildren(
+    ...(isFound ? [] : [note]),
+    ...images.map((image) => opener(image, () => showFinds(strip), { concept })),
+  );
 }

@@ -57,7 +57,7 @@ function tagRow(row, onCorrected) {
   item.append(
     corrector(row, (label) => {
       item.className = label ? "tagged" : "";
-      origin.textContent = label ? "Tagged by you" : "Not tagged, as you said";
+      origin.textContent = { 1: "Tagged by you", 0: "Not tagged, as you said", null: "Left to the model again" }[label];
       onCorrected();
     }),
   );

@@ -22,17 +22,20 @@ export function figure(row, name, word) {
   const [value, low, high] = ["", "_low", "_high"].map((end) => row[name + end]);
   return el(
     "div",
-    { class: `figure ${row.basis}` },
+    { class: "figure" },
     el("p", {}, el("b", {}, percent(value)), ` ${word} `, el("span", { class: "muted" }, range(low, high))),
     scale(low ?? 0, high ?? 0, value),
   );
 }
 
+/** Until answers have checked them, the figures would mean nothing. */
 export const figures = (row) =>
-  el("div", { class: "figures" }, figure(row, "precision", "right"), figure(row, "recall", "found"));
+  row.basis === "guess"
+    ? el("p", { class: "unchecked muted" }, "A page or two of answers will show how good this is.")
+    : el("div", { class: "figures" }, figure(row, "precision", "right"), figure(row, "recall", "found"));
 
 export const basis = ({ basis }) =>
-  el("span", { class: `badge ${basis}` }, { guess: "a guess", labels: "by labels", audit: "audited" }[basis]);
+  el("span", { class: `badge ${basis}` }, { guess: "not checked yet", labels: "by labels", audit: "audited" }[basis]);
 
 export function stepText({ next_step: step, minutes, f1_gain: gain }) {
   if (step === "done") return "Done";

@@ -53,12 +53,13 @@ def simulate_budget(layout: Layout, *keys: str) -> None:
 
 def _by_photo(space: FeatureSpace, library: Library, concepts: Sequence[int]) -> FeatureSpace:
     """The space with one row for each photo, and with only these concepts."""
-    vectors = [space.name_vectors()[concept] for concept in concepts] if space.name_vectors else []
+    names = space.names and space.names()
+    kept = names and replace(names, vectors=[names.vectors[concept] for concept in concepts])
     return replace(
         space,
         features=Excerpt(space.features, library.regions.first),
         keys=library.keys,
-        name_vectors=vectors.copy if vectors else None,
+        names=(lambda: kept) if kept else None,
         pictures_of=lambda place: space.pictures_of(concepts[place]),
     )
 

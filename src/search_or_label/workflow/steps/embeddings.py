@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from search_or_label import hdf5
-from search_or_label.features.names import name_vectors
+from search_or_label.features.names import names_and_everyday_words
 from search_or_label.features.pace import note_pace
 from search_or_label.features.runtimes import load_embedder, make_ready
 from search_or_label.features.shards import write_features
@@ -50,4 +50,5 @@ def embed_photos(layout: Layout, space: str, shard: str) -> None:
 
 def embed_names(layout: Layout, space: str) -> None:
     """Place the concepts' names in an embedding space, for their zero-shot models."""
-    name_vectors(layout, space, [concept.spoken_name for concept in Outline.read(layout).concepts])
+    spoken = [concept.spoken_name for concept in Outline.read(layout).concepts]
+    names_and_everyday_words(layout, space, spoken)

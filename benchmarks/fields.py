@@ -1,0 +1,129 @@
+"""The panel's collections, each as a study with `init`'s settings and with its labels hidden."""
+
+import shutil
+import warnings
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from benchmarks.annotator import forget_labels
+from benchmarks.coco_study import WORK, data_folder
+from search_or_label import Study, run
+from search_or_label.labels.timing import SECONDS_PER_HOUR
+from search_or_label.layout import Layout
+from search_or_label.settings.inputs import SIGLIP_2
+from tests.workbench import studies
+
+FIELDS = ["coco", "monuments", "grocery", "fashion", "steel", "gtsdb"]
+MOST_PHOTOS = 2000
+SECONDS_A_CONCEPT = 20
+
+ABSENT = """penguin, volcano, saxophone, igloo, microscope, jellyfish, submarine, gorilla,
+chess board, hot air balloon, coral reef, x-ray, accordion, space shuttle, waterfall, dinosaur,
+sewing machine, aurora, kangaroo, lighthouse""".replace("\n", " ").split(", ")
+MEANINGLESS = ["type 7", "zorblax", "class B", "my thing", "category 3", "xq-12", "concept one"]
+MEANINGLESS += ["Frau Meier", "keep", "group A"]
+ON_EVERY_PHOTO = {
+    "coco": [],
+    "monuments": ["monument", "building", "architecture", "landmark"],
+    "grocery": ["food", "groceries", "supermarket"],
+    "fashion": ["person", "clothing", "fashion", "outfit"],
+    "steel": ["steel", "metal surface", "texture", "grey"],
+    "gtsdb": ["road", "street", "outdoors", "traffic"],
+}
+SIGLIP = [{"name": "siglip", "model": SIGLIP_2}]
+
+
+@dataclass
+class Served(studies.Study):
+    """A folder to serve, with the pairs of a photo and a concept that are true."""
+
+    truth: set = frozenset()
+
+
+@dataclass
+class Field:
+    """A study's folder, and whether each of its photos (a row) shows each concept (a column)."""
+
+    name: str
+    folder: object
+    truth: pd.DataFrame
+
+    @classmethod
+    def open(cls, name, photos=MOST_PHOTOS, work=WORK):
+        """The first time, this embeds the photos."""
+        data = data_folder("coco" if name == "coco" else f"fields/{name}")
+        files = [data / "labels.csv", *data.glob("labels_without_web.csv")]
+        labels = pd.concat(map(pd.read_csv, files))
+        images = sorted(path.name for path in (data / "photos").iterdir())[:photos]
+        truth = pd.crosstab(labels["image"], labels["concept"]).reindex(images).gt(0)
+        field = cls(name, work / f"panel-{name}", truth.loc[:, truth.any()])
+        if not Layout(field.folder).finished.exists():
+            (field.folder / "photos").mkdir(parents=True, exist_ok=True)
+            for image in set(images) - {path.name for path in (field.folder / "photos").iterdir()}:
+                (field.folder / "photos" / image).symlink_to(data / "photos" / image)
+            field.begin()
+            field.run()
+        return field
+
+    def part(self, images, name):
+        """A study of some of the photos, which are not embedded again."""
+        part = Field(self.name, self.folder.with_name(f"{self.folder.name}-{name}"), self.truth)
+        part.truth = self.truth[self.truth.index.isin(images)]
+        shutil.rmtree(part.folder, ignore_errors=True)
+        shutil.copytree(self.folder, part.folder, symlinks=True)
+        for image in self.truth.index.difference(images):
+            (part.folder / "photos" / image).unlink()
+        return part
+
+    def begin(self, concepts=None, **settings):
+        """Start afresh with these concepts, or with the field's own."""
+        forget_labels(self.folder)
+        # What is cached may have been trained with other constants.
+        for name in ("models", "rivals"):
+            shutil.rmtree(Layout(self.folder).cache / name, ignore_errors=True)
+        concepts = list(self.truth if concepts is None else concepts)
+        hours = SECONDS_A_CONCEPT * len(concepts) / SECONDS_PER_HOUR
+        given = {"photos": "photos", "concepts": concepts, "spaces": SIGLIP, "budget_hours": hours}
+        (self.folder / "study.yaml").write_text(yaml.safe_dump(given | settings))
+
+    def run(self):
+        run(self.folder / "study.yaml")
+
+    @contextmanager
+    def serve(self, truth=None):
+        """Yield a client that knows the truth, or another table of it."""
+        cells = (self.truth if truth is None else truth).stack()
+        with Served(self.folder, set(cells.index[cells])).serve() as client:
+            yield client
+
+    @property
+    def study(self):
+        return Study(self.folder / "study.yaml")
+
+    @cached_property
+    def vectors(self):
+        self.begin()
+        return self.study.embeddings("siglip").loc[self.truth.index]
+
+    def outcome(self):
+        """Return whether each photo has each concept's tag now, and the quality that is stated."""
+        study = self.study
+        with warnings.catch_warnings(action="ignore"):
+            tags, quality = study.tags(), study.quality().set_index("concept")
+        tagged = pd.crosstab(tags["image"], tags["concept"])
+        return tagged.reindex(index=self.truth.index, columns=quality.index).gt(0), quality
+
+    def some_concepts(self, count, fewest_positives=1):
+        """The same ones every time."""
+        eligible = self.truth.columns[self.truth.sum() >= fewest_positives]
+        return np.random.default_rng(0).permutation(eligible)[:count].tolist()
+
+
+def f1(tagged, truth):
+    """Of each column of a table, or of one array."""
+    return 2 * (tagged & truth).sum() / np.maximum(tagged.sum() + truth.sum(), 1)

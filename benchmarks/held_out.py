@@ -1,0 +1,2 @@
+def use_constants_without(field):
+    pass

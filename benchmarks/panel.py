@@ -1,0 +1,252 @@
+"""Whether the tags are right on anybody's photos, however the person works.
+
+Each case takes six collections through the product's own interface, with a simulated person.
+By default a field is measured with constants that were fitted without it.
+
+Usage: python -m benchmarks.panel [--cases names pages ...] [--fields steel ...] [--shipped]
+"""
+
+import argparse
+import shutil
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks import fields
+from benchmarks.annotator import answer_pages
+from benchmarks.fields import ABSENT, FIELDS, MEANINGLESS, ON_EVERY_PHOTO, Field, f1
+from benchmarks.held_out import use_constants_without
+from benchmarks.people import click_errors, label_concept, plain_after_random_photos, plain_tags
+from search_or_label.commands.main import main as command
+from search_or_label.models.model_file import SavedModel
+from search_or_label.ranking import average_precision
+
+_TIMES_AS_COMMON = 10
+
+
+def names(field):
+    """No labels, with names that are in no photo, mean nothing, or fit every photo."""
+    field.begin()
+    (tagged, stated), truth = field.outcome(), field.truth
+    row = {
+        "MAP": average_precisions(field.study.scores(), truth).mean(),
+        "F1": f1(tagged, truth).mean(),
+        "error of the unshown figures": errors(tagged, stated, truth)["error"],
+    }
+    added = {"absent": ABSENT, "meaningless": MEANINGLESS, "fitting": ON_EVERY_PHOTO[field.name]}
+    for kind, extra in added.items():
+        field.begin([*truth, *extra])
+        row[f"% tagged by {kind} names"] = 100 * field.outcome()[0][extra].mean().mean()
+    return row
+
+
+def pages(field, flipped=0):
+    """A person who answers the policy's pages until the time is up."""
+    plain = plain_after_random_photos(field.vectors, field.truth, flipped)
+    field.begin()
+    with field.serve() as client:
+        seconds = answer_pages(client, flipped)
+    tagged, stated = field.outcome()
+    return {
+        "F1": f1(tagged, field.truth).mean(),
+        "F1, baseline": f1(plain, field.truth).mean(),
+        "seconds a concept": seconds / len(stated),
+        "share checked": (stated["basis"] != "guess").mean(),
+        **errors(tagged, stated, field.truth),
+    }
+
+
+def corrections(field):
+    """A person who clicks only errors. The baseline puts those photos right, and no others."""
+    row, concepts = {}, field.some_concepts(20)
+    ways = {"any": (False, False), "the first": (True, False), "the first, with seen": (True, True)}
+    for way, (in_order, sends_seen) in ways.items():
+        field.begin()
+        plain, truth = field.outcome()[0][concepts], field.truth[concepts]
+        with field.serve() as client:
+            for concept, shown in truth.items():
+                clicked = click_errors(
+                    client, concept, shown, in_order=in_order, sends_seen=sends_seen
+                )
+                plain.loc[clicked, concept] = shown[clicked]
+        lead = f1(field.outcome()[0][concepts], truth) - f1(plain, truth)
+        row |= {f"mean lead, {way}": lead.mean(), f"least lead, {way}": lead.min()}
+    return row
+
+
+def examples(field):
+    """A person who gives three examples, under the right name, a meaningless one, or none."""
+    truth = field.truth[field.some_concepts(len(MEANINGLESS), fewest_positives=6)]
+    rng, vectors = np.random.default_rng(0), field.vectors
+    chosen = [rng.choice(np.flatnonzero(truth[name]), 3, replace=False) for name in truth]
+    plain = np.column_stack([plain_tags(vectors, rows, np.ones(3, bool)) for rows in chosen])
+
+    def mean_f1(study, called, **settings):
+        pairs = list(zip(called, chosen, strict=False))
+        study.begin([{"name": n, "examples": list(truth.index[r])} for n, r in pairs], **settings)
+        if settings:
+            study.run()
+        tagged = study.outcome()[0][[name for name, _ in pairs]]
+        return f1(tagged.set_axis(truth.columns, axis=1), truth).mean()
+
+    # The same vectors, brought as a file, are a space that reads no names.
+    nameless = Field(field.name, field.folder.with_name(f"{field.folder.name}-nameless"), truth)
+    nameless.folder.mkdir(exist_ok=True)
+    table = pd.DataFrame({"image": vectors.index, "features": list(vectors.to_numpy())})
+    table.to_parquet(nameless.folder / "vectors.parquet")
+    given = {"photos": None, "spaces": [{"name": "given", "file": "vectors.parquet"}]}
+    return {
+        "F1, right name": mean_f1(field, list(truth)),
+        "F1, meaningless name": mean_f1(field, MEANINGLESS),
+        "F1, no name": mean_f1(nameless, MEANINGLESS, **given),
+        "F1, baseline": f1(pd.DataFrame(plain, truth.index, truth.columns), truth).mean(),
+    }
+
+
+def later_batch(field):
+    """Photos are added in which some concepts are ten times as common, and others far rarer."""
+    shares = field.truth.mean()
+    rare = [name for name in field.some_concepts(len(shares), 12) if shares[name] < 0.08][:4]
+    if not rare:
+        return {}
+    truth, rng = field.truth[rare], np.random.default_rng(0)
+    is_new = truth.any(axis=1) & (rng.random(len(truth)) < 0.6)
+    size = int(is_new.sum() / (_TIMES_AS_COMMON * truth[~is_new].any(axis=1).mean()))
+    is_new[rng.permutation(truth.index[~truth.any(axis=1)])[: max(size - is_new.sum(), 0)]] = True
+    old, row = field.part(truth.index[~is_new], "old"), {}
+    old.begin()
+    old.run()
+    for state in ("no labels", "labels"):
+        field.begin()
+        if state == "labels":
+            with old.serve() as client:
+                for concept in rare:
+                    label_concept(client, concept, fields.SECONDS_A_CONCEPT)
+            shutil.copy(old.folder / "labels.sqlite", field.folder)
+        by_tag = tag_by_model_file(old, field.vectors[is_new])
+        outcomes = {"old": old.outcome()[0], "run": field.outcome()[0][is_new], "tag": by_tag}
+        for way, tagged in outcomes.items():
+            shown = truth.loc[tagged.index]
+            row[f"recall, {way}, {state}"] = ((tagged[rare] & shown).sum() / shown.sum()).mean()
+    others = field.truth.columns.difference(rare)
+    wrong = outcomes["run"][others] & ~field.truth[is_new][others]
+    return row | {"% of the batch wrongly tagged by another concept": 100 * wrong.mean().mean()}
+
+
+def gains(field):
+    """Whether `f1_gain` foretells what a concept's next step adds, after its first page."""
+    concepts = field.some_concepts(12)
+    field.begin()
+    with field.serve() as client:
+        for concept in concepts:
+            label_concept(client, concept, 1)
+        before, stated = field.outcome()
+        stated = stated.loc[concepts].query("next_step == 'label'")
+        for concept, minutes in stated["minutes"].items():
+            label_concept(client, concept, 60 * minutes)
+    came = f1(field.outcome()[0], field.truth) - f1(before, field.truth)
+    now = 2 / (1 / stated["precision"].fillna(0) + 1 / stated["recall"].fillna(0))
+    return foretold(stated["f1_gain"], 1 - now, came[stated.index])
+
+
+def verdicts(field):
+    """Whether the verdict foretells the AP that complete labels add to the name."""
+    field.begin()
+    field.run()
+    stated = field.study.recommendations().set_index("concept")
+    free, quality = average_precisions(field.study.scores(), field.truth), field.outcome()[1]
+    cells = field.truth.stack()
+    cells[cells].index.to_frame(name=["image", "concept"]).to_csv(
+        field.folder / "truth.csv", index=False
+    )
+    field.begin(labels="truth.csv", labels_complete=True)
+    came = average_precisions(field.study.scores(), field.truth) - free
+    row = foretold(stated["best_gain"], 1 - quality["precision"].fillna(0), came)
+    return row | {"share to label": (stated["decision"] == "label").mean()}
+
+
+def foretold(stated, trivial, came):
+    """The trivial rule expects the more gain the worse the tags are said to be."""
+    table = pd.DataFrame({"stated": stated, "trivial": trivial, "came": came})
+    return {"mean stated": stated.mean(), "mean that came": came.mean(), "concepts": table}
+
+
+def errors(tagged, stated, truth):
+    """How far the stated precision and recall are off, and how often their intervals hold."""
+    hits, off, held = (tagged & truth).sum(), [], []
+    for figure, true in (("precision", hits / tagged.sum()), ("recall", hits / truth.sum())):
+        rows = stated.assign(true=true).dropna(subset=["true", figure])
+        off += list((rows[figure] - rows["true"]).abs())
+        held += list(rows["true"].round(4).between(rows[f"{figure}_low"], rows[f"{figure}_high"]))
+    return {"error": np.mean(off), "intervals that hold": np.mean(held)}
+
+
+def average_precisions(scores, truth):
+    scores = scores.loc[truth.index]
+    return truth.apply(lambda shown: average_precision(shown.values, scores[shown.name].values))
+
+
+def tag_by_model_file(field, vectors):
+    """What `tag` makes of photos, less the embedding, which is done already."""
+    file = field.folder / "model.zip"
+    config = str(field.folder / "study.yaml")
+    command(["export", "--config", config, "--format", "model", "--out", str(file)])
+    model = SavedModel.load(file)
+    scores = pd.DataFrame(model.decision_function([vectors.to_numpy()]), vectors.index)
+    scores.columns = list(model.by_concept)
+    return scores >= pd.Series(model.thresholds).reindex(scores.columns)
+
+
+CASES = {
+    "names": names,
+    "pages": pages,
+    "errs": partial(pages, flipped=0.1),
+    "corrections": corrections,
+    "examples": examples,
+    "later": later_batch,
+    "gains": gains,
+    "verdicts": verdicts,
+}
+
+
+def measure(name, cases, is_held_out):
+    sys.stdout = sys.stderr
+    if is_held_out:
+        use_constants_without(name)
+    field = Field.open(name)
+    with threadpool_limits(1):
+        return {case: CASES[case](field) for case in cases}
+
+
+def report(case, rows):
+    concepts = {name: row.pop("concepts") for name, row in rows.items() if "concepts" in row}
+    table = pd.DataFrame(rows, dtype=float)
+    table["mean but coco"] = table.drop(columns="coco", errors="ignore").mean(axis=1)
+    print(f"\n{case}\n{table.round(3).to_string()}")
+    if concepts:
+        spearman = pd.concat(concepts).corr(method="spearman")["came"]
+        print("Spearman: {stated:.2f}, and by the trivial rule {trivial:.2f}".format(**spearman))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--fields", nargs="+", choices=FIELDS, default=FIELDS)
+    parser.add_argument("--shipped", action="store_true", help="use the product's own constants")
+    options = parser.parse_args()
+    for name in options.fields:
+        Field.open(name)
+    work = partial(measure, cases=options.cases, is_held_out=not options.shipped)
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
+        results = dict(zip(options.fields, pool.map(work, options.fields), strict=True))
+    for case in options.cases:
+        report(case, {name: result[case] for name, result in results.items()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""How common a concept seems from its name and its examples, before any answer can tell.
+
+The shape of the scores cannot show that: some photos always stand out, even under a name that is
+in none, and none stands out under a name that is in all.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from search_or_label.arrays import PRESENT, Floats
+from search_or_label.models.concept_model import in_spaces
+from search_or_label.models.evidence import Evidence, Scores
+from search_or_label.models.fitted import FITTED
+from search_or_label.models.from_names import match_of_pictures, read_name
+from search_or_label.models.parts import HANDPICKED, has_examples
+
+ON_EVERY_PHOTO = 0.9
+_NEAREST = 5
+
+
+class Expectation(NamedTuple):
+    """The default expects nothing in particular.
+
+    Attributes:
+        frequency: The share of the photos that should show it.
+        most: The largest share that can.
+        absence: The log-odds against its being in any photo.
+    """
+
+    frequency: float | None = None
+    most: float = 1.0
+    absence: float = 0.0
+
+
+def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expectation | None:
+    """From the parts in each space, and the `scores` of the models. None is for no opinion."""
+    if evidence.tagged.any() or evidence.machines:
+        return None
+    name, match = read_name(spaces), match_of_pictures(spaces)
+    # A name that does not recognise the concept's own pictures cannot say that it is missing.
+    if name is None or (match is not None and match < FITTED.names.present_from):
+        has_any = has_examples(spaces) and "search" in scores
+        return Expectation(most=_near_examples(scores["search"], evidence)) if has_any else None
+    if name.fits_all:
+        return Expectation(frequency=ON_EVERY_PHOTO)
+    return Expectation(None, name.near_the_best, 0 if _agree(spaces, evidence) else name.absence)
+
+
+def _near_examples(search: Floats, evidence: Evidence) -> float:
+    """The share of the photos that score nearly as high as those most like the examples."""
+    others = search if evidence.handpicked is None else search[~evidence.handpicked]
+    if not len(others):
+        return 1.0
+    nearest = np.sort(others)[-_NEAREST:].mean()
+    return float(np.mean(search >= FITTED.handpicking.near_examples * nearest))
+
+
+def _agree(spaces: Sequence[Scores], evidence: Evidence) -> bool:
+    """Whether the handpicked positives resemble each other enough to lead to more."""
+    if not (moves := in_spaces(spaces, HANDPICKED)):
+        return False
+    finds = evidence.handpicked_labels == PRESENT
+    return bool(np.mean([move[finds].sum() for move in moves]) >= 1)

@@ -1,0 +1,180 @@
+"""What a concept's name alone says of each photo, and of how many photos show it.
+
+A cosine with a name means little by itself, as some photos are close to every word. A *match* is
+that cosine less the photo's mean cosine with everyday words, in hundredths. It is about 0 for a
+name that has nothing to do with the photo, and about 12 for one that names its subject. Where
+another of the study's names matches clearly and better, the difference is held against a name.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+
+from search_or_label.arrays import Floats, Keys, Rows
+from search_or_label.cache import digest
+from search_or_label.models.evidence import Scores
+from search_or_label.models.fitted import FITTED
+from search_or_label.ranking import normalisation
+from search_or_label.sampling import sample
+
+RIVALS = "zero_shot.rivals"
+"""The directions of all the names, which concepts share. Only new photos need them."""
+
+_ROWS_A_PRODUCT = 8192
+_SAMPLED_PHOTOS = 2000
+_TOP_SHARE, _FEWEST_AT_THE_TOP, _MOST_AT_THE_TOP = 0.005, 3, 40
+"""A name's top is the match of the photo at that depth, so that no single photo decides it."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """The study's names in a space that embeds text.
+
+    Attributes:
+        vectors: One for each concept.
+        everyday: (words, d) Those of everyday words. Without any, there is no absolute scale.
+    """
+
+    vectors: Sequence[Floats]
+    everyday: Floats | None = None
+
+    @cached_property
+    def directions(self) -> Floats:
+        """(concepts, d) Their products with a photo's unit vector are its matches."""
+        return self.towards(np.array(self.vectors))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.directions)
+
+    def towards(self, vectors: Floats) -> Floats:
+        return vectors if self.everyday is None else 100 * (vectors - self.everyday.mean(axis=0))
+
+
+class NameReading(NamedTuple):
+    """Where a name's matches lie in the collection.
+
+    Attributes:
+        usual, top: The median, and the match of one of the best few photos.
+        clear: The share of the photos that match clearly.
+        near_the_best: The share of those that match nearly as well as the very best.
+        everyday_range: How far the top of an everyday word lies above its median here.
+    """
+
+    usual: float
+    top: float
+    clear: float
+    near_the_best: float
+    everyday_range: float
+
+    @classmethod
+    def of(cls, matches: Floats, scores: Floats, everyday_range: float) -> Self:
+        """`scores` are the matches `against_rivals`."""
+        fitted, top = FITTED.names, float(_top(matches))
+        clear = float(expit(2 * (matches - fitted.present_from)).mean())
+        # A name that is sure of some photos gives the same to all that it means. One that is not
+        # may be on small things in the background, whose matches trail off.
+        best = float(np.sort(scores)[-_FEWEST_AT_THE_TOP:].mean())
+        near = float(np.mean(scores >= best - fitted.gap - max(fitted.sure_from - best, 0)))
+        return cls(float(np.median(matches)), top, clear, near, everyday_range)
+
+    @property
+    def absence(self) -> float:
+        """The log-odds by which it is less likely to be there than a name that finds some."""
+        fitted = FITTED.names
+        too_low = max(fitted.present_from - self.top, 0)
+        too_few = max(np.log(_TOP_SHARE / (self.clear + 1e-9)), 0)
+        return min(fitted.absence * (too_low + too_few / 2), fitted.most_absence)
+
+    @property
+    def fits_all(self) -> bool:
+        """Whether the middle photo matches well, and none stands out from it."""
+        fitted = FITTED.names
+        widest = max(fitted.flat_within, self.everyday_range, self.usual - 2)
+        return self.usual >= fitted.everywhere_from and self.top - self.usual <= widest
+
+
+def clearest_matches(photos: Rows, names: Names) -> Floats:
+    """(photos,) The best match of any name, or the least that counts as a rival."""
+    if names.everyday is None:
+        return np.full(len(photos), -np.inf, dtype=np.float32)
+    best = [matches.max(axis=0) for _, matches in _match_in_blocks(photos, names.directions)]
+    return np.concatenate(best).clip(min=FITTED.names.rival_from)
+
+
+def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floats:
+    return matches - np.maximum(clearest - np.maximum(matches, rival_from), 0)
+
+
+def train_zero_shot(
+    photos: Rows, keys: Keys, names: Names, concepts: Sequence[int], clearest: Floats
+) -> list[Scores]:
+    """Score photos (n, d) by nothing but each of these concepts' names, in one product."""
+    directions, rival_from = names.directions[list(concepts)], FITTED.names.rival_from
+    all_matches = np.empty((len(concepts), len(photos)), dtype=np.float32)
+    for block, matches in _match_in_blocks(photos, directions):
+        all_matches[:, block] = matches
+    everyday_range, parts = _everyday_range(photos, keys, names), []
+    for direction, matches in zip(directions, all_matches, strict=True):
+        scores, part = against_rivals(matches, clearest, rival_from), {}
+        if everyday_range is not None:
+            part["zero_shot.reading"] = np.array(NameReading.of(matches, scores, everyday_range))
+            part["zero_shot.rival_from"] = np.array(rival_from)
+        mean, factor = normalisation(scores)
+        # The matches are not needed again, and a thousand concepts should not hold both.
+        matches[:] = (scores - mean) * factor
+        part |= {"zero_shot": matches, "zero_shot.direction": direction}
+        parts.append(part | {"zero_shot.normalisation": np.array([mean, factor])})
+    return parts
+
+
+def read_name(spaces: Sequence[Scores]) -> NameReading | None:
+    """By the first space that has an absolute scale."""
+    readings = (space.get("zero_shot.reading") for space in spaces)
+    return next((NameReading(*row.tolist()) for row in readings if row is not None), None)
+
+
+def match_of_pictures(spaces: Sequence[Scores]) -> float | None:
+    """The name's mean match with the concept's examples, or else with its web images."""
+    both = (space for space in spaces if {"zero_shot.reading", "search_centre"} <= space.keys())
+    return next((float(s["zero_shot.direction"] @ s["search_centre"]) for s in both), None)
+
+
+def lift_of_pictures(spaces: Sequence[Scores]) -> float | None:
+    """The same in standard deviations above the collection's mean."""
+    for space in spaces:
+        if {"zero_shot", "search_centre"} <= space.keys():
+            mean, factor = space["zero_shot.normalisation"].tolist()
+            return float((space["zero_shot.direction"] @ space["search_centre"] - mean) * factor)
+    return None
+
+
+def _match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Yield (names, photos of a block)."""
+    for start in range(0, len(photos), _ROWS_A_PRODUCT):
+        block = slice(start, start + _ROWS_A_PRODUCT)
+        # In single precision, a name's scores would depend on which others are in the product.
+        features = photos[np.arange(len(photos))[block]].astype(np.float64)
+        lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
+        yield block, (directions @ features.T / lengths).astype(np.float32)
+
+
+def _everyday_range(photos: Rows, keys: Keys, names: Names) -> float | None:
+    if names.everyday is None:
+        return None
+    sampled = photos[sample(np.ones(len(keys), dtype=bool), keys, _SAMPLED_PHOTOS)]
+    ((_, matches),) = _match_in_blocks(sampled, names.towards(names.everyday))
+    return float(np.median(_top(matches) - np.median(matches, axis=1)))
+
+
+def _top(matches: Floats) -> Floats:
+    """Along the last axis."""
+    photos = matches.shape[-1]
+    depth = min(max(round(_TOP_SHARE * photos), _FEWEST_AT_THE_TOP), _MOST_AT_THE_TOP)
+    # Among a few dozen photos, a concept may well be on a single one.
+    depth = min(depth, 1 + photos // 100)
+    return np.partition(matches, photos - depth, axis=-1)[..., photos - depth]

@@ -1,0 +1,66 @@
+"""What a person says unasked while looking through photos, and how they came upon each.
+
+Whoever puts ten wrong tags right has not shown that all tags are wrong, so a correction alone is
+no sample. It becomes part of one where the photos around it in the ranking were looked at too.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Ints, States
+from search_or_label.errors import BadRequestError
+from search_or_label.labels.records import Purpose
+from search_or_label.labels.store import LabelStore
+from search_or_label.library.library import Photo
+from search_or_label.quality.decisions import ConceptTags
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.bodies import Correction
+
+
+def correct(snapshot: Snapshot, store: LabelStore, annotator: str, correction: Correction) -> None:
+    """Store all of a correction, or raise and store none of it."""
+    collection = snapshot.collection
+    concept = collection.concept_named(correction.concept)
+    given = {name: getattr(correction, name) for name in ("present", "absent", "withdrawn")}
+    for first, second in combinations(given, 2):
+        if both := set(given[first]) & set(given[second]):
+            raise BadRequestError(f"'{min(both):.200}' cannot be both {first} and {second}.")
+    present, absent, withdrawn, seen = (
+        np.array([collection.photo_named(image) for image in images], dtype=int)
+        for images in (*given.values(), correction.seen)
+    )
+    clicked = np.full(len(snapshot.library), NOT_JUDGED, dtype=np.int8)
+    clicked[present], clicked[absent] = PRESENT, ABSENT
+
+    def by_photo(states: States) -> dict[Photo, int]:
+        photos = np.flatnonzero(states != NOT_JUDGED).tolist()
+        return {snapshot.library.photo(photo): int(states[photo]) for photo in photos}
+
+    said: dict[Purpose, dict[Photo, int]] = {"review": by_photo(clicked)}
+    if len(seen):
+        said["seen"] = by_photo(_looked_through(snapshot.tags[concept], seen, clicked))
+    said["withdrawn"] = {snapshot.library.photo(photo): NOT_JUDGED for photo in withdrawn.tolist()}
+    store.volunteer(annotator, collection.concepts[concept].name, said)
+
+
+def _looked_through(tags: ConceptTags, seen: Ints, clicked: States) -> States:
+    """What is new of a look: the tags of the `seen` photos, and the corrections among them."""
+    labels, scores = tags.labels, tags.scores
+    is_open = ~labels.answered & (clicked == NOT_JUDGED) & ~np.isnan(scores)
+    look = np.full(len(scores), NOT_JUDGED, dtype=np.int8)
+    if not len(seen := seen[is_open[seen]]):
+        return look
+    # A photo that was seen before may have got or lost its tag since, with nobody looking again.
+    fresh = seen[labels.answers.left_alone[seen] == NOT_JUDGED]
+    look[fresh] = tags.tagged[fresh]
+
+    # The stretch reaches as far as the next photos on either side that nobody has looked at.
+    others = np.delete(scores, np.append(seen, np.flatnonzero(~is_open)))
+    above = others[others > scores[seen].max()].min(initial=np.inf)
+    below = others[others < scores[seen].min()].max(initial=-np.inf)
+    earlier = np.where(labels.handpicked & ~labels.implied, labels.answers.corrected, NOT_JUDGED)
+    corrections = np.where(clicked == NOT_JUDGED, earlier, clicked)
+    return np.where(
+        (corrections != NOT_JUDGED) & (below < scores) & (scores < above), corrections, look
+    )
