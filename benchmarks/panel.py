@@ -11,6 +11,7 @@ import shutil
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 
 import numpy as np
@@ -39,9 +40,10 @@ def names(field):
         "error of the unshown figures": errors(tagged, stated, truth)["error"],
     }
     added = {"absent": ABSENT, "meaningless": MEANINGLESS, "fitting": ON_EVERY_PHOTO[field.name]}
+    field.begin([*truth, *chain(*added.values())])
+    tagged, _ = field.outcome()
     for kind, extra in added.items():
-        field.begin([*truth, *extra])
-        row[f"% tagged by {kind} names"] = 100 * field.outcome()[0][extra].mean().mean()
+        row[f"% tagged by {kind} names"] = 100 * tagged[extra].mean().mean()
     return row
 
 

@@ -19,8 +19,8 @@ from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
 from search_or_label.labels.timing import Timings, browsing_seconds
 from search_or_label.layout import Layout
-from search_or_label.ranking import average_precision
-from search_or_label.study.search import Index, highest
+from search_or_label.ranking import average_precision, highest
+from search_or_label.study.search import Index
 from tests.workbench.studies import served
 
 SIGLIP_DIMENSIONS = 768

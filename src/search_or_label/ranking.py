@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search_or_label.arrays import Bools, Floats
+from search_or_label.arrays import Bools, Floats, Ints
 
 
 def average_precision(present: Bools, scores: Floats) -> float:
@@ -28,3 +28,9 @@ def normalisation(scores: Floats) -> tuple[float, float]:
     """What `normalise` subtracts from these scores, and what it then multiplies them by."""
     spread = float(scores.std(dtype=np.float64)) if len(scores) else 0.0
     return (0.0, 0.0) if spread < 1e-6 else (float(scores.mean(dtype=np.float64)), 1 / spread)
+
+
+def highest(scores: Floats, limit: int) -> Ints:
+    """The rows of the best scores in order, found without sorting all of them."""
+    rows = np.sort(np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit])
+    return rows[np.argsort(-scores[rows], kind="stable")]

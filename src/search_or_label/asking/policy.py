@@ -12,7 +12,7 @@ import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Ints
 from search_or_label.asking.tasks import BrowseTask, even_pages
-from search_or_label.asking.value import Pool, shortlist
+from search_or_label.asking.value import Pool, shortlist, varied
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.quality.outlook import LEAST_GAIN_PER_HOUR, F1Terms, seconds_to_answer
@@ -69,7 +69,13 @@ class BudgetPolicy:
             return []
         further = int(_ROUND_AS_SHARE_OF_LABELS * self.tags.labels[concept].seen / self.page_size)
         size = self.page_size * min(1 + further, _MOST_PAGES_A_ROUND)
-        chosen = shortlist(pool, asked, self.tags.expected_rates, self.tags.timings, size)
+        explored = size // 2 if self._is_lost(concept) else 0
+        rates, timings = self.tags.expected_rates, self.tags.timings
+        chosen = shortlist(pool, asked, rates, timings, size - explored)
+        if explored:
+            asked[chosen] = True
+            others = varied(pool, asked, explored)
+            chosen = np.insert(chosen, np.arange(len(others)) + 1, others)
         photos = pool.photos[chosen].tolist()
         starts = range(0, len(photos), self.page_size)
         return [BrowseTask(concept, tuple(photos[at : at + self.page_size])) for at in starts]
@@ -88,6 +94,12 @@ class BudgetPolicy:
             if len(unasked) >= _FEWEST_ON_A_PROBE_PAGE
             else []
         )
+
+    def _is_lost(self, concept: int) -> bool:
+        """Whether the model has led to no find, and there is reason to think that it never will."""
+        labels = self.tags.labels[concept]
+        is_in_vain = labels.seen >= PAGE_SIZE or not self.tags.without_promise(concept).tagged.any()
+        return is_in_vain and not labels.found
 
     def _in_hand(self, concept: int) -> Bools:
         in_hand = np.zeros(len(self.tags.keys), dtype=bool)

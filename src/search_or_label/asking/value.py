@@ -9,7 +9,7 @@ greedily by the sum, so a page holds doubtful photos that are typical of many an
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.outlook import F1Terms, seconds_to_answer
 from search_or_label.quality.probe import uniform
 from search_or_label.quality.tags import Tags
+from search_or_label.sampling import sample
 
 _CANDIDATES = 200
 """Of each kind: those that promise most for the ranking, for their own tags, and for the curve."""
@@ -35,6 +36,9 @@ _WITNESSES = 500
 """The sample of photos on which the saving is measured."""
 _MOST_REMEMBERED = 800
 """The most informative of the photos asked about. The others are taken to have taught nothing."""
+
+_TELLING = 10.0
+"""The information of an answer that leaves next to no doubt about the photos just like it."""
 
 _WIDTH_OF_THE_CUT = 0.5
 """In log-odds: how near to the cut a photo is for its tag to depend on the cut's exact place."""
@@ -123,6 +127,21 @@ def shortlist(pool: Pool, asked: Bools, rates: Rates, timings: Timings, size: in
         for uncertainty in uncertainties:
             uncertainty.observe(order[-1])
     return candidates[order]
+
+
+def varied(pool: Pool, asked: Bools, size: int) -> Ints:
+    """As `shortlist`, with no regard to the scores: photos of all the kinds not yet asked about."""
+    candidates = sample(~asked, pool.keys, max(_CANDIDATES, size))
+    alike = replace(pool, log_odds=np.zeros(len(asked)))
+    remembered = sample(asked, pool.keys, _MOST_REMEMBERED)
+    uncertainty = _of_ranking(alike, candidates, remembered, np.full(len(asked), _TELLING))
+    order: list[int] = []
+    for _ in range(min(size, len(candidates))):
+        savings = uncertainty.savings()
+        savings[order] = -1
+        order.append(int(np.argmax(savings)))
+        uncertainty.observe(order[-1])
+    return candidates[np.array(order, dtype=int)]
 
 
 @dataclass

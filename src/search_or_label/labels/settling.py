@@ -177,7 +177,7 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         states,
         answered,
         listed,
-        _handpicked(listed, latest, reviews, seen),
+        _volunteered(reviews, [latest, seen], listed) | _listed_positives(listed, latest),
         _answers(ordinary, is_verdict, listed, corrected, left_alone),
         machines,
         frozenset(np.unique(people.purposes).tolist()),
@@ -229,15 +229,18 @@ def _answers(
     return answers.plus(LABELS_FILE, in_file, listed[in_file] == PRESENT)
 
 
-def _handpicked(listed: States, latest: Votes, reviews: Votes, seen: Votes) -> Bools:
-    """The positives of each list that has next to nothing else, corrections, and examples.
-
-    A correction is none if its photo was asked about anyway, or lay in a stretch of `seen` ones.
-    """
+def _volunteered(reviews: Votes, samples: list[Votes], listed: States) -> Bools:
+    """Corrections and examples, unless their photos were asked about or among the seen ones."""
     picked = np.zeros(len(listed), dtype=bool)
     picked[reviews.photos[np.isin(reviews.purposes, (CORRECTION, EXAMPLE))]] = True
-    picked[latest.photos] = picked[seen.photos] = picked[listed != NOT_JUDGED] = False
-    picked |= (listed == PRESENT) & _lists_positives(listed)
+    for votes in samples:
+        picked[votes.photos] = False
+    return picked & (listed == NOT_JUDGED)
+
+
+def _listed_positives(listed: States, latest: Votes) -> Bools:
+    """The positives of each file or import that lists next to nothing else."""
+    picked = (listed == PRESENT) & _lists_positives(listed)
     imported = latest.rows(latest.purposes == "import")
     for annotator in np.unique(imported.annotators):
         theirs = imported.rows(imported.annotators == annotator)

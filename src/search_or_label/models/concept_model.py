@@ -15,7 +15,7 @@ from scipy.special import logit
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE
 from search_or_label.models.evidence import MODELS, Evidence, Scores
-from search_or_label.models.parts import NewPhotos
+from search_or_label.models.parts import HANDPICKED, NewPhotos
 from search_or_label.sampling import fold_of
 
 OWN_TAG, MACHINE, INTERCEPT = "own_tag", "machine", "intercept"
@@ -43,6 +43,11 @@ class ConceptModel:
         parts = average_parts(spaces, self.shares, evidence)
         best = _blended(parts | own_evidence(evidence), self.blend, evidence)
         return {model: parts[model] for model in MODELS if model in parts} | {"best": best}
+
+    def handpicked_moves(self, spaces: Sequence[Scores], evidence: Evidence) -> Floats:
+        """What that part adds to `best`."""
+        part = average_parts(spaces, {HANDPICKED: self.shares[HANDPICKED]}, evidence)
+        return part[HANDPICKED] * self.blend[HANDPICKED][WHOLE]
 
     def score_untagged(self, spaces: Sequence[Scores], evidence: Evidence | None) -> Floats:
         """Blend the parts with no knowledge of rough tags. `evidence` is None for new photos."""

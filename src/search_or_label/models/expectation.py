@@ -27,11 +27,13 @@ class Expectation(NamedTuple):
         frequency: The share of the photos that should show it.
         most: The largest share that can.
         absence: The log-odds against its being in any photo.
+        lead: The log-odds by which other concepts of the study turned out likelier than guessed.
     """
 
     frequency: float | None = None
     most: float = 1.0
     absence: float = 0.0
+    lead: float = 0.0
 
 
 def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expectation | None:

@@ -21,16 +21,39 @@ class NameScale(BaseModel):
     everywhere_from: float
     flat_within: float
     """The median, and its distance from the top, of a name that fits every photo."""
+    telling_from: float
+    """The same distance, of a name that is trusted in full."""
 
 
 class Handpicking(BaseModel):
     reach: float
     """The log-odds by which a handpicked photo moves the score of its exact likeness."""
+    hold: float
+    """What the best photos together weigh against each wrong find."""
     near_examples: float
     """A photo that shows what examples show has this share of the best other photos' score."""
 
 
+class Sharing(BaseModel):
+    """Standard deviations, in log-odds, of how far the guess from a name is off."""
+
+    within_a_study: float
+    between_studies: float
+
+
+class Learning(BaseModel):
+    """What answers add to a concept's F1, besides putting their own photos right."""
+
+    learnable: float
+    """The share of its errors that a model can unlearn."""
+    half_learnt: float
+    half_found: float
+    """The first answers, and the finds among them, that each bring half of that."""
+
+
 class Fitted(BaseModel):
+    sharing: Sharing
+    learning: Learning
     names: NameScale
     handpicking: Handpicking
 

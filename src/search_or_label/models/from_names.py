@@ -26,6 +26,8 @@ RIVALS = "zero_shot.rivals"
 
 _ROWS_A_PRODUCT = 8192
 _SAMPLED_PHOTOS = 2000
+_LEAST_CREDIT = 0.02
+"""With nothing else to go by, even the poorest name must rank the photos."""
 _TOP_SHARE, _FEWEST_AT_THE_TOP, _MOST_AT_THE_TOP = 0.005, 3, 40
 """A name's top is the match of the photo at that depth, so that no single photo decides it."""
 
@@ -89,6 +91,12 @@ class NameReading(NamedTuple):
         too_low = max(fitted.present_from - self.top, 0)
         too_few = max(np.log(_TOP_SHARE / (self.clear + 1e-9)), 0)
         return min(fitted.absence * (too_low + too_few / 2), fitted.most_absence)
+
+    @property
+    def credit(self) -> float:
+        """How far its ranking is to be trusted, up to 1. Small differences are mostly noise."""
+        contrast = min((self.top - self.usual) / FITTED.names.telling_from, 1)
+        return max(contrast**2 / (1 + self.absence**2 / 2), _LEAST_CREDIT)
 
     @property
     def fits_all(self) -> bool:

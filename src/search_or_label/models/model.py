@@ -21,8 +21,10 @@ from search_or_label.models.expectation import Expectation, expect
 from search_or_label.models.from_names import RIVALS, Names, clearest_matches, train_zero_shot
 from search_or_label.models.learners import Learner
 from search_or_label.models.parts import (
+    HANDPICKED,
     INFORMED,
     SHARED,
+    has_examples,
     kernel_arrays,
     needs_shared_kernel,
     summary_of_pictures,
@@ -75,6 +77,15 @@ class Column:
         return np.broadcast_to(np.float32(np.nan), self.regions.photo_count)
 
     @cached_property
+    def unmoved(self) -> Floats | None:
+        """(photos,) `best` before handpicked photos moved it, unless those are most of it."""
+        if HANDPICKED not in self.model.shares:
+            return None
+        moves = self.model.handpicked_moves(self.parts, self.evidence)
+        before = self.by_region["best"] - moves
+        return self.regions.highest(before) if before.std() > moves.std() else None
+
+    @cached_property
     def best_regions(self) -> Ints:
         """(photos,) The region that gives each photo its score."""
         if "best" in self.by_region:
@@ -84,6 +95,11 @@ class Column:
     @cached_property
     def expectation(self) -> Expectation | None:
         return expect(self.parts, self.by_region, self.evidence)
+
+    @property
+    def goes_by_its_name(self) -> bool:
+        """Whether the name, and not the examples, says how common the concept seems."""
+        return "zero_shot" in self.by_region and not has_examples(self.parts)
 
     @cached_property
     def for_new_photos(self) -> ConceptModel:

@@ -36,13 +36,15 @@ def train_informed(space: MappedPhotos, evidence: Evidence, free: Scores) -> Sco
     return _train_on_photos(INFORMED, space, positive, negative, sampled, guide)
 
 
-def train_handpicked(space: MappedPhotos, evidence: Evidence) -> Scores:
+def train_handpicked(space: MappedPhotos, evidence: Evidence, trained: Scores) -> Scores:
+    """How the handpicked labels move the scores of the parts that are `trained` so far."""
     labels = evidence.handpicked_labels
     positive, negative = labels == PRESENT, labels == ABSENT
     if not (positive.any() or negative.any()):
         return {}
     versions = np.where(positive | negative, fold_of(evidence.keys), WHOLE)
-    fits = fit_to_handpicked(space, evidence.keys, positive, negative)
+    ranking = trained.get(INFORMED, free_blend([trained], trained, evidence))
+    fits = fit_to_handpicked(space, evidence.keys, positive, negative, ranking)
     return _arrays(HANDPICKED, space, fits, versions)
 
 

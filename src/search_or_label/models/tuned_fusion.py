@@ -122,12 +122,9 @@ class _Blending:
         if INFORMED in self._shares:
             held_out = [h[known, version] for h in in_spaces(self._spaces, f"{INFORMED}_held_out")]
             columns[INFORMED] = weighted_sum(held_out, self._shares[INFORMED][version])
-            earned = 1.0
-            if self._trust:
-                earned -= _FINDS_WORTH_THE_FREE_MODELS / (
-                    _FINDS_WORTH_THE_FREE_MODELS + targets.sum() + 1
-                )
-            prior = [weight * (1 - earned) for weight in prior] + [PRIOR_SLOPE * earned]
+            kept = _FINDS_WORTH_THE_FREE_MODELS / (_FINDS_WORTH_THE_FREE_MODELS + targets.sum() + 1)
+            prior = [weight * kept for weight in prior]
+            prior.append(PRIOR_SLOPE - sum(prior))
         prior_precision = [WEIGHT_PRECISION] * len(prior)
         if with_tags:
             for name, values in self._about_the_photo.items():
@@ -161,8 +158,7 @@ def free_shares(
         return dict(zip(free, found.tolist(), strict=True))
     if "zero_shot" not in free:
         return dict.fromkeys(free, 1.0)
-    reading = read_name(spaces)
-    credit = 1 / (1 + reading.absence**2 / 2) if reading and not reading.fits_all else 1.0
+    credit = reading.credit if (reading := read_name(spaces)) else 1.0
     if "search" not in free:
         return {"zero_shot": credit}
     search, name = scores["search"], scores["zero_shot"]

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.quality.presence import Estimate, expected_precision
 from search_or_label.quality.weighing import Belief
 
@@ -41,6 +41,7 @@ class Bands:
         columns: (bands, k) How the log-odds move with the curve's coefficients. The chance of an
             answered photo hardly depends on the curve.
         covariance: (k, k) Of those coefficients.
+        sampled: How many answers stand behind the curve.
     """
 
     sizes: Ints
@@ -49,6 +50,7 @@ class Bands:
     answered: Bools
     columns: Floats
     covariance: Floats
+    sampled: int
 
     @classmethod
     def of(cls, scores: Floats, tagged: Bools, answered: Bools, belief: Belief) -> Self:
@@ -67,7 +69,8 @@ class Bands:
         is_tagged, is_answered = used & 2 > 0, used & 1 > 0
         columns = belief.curve.scale.columns(middles) * ~is_answered[:, None]
         chances, covariance = chances.clip(0, 1), belief.curve.covariance
-        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance)
+        sampled = int(np.count_nonzero(belief.sampled != NOT_JUDGED))
+        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, sampled)
 
     @cached_property
     def cost_of_the_cut(self) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 from search_or_label.arrays import Bools, Floats
 from search_or_label.labels.annotators import Rates
 from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings
+from search_or_label.models.fitted import FITTED
 from search_or_label.quality.estimates import Bands
 
 LEAST_GAIN = 0.01
@@ -23,10 +24,11 @@ LONGEST_STEP_SECONDS = 600.0
 
 _SHORTEST_STEP_SECONDS = 30.0
 _FIRST_PAGE = 24
+_FIRST_LOOK = 16
+"""So many answers show most of what is wrong with a guess."""
+_UNCHECKED_F1, _FOUND_BY_LUCK = 0.5, 0.03
 _HALF_OF_THE_CUT = 6
 """So many finds halve what an uncertain cut costs."""
-_LEARNABLE, _HALF_LEARNT = 0.5, 30
-"""The share of its errors that a model can unlearn, and the finds that bring half of that."""
 
 
 class Outlook(NamedTuple):
@@ -78,29 +80,58 @@ def seconds_to_answer(chances: Floats, rates: Rates, timings: Timings) -> Floats
     return timings.t_n + rates.marks(chances) * (timings.t_p - timings.t_n)
 
 
+@dataclass(frozen=True)
+class Course:
+    """Going through a concept's unanswered photos, the most doubtful first. Arrays add up from 0.
+
+    Attributes:
+        direct: The F1 that the answers add through their own photos' tags.
+    """
+
+    bands: Bands
+    photos: Floats
+    seconds: Floats
+    direct: Floats
+    finds: Floats
+
+    @classmethod
+    def of(cls, bands: Bands, rates: Rates, timings: Timings) -> Self:
+        unasked = np.flatnonzero(~bands.answered)
+        each = F1Terms.of(bands).gain_of_answers(bands.chances, rates)
+        pace = seconds_to_answer(bands.chances, rates, timings)
+        order = unasked[np.argsort(-(each / pace)[unasked], kind="stable")]
+        finds = bands.chances * (1 - rates.miss - rates.false) ** 2
+        sums = (np.append(0, np.cumsum((bands.sizes * v)[order])) for v in (1, pace, each, finds))
+        return cls(bands, *sums)
+
+    def gains(self, lengths: Floats) -> Floats:
+        """The F1 that so many seconds of it should add."""
+        bands, fitted = self.bands, FITTED.learning
+        photos, direct, finds = (
+            np.interp(lengths, self.seconds, sums)
+            for sums in (self.photos, self.direct, self.finds)
+        )
+        # A guess that nothing has checked may be plain wrong, both in its F1 and in finding nothing.
+        unchecked = np.exp(-bands.sampled / _FIRST_LOOK)
+        f1 = F1Terms.of(bands).f1
+        f1 = min(f1, f1 + unchecked * (_UNCHECKED_F1 - f1))
+        finds = finds + unchecked * _FOUND_BY_LUCK * photos.clip(max=_FIRST_PAGE)
+        gains = direct + bands.cost_of_the_cut * finds / (finds + _HALF_OF_THE_CUT)
+        learnt = photos / (photos + bands.sampled + fitted.half_learnt)
+        learnt *= fitted.learnable * finds / (finds + fitted.half_found)
+        return gains + learnt * (1 - f1 - gains).clip(min=0)
+
+
 def labelling_outlook(
     bands: Bands, rates: Rates, timings: Timings, most_seconds: float = LONGEST_STEP_SECONDS
 ) -> Outlook:
-    """Go through the unanswered photos, the most doubtful first, for half of what pays."""
-    terms, unasked = F1Terms.of(bands), np.flatnonzero(~bands.answered)
-    if not len(unasked) or most_seconds <= 0:
+    """Follow the `Course` for half of what pays."""
+    if bands.answered.all() or most_seconds <= 0:
         return Outlook()
-    each = terms.gain_of_answers(bands.chances, rates)
-    pace = seconds_to_answer(bands.chances, rates, timings)
-    order = unasked[np.argsort(-(each / pace)[unasked], kind="stable")]
-    photos, seconds, direct, finds = (
-        np.append(0, np.cumsum((bands.sizes * values)[order]))
-        for values in (1, pace, each, bands.chances * (1 - rates.miss - rates.false) ** 2)
-    )
-    first = min(np.interp(_FIRST_PAGE, photos, seconds), most_seconds)
-    lengths = np.geomspace(first, max(first, min(seconds[-1], most_seconds)), 30)
-    direct, finds = (np.interp(lengths, seconds, values) for values in (direct, finds))
-
-    known = float((bands.sizes * bands.chances)[bands.answered].sum()) + _HALF_LEARNT
-    learnt = _LEARNABLE * _HALF_LEARNT / known * finds / (finds + known)
-    gains = direct + bands.cost_of_the_cut * finds / (finds + _HALF_OF_THE_CUT)
-    gains += learnt * (1 - terms.f1 - gains).clip(min=0)
-    hours = lengths / SECONDS_PER_HOUR
+    course = Course.of(bands, rates, timings)
+    first = min(np.interp(_FIRST_PAGE, course.photos, course.seconds), most_seconds)
+    lengths = np.geomspace(first, max(first, min(course.seconds[-1], most_seconds)), 30)
+    gains, hours = course.gains(lengths), lengths / SECONDS_PER_HOUR
     worthwhile = gains[np.argmax(gains - LEAST_GAIN_PER_HOUR * hours)]
     # The first half of the gain takes a fraction of the time, and the rest can be judged afresh.
     end = np.argmax(gains >= max(worthwhile / 2, min(worthwhile, LEAST_GAIN)))

@@ -13,14 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Keys
+from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Keys, States
 from search_or_label.cache import Cache, digest
 from search_or_label.errors import StudyError
 from search_or_label.labels.annotators import Rates, estimate_rates, typical_rates
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.timing import Timings
 from search_or_label.models.expectation import Expectation
-from search_or_label.models.model import Model
+from search_or_label.models.model import Column, Model
+from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.decisions import ConceptTags, decide
 from search_or_label.quality.outlook import (
     Outlook,
@@ -41,7 +42,8 @@ from search_or_label.quality.promises import (
     largest_delivery,
 )
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
-from search_or_label.quality.weighing import weigh
+from search_or_label.quality.sharing import Surprise, with_shared_lead
+from search_or_label.quality.weighing import Belief, sampled_labels, weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import ExportSettings, Promise
@@ -98,11 +100,13 @@ class Tags:
         return self._decided[concept]
 
     def expectation(self, concept: int) -> Expectation:
-        """How common it seems before any answer. The user's own `frequency` comes first."""
-        named = self.concepts[concept]
-        if named.frequency is None and (expected := self.model[concept].expectation):
-            return expected
-        return Expectation(named.expected_frequency)
+        """How common it seems apart from its answers. The user's own `frequency` comes first."""
+        named, column = self.concepts[concept], self.model[concept]
+        if named.frequency is not None or column.expectation is None:
+            return Expectation(named.expected_frequency)
+        if not column.goes_by_its_name or is_checked(self._sampled(concept)):
+            return column.expectation
+        return with_shared_lead(column.expectation, self._surprises)
 
     @cached_property
     def rates(self) -> Mapping[str, Rates]:
@@ -254,7 +258,11 @@ class Tags:
         name = self.concepts[family[0]].key
 
         weighed_from = digest([self._evidence_digest(family), relations, expected])
-        believe = partial(weigh, labels, scores, relations, self._rates_of(family), expected)
+
+        def believe() -> list[Belief]:
+            unmoved = [column.unmoved for column in self.model.fit(family)]
+            return weigh(labels, scores, relations, self._rates_of(family), expected, unmoved)
+
         beliefs = self.cache.get(f"beliefs/{name}", weighed_from, believe)
 
         aims: dict[str, Any] = {
@@ -267,6 +275,27 @@ class Tags:
         # A promise is described beside the usual tags, so the two must not displace each other.
         kind = "precise tags" if self.settings.precision else "tags"
         return self.cache.get(f"{kind}/{name}", digest([weighed_from, aims]), cut)
+
+    def _sampled(self, concept: int) -> States:
+        return sampled_labels(self.labels[concept].answers, self.labels[concept].unsampled)
+
+    @cached_property
+    def _surprises(self) -> list[Surprise]:
+        """Of the names that answers have checked."""
+
+        def surprise(concept: int, column: Column) -> list[Surprise]:
+            sampled = self._sampled(concept)
+            if not (column.expectation and column.goes_by_its_name and is_checked(sampled)):
+                return []
+            return [Surprise.of(column.scores["zero_shot"], sampled, column.expectation)]
+
+        answered, surprises = self.labels.with_answers, []
+        for concept, column in zip(answered, self.model.fit(answered), strict=True):
+            name, inputs = self.concepts[concept].key, column.digest + self.labels[concept].digest
+            surprises += self.cache.get(
+                f"surprise/{name}", inputs, partial(surprise, concept, column)
+            )
+        return surprises
 
     def _evidence_digest(self, family: list[int]) -> str:
         columns = [column.digest for column in self.model.fit(family)]

@@ -10,9 +10,10 @@ from search_or_label.quality.weighing import Belief
 
 OWN_AIM = "your own"
 
-_LEAST_F1 = 0.1
-"""A concept whose best tags would be worse than this is not found: they would be the least
-unlikely photos, and nothing more."""
+_LEAST_PRECISION, _LEAST_OF_A_GUESS = 0.2, 0.06
+"""Where the model's tags would be right less often, it tags nothing: the best F1 would only pick
+the least unlikely photos, or all of them. A guess may be far too low, and so gets more room."""
+_ANSWERS_BEYOND_A_GUESS = 12
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,24 @@ def best_threshold(
     scores: Floats, labels: States, belief: Belief, precision: float | None = None
 ) -> float:
     """As `choose_threshold`, for scores that may be NaN."""
+    chance = belief.chance
+    if belief.unpicked and not precision:
+        scores, chance, left_out = belief.unpicked
+        labels = np.where(left_out, NOT_JUDGED, labels)
     scored = ~np.isnan(scores)
-    return choose_threshold(scores[scored], labels[scored], belief.chance[scored], precision)
+    is_guess = (belief.sampled != NOT_JUDGED).sum() < _ANSWERS_BEYOND_A_GUESS
+    least = _LEAST_OF_A_GUESS if is_guess else _LEAST_PRECISION
+    return choose_threshold(scores[scored], labels[scored], chance[scored], precision, least)
 
 
 def choose_threshold(
-    scores: Floats, labels: States, chance: Floats, precision: float | None = None
+    scores: Floats, labels: States, chance: Floats, precision: float | None, least: float
 ) -> float:
     """Return the lowest score to tag, or infinity if no photo should be.
 
-    It gives the best expected F1 of the final tags, in which a label overrules the model. With
-    `precision`, it tags all that it can while that share of the model's own tags is right.
+    It gives the best expected F1 of the final tags, in which a label overrules the model,
+    provided that the `least` share of the model's own tags is right. With `precision`, it tags all
+    that it can while that share is.
     """
     order, confirmed = np.argsort(-scores, kind="stable"), chance[labels == PRESENT]
     ranked, chance, is_open = scores[order], chance[order], labels[order] == NOT_JUDGED
@@ -75,10 +83,9 @@ def choose_threshold(
     else:
         total = max(chance.sum(), 1e-9)
         final = (confirmed.sum() + open_hits) / (len(confirmed) + open_passing + total)
+        final[open_hits < least * open_passing] = -1
         # Among judged photos the threshold changes no tag, so there it serves new photos best.
         choice = np.lexsort((hits / (passing + total), final))[-1]
-        if 2 * final[choice] < _LEAST_F1:
-            return np.inf
     return float(ranked[passing[choice] - 1]) if choice else np.inf
 
 

@@ -7,7 +7,7 @@ odds by what its author's error rates make it worth.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,6 +29,14 @@ _FEWEST_TO_COMPARE = 3
 """Of two people who disagree, their answers alone cannot tell which one is wrong."""
 
 
+class Unpicked(NamedTuple):
+    """A concept as it would be if nobody had handpicked any photo."""
+
+    scores: Floats
+    chance: Floats
+    left_out: Bools
+
+
 @dataclass(frozen=True)
 class Belief:
     """All that is known of one concept, as arrays over the photos.
@@ -39,6 +47,8 @@ class Belief:
         prior: The chance of presence by the score alone.
         weights: The `weight_of_evidence` of the answers.
         chance: The chance of presence by both.
+        unpicked: What the cut goes by, if some photos were handpicked. A few sure tags would
+            otherwise make all the doubtful ones look like a loss.
     """
 
     sampled: States
@@ -46,6 +56,7 @@ class Belief:
     prior: Floats
     weights: Floats
     chance: Floats
+    unpicked: Unpicked | None = None
 
     @classmethod
     def of(
@@ -62,17 +73,35 @@ class Belief:
         nothing of the chance at their scores.
         """
         weights = weight_of_evidence(answers, rates or {})
-        sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
-        if unsampled is not None:
-            sampled[unsampled] = NOT_JUDGED
+        sampled = sampled_labels(answers, unsampled)
         if scores is None or np.isnan(scores).all():
             scores = np.zeros(len(sampled))
         scored = ~np.isnan(scores)
         curve = Curve.fit(scores[scored], sampled[scored], weights[scored], expected)
-        prior = np.zeros(len(sampled))
-        prior[scored] = curve.chances(scores[scored])
-        prior[~scored] = prior[scored].mean()
+        prior = _chances_by_score(curve, scores)
         return cls(sampled, curve, prior, weights, chance_given_answers(prior, weights))
+
+    def moved(self, before: Floats, scores: Floats, handpicked: Bools) -> Self:
+        """Keep the curve and the cut of the scores `before` the `handpicked` photos moved them."""
+        unpicked = Unpicked(before, np.where(handpicked, self.prior, self.chance), handpicked)
+        prior = _chances_by_score(self.curve, scores)
+        chance = chance_given_answers(prior, self.weights)
+        return replace(self, prior=prior, chance=chance, unpicked=unpicked)
+
+
+def _chances_by_score(curve: Curve, scores: Floats) -> Floats:
+    scored, chances = ~np.isnan(scores), np.zeros(len(scores))
+    chances[scored] = curve.chances(scores[scored])
+    chances[~scored] = chances[scored].mean()
+    return chances
+
+
+def sampled_labels(answers: Answers, unsampled: Bools | None = None) -> States:
+    """Those that are a fair sample at their scores."""
+    sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
+    if unsampled is not None:
+        sampled[unsampled] = NOT_JUDGED
+    return sampled
 
 
 def weigh(
@@ -81,13 +110,21 @@ def weigh(
     relations: Relations,
     rates: Mapping[str, Rates],
     expectations: Sequence[Expectation | None] = (),
+    unmoved: Sequence[Floats | None] = (),
 ) -> list[Belief]:
-    """Return a belief for each concept, in which related concepts have informed each other."""
-    direct = [labels.answers.rows(~labels.answers.implied) for labels in settled]
-    beliefs = [
-        Belief.of(answers, column, rates, labels.unsampled, expected)
-        for answers, column, labels, expected in zip_longest(direct, scores, settled, expectations)
-    ]
+    """Return a belief for each concept, in which related concepts have informed each other.
+
+    `unmoved` has the scores as they were before any handpicked photos moved them.
+    """
+    direct, beliefs = [labels.answers.rows(~labels.answers.implied) for labels in settled], []
+    for answers, labels, best, expected, before in zip_longest(
+        direct, settled, scores, expectations, unmoved
+    ):
+        if before is None:
+            beliefs.append(Belief.of(answers, best, rates, labels.unsampled, expected))
+        else:
+            belief = Belief.of(answers, before, rates, labels.unsampled, expected)
+            beliefs.append(belief.moved(before, best, labels.handpicked))
     if not len(members := relations.members):
         return beliefs
     chances = np.array([beliefs[concept].chance for concept in members])
@@ -107,10 +144,9 @@ def weigh(
 
 
 def labels_to_learn(settled: ConceptLabels, keys: Keys) -> States:
-    """The settled labels, but where people disagree, the more reliable ones prevail.
+    """The settled labels and what was left alone. Where people disagree, the reliable ones prevail.
 
     No model has a say: a photo's label would reach its own score through the labels of others.
-    What was left alone fills the gaps.
     """
     disputed, states = settled.disputed, settled.answers.or_left_alone(settled.states)
     if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Floats, Ints
+from search_or_label.arrays import Floats
 from search_or_label.errors import RUN_FIRST, BadRequestError, ConflictError, StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
 from search_or_label.features.describing import Describer, Picture, describe_space, working_copies
@@ -19,6 +19,7 @@ from search_or_label.files import read_json
 from search_or_label.layout import Layout
 from search_or_label.library.library import Library
 from search_or_label.models.kernel import Standardiser
+from search_or_label.ranking import highest
 
 LONGEST_TEXT = 500
 
@@ -109,9 +110,3 @@ class Index:
     def cosines(self, vector: Floats) -> Floats:
         scaled = self._scale(vector[None])[0]
         return self._scaled @ (scaled / max(np.linalg.norm(scaled), 1e-9)) / self._lengths
-
-
-def highest(scores: Floats, limit: int) -> Ints:
-    """The rows of the best scores in order, found without sorting all of them."""
-    rows = np.sort(np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit])
-    return rows[np.argsort(-scores[rows], kind="stable")]
