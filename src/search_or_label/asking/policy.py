@@ -24,6 +24,9 @@ _ROUND_AS_SHARE_OF_LABELS, _MOST_PAGES_A_ROUND = 0.2, 16
 """A model that has many labels changes little with the next page, so several are chosen at once."""
 _UNANSWERED_DISCOUNT = 0.6
 """A page is worth less for each of the same concept whose answer it could not learn from."""
+_HOPELESS = 0.05
+"""A model that has led to no find, and expects fewer than this share on its own page, may be blind.
+Every second photo is then one of another kind."""
 _MOST_LOOKS = 4
 """How often one photo is asked about for one concept."""
 _PROBE_AS_SHARE_OF_LABELS, _LARGEST_PROBE, _FEWEST_ON_A_PROBE_PAGE = 0.1, 2 * PROBE_SIZE, 12
@@ -67,15 +70,15 @@ class BudgetPolicy:
         asked = ~self._open(concept)[pool.photos]
         if asked.all():
             return []
-        further = int(_ROUND_AS_SHARE_OF_LABELS * self.tags.labels[concept].seen / self.page_size)
+        labels = self.tags.labels[concept]
+        further = int(_ROUND_AS_SHARE_OF_LABELS * labels.seen / self.page_size)
         size = self.page_size * min(1 + further, _MOST_PAGES_A_ROUND)
-        explored = size // 2 if self._is_lost(concept) else 0
-        rates, timings = self.tags.expected_rates, self.tags.timings
-        chosen = shortlist(pool, asked, rates, timings, size - explored)
-        if explored:
-            asked[chosen] = True
-            others = varied(pool, asked, explored)
-            chosen = np.insert(chosen, np.arange(len(others)) + 1, others)
+        chosen = shortlist(pool, asked, self.tags.expected_rates, self.tags.timings, size)
+        if not labels.found and pool.chances[chosen].mean() < _HOPELESS:
+            kept = chosen[: (len(chosen) + 1) // 2]
+            asked[kept] = True
+            others = varied(pool, asked, len(chosen) - len(kept))
+            chosen = np.insert(kept, np.arange(len(others)) + 1, others)
         photos = pool.photos[chosen].tolist()
         starts = range(0, len(photos), self.page_size)
         return [BrowseTask(concept, tuple(photos[at : at + self.page_size])) for at in starts]
@@ -94,12 +97,6 @@ class BudgetPolicy:
             if len(unasked) >= _FEWEST_ON_A_PROBE_PAGE
             else []
         )
-
-    def _is_lost(self, concept: int) -> bool:
-        """Whether the model has led to no find, and there is reason to think that it never will."""
-        labels = self.tags.labels[concept]
-        is_in_vain = labels.seen >= PAGE_SIZE or not self.tags.without_promise(concept).tagged.any()
-        return is_in_vain and not labels.found
 
     def _in_hand(self, concept: int) -> Bools:
         in_hand = np.zeros(len(self.tags.keys), dtype=bool)

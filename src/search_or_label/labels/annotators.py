@@ -4,7 +4,8 @@ Nobody knows the truth, but errors show in three ways: people disagree with each
 themselves when asked again, and with a model that has not seen their answer. Someone who marks one
 photo in ten even where every concept's model is sure that there is nothing has a false-alarm rate
 of about a tenth. The rates are those that make all the answers likeliest, together with a curve
-from each concept's score to its chance of presence.
+from each concept's score to its chance of presence. A model has a say only where it has proved
+itself: one that cannot tell the marked photos from the others disagrees with everybody.
 """
 
 from collections import Counter
@@ -31,6 +32,9 @@ BEYOND_DOUBT = 20
 
 OVERLOOKED = 0.25
 """The share of the wrong tags that somebody who is correcting others is taken to leave alone."""
+
+_PROVING_SHARE, _BEYOND_LUCK = 0.7, 2.5
+"""Of the pairs of a marked and a passed photo, and in standard errors."""
 
 _MOST_ANSWERS = 200_000
 _FEWEST_A_CONCEPT = 300
@@ -132,6 +136,21 @@ def typical_rates(concepts: Sequence[Answers], rates: Mapping[str, Rates]) -> Ra
     return Rates(*np.average(proven, axis=0, weights=list(counts.values())).tolist())
 
 
+def has_proved_itself(scores: Floats | None, answers: Answers) -> bool:
+    """Whether a model ranks the marked photos well above the others, and by more than luck."""
+    if scores is None:
+        return False
+    labels = np.where(np.isnan(scores), NOT_JUDGED, answers.rows(~answers.implied).latest())
+    marked, passed = scores[labels == PRESENT], np.sort(scores[labels == ABSENT])
+    if not (len(marked) and len(passed)):
+        return False
+    pairs = len(marked) * len(passed)
+    in_order = np.searchsorted(passed, marked).sum() / pairs
+    # The standard error of that share under luck alone, by Mann and Whitney.
+    luck = np.sqrt((len(marked) + len(passed) + 1) / (12 * pairs))
+    return bool(in_order >= max(_PROVING_SHARE, 0.5 + _BEYOND_LUCK * luck))
+
+
 def estimate_rates(
     concepts: Sequence[tuple[Answers, Floats | None]], keys: Keys
 ) -> dict[str, Rates]:
@@ -163,7 +182,8 @@ class _Cells(NamedTuple):
         cls, answers: Answers, scores: Floats | None, keys: Keys, most: int, names: list[str]
     ) -> Self:
         standard = np.zeros(len(keys))
-        if scores is not None and (scored := ~np.isnan(scores)).any():
+        if scores is not None and has_proved_itself(scores, answers):
+            scored = ~np.isnan(scores)
             standard[scored] = normalise(scores[scored])
         answers = answers.rows(~answers.implied)
         photos = sample(answers.counts() > 0, keys, most)

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
+from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.presence import Estimate, expected_precision
 from search_or_label.quality.weighing import Belief
 
@@ -42,6 +43,7 @@ class Bands:
             answered photo hardly depends on the curve.
         covariance: (k, k) Of those coefficients.
         sampled: How many answers stand behind the curve.
+        is_checked: Whether those are enough for the figures to be shown.
     """
 
     sizes: Ints
@@ -51,6 +53,7 @@ class Bands:
     columns: Floats
     covariance: Floats
     sampled: int
+    is_checked: bool
 
     @classmethod
     def of(cls, scores: Floats, tagged: Bools, answered: Bools, belief: Belief) -> Self:
@@ -69,8 +72,8 @@ class Bands:
         is_tagged, is_answered = used & 2 > 0, used & 1 > 0
         columns = belief.curve.scale.columns(middles) * ~is_answered[:, None]
         chances, covariance = chances.clip(0, 1), belief.curve.covariance
-        sampled = int(np.count_nonzero(belief.sampled != NOT_JUDGED))
-        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, sampled)
+        behind = int(np.count_nonzero(belief.sampled != NOT_JUDGED)), is_checked(belief.sampled)
+        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, *behind)
 
     @cached_property
     def cost_of_the_cut(self) -> float:

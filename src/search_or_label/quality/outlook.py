@@ -26,7 +26,12 @@ _SHORTEST_STEP_SECONDS = 30.0
 _FIRST_PAGE = 24
 _FIRST_LOOK = 16
 """So many answers show most of what is wrong with a guess."""
-_UNCHECKED_F1, _FOUND_BY_LUCK = 0.5, 0.03
+_UNCHECKED_F1, _FOUND_BY_LUCK = 0.5, 0.05
+"""The most that such a guess is credited with, and the share of finds on any first page."""
+_SOUGHT_IN_VAIN = 100
+"""After so many answers, only what the model expects counts."""
+_WORTH_OF_CHECKING, _IF_NOT_FOUND = 100.0, 0.5
+"""In F1 an hour. It is enough for every concept to get a page before any gets many."""
 _HALF_OF_THE_CUT = 6
 """So many finds halve what an uncertain cut costs."""
 
@@ -37,11 +42,14 @@ class Outlook(NamedTuple):
     gain: float = 0.0
     seconds: float = 0.0
     first_rate: float = 0.0
-    """The F1 an hour at its start."""
+    """What an hour is worth at its start, in F1."""
+    checks: bool = False
+    """Whether it is about tags that nothing has checked, which is worth a page in any case."""
 
     @property
     def pays(self) -> bool:
-        return self.gain >= max(LEAST_GAIN, LEAST_GAIN_PER_HOUR * self.seconds / SECONDS_PER_HOUR)
+        least = max(LEAST_GAIN, LEAST_GAIN_PER_HOUR * self.seconds / SECONDS_PER_HOUR)
+        return self.checks or self.gain >= least
 
 
 class Step(NamedTuple):
@@ -112,10 +120,10 @@ class Course:
             for sums in (self.photos, self.direct, self.finds)
         )
         # A guess that nothing has checked may be plain wrong, both in its F1 and in finding nothing.
-        unchecked = np.exp(-bands.sampled / _FIRST_LOOK)
         f1 = F1Terms.of(bands).f1
-        f1 = min(f1, f1 + unchecked * (_UNCHECKED_F1 - f1))
-        finds = finds + unchecked * _FOUND_BY_LUCK * photos.clip(max=_FIRST_PAGE)
+        f1 = min(f1, f1 + _share_unchecked(bands) * (_UNCHECKED_F1 - f1))
+        hope = max(1 - bands.sampled / _SOUGHT_IN_VAIN, 0)
+        finds = np.maximum(finds, hope * _FOUND_BY_LUCK * photos.clip(max=_FIRST_PAGE))
         gains = direct + bands.cost_of_the_cut * finds / (finds + _HALF_OF_THE_CUT)
         learnt = photos / (photos + bands.sampled + fitted.half_learnt)
         learnt *= fitted.learnable * finds / (finds + fitted.half_found)
@@ -135,7 +143,14 @@ def labelling_outlook(
     worthwhile = gains[np.argmax(gains - LEAST_GAIN_PER_HOUR * hours)]
     # The first half of the gain takes a fraction of the time, and the rest can be judged afresh.
     end = np.argmax(gains >= max(worthwhile / 2, min(worthwhile, LEAST_GAIN)))
-    return Outlook(float(gains[end]), float(lengths[end]), float(gains[0] / hours[0]))
+    has_tags = bool((bands.tagged & ~bands.answered).any())
+    for_checking = _WORTH_OF_CHECKING * _share_unchecked(bands) * (1 if has_tags else _IF_NOT_FOUND)
+    rate = float(gains[0] / hours[0] + for_checking)
+    return Outlook(float(gains[end]), float(lengths[end]), rate, has_tags and not bands.is_checked)
+
+
+def _share_unchecked(bands: Bands) -> float:
+    return float(np.exp(-bands.sampled / _FIRST_LOOK))
 
 
 def within_budget(

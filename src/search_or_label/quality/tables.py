@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import beta
 
 from search_or_label.arrays import NOT_JUDGED, Floats, States
-from search_or_label.labels.annotators import Rates
+from search_or_label.labels.annotators import Rates, has_proved_itself
 from search_or_label.labels.answers import Answers
 from search_or_label.quality.calibration import is_calibrated
 from search_or_label.quality.decisions import ConceptTags
@@ -80,12 +80,13 @@ def _people(
     for tags in concepts:
         answers = tags.labels.answers.rows(~tags.labels.answers.implied)
         is_first = answers.previous == NOT_JUDGED
+        is_telling = has_proved_itself(tags.scores, answers)
         tests = {
             "answers": np.ones_like(is_first),
             "overlap": answers.rows(is_first).counts()[answers.photos] > 1,
             "repeats": ~is_first,
             "review": answers.corrected[answers.photos] != NOT_JUDGED,
-            "models": ~np.isnan(tags.scores[answers.photos]),
+            "models": ~np.isnan(tags.scores[answers.photos]) & is_telling,
         }
         for test, rows in tests.items():
             for number, count in enumerate(np.bincount(answers.annotators[rows]).tolist()):
