@@ -36,8 +36,7 @@ def read_coco(features, options, seed=0):
             for space, rows in zip(collection.spaces, photos, strict=True)
         ]
         names = [
-            space.name_vectors()[number] if space.name_vectors else None
-            for space in collection.spaces
+            space.names().vectors[number] if space.names else None for space in collection.spaces
         ]
         present, tagged = labels.states == PRESENT, collection.rough_tags(number)
         concepts.append(Concept(library.keys, present, tagged, views, names))

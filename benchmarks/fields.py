@@ -1,24 +1,31 @@
 """The panel's collections, each as a study with `init`'s settings and with its labels hidden."""
 
 import shutil
+import sys
 import warnings
-from contextlib import contextmanager
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import yaml
+from threadpoolctl import threadpool_limits
 
 from benchmarks.annotator import forget_labels
 from benchmarks.coco_study import WORK, data_folder
 from search_or_label import Study, run
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.layout import Layout
+from search_or_label.models.fitted import FITTED, Fitted
 from search_or_label.settings.inputs import SIGLIP_2
 from tests.workbench import studies
 
-FIELDS = ["coco", "monuments", "grocery", "fashion", "steel", "gtsdb"]
+FIELDS = ["grocery", "coco", "fashion", "gtsdb", "monuments", "steel"]
+"""The slowest first."""
 MOST_PHOTOS = 2000
 SECONDS_A_CONCEPT = 20
 
@@ -36,6 +43,14 @@ ON_EVERY_PHOTO = {
     "gtsdb": ["road", "street", "outdoors", "traffic"],
 }
 SIGLIP = [{"name": "siglip", "model": SIGLIP_2}]
+HELD_OUT = Path(__file__).with_name("held_out.json")
+"""For each field, the constants that `fit_constants` finds without it."""
+
+
+def use_constants(constants):
+    """Have the product go by these in this process, in place of those that it is shipped with."""
+    for name, section in Fitted.model_validate(constants):
+        setattr(FITTED, name, section)
 
 
 @dataclass
@@ -50,7 +65,7 @@ class Field:
     """A study's folder, and whether each of its photos (a row) shows each concept (a column)."""
 
     name: str
-    folder: object
+    folder: Path
     truth: pd.DataFrame
 
     @classmethod
@@ -72,8 +87,8 @@ class Field:
 
     def part(self, images, name):
         """A study of some of the photos, which are not embedded again."""
-        part = Field(self.name, self.folder.with_name(f"{self.folder.name}-{name}"), self.truth)
-        part.truth = self.truth[self.truth.index.isin(images)]
+        folder = self.folder.with_name(f"{self.folder.name}-{name}")
+        part = Field(self.name, folder, self.truth[self.truth.index.isin(images)])
         shutil.rmtree(part.folder, ignore_errors=True)
         shutil.copytree(self.folder, part.folder, symlinks=True)
         for image in self.truth.index.difference(images):
@@ -83,9 +98,7 @@ class Field:
     def begin(self, concepts=None, **settings):
         """Start afresh with these concepts, or with the field's own."""
         forget_labels(self.folder)
-        # What is cached may have been trained with other constants.
-        for name in ("models", "rivals"):
-            shutil.rmtree(Layout(self.folder).cache / name, ignore_errors=True)
+        self._forget_models()
         concepts = list(self.truth if concepts is None else concepts)
         hours = SECONDS_A_CONCEPT * len(concepts) / SECONDS_PER_HOUR
         given = {"photos": "photos", "concepts": concepts, "spaces": SIGLIP, "budget_hours": hours}
@@ -93,6 +106,12 @@ class Field:
 
     def run(self):
         run(self.folder / "study.yaml")
+        self._forget_models()
+
+    def _forget_models(self):
+        """They may have been trained with other constants."""
+        for name in ("models", "rivals"):
+            shutil.rmtree(Layout(self.folder).cache / name, ignore_errors=True)
 
     @contextmanager
     def serve(self, truth=None):
@@ -127,3 +146,16 @@ class Field:
 def f1(tagged, truth):
     """Of each column of a table, or of one array."""
     return 2 * (tagged & truth).sum() / np.maximum(tagged.sum() + truth.sum(), 1)
+
+
+def in_each_field(work, names):
+    """Return `work(field)` by name. Fields run side by side, each in a new process on one core."""
+    opened = [Field.open(name) for name in sorted(names, key=FIELDS.index)]
+    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
+        results = pool.map(partial(_on_one_core, work), opened)
+        return {field.name: result for field, result in zip(opened, results, strict=True)}
+
+
+def _on_one_core(work, field):
+    with threadpool_limits(1), redirect_stdout(sys.stderr):
+        return work(field)

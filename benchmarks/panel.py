@@ -7,21 +7,28 @@ Usage: python -m benchmarks.panel [--cases names pages ...] [--fields steel ...]
 """
 
 import argparse
+import json
 import shutil
-import sys
-from concurrent.futures import ProcessPoolExecutor
+import warnings
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from benchmarks import fields
 from benchmarks.annotator import answer_pages
-from benchmarks.fields import ABSENT, FIELDS, MEANINGLESS, ON_EVERY_PHOTO, Field, f1
-from benchmarks.held_out import use_constants_without
+from benchmarks.fields import (
+    ABSENT,
+    FIELDS,
+    HELD_OUT,
+    MEANINGLESS,
+    ON_EVERY_PHOTO,
+    SECONDS_A_CONCEPT,
+    f1,
+    in_each_field,
+    use_constants,
+)
 from benchmarks.people import click_errors, label_concept, plain_after_random_photos, plain_tags
 from search_or_label.commands.main import main as command
 from search_or_label.models.model_file import SavedModel
@@ -64,56 +71,70 @@ def pages(field, flipped=0):
 
 
 def corrections(field):
-    """A person who clicks only errors. The baseline puts those photos right, and no others."""
-    row, concepts = {}, field.some_concepts(20)
+    """A person who clicks only errors, and a client that sends what was seen or does not."""
     ways = {"any": (False, False), "the first": (True, False), "the first, with seen": (True, True)}
+    row = {}
     for way, (in_order, sends_seen) in ways.items():
-        field.begin()
-        plain, truth = field.outcome()[0][concepts], field.truth[concepts]
-        with field.serve() as client:
-            for concept, shown in truth.items():
-                clicked = click_errors(
-                    client, concept, shown, in_order=in_order, sends_seen=sends_seen
-                )
-                plain.loc[clicked, concept] = shown[clicked]
-        lead = f1(field.outcome()[0][concepts], truth) - f1(plain, truth)
-        row |= {f"mean lead, {way}": lead.mean(), f"least lead, {way}": lead.min()}
+        leads = leads_of_corrections(field, in_order=in_order, sends_seen=sends_seen)
+        row |= {f"mean lead, {way}": leads.mean(), f"least lead, {way}": leads.min()}
+        row[f"share over 0.05 behind, {way}"] = (leads < -0.05).mean()
     return row
+
+
+def leads_of_corrections(field, **way):
+    """Each concept's F1, less that of putting the same photos right and no others."""
+    concepts = field.some_concepts(20)
+    field.begin()
+    plain, truth = field.outcome()[0][concepts], field.truth[concepts]
+    with field.serve() as client:
+        for concept, shown in truth.items():
+            clicked = click_errors(client, concept, shown, **way)
+            plain.loc[clicked, concept] = shown[clicked]
+    return f1(field.outcome()[0][concepts], truth) - f1(plain, truth)
 
 
 def examples(field):
     """A person who gives three examples, under the right name, a meaningless one, or none."""
-    truth = field.truth[field.some_concepts(len(MEANINGLESS), fewest_positives=6)]
-    rng, vectors = np.random.default_rng(0), field.vectors
-    chosen = [rng.choice(np.flatnonzero(truth[name]), 3, replace=False) for name in truth]
-    plain = np.column_stack([plain_tags(vectors, rows, np.ones(3, bool)) for rows in chosen])
-
-    def mean_f1(study, called, **settings):
-        pairs = list(zip(called, chosen, strict=False))
-        study.begin([{"name": n, "examples": list(truth.index[r])} for n, r in pairs], **settings)
-        if settings:
-            study.run()
-        tagged = study.outcome()[0][[name for name, _ in pairs]]
-        return f1(tagged.set_axis(truth.columns, axis=1), truth).mean()
-
+    vectors, chosen = field.vectors, three_examples(field)
+    plain = {
+        concept: plain_tags(vectors, vectors.index.get_indexer(images), np.ones(3, dtype=bool))
+        for concept, images in chosen.items()
+    }
     # The same vectors, brought as a file, are a space that reads no names.
-    nameless = Field(field.name, field.folder.with_name(f"{field.folder.name}-nameless"), truth)
+    nameless = replace(field, folder=field.folder.with_name(f"{field.folder.name}-nameless"))
     nameless.folder.mkdir(exist_ok=True)
     table = pd.DataFrame({"image": vectors.index, "features": list(vectors.to_numpy())})
     table.to_parquet(nameless.folder / "vectors.parquet")
     given = {"photos": None, "spaces": [{"name": "given", "file": "vectors.parquet"}]}
+    nameless.begin(**given)
+    nameless.run()
     return {
-        "F1, right name": mean_f1(field, list(truth)),
-        "F1, meaningless name": mean_f1(field, MEANINGLESS),
-        "F1, no name": mean_f1(nameless, MEANINGLESS, **given),
-        "F1, baseline": f1(pd.DataFrame(plain, truth.index, truth.columns), truth).mean(),
+        "F1, right name": f1_from_examples(field, list(chosen)),
+        "F1, meaningless name": f1_from_examples(field, MEANINGLESS),
+        "F1, no name": f1_from_examples(nameless, MEANINGLESS, **given),
+        "F1, baseline": f1(pd.DataFrame(plain, vectors.index), field.truth[list(chosen)]).mean(),
     }
+
+
+def three_examples(field):
+    rng, concepts = np.random.default_rng(0), field.some_concepts(len(MEANINGLESS), 6)
+    positives = {concept: field.truth.index[field.truth[concept]] for concept in concepts}
+    return {name: rng.permutation(images)[:3].tolist() for name, images in positives.items()}
+
+
+def f1_from_examples(field, called, **settings):
+    chosen = three_examples(field)
+    meant = dict(zip(called, chosen, strict=False))
+    field.begin([{"name": name, "examples": chosen[meant[name]]} for name in meant], **settings)
+    return f1(field.outcome()[0].rename(columns=meant), field.truth[list(chosen)]).mean()
 
 
 def later_batch(field):
     """Photos are added in which some concepts are ten times as common, and others far rarer."""
     shares = field.truth.mean()
-    rare = [name for name in field.some_concepts(len(shares), 12) if shares[name] < 0.08][:4]
+    rare = [name for name in field.some_concepts(len(shares), 14) if shares[name] < 0.06]
+    # Together they must fit into one batch.
+    rare = list(shares[rare].index[shares[rare].cumsum() < 0.17])
     if not rare:
         return {}
     truth, rng = field.truth[rare], np.random.default_rng(0)
@@ -128,10 +149,13 @@ def later_batch(field):
         if state == "labels":
             with old.serve() as client:
                 for concept in rare:
-                    label_concept(client, concept, fields.SECONDS_A_CONCEPT)
+                    label_concept(client, concept, SECONDS_A_CONCEPT)
             shutil.copy(old.folder / "labels.sqlite", field.folder)
         by_tag = tag_by_model_file(old, field.vectors[is_new])
-        outcomes = {"old": old.outcome()[0], "run": field.outcome()[0][is_new], "tag": by_tag}
+        # Nobody has judged a new photo, so the old ones too must go by their held-out scores.
+        with warnings.catch_warnings(action="ignore"):
+            by_model = old.study.scores().ge(old.study.thresholds()["threshold"])
+        outcomes = {"old": by_model, "run": field.outcome()[0][is_new], "tag": by_tag}
         for way, tagged in outcomes.items():
             shown = truth.loc[tagged.index]
             row[f"recall, {way}, {state}"] = ((tagged[rare] & shown).sum() / shown.sum()).mean()
@@ -216,13 +240,10 @@ CASES = {
 }
 
 
-def measure(name, cases, is_held_out):
-    sys.stdout = sys.stderr
+def measure(field, cases, is_held_out):
     if is_held_out:
-        use_constants_without(name)
-    field = Field.open(name)
-    with threadpool_limits(1):
-        return {case: CASES[case](field) for case in cases}
+        use_constants(json.loads(HELD_OUT.read_text())[field.name])
+    return {case: CASES[case](field) for case in cases}
 
 
 def report(case, rows):
@@ -241,11 +262,8 @@ def main():
     parser.add_argument("--fields", nargs="+", choices=FIELDS, default=FIELDS)
     parser.add_argument("--shipped", action="store_true", help="use the product's own constants")
     options = parser.parse_args()
-    for name in options.fields:
-        Field.open(name)
     work = partial(measure, cases=options.cases, is_held_out=not options.shipped)
-    with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
-        results = dict(zip(options.fields, pool.map(work, options.fields), strict=True))
+    results = in_each_field(work, options.fields)
     for case in options.cases:
         report(case, {name: result[case] for name, result in results.items()})
 

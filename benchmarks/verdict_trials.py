@@ -99,7 +99,7 @@ def study_tables(trials, situation):
 
 def _trial(learner, spaces, evidence, rng, any_probe):
     scores = model_of(spaces, [evidence], learner).compared(0).scores
-    bare = [replace(space, name_vectors=None, pictures_of=lambda _: None) for space in spaces]
+    bare = [replace(space, names=None, pictures_of=lambda _: None) for space in spaces]
     probes = {}
     for situation in ["probe", "tags and probe"] + ["probe alone"] * (rng.random() < 0.2):
         rows = _ask(free_scores(scores, situation), evidence.keys, rng, any_probe)

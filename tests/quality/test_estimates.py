@@ -4,6 +4,7 @@ import pytest
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.labels.annotators import Rates
 from search_or_label.labels.answers import Answers
+from search_or_label.models.expectation import Expectation
 from search_or_label.quality.estimates import Bands, estimate_quality
 from search_or_label.quality.outlook import F1Terms
 from search_or_label.quality.thresholds import best_threshold, final_tags
@@ -15,7 +16,7 @@ from tests.quality.rankings import Ranked
 def assess(ranked, judged=(), frequency=None):
     """Return the tags, and what is stated of them."""
     scores, labels = ranked.scores["best"], ranked.evidence(judged).labels
-    belief = Belief.of(Answers.of(labels), scores, frequency=frequency)
+    belief = Belief.of(Answers.of(labels), scores, expected=Expectation(frequency))
     tagged = final_tags(scores, labels, best_threshold(scores, labels, belief))
     return tagged, estimate_quality(Bands.of(scores, tagged, labels != NOT_JUDGED, belief))
 

@@ -27,6 +27,8 @@ _UNANSWERED_DISCOUNT = 0.6
 _HOPELESS = 0.05
 """A model that has led to no find, and expects fewer than this share on its own page, may be blind.
 Every second photo is then one of another kind."""
+_SHARE_TO_BEAT = 1 / 3
+"""What a second look adds is sure. Most of what a new page promises is the model's own hope."""
 _MOST_LOOKS = 4
 """How often one photo is asked about for one concept."""
 _PROBE_AS_SHARE_OF_LABELS, _LARGEST_PROBE, _FEWEST_ON_A_PROBE_PAGE = 0.1, 2 * PROBE_SIZE, 12
@@ -60,7 +62,7 @@ class BudgetPolicy:
         }
         for concept in sorted(worth, key=worth.__getitem__, reverse=True):
             if pages := self.pages_of(concept):
-                to_beat = outlooks[concept].first_rate
+                to_beat = _SHARE_TO_BEAT * outlooks[concept].first_rate
                 return self._second_look(to_beat, fewest=self.page_size // 3) or pages
         return self._second_look(0 if self.carries_on else LEAST_GAIN_PER_HOUR, fewest=1)
 

@@ -65,6 +65,12 @@ class ConceptLabels:
         """The labels that are no sample of anything."""
         return self.handpicked | self.implied
 
+    @property
+    def sample(self) -> States:
+        """The other labels, and what was left alone among them: a fair sample at their scores."""
+        states = self.answers.or_left_alone(self.states)
+        return np.where(self.unsampled, NOT_JUDGED, states).astype(np.int8)
+
     @cached_property
     def disputed(self) -> Bools:
         answers = self.answers

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from search_or_label.arrays import PRESENT, Floats
 from search_or_label.models.concept_model import in_spaces
@@ -16,7 +17,9 @@ from search_or_label.models.fitted import FITTED
 from search_or_label.models.from_names import match_of_pictures, read_name
 from search_or_label.models.parts import HANDPICKED, has_examples
 
-ON_EVERY_PHOTO = 0.9
+_EVEN_ODDS_AT = 2.5
+"""The match from which a name that fits most photos is likelier right than wrong."""
+_NEARLY_ALL = 0.95
 _NEAREST = 5
 
 
@@ -28,12 +31,14 @@ class Expectation(NamedTuple):
         most: The largest share that can.
         absence: The log-odds against its being in any photo.
         lead: The log-odds by which other concepts of the study turned out likelier than guessed.
+        steepness: The log-odds that a standard deviation of the scores adds, with a `frequency`.
     """
 
     frequency: float | None = None
     most: float = 1.0
     absence: float = 0.0
     lead: float = 0.0
+    steepness: float | None = None
 
 
 def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expectation | None:
@@ -46,7 +51,8 @@ def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expe
         has_any = has_examples(spaces) and "search" in scores
         return Expectation(most=_near_examples(scores["search"], evidence)) if has_any else None
     if name.fits_all:
-        return Expectation(frequency=ON_EVERY_PHOTO)
+        frequency = min(float(expit(name.usual - _EVEN_ODDS_AT)), _NEARLY_ALL)
+        return Expectation(frequency, steepness=name.spread)
     return Expectation(None, name.near_the_best, 0 if _agree(spaces, evidence) else name.absence)
 
 

@@ -11,8 +11,7 @@ class NameScale(BaseModel):
     present_from: float
     """A name whose top lies below this is probably in no photo."""
     absence: float
-    most_absence: float
-    """The log-odds that each unit below it takes off, and their limit."""
+    """The log-odds that each unit below it takes off."""
     rival_from: float
     """From here on, a name's match counts against the other names."""
     gap: float
@@ -21,8 +20,6 @@ class NameScale(BaseModel):
     everywhere_from: float
     flat_within: float
     """The median, and its distance from the top, of a name that fits every photo."""
-    telling_from: float
-    """The same distance, of a name that is trusted in full."""
 
 
 class Handpicking(BaseModel):

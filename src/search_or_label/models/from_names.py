@@ -26,6 +26,10 @@ RIVALS = "zero_shot.rivals"
 
 _ROWS_A_PRODUCT = 8192
 _SAMPLED_PHOTOS = 2000
+_MOST_ABSENCE = 5.0
+"""No name is surer than this that its concept is missing, so that one find can outweigh it."""
+_TELLING_RANGE = 5.0
+"""A name whose top lies so far above its median is trusted in full."""
 _LEAST_CREDIT = 0.02
 """With nothing else to go by, even the poorest name must rank the photos."""
 _TOP_SHARE, _FEWEST_AT_THE_TOP, _MOST_AT_THE_TOP = 0.005, 3, 40
@@ -62,6 +66,7 @@ class NameReading(NamedTuple):
 
     Attributes:
         usual, top: The median, and the match of one of the best few photos.
+        spread: Their standard deviation.
         clear: The share of the photos that match clearly.
         near_the_best: The share of those that match nearly as well as the very best.
         everyday_range: How far the top of an everyday word lies above its median here.
@@ -69,6 +74,7 @@ class NameReading(NamedTuple):
 
     usual: float
     top: float
+    spread: float
     clear: float
     near_the_best: float
     everyday_range: float
@@ -82,7 +88,8 @@ class NameReading(NamedTuple):
         # may be on small things in the background, whose matches trail off.
         best = float(np.sort(scores)[-_FEWEST_AT_THE_TOP:].mean())
         near = float(np.mean(scores >= best - fitted.gap - max(fitted.sure_from - best, 0)))
-        return cls(float(np.median(matches)), top, clear, near, everyday_range)
+        usual, spread = float(np.median(matches)), float(matches.std())
+        return cls(usual, top, spread, clear, near, everyday_range)
 
     @property
     def absence(self) -> float:
@@ -90,19 +97,21 @@ class NameReading(NamedTuple):
         fitted = FITTED.names
         too_low = max(fitted.present_from - self.top, 0)
         too_few = max(np.log(_TOP_SHARE / (self.clear + 1e-9)), 0)
-        return min(fitted.absence * (too_low + too_few / 2), fitted.most_absence)
+        return min(fitted.absence * (too_low + too_few / 2), _MOST_ABSENCE)
 
     @property
     def credit(self) -> float:
         """How far its ranking is to be trusted, up to 1. Small differences are mostly noise."""
-        contrast = min((self.top - self.usual) / FITTED.names.telling_from, 1)
+        contrast = min((self.top - self.usual) / _TELLING_RANGE, 1)
         return max(contrast**2 / (1 + self.absence**2 / 2), _LEAST_CREDIT)
 
     @property
     def fits_all(self) -> bool:
         """Whether the middle photo matches well, and none stands out from it."""
         fitted = FITTED.names
-        widest = max(fitted.flat_within, self.everyday_range, self.usual - 2)
+        # Where even the middle photo matches clearly, the best may match far better.
+        widest = max(fitted.flat_within, self.everyday_range)
+        widest += max(self.usual - fitted.present_from, 0)
         return self.usual >= fitted.everywhere_from and self.top - self.usual <= widest
 
 

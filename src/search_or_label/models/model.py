@@ -182,7 +182,7 @@ class Model:
         """A column that scores new photos by itself. Concepts share a kernel and their rivals."""
         model, parameters = self[concept].for_new_photos, []
         for space, arrays in zip(self.spaces, model.parameters, strict=True):
-            shared = {}
+            shared: Scores = {}
             if needs_shared_kernel(arrays):
                 shared |= kernel_arrays(SHARED, space.mapped.basis.kernel)
             if space.names and "zero_shot.rival_from" in arrays:

@@ -24,7 +24,8 @@ from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.parts import NewPhotos
 from search_or_label.settings.relations import Relations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 adds the rivals of a name and the handpicked part, which a reader of 1 would skip."""
 
 _FORMAT = "search-or-label model"
 _CONTENTS = "model.json"

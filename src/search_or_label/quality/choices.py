@@ -23,6 +23,9 @@ _MOST_FITTED = 10_000
 _LEAST_CHANCE, _CERTAIN = 1e-12, 1e6
 _FROM_THE_CROWD = 10
 """A row of an annotator's table starts with this many answers that are like everybody's."""
+_INDEPENDENCE = 0.7
+"""What a choice counts for beside the models. A picture that misleads a person tends to leave the
+models unsure too, and the fit then takes the person's mistake for the truth."""
 
 
 class _Choices(NamedTuple):
@@ -49,7 +52,7 @@ def chances_of_one(
     sampled = _Choices(*(column[np.isin(choices.photos, photos)] for column in choices))
     sampled = sampled._replace(photos=np.searchsorted(photos, sampled.photos))
     curve, tables = _fit(log_odds[:, photos], weights[:, photos], sampled, miss)
-    return _chances(_log_priors(curve, log_odds) + weights, choices, tables)
+    return _chances(_log_priors(curve, log_odds) + weights, choices, tables**_INDEPENDENCE)
 
 
 def share_out(priors: Floats, is_calibrated: Bools) -> Floats:

@@ -119,7 +119,7 @@ class Course:
             np.interp(lengths, self.seconds, sums)
             for sums in (self.photos, self.direct, self.finds)
         )
-        # A guess that nothing has checked may be plain wrong, both in its F1 and in finding nothing.
+        # A guess that nothing has checked may be wrong, both in its F1 and in finding nothing.
         f1 = F1Terms.of(bands).f1
         f1 = min(f1, f1 + _share_unchecked(bands) * (_UNCHECKED_F1 - f1))
         hope = max(1 - bands.sampled / _SOUGHT_IN_VAIN, 0)

@@ -29,6 +29,7 @@ USUAL_CUT = 1.5
 _IF_BELL_CURVE = np.array([-2.3, 0.4, 0.7, 1.2, 1.2, 0.0, 0.0, 0.5])
 _IF_LONG_TAIL = np.array([-0.6, 2.0, 2.6, 4.6, 5.0, 0.0, 0.0, 0.5])
 _SPREADS = np.array([1.1, 1.0, 0.8, 1.2, 2.5, 0.5, 0.7, 0.05])
+_PIECES = slice(1, len(_KNOTS))
 _ANSWERS_WORTH_A_GUESS = 2
 """After so many answers against it, half of how common or rare a concept seemed is left."""
 
@@ -95,7 +96,8 @@ class Prior(NamedTuple):
         if expected.frequency is not None:
             # The crowd of a common concept is full of positives, so it tells less than it seems to.
             flattening = min(1, 2 * expected.frequency) * _kept_after(denials)
-            means[1:] += flattening * (_IF_BELL_CURVE[1:] - means[1:])
+            slopes = _IF_BELL_CURVE[_PIECES] if expected.steepness is None else expected.steepness
+            means[_PIECES] += flattening * (slopes - means[_PIECES])
             step = _shift_to(expected.frequency, scale.columns(scores) @ means[:-1])
             shift += step * _kept_after(denials if step > 0 else finds)
         elif expected.most < 1:

@@ -48,7 +48,7 @@ def with_shared_lead(expected: Expectation, surprises: Sequence[Surprise]) -> Ex
         surprise
         for surprise in surprises
         if surprise.expected.absence < NOT_FOUND_FROM
-        and surprise.expected.frequency == expected.frequency
+        and (surprise.expected.frequency is None) == (expected.frequency is None)
     ]
     fitted = FITTED.sharing
     weights = np.array([1 / (fitted.within_a_study**2 + each.variance) for each in alike])

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Keys, States
+from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Keys
 from search_or_label.cache import Cache, digest
 from search_or_label.errors import StudyError
 from search_or_label.labels.annotators import Rates, estimate_rates, typical_rates
@@ -43,7 +43,7 @@ from search_or_label.quality.promises import (
 )
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
 from search_or_label.quality.sharing import Surprise, with_shared_lead
-from search_or_label.quality.weighing import Belief, sampled_labels, weigh
+from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import ExportSettings, Promise
@@ -104,7 +104,7 @@ class Tags:
         named, column = self.concepts[concept], self.model[concept]
         if named.frequency is not None or column.expectation is None:
             return Expectation(named.expected_frequency)
-        if not column.goes_by_its_name or is_checked(self._sampled(concept)):
+        if not column.goes_by_its_name or is_checked(self.labels[concept].sample):
             return column.expectation
         return with_shared_lead(column.expectation, self._surprises)
 
@@ -276,15 +276,12 @@ class Tags:
         kind = "precise tags" if self.settings.precision else "tags"
         return self.cache.get(f"{kind}/{name}", digest([weighed_from, aims]), cut)
 
-    def _sampled(self, concept: int) -> States:
-        return sampled_labels(self.labels[concept].answers, self.labels[concept].unsampled)
-
     @cached_property
     def _surprises(self) -> list[Surprise]:
         """Of the names that answers have checked."""
 
         def surprise(concept: int, column: Column) -> list[Surprise]:
-            sampled = self._sampled(concept)
+            sampled = self.labels[concept].sample
             if not (column.expectation and column.goes_by_its_name and is_checked(sampled)):
                 return []
             return [Surprise.of(column.scores["zero_shot"], sampled, column.expectation)]

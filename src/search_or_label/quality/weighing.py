@@ -73,7 +73,9 @@ class Belief:
         nothing of the chance at their scores.
         """
         weights = weight_of_evidence(answers, rates or {})
-        sampled = sampled_labels(answers, unsampled)
+        sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
+        if unsampled is not None:
+            sampled[unsampled] = NOT_JUDGED
         if scores is None or np.isnan(scores).all():
             scores = np.zeros(len(sampled))
         scored = ~np.isnan(scores)
@@ -96,14 +98,6 @@ def _chances_by_score(curve: Curve, scores: Floats) -> Floats:
     return chances
 
 
-def sampled_labels(answers: Answers, unsampled: Bools | None = None) -> States:
-    """Those that are a fair sample at their scores."""
-    sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
-    if unsampled is not None:
-        sampled[unsampled] = NOT_JUDGED
-    return sampled
-
-
 def weigh(
     settled: Sequence[ConceptLabels],
     scores: Sequence[Floats | None],
@@ -120,7 +114,7 @@ def weigh(
     for answers, labels, best, expected, before in zip_longest(
         direct, settled, scores, expectations, unmoved
     ):
-        if before is None:
+        if before is None or best is None:
             beliefs.append(Belief.of(answers, best, rates, labels.unsampled, expected))
         else:
             belief = Belief.of(answers, before, rates, labels.unsampled, expected)

@@ -24,8 +24,8 @@ _USUAL_FREQUENCIES = {
     }.items()
     for name in names.split()
 }
-"""Rough guesses at what is on much of an everyday collection. No score can show that: the crowd,
-against which a concept's photos would stand out, is then made of them."""
+"""Rough guesses at what is on much of an everyday collection, for where no space reads names.
+No other score can show that: the crowd, against which photos would stand out, is made of them."""
 
 
 def name_key(name: str) -> str:

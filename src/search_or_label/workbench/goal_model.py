@@ -89,7 +89,7 @@ def _accuracy(snapshot: Snapshot, concept: int) -> Accuracy:
         wanted = column.scores.keys() & {*FREE_MODELS, "best"}
         evidence = Evidence(
             snapshot.library.keys[photos],
-            tags.labels.states[photos],
+            tags.labels.sample[photos],
             snapshot.collection.rough_tags(concept)[photos],
             weights=tags.belief.weights[photos],
         )

@@ -62,11 +62,8 @@ def measure_concept(snapshot: Snapshot, concept: int, scores: Scores) -> Measure
         "notes": "; ".join(notes),
     }
     # A fully labelled concept's verdict will be scored on its labels, and so must not see them.
-    # Nor may an estimate see positives that were listed for being positives.
-    withheld = labels.unsampled | labelled
-    sampled = replace(
-        evidence, labels=np.where(withheld, NOT_JUDGED, evidence.labels).astype(np.int8)
-    )
+    unseen = np.full_like(labels.states, NOT_JUDGED)
+    sampled = replace(evidence, labels=unseen if labelled else labels.sample)
     kind, indicators = read_indicators(scores, sampled)
     evaluation = _evaluation(scores, evidence, estimate_precision(scores, sampled))
     return Measured(facts, evaluation, {"evidence": kind} | indicators)

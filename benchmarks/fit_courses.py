@@ -16,7 +16,7 @@ from search_or_label.study.folder import StudyFolder
 
 CONCEPTS_A_FIELD = 18
 PAGES = (0, 1, 2, 3, 5, 8)
-_PLAUSIBLE = np.log([(0.1, 1), (10, 500), (0.5, 20)])
+_PLAUSIBLE = np.log([(0.1, 0.5), (10, 200), (0.5, 20)])
 """The bounds of `Learning`. On collections this small, a free fit would have learning never end."""
 
 

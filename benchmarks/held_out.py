@@ -1,2 +1,0 @@
-def use_constants_without(field):
-    pass
