@@ -19,6 +19,8 @@ from benchmarks.fit_courses import fit_learning, fit_sharing, record_states
 from search_or_label.models.fitted import FITTED
 
 _CLEARLY = 0.002
+_FEW_ENOUGH = 0.0005
+"""The share of the photos that an absent name may tag at no cost."""
 
 
 def merit_of_names(field):
@@ -28,7 +30,7 @@ def merit_of_names(field):
         np.nan_to_num(row[f"% tagged by {kind} names"] / 100)
         for kind in ("absent", "meaningless", "fitting")
     )
-    return row["F1"] - 20 * absent - 0.1 * meaningless + 0.2 * fitting
+    return row["F1"] - 50 * max(absent - _FEW_ENOUGH, 0) - 0.1 * meaningless + 0.2 * fitting
 
 
 def merit_of_corrections(field):
@@ -51,7 +53,7 @@ CANDIDATES = {
     ("names", "flat_within"): (merit_of_names, 3.0, 3.4, 3.8),
     ("handpicking", "reach"): (merit_of_corrections, 1.0, 1.5, 2.5),
     ("handpicking", "hold"): (merit_of_corrections, 3.0, 6.0, 12.0),
-    ("handpicking", "near_examples"): (merit_of_examples, 0.25, 0.35, 0.45),
+    ("handpicking", "near_examples"): (merit_of_examples, 0.3, 0.35, 0.45),
 }
 
 

@@ -16,7 +16,7 @@ from search_or_label.study.folder import StudyFolder
 
 CONCEPTS_A_FIELD = 18
 PAGES = (0, 1, 2, 3, 5, 8)
-_PLAUSIBLE = np.log([(0.1, 0.5), (10, 200), (0.5, 20)])
+_PLAUSIBLE = np.log([(0.3, 1), (0.1, 0.6), (10, 200), (0.5, 20)])
 """The bounds of `Learning`. On collections this small, a free fit would have learning never end."""
 
 
@@ -88,6 +88,6 @@ def fit_learning(states):
         FITTED.learning = as_constants(logs)
         return sum(np.square(course.gains(seconds) - came).sum() for course, seconds, came in steps)
 
-    found = minimize(loss, np.log([0.5, 48, 1]), method="L-BFGS-B", bounds=_PLAUSIBLE)
+    found = minimize(loss, np.log([0.7, 0.4, 48, 1]), method="L-BFGS-B", bounds=_PLAUSIBLE)
     FITTED.learning = shipped
     return Learning(**{name: round(value, 3) for name, value in as_constants(found.x)})

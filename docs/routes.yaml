@@ -40,14 +40,18 @@ Looking and correcting:
   GET /api/search: The `images` and `scores` for either a `text` or a photo id, best first. Clips add `times`.
   GET /api/tags: |
     `images`, `scores`, `sources`, `labels`, `said` and `total`, best first. `view` is `finds`, `cut`, `misses`, `said` or `all`.
-  POST /api/labels: Corrects the labels of some photo ids. That outranks other answers.
+  POST /api/labels: |
+    Corrects the labels of some photo ids, which outranks other answers. `withdrawn` takes photos back to not judged, whoever had
+    answered. `seen` names those that were looked at and left as they were. They get no label, but
+    [tell how common the errors are](../methods/quality.md#corrections-are-no-sample).
   GET /api/quality: |
     `concepts` has the rows of [the quality table](../guide/quality.md). Unless one `concept` is asked for, `overview` sums them up:
 
     | Field | Meaning |
     |---|---|
     | `tags`, `precision`, `recall` | Of all tags together |
-    | `guessed` | How many concepts have only a guess |
+    | `checked` | The same three, of the concepts that answers have checked |
+    | `guessed`, `caveat` | How many concepts are not checked yet, and the same in words |
     | `next_step`, `advice` | What to do next, and the same in words |
     | `promise` | The one that is still to be proved, or else `proved` |
     | `proved`, `proof` | The promise that holds, and what it covers and leaves out |

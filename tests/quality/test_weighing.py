@@ -171,3 +171,15 @@ def test_answers_about_one_side_of_a_pair_serve_both_sides(flipped):
     assert days.chance.mean() == pytest.approx(0.5, abs=0.03)
     assert ((nights.chance < 0.5) == day).mean() > 0.92
     assert is_calibrated(nights.sampled)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_blind_model_is_no_evidence_of_errors(seed):
+    """Twenty concepts with a few finds each, as after a short spell of labelling."""
+    rng, pairs = np.random.default_rng(seed), []
+    for _ in range(20):
+        labels = np.where(np.arange(PHOTOS) < 70, rng.random(PHOTOS) < 0.06, NOT_JUDGED)
+        scores = rng.standard_t(3, PHOTOS) + 0.5 * (labels == PRESENT)
+        pairs.append((Answers.of(labels.astype(np.int8)), scores))
+    (rates,) = estimate_rates(pairs, KEYS).values()
+    assert not rates.proven().errs

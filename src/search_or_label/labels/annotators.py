@@ -157,14 +157,22 @@ def estimate_rates(
     """Fit everyone's rates to each concept's answers and its scores, which must be out-of-fold."""
     names = sorted({name for answers, _ in concepts for name in answers.names})
     most = max(_FEWEST_A_CONCEPT, _MOST_ANSWERS // max(len(concepts), 1))
-    parts = [_Cells.of(answers, scores, keys, most, names) for answers, scores in concepts]
-    parts = [part for part in parts if len(part.present)]
+    parts = []
+    for answers, scores in concepts:
+        telling = scores if has_proved_itself(scores, answers) else None
+        if telling is not None or _has_second_opinions(answers):
+            parts.append(_Cells.of(answers, telling, keys, most, names))
     if not parts:
         return {}
     fit = _Fit(parts, len(names))
     rates, errors = fit.solve()
     columns = np.column_stack([rates, errors[:, :2], fit.shares_alone()])
     return {name: Rates(*row) for name, row in zip(names, columns.tolist(), strict=True)}
+
+
+def _has_second_opinions(answers: Answers) -> bool:
+    counts = answers.rows(~answers.implied).counts()
+    return bool((counts > 1).any() or (counts[answers.corrected != NOT_JUDGED] > 0).any())
 
 
 class _Cells(NamedTuple):
@@ -182,7 +190,7 @@ class _Cells(NamedTuple):
         cls, answers: Answers, scores: Floats | None, keys: Keys, most: int, names: list[str]
     ) -> Self:
         standard = np.zeros(len(keys))
-        if scores is not None and has_proved_itself(scores, answers):
+        if scores is not None:
             scored = ~np.isnan(scores)
             standard[scored] = normalise(scores[scored])
         answers = answers.rows(~answers.implied)

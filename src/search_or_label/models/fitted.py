@@ -39,8 +39,10 @@ class Sharing(BaseModel):
 
 
 class Learning(BaseModel):
-    """What answers add to a concept's F1, besides putting their own photos right."""
+    """What answers add to a concept's F1."""
 
+    put_right: float
+    """The share of the errors which the chances foretell that they really put right."""
     learnable: float
     """The share of its errors that a model can unlearn."""
     half_learnt: float

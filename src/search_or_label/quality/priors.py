@@ -29,7 +29,6 @@ USUAL_CUT = 1.5
 _IF_BELL_CURVE = np.array([-2.3, 0.4, 0.7, 1.2, 1.2, 0.0, 0.0, 0.5])
 _IF_LONG_TAIL = np.array([-0.6, 2.0, 2.6, 4.6, 5.0, 0.0, 0.0, 0.5])
 _SPREADS = np.array([1.1, 1.0, 0.8, 1.2, 2.5, 0.5, 0.7, 0.05])
-_PIECES = slice(1, len(_KNOTS))
 _ANSWERS_WORTH_A_GUESS = 2
 """After so many answers against it, half of how common or rare a concept seemed is left."""
 
@@ -96,8 +95,7 @@ class Prior(NamedTuple):
         if expected.frequency is not None:
             # The crowd of a common concept is full of positives, so it tells less than it seems to.
             flattening = min(1, 2 * expected.frequency) * _kept_after(denials)
-            slopes = _IF_BELL_CURVE[_PIECES] if expected.steepness is None else expected.steepness
-            means[_PIECES] += flattening * (slopes - means[_PIECES])
+            means[1:] += flattening * (_if_common(expected.steepness)[1:] - means[1:])
             step = _shift_to(expected.frequency, scale.columns(scores) @ means[:-1])
             shift += step * _kept_after(denials if step > 0 else finds)
         elif expected.most < 1:
@@ -105,6 +103,11 @@ class Prior(NamedTuple):
         means[0] += shift
         # The further a guess has been moved, the more readily answers should move it back.
         return cls(means, np.append(np.hypot(_SPREADS[0], shift / 2), _SPREADS[1:]))
+
+
+def _if_common(steepness: float | None) -> Floats:
+    """With a `steepness`, the curve is a straight line in the score itself."""
+    return _IF_BELL_CURVE if steepness is None else np.array([0, 0, 0, 0, 0, 0, steepness, 0.5])
 
 
 def _kept_after(answers_against: int) -> float:

@@ -60,7 +60,7 @@ class Concept(Section):
     parent: str | None = None
     """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
     examples: tuple[str, ...] = ()
-    """Photos that show it: ids from the collection, or folders of other pictures."""
+    """Photos that show it: ids, which count as labelled, or folders of other pictures."""
     frequency: float | None = Field(default=None, gt=0, lt=1)
     """The share of your photos that you expect it on. It guides the cut until there are labels."""
 
