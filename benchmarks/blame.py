@@ -15,8 +15,8 @@ import pandas as pd
 from benchmarks import coco_arrays
 from benchmarks.in_memory import feature_spaces, model_of
 from search_or_label.arrays import NOT_JUDGED, PRESENT
-from search_or_label.labels.annotators import estimate_rates
-from search_or_label.labels.answers import Answers
+from search_or_label.labels.annotators import Rates, estimate_rates
+from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.models.evidence import Evidence
 from search_or_label.papers.yan.simulation import as_perceived, error_chances
 from search_or_label.quality.weighing import Belief
@@ -39,7 +39,7 @@ def measure(concepts, spaces, errors):
     pairs = [(Answers.of(column.evidence.labels), column.best) for column in columns]
     rates = estimate_rates(pairs, keys)
     chances = np.column_stack([Belief.of(*pair, rates).chance for pair in pairs])[labels == PRESENT]
-    (found,) = rates.values()
+    found = rates.get(LABELS_FILE, Rates())
     return {
         "miss rate": found.miss,
         "false rate": found.false,

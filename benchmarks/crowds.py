@@ -18,6 +18,7 @@ from benchmarks.coco_study import ROOT, WORK, data_folder
 from benchmarks.export_f1 import step
 from search_or_label import Study
 from search_or_label.ranking import average_precision
+from tests.workbench.studies import served
 
 
 def exported(folder, settings, answers):
@@ -27,6 +28,17 @@ def exported(folder, settings, answers):
     answers.to_csv(folder / "answers.csv", index=False)
     step(folder, "import", "answers.csv")
     step(folder, "run")
+    step(folder, "export")
+    return pd.read_csv(folder / "exports/tags.csv", dtype={"image": "str"})
+
+
+def through_the_server(folder, settings, answers):
+    """As `exported`, but each photo's one answer is given to its task, in the study there."""
+    forget_labels(folder)
+    (folder / "study.yaml").write_text(yaml.safe_dump(settings | {"answers": "weigh"}))
+    said = set(zip(answers["image"], answers["concept"], strict=True))
+    with served(folder, said, "--goal", "complete", "--method", "tag") as (_, client):
+        client.work()
     step(folder, "export")
     return pd.read_csv(folder / "exports/tags.csv", dtype={"image": "str"})
 
@@ -72,6 +84,11 @@ def cifar10n(cleanlab):
                 ap = average_precision(wrong, found["doubt"].to_numpy())
                 line += f"; AP of the suspects {ap:.3f}"
             print(line, flush=True)
+    first_answers = crowds.query("annotator == 'crowd-1'")
+    tags = through_the_server(folder, settings, first_answers).set_index("image")["concept"]
+    print(
+        f"cifar10n, crowd-1, by the server: {(tags.reindex(truth.index) == truth).mean():.1%} right"
+    )
 
 
 def main():

@@ -45,7 +45,7 @@ def merit_of_examples(field):
 
 CANDIDATES = {
     ("names", "present_from"): (merit_of_names, 6.0, 6.5, 7.0),
-    ("names", "absence"): (merit_of_names, 1.0, 1.5, 2.5),
+    ("names", "absence"): (merit_of_names, 1.5, 2.5, 3.5),
     ("names", "rival_from"): (merit_of_names, 9.0, 10.0, 11.0),
     ("names", "gap"): (merit_of_names, 2.0, 2.5, 3.0),
     ("names", "sure_from"): (merit_of_names, 11.5, 12.5, 13.5),

@@ -10,8 +10,9 @@ from benchmarks.fields import f1
 from search_or_label.labels.annotators import Rates
 from search_or_label.labels.timing import Timings
 from search_or_label.models.fitted import FITTED, Learning, Sharing
+from search_or_label.models.from_names import NOT_FOUND_FROM
 from search_or_label.quality.outlook import Course
-from search_or_label.quality.sharing import NOT_FOUND_FROM, Surprise
+from search_or_label.quality.sharing import Surprise
 from search_or_label.study.folder import StudyFolder
 
 CONCEPTS_A_FIELD = 18

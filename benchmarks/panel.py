@@ -54,6 +54,19 @@ def names(field):
     return row
 
 
+def one_subject(field):
+    """All the names, on the photos of the commonest concept alone, as from one outing."""
+    subject = field.truth.sum().idxmax()
+    part = field.part(field.truth.index[field.truth[subject]], "one")
+    part.begin()
+    part.run()
+    tagged = part.outcome()[0]
+    return {
+        "% tagged by the subject's name": 100 * tagged[subject].mean(),
+        "% wrongly tagged by another": 100 * (tagged & ~part.truth).mean().mean(),
+    }
+
+
 def pages(field, flipped=0):
     """A person who answers the policy's pages until the time is up."""
     plain = plain_after_random_photos(field.vectors, field.truth, flipped)
@@ -72,10 +85,16 @@ def pages(field, flipped=0):
 
 def corrections(field):
     """A person who clicks only errors, and a client that sends what was seen or does not."""
-    ways = {"any": (False, False), "the first": (True, False), "the first, with seen": (True, True)}
+    in_the_page = {"in_order": True, "sends_seen": True}
+    ways = {
+        "any": {"in_order": False, "sends_seen": False},
+        "the first": {"in_order": True, "sends_seen": False},
+        "in the page": in_the_page,
+        "one in the page": in_the_page | {"most": 1},
+    }
     row = {}
-    for way, (in_order, sends_seen) in ways.items():
-        leads = leads_of_corrections(field, in_order=in_order, sends_seen=sends_seen)
+    for way, how in ways.items():
+        leads = leads_of_corrections(field, **how)
         row |= {f"mean lead, {way}": leads.mean(), f"least lead, {way}": leads.min()}
         row[f"share over 0.05 behind, {way}"] = (leads < -0.05).mean()
     return row
@@ -83,7 +102,7 @@ def corrections(field):
 
 def leads_of_corrections(field, **way):
     """Each concept's F1, less that of putting the same photos right and no others."""
-    concepts = field.some_concepts(20)
+    concepts = field.some_concepts(15)
     field.begin()
     plain, truth = field.outcome()[0][concepts], field.truth[concepts]
     with field.serve() as client:
@@ -230,6 +249,7 @@ def tag_by_model_file(field, vectors):
 
 CASES = {
     "names": names,
+    "subject": one_subject,
     "pages": pages,
     "errs": partial(pages, flipped=0.1),
     "corrections": corrections,

@@ -1,5 +1,7 @@
 """The panel's simulated people, who know the product only by its HTTP routes, and its baseline."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from sklearn.kernel_ridge import KernelRidge
@@ -18,22 +20,27 @@ def label_concept(client, concept, seconds):
         spent += browse(client, task, 0, rng)
 
 
-def click_errors(client, concept, truth, *, in_order, sends_seen):
-    """Put some wrong finds and some misses right. Return the photos that were clicked.
+def click_errors(client, concept, truth, *, in_order, sends_seen, most=WRONG_FINDS + MISSES):
+    """Put some wrong finds and then some misses right. Return the photos that were clicked.
 
-    `in_order` takes the first that the page shows, and otherwise any.
+    `in_order` takes the first that the page shows, and otherwise any. With `sends_seen`, each click
+    is a request with the photos before it, as the page sends it.
     """
     shown = client.read("tags", concept=concept, view="all")
     ranking = pd.Series([source is not None for source in shown["sources"]], shown["images"])
     clicked, rng = [], np.random.default_rng(0)
-    for is_tagged, field, most in ((True, "absent", WRONG_FINDS), (False, "present", MISSES)):
+    for is_tagged, field, count in ((True, "absent", WRONG_FINDS), (False, "present", MISSES)):
         side = ranking.index[ranking == is_tagged]
         errors = side[truth[side] != is_tagged]
-        errors = list(errors[:most] if in_order else rng.permutation(errors)[:most])
-        said = {field: errors}
-        if sends_seen and errors:
-            said["seen"] = side[: side.get_loc(errors[-1])].difference(errors).tolist()
-        client.write("labels", annotator="ann", concept=concept, **said)
+        errors = list(errors if in_order else rng.permutation(errors))
+        errors = errors[: min(count, most - len(clicked))]
+        say = partial(client.write, "labels", annotator="ann", concept=concept)
+        if sends_seen:
+            for image in errors:
+                passed = side[: side.get_loc(image)].tolist()
+                say(**{field: [image]}, seen=passed, seen_tagged=passed * is_tagged)
+        else:
+            say(**{field: errors})
         clicked += errors
     return clicked
 

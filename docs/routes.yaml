@@ -42,8 +42,9 @@ Looking and correcting:
     `images`, `scores`, `sources`, `labels`, `said` and `total`, best first. `view` is `finds`, `cut`, `misses`, `said` or `all`.
   POST /api/labels: |
     Corrects the labels of some photo ids, which outranks other answers. `withdrawn` takes photos back to not judged, whoever had
-    answered. `seen` names those that were looked at and left as they were. They get no label, but
-    [tell how common the errors are](../methods/quality.md#corrections-are-no-sample).
+    answered, but for the labels file and `examples`. `seen` names those that were looked at and left as they were. They get no label, but
+    [tell how common the errors are](../methods/quality.md#corrections-are-no-sample). If the tags may have changed since they were
+    shown, `seen_tagged` names those of them that were shown as tagged.
   GET /api/quality: |
     `concepts` has the rows of [the quality table](../guide/quality.md). Unless one `concept` is asked for, `overview` sums them up:
 

@@ -1,7 +1,5 @@
 """A synthetic space that reads names, in which a test sets each name's match with each photo."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from search_or_label.library.regions import Regions
@@ -46,9 +44,9 @@ def tags_of(matches, rows=(), examples=(), reads_names=True):
     labels = labels_of([*((0, p, 1, "", "example") for p in examples), *rows], PHOTOS, count)
 
     def evidence(concept):
-        known = labels[concept]
-        picked = known.handpicked if known.handpicked.any() else None
-        return replace(Evidence.blank(KEYS), labels=labels_to_learn(known, KEYS), handpicked=picked)
+        to_learn, handpicked = labels_to_learn(labels[concept], KEYS)
+        machines = list(labels[concept].machines.values())
+        return Evidence(KEYS, to_learn, np.zeros(PHOTOS, bool), machines, handpicked=handpicked)
 
     concepts = [Concept(name=f"name {number}") for number in range(count)]
     keys, regions = [concept.key for concept in concepts], Regions.of_whole_photos(KEYS)

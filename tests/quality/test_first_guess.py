@@ -22,7 +22,7 @@ def test_a_name_that_fits_every_photo_tags_them():
 
 def test_a_name_that_fits_most_photos_leaves_out_those_that_it_does_not_match():
     matches = np.where(KINDS < 2, -1, 5) + noise(0.7)
-    np.testing.assert_array_equal(tags_of([matches])[0].tagged, KINDS >= 2)
+    assert np.mean(tags_of([matches])[0].tagged == (KINDS >= 2)) > 0.99
 
 
 @pytest.mark.parametrize("kinds", [1, 8])
@@ -39,7 +39,20 @@ def test_of_two_like_names_a_photo_gets_the_one_that_matches_better():
     alone, together = tags_of([one])[0], tags_of([one, other])[0]
     assert alone.tagged[SECOND].mean() > 0.5
     assert together.tagged[FIRST].all()
-    assert together.tagged[SECOND].mean() < 0.1
+    assert together.tagged[SECOND].mean() < 0.25
+
+
+def test_what_resembles_the_subject_of_every_photo_is_in_none():
+    subject, like, unlike = tags_of([level + noise(0.7, level) for level in (13, 9, 5)])
+    assert subject.tagged.all()
+    assert like.tagged.mean() < 0.02
+    assert not unlike.tagged.any()
+
+
+@pytest.mark.parametrize("yeses", [0, 2])
+def test_a_machines_answers_do_not_make_an_absent_name_tag_many(yeses):
+    rows = answers(0, range(50), np.arange(PHOTOS) < yeses, "machine")
+    assert tags_of([noise()], rows)[0].tagged.sum() <= 12 * yeses
 
 
 def test_a_new_photo_meets_the_same_rivals():

@@ -34,6 +34,23 @@ def test_true_corrections_do_no_harm_and_check_nothing(before, wrong_finds, miss
     assert after.is_guess
 
 
+@pytest.mark.parametrize("depth", [3, 12, 25])
+def test_a_glance_at_the_top_leaves_the_cut_alone_and_checks_nothing(before, depth):
+    top = before.view("finds")[:depth]
+    errors = [*top[:-1][~TRUTH[top[:-1]]], top[-1]]
+    rows = answers(0, errors, TRUTH, "correction") + answers(0, top, TRUTH, "seen")
+    after = tags_of(MATCHES, rows)[0]
+    assert after.cut.threshold == pytest.approx(before.cut.threshold, abs=1e-4)
+    assert after.is_guess
+
+
+def test_a_glance_that_shows_most_finds_wrong_teaches_as_a_page_does():
+    matches, truth = [6 + noise(0.6)], KINDS < 3
+    top = tags_of(matches)[0].view("finds")[:18]
+    rows = answers(0, top[~truth[top]], truth, "correction") + answers(0, top, truth, "seen")
+    assert f1(tags_of(matches, rows)[0].tagged, truth) > f1(np.ones(PHOTOS, bool), truth) + 0.2
+
+
 def test_a_correction_moves_the_photos_that_are_like_it(before):
     denied = np.flatnonzero(KINDS == 5)[:4]
     after = tags_of(MATCHES, answers(0, denied, TRUTH, "correction"))[0]
@@ -85,3 +102,10 @@ def test_a_withdrawal_voids_all_that_came_before_for_every_copy():
     assert labels.answered.tolist() == [False, False, True]
     (labels,) = labels_of([*rows, (0, 1, ABSENT, "ann", "model")], 3, hashes=["a", "a", "b"])
     assert labels.states.tolist() == [ABSENT, ABSENT, PRESENT]
+
+
+@pytest.mark.parametrize("purpose", ["file", "example"])
+def test_a_withdrawal_leaves_what_the_users_files_say(purpose):
+    said = [(PRESENT, purpose), (ABSENT, "correction"), (NOT_JUDGED, "withdrawn")]
+    (labels,) = labels_of([(0, 0, state, "ann", how) for state, how in said], 1)
+    assert labels.states[0] == PRESENT

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT
-from search_or_label.labels.annotators import estimate_rates
+from search_or_label.labels.annotators import anybody_errs, estimate_rates
 from search_or_label.labels.answers import Answers
 from search_or_label.labels.settling import ConceptLabels, settle_together
 from search_or_label.models.evidence import Evidence
@@ -108,7 +108,7 @@ def test_with_no_model_two_careful_people_outweigh_three_careless_ones():
     careful, careless = (0.03, 0.03), (0.45, 0.4)
     answers = answered(truth, rng, a=careful, b=careful, c=careless, d=careless, e=careless)
     majority = (answers.rows(answers.present).counts() > 2).astype(np.int8)
-    learnt = labels_to_learn(replace(settled_from(answers), states=majority), KEYS)
+    learnt, _ = labels_to_learn(replace(settled_from(answers), states=majority), KEYS)
     assert (learnt == truth).mean() > 0.98 > 0.92 > (majority == truth).mean()
 
 
@@ -181,5 +181,4 @@ def test_a_blind_model_is_no_evidence_of_errors(seed):
         labels = np.where(np.arange(PHOTOS) < 70, rng.random(PHOTOS) < 0.06, NOT_JUDGED)
         scores = rng.standard_t(3, PHOTOS) + 0.5 * (labels == PRESENT)
         pairs.append((Answers.of(labels.astype(np.int8)), scores))
-    (rates,) = estimate_rates(pairs, KEYS).values()
-    assert not rates.proven().errs
+    assert not anybody_errs(pairs[0][0], estimate_rates(pairs, KEYS))

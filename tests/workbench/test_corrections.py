@@ -46,7 +46,7 @@ def test_a_correction_from_outside_the_stretch_that_was_seen_stays_handpicked(tr
 def test_a_withdrawal_brings_back_the_tags_as_they_were(trained):
     with trained.serve() as client:
         before = client.read("tags", concept="sun")
-        say(client, absent=before["images"][:2])
+        say(client, absent=before["images"][:2], seen=before["images"][2:6])
         say(client, withdrawn=before["images"][:2])
         assert client.read("tags", concept="sun") == before
     assert trained.labels("sun") == {}
@@ -79,12 +79,19 @@ def test_the_page_sends_what_was_passed_over_and_a_second_click_withdraws(browse
         ranking = client.read("tags", concept="sun")["images"]
         with tab.expect_response("**/api/labels?*") as first:
             tab.get_by_label("Does not show sun").nth(2).click()
-        tab.get_by_role("link", name="What people said").click()
-        expect(tab.locator(".photo")).to_have_count(1)
+        expect(tab.get_by_role("button", name="Show the new order")).to_be_in_viewport()
         with tab.expect_response("**/api/labels?*"):
-            tab.get_by_label("Does not show sun").click()
+            tab.get_by_label("Does not show sun").nth(2).click()
         sent = first.value.request.post_data_json
     assert sent["absent"] == [ranking[2]]
-    assert 3 <= len(sent["seen"]) <= 8
-    assert sent["seen"] == ranking[: len(sent["seen"])]
+    assert sent["seen"] == sent["seen_tagged"] == ranking[:2]
     assert trained.labels("sun") == {}
+
+
+def test_a_seen_photo_counts_with_the_tag_that_it_was_shown_with(trained):
+    with trained.serve() as client:
+        first, second = client.read("tags", concept="sun")["images"][:2]
+        say(client, seen=[first, second], seen_tagged=[second])
+    tags, images = sun(trained)
+    left_alone = dict(zip(images, tags.labels.answers.left_alone, strict=True))
+    assert (left_alone[first], left_alone[second]) == (0, 1)

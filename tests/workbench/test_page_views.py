@@ -25,6 +25,7 @@ def test_from_home_to_a_correction_and_on_to_labelling(browser, trained, device)
         first = tab.locator(".photo .open").first
         wrong = first.get_attribute("aria-label")
         tab.get_by_label("Does not show sun").first.click()
+        press(tab, "Show the new order")
         expect(first).not_to_have_attribute("aria-label", wrong)
         tab.get_by_role("link", name="What people said").click()
         expect(tab.locator(".photo")).to_have_count(1)

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from search_or_label.arrays import NOT_JUDGED, Bools, Ints
+from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.asking.tasks import BrowseTask, even_pages
 from search_or_label.asking.value import Pool, shortlist, varied
+from search_or_label.labels.annotators import has_proved_itself
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.timing import SECONDS_PER_HOUR
+from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.quality.outlook import LEAST_GAIN_PER_HOUR, F1Terms, seconds_to_answer
 from search_or_label.quality.probe import PROBE_SIZE, probe_order
 from search_or_label.quality.tags import Tags
@@ -25,8 +27,9 @@ _ROUND_AS_SHARE_OF_LABELS, _MOST_PAGES_A_ROUND = 0.2, 16
 _UNANSWERED_DISCOUNT = 0.6
 """A page is worth less for each of the same concept whose answer it could not learn from."""
 _HOPELESS = 0.05
-"""A model that has led to no find, and expects fewer than this share on its own page, may be blind.
-Every second photo is then one of another kind."""
+"""A model that has led to no find, and expects fewer than this share on its page, may be blind."""
+_ANSWERS_TO_EXPLORE = 100
+"""Unless a free model leads the way, the first finds may be of only one of the concept's kinds."""
 _SHARE_TO_BEAT = 1 / 3
 """What a second look adds is sure. Most of what a new page promises is the model's own hope."""
 _MOST_LOOKS = 4
@@ -76,10 +79,10 @@ class BudgetPolicy:
         further = int(_ROUND_AS_SHARE_OF_LABELS * labels.seen / self.page_size)
         size = self.page_size * min(1 + further, _MOST_PAGES_A_ROUND)
         chosen = shortlist(pool, asked, self.tags.expected_rates, self.tags.timings, size)
-        if not labels.found and pool.chances[chosen].mean() < _HOPELESS:
-            kept = chosen[: (len(chosen) + 1) // 2]
+        if explored := int(self._share_to_explore(concept, pool.chances[chosen]) * len(chosen)):
+            kept = chosen[: len(chosen) - explored]
             asked[kept] = True
-            others = varied(pool, asked, len(chosen) - len(kept))
+            others = varied(pool, asked, explored)
             chosen = np.insert(kept, np.arange(len(others)) + 1, others)
         photos = pool.photos[chosen].tolist()
         starts = range(0, len(photos), self.page_size)
@@ -99,6 +102,15 @@ class BudgetPolicy:
             if len(unasked) >= _FEWEST_ON_A_PROBE_PAGE
             else []
         )
+
+    def _share_to_explore(self, concept: int, chances: Floats) -> float:
+        """How much of a round goes to photos of other kinds than the model would ask about."""
+        labels = self.tags.labels[concept]
+        if not labels.found and chances.mean() < _HOPELESS:
+            return 0.5
+        free = self.tags.model[concept].scores
+        is_led = any(has_proved_itself(free.get(model), labels.answers) for model in FREE_MODELS)
+        return 0.25 if 0 < labels.seen < _ANSWERS_TO_EXPLORE and not is_led else 0
 
     def _in_hand(self, concept: int) -> Bools:
         in_hand = np.zeros(len(self.tags.keys), dtype=bool)

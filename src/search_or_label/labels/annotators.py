@@ -33,8 +33,11 @@ BEYOND_DOUBT = 20
 OVERLOOKED = 0.25
 """The share of the wrong tags that somebody who is correcting others is taken to leave alone."""
 
-_PROVING_SHARE, _BEYOND_LUCK = 0.7, 2.5
+_PROVING_SHARE, _BEYOND_LUCK = 0.7, 3.0
 """Of the pairs of a marked and a passed photo, and in standard errors."""
+
+_MOST_DOUBT = 1 / 4
+"""By models alone, a rate must be two standard errors above 0."""
 
 _MOST_ANSWERS = 200_000
 _FEWEST_A_CONCEPT = 300
@@ -79,8 +82,10 @@ class Rates:
         The result is rounded, so that an answer about one concept seldom moves the tags of all.
         """
         pairs = ((self.miss, self.miss_error), (self.false, self.false_error))
+        doubts = [self.alone * (error / max(rate, _TINY)) ** 2 for rate, error in pairs]
         miss, false = (
-            rate * max(0, 1 - self.alone * (error / max(rate, _TINY)) ** 2) for rate, error in pairs
+            rate * (1 - doubt) * (doubt < _MOST_DOUBT)
+            for (rate, _), doubt in zip(pairs, doubts, strict=True)
         )
         return Rates(round(miss, 3), round(false, 3), round(self.habit, 2))
 
@@ -140,7 +145,9 @@ def has_proved_itself(scores: Floats | None, answers: Answers) -> bool:
     """Whether a model ranks the marked photos well above the others, and by more than luck."""
     if scores is None:
         return False
-    labels = np.where(np.isnan(scores), NOT_JUDGED, answers.rows(~answers.implied).latest())
+    # A correction or an example that nobody was asked for is no test.
+    asked = answers.rows(~answers.implied)
+    labels = np.where(np.isnan(scores) | (asked.counts() == 0), NOT_JUDGED, asked.latest())
     marked, passed = scores[labels == PRESENT], np.sort(scores[labels == ABSENT])
     if not (len(marked) and len(passed)):
         return False

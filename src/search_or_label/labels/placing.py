@@ -108,10 +108,14 @@ class Placer:
 
     @cached_property
     def _listed_rows(self) -> pd.DataFrame:
-        listed = self._listed.table.assign(purpose=LISTED)
-        for key, images in self._examples.items():
-            examples = {"image": images, "concept": key, "state": np.int8(PRESENT)}
-            listed = pd.concat([listed, pd.DataFrame(examples).assign(purpose=EXAMPLE)])
+        pairs = [(image, key) for key, images in self._examples.items() for image in images]
+        examples = pd.DataFrame(pairs, columns=["image", "concept"], dtype="str")
+        listed = pd.concat(
+            [
+                self._listed.table.assign(purpose=LISTED),
+                examples.assign(state=np.int8(PRESENT), purpose=EXAMPLE),
+            ]
+        )
         if listed.empty:
             return listed
         rows = listed.assign(

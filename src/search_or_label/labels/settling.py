@@ -3,11 +3,11 @@
 For one photo and concept, a review outranks everything but a later review or audit. Next comes the
 majority of what each person said last, where a tie leaves it not judged. Last comes the labels
 file. Labels of related concepts then settle each other, and a machine's answer is never a label.
-An example counts as the earliest review, and a withdrawal voids all that people said before it.
+An example counts as the earliest review, and a withdrawal voids the store's earlier answers.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -28,6 +28,7 @@ REVIEWS = ("review", CORRECTION, EXAMPLE)
 
 _FEWEST_NEGATIVES = 5
 """A list with fewer, and with more positives than negatives, is a list of positives."""
+_CORRECTIONS_WORTH_PAGES = 20
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class ConceptLabels:
         answers: People's answers, from which their error rates are estimated.
         machines: Each machine's latest probability, and NaN where it gave none.
         purposes: The ways in which photos were chosen for people to answer.
+        spotted: The numbers of the photos that were corrected among others which were left alone.
         digest: Of all that these were settled from.
     """
 
@@ -53,6 +55,7 @@ class ConceptLabels:
     answers: Answers
     machines: Mapping[str, Floats]
     purposes: frozenset[str]
+    spotted: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
     digest: str = ""
 
     @cached_property
@@ -65,11 +68,26 @@ class ConceptLabels:
         """The labels that are no sample of anything."""
         return self.handpicked | self.implied
 
+    @cached_property
+    def glanced_at(self) -> Bools | None:
+        """The photos that were left alone or `spotted`, unless they can stand in for pages.
+
+        A glance at the top of a ranking that is mostly right is nearly all positives. A model or
+        a cut that was fitted to it would reach far into the photos that nobody saw.
+        """
+        left_alone, denied = self.answers.left_alone, np.sum(self.states[self.spotted] == ABSENT)
+        is_mostly_wrong = denied >= max(np.sum(left_alone == PRESENT), _FEWEST_NEGATIVES)
+        glanced = left_alone != NOT_JUDGED
+        glanced[self.spotted] = True
+        is_enough = is_mostly_wrong or len(self.spotted) >= _CORRECTIONS_WORTH_PAGES
+        return glanced if glanced.any() and not is_enough else None
+
     @property
     def sample(self) -> States:
-        """The other labels, and what was left alone among them: a fair sample at their scores."""
+        """The labels that can stand for other photos, with what was left alone among them."""
         states = self.answers.or_left_alone(self.states)
-        return np.where(self.unsampled, NOT_JUDGED, states).astype(np.int8)
+        left_out = self.unsampled if self.glanced_at is None else self.unsampled | self.glanced_at
+        return np.where(left_out, NOT_JUDGED, states).astype(np.int8)
 
     @cached_property
     def disputed(self) -> Bools:
@@ -154,10 +172,10 @@ class Votes:
 def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptLabels:
     """Settle one concept's answers, as if no other concept bore on it."""
     machines = _machine_answers(votes.rows(votes.purposes == "machine"), finder)
-    votes, withdrawn = _since_withdrawals(votes.rows(votes.purposes != "machine"), finder)
+    votes = _since_withdrawals(votes.rows(votes.purposes != "machine"), finder)
     is_listed, is_seen = votes.purposes == LISTED, votes.purposes == "seen"
     in_file, seen = (votes.rows(kind).with_copies(finder) for kind in (is_listed, is_seen))
-    listed = _listed_labels(in_file, finder, None if covered is None else covered & ~withdrawn)
+    listed = _listed_labels(in_file, finder, covered)
     people = votes.rows(~is_listed & ~is_seen).with_copies(finder).with_own_names()
     is_review = np.isin(people.purposes, REVIEWS)
     # Or a tag that a review has confirmed would stay, as certain, although an audit denies it.
@@ -179,25 +197,30 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     answered[in_file.photos] = answered[people.photos] = True
     left_alone = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
     left_alone[seen.photos] = np.where(answered[seen.photos], NOT_JUDGED, seen.states)
+    volunteered = _volunteered(reviews, latest, listed)
+    spotted = np.unique(seen.photos[volunteered[seen.photos]])
+    volunteered[spotted] = False
     return ConceptLabels(
         states,
         answered,
         listed,
-        _volunteered(reviews, [latest, seen], listed) | _listed_positives(listed, latest),
+        volunteered | _listed_positives(listed, latest),
         _answers(ordinary, is_verdict, listed, corrected, left_alone),
         machines,
         frozenset(np.unique(people.purposes).tolist()),
+        spotted,
     )
 
 
-def _since_withdrawals(votes: Votes, finder: PhotoFinder) -> tuple[Votes, Bools]:
-    """Return the rows that no withdrawal has voided, and the photos that have had one."""
+def _since_withdrawals(votes: Votes, finder: PhotoFinder) -> Votes:
+    """The rows that no withdrawal has voided. What the user's own files say is changed there."""
     withdrawals = np.flatnonzero(votes.purposes == "withdrawn")
     if not len(withdrawals):
-        return votes, np.zeros(len(finder), dtype=bool)
+        return votes
     last, pictures = np.full(len(finder), -1), finder.firsts[votes.photos]
     last[pictures[withdrawals]] = withdrawals
-    return votes.rows(np.arange(len(pictures)) > last[pictures]), last[finder.firsts] >= 0
+    is_later = np.arange(len(pictures)) > last[pictures]
+    return votes.rows(is_later | np.isin(votes.purposes, (LISTED, EXAMPLE)))
 
 
 def _listed_labels(in_file: Votes, finder: PhotoFinder, covered: Bools | None) -> States:
@@ -235,12 +258,11 @@ def _answers(
     return answers.plus(LABELS_FILE, in_file, listed[in_file] == PRESENT)
 
 
-def _volunteered(reviews: Votes, samples: list[Votes], listed: States) -> Bools:
-    """Corrections and examples, unless their photos were asked about or among the seen ones."""
+def _volunteered(reviews: Votes, answers: Votes, listed: States) -> Bools:
+    """Corrections and examples, unless their photos were asked about anyway."""
     picked = np.zeros(len(listed), dtype=bool)
     picked[reviews.photos[np.isin(reviews.purposes, (CORRECTION, EXAMPLE))]] = True
-    for votes in samples:
-        picked[votes.photos] = False
+    picked[answers.photos] = False
     return picked & (listed == NOT_JUDGED)
 
 

@@ -21,6 +21,8 @@ _EVEN_ODDS_AT = 2.5
 """The match from which a name that fits most photos is likelier right than wrong."""
 _NEARLY_ALL = 0.95
 _NEAREST = 5
+_TIMES_THE_HINTS = 3
+"""Rough tags and machines are taken to know of at least one photo in so many."""
 
 
 class Expectation(NamedTuple):
@@ -43,9 +45,12 @@ class Expectation(NamedTuple):
 
 def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expectation | None:
     """From the parts in each space, and the `scores` of the models. None is for no opinion."""
-    if evidence.tagged.any() or evidence.machines:
-        return None
     name, match = read_name(spaces), match_of_pictures(spaces)
+    hinted = np.any([evidence.tagged, *(said > 0.5 for said in evidence.machines)], axis=0)
+    if hinted.any():
+        # The hints say that it is there, but a name that sees nothing cannot find many more.
+        is_blind = name is not None and name.is_not_found
+        return Expectation(most=min(_TIMES_THE_HINTS * hinted.mean(), 1)) if is_blind else None
     # A name that does not recognise the concept's own pictures cannot say that it is missing.
     if name is None or (match is not None and match < FITTED.names.present_from):
         has_any = has_examples(spaces) and "search" in scores

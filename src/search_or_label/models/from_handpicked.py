@@ -18,6 +18,7 @@ from search_or_label.sampling import fold_of
 _COMMON_FROM = 0.03
 """The variance from which on a direction of the basis counts for less."""
 _SLACK = 0.1
+"""How far a lone handpicked photo may fall short of its target, as a share."""
 _HELD = 60
 
 

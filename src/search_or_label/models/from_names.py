@@ -24,8 +24,12 @@ from search_or_label.sampling import sample
 RIVALS = "zero_shot.rivals"
 """The directions of all the names, which concepts share. Only new photos need them."""
 
+NOT_FOUND_FROM = 1.0
+"""The `absence` from which on a name is taken to see nothing of its concept."""
+
 _ROWS_A_PRODUCT = 8192
 _SAMPLED_PHOTOS = 2000
+_A_FEW_NAMES, _SHARE_OF_A_SYNONYM = 3, 0.2
 _MOST_ABSENCE = 5.0
 """No name is surer than this that its concept is missing, so that one find can outweigh it."""
 _TELLING_RANGE = 5.0
@@ -70,6 +74,7 @@ class NameReading(NamedTuple):
         clear: The share of the photos that match clearly.
         near_the_best: The share of those that match nearly as well as the very best.
         everyday_range: How far the top of an everyday word lies above its median here.
+        is_outshone: As `Rivals.outshine` says.
     """
 
     usual: float
@@ -78,9 +83,10 @@ class NameReading(NamedTuple):
     clear: float
     near_the_best: float
     everyday_range: float
+    is_outshone: bool
 
     @classmethod
-    def of(cls, matches: Floats, scores: Floats, everyday_range: float) -> Self:
+    def of(cls, matches: Floats, scores: Floats, everyday_range: float, is_outshone: bool) -> Self:
         """`scores` are the matches `against_rivals`."""
         fitted, top = FITTED.names, float(_top(matches))
         clear = float(expit(2 * (matches - fitted.present_from)).mean())
@@ -89,15 +95,21 @@ class NameReading(NamedTuple):
         best = float(np.sort(scores)[-_FEWEST_AT_THE_TOP:].mean())
         near = float(np.mean(scores >= best - fitted.gap - max(fitted.sure_from - best, 0)))
         usual, spread = float(np.median(matches)), float(matches.std())
-        return cls(usual, top, spread, clear, near, everyday_range)
+        return cls(usual, top, spread, clear, near, everyday_range, is_outshone)
 
     @property
     def absence(self) -> float:
         """The log-odds by which it is less likely to be there than a name that finds some."""
         fitted = FITTED.names
+        if self._is_flat and not self.fits_all:
+            return _MOST_ABSENCE
         too_low = max(fitted.present_from - self.top, 0)
         too_few = max(np.log(_TOP_SHARE / (self.clear + 1e-9)), 0)
         return min(fitted.absence * (too_low + too_few / 2), _MOST_ABSENCE)
+
+    @property
+    def is_not_found(self) -> bool:
+        return self.absence >= NOT_FOUND_FROM
 
     @property
     def credit(self) -> float:
@@ -107,6 +119,10 @@ class NameReading(NamedTuple):
 
     @property
     def fits_all(self) -> bool:
+        return self._is_flat and not self.is_outshone
+
+    @property
+    def _is_flat(self) -> bool:
         """Whether the middle photo matches well, and none stands out from it."""
         fitted = FITTED.names
         # Where even the middle photo matches clearly, the best may match far better.
@@ -115,12 +131,36 @@ class NameReading(NamedTuple):
         return self.usual >= fitted.everywhere_from and self.top - self.usual <= widest
 
 
-def clearest_matches(photos: Rows, names: Names) -> Floats:
-    """(photos,) The best match of any name, or the least that counts as a rival."""
-    if names.everyday is None:
-        return np.full(len(photos), -np.inf, dtype=np.float32)
-    best = [matches.max(axis=0) for _, matches in _match_in_blocks(photos, names.directions)]
-    return np.concatenate(best).clip(min=FITTED.names.rival_from)
+class Rivals(NamedTuple):
+    """What all the names together make of the photos.
+
+    Attributes:
+        clearest: (photos,) The best match of any name, or the least that counts as a rival.
+        shares: (concepts,) The share of the photos of which each name has that match.
+    """
+
+    clearest: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, photos: Rows, names: Names) -> Self:
+        clearest = np.full(len(photos), FITTED.names.rival_from, dtype=np.float32)
+        wins = np.zeros(len(names.vectors))
+        if names.everyday is None:
+            return cls(clearest - np.inf, wins)
+        for block, matches in _match_in_blocks(photos, names.directions):
+            is_clear = matches.max(axis=0) > clearest[block]
+            wins += np.bincount(matches.argmax(axis=0), is_clear, len(wins))
+            clearest[block] = np.maximum(clearest[block], matches.max(axis=0))
+        return cls(clearest, wins / len(photos))
+
+    def outshine(self, concept: int) -> bool:
+        """Whether a few other names have most photos, as in those of one outing or one product.
+
+        Whatever resembles their subjects then matches all photos well, and is in none.
+        """
+        others = np.sort(np.delete(self.shares, concept))[-_A_FEW_NAMES:].sum()
+        return bool(others > 0.5 and self.shares[concept] < _SHARE_OF_A_SYNONYM)
 
 
 def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floats:
@@ -128,7 +168,7 @@ def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floa
 
 
 def train_zero_shot(
-    photos: Rows, keys: Keys, names: Names, concepts: Sequence[int], clearest: Floats
+    photos: Rows, keys: Keys, names: Names, concepts: Sequence[int], rivals: Rivals
 ) -> list[Scores]:
     """Score photos (n, d) by nothing but each of these concepts' names, in one product."""
     directions, rival_from = names.directions[list(concepts)], FITTED.names.rival_from
@@ -136,10 +176,11 @@ def train_zero_shot(
     for block, matches in _match_in_blocks(photos, directions):
         all_matches[:, block] = matches
     everyday_range, parts = _everyday_range(photos, keys, names), []
-    for direction, matches in zip(directions, all_matches, strict=True):
-        scores, part = against_rivals(matches, clearest, rival_from), {}
+    for concept, direction, matches in zip(concepts, directions, all_matches, strict=True):
+        scores, part = against_rivals(matches, rivals.clearest, rival_from), {}
         if everyday_range is not None:
-            part["zero_shot.reading"] = np.array(NameReading.of(matches, scores, everyday_range))
+            reading = NameReading.of(matches, scores, everyday_range, rivals.outshine(concept))
+            part["zero_shot.reading"] = np.array(reading)
             part["zero_shot.rival_from"] = np.array(rival_from)
         mean, factor = normalisation(scores)
         # The matches are not needed again, and a thousand concepts should not hold both.

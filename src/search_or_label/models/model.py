@@ -18,7 +18,7 @@ from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.models.expectation import Expectation, expect
-from search_or_label.models.from_names import RIVALS, Names, clearest_matches, train_zero_shot
+from search_or_label.models.from_names import RIVALS, Names, Rivals, train_zero_shot
 from search_or_label.models.learners import Learner
 from search_or_label.models.parts import (
     HANDPICKED,
@@ -246,24 +246,26 @@ class Model:
         if not (concepts and space.names):
             return dict.fromkeys(concepts, Parts({}, ""))
         names = space.names()
-        clearest, rivals = self._rivals(space, names)
+        rivals, content = self._rivals(space, names)
         slots = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
-        inputs = {c: digest([space.digest, names.directions[c], rivals]) for c in concepts}
+        inputs = {
+            c: digest([space.digest, names.directions[c], content, rivals.outshine(c)])
+            for c in concepts
+        }
         cached = {c: self._cache.peek(slots[c], inputs[c]) for c in concepts}
         if missing := [concept for concept, scores in cached.items() if scores is None]:
-            trained = train_zero_shot(space.features, space.keys, names, missing, clearest)
+            trained = train_zero_shot(space.features, space.keys, names, missing, rivals)
             for concept, scores in zip(missing, trained, strict=True):
                 cached[concept] = self._cache.get(slots[concept], inputs[concept], scores.copy)
         return {concept: Parts(cached[concept], inputs[concept]) for concept in concepts}
 
-    def _rivals(self, space: FeatureSpace, names: Names) -> tuple[Floats, str]:
-        """The `clearest_matches` and their digest. A name that wins no photo changes neither."""
-        slot = f"rivals/{space.name}"
+    def _rivals(self, space: FeatureSpace, names: Names) -> tuple[Rivals, str]:
+        """Them, and the digest of their matches, which a name that wins no photo leaves alone."""
         inputs = digest([space.digest, names.digest, code_digest("models.from_names")])
 
         def find() -> Scores:
-            clearest = clearest_matches(space.features, names)
-            return {"clearest": clearest, "content": np.array([digest(clearest)], dtype=object)}
+            rivals = Rivals.of(space.features, names)
+            return rivals._asdict() | {"content": np.array([digest(rivals.clearest)], dtype=object)}
 
-        found = self._cache.stored(slot, inputs, find)
-        return found["clearest"], found["content"][0]
+        found = self._cache.stored(f"rivals/{space.name}", inputs, find)
+        return Rivals(found["clearest"], found["shares"]), found["content"][0]

@@ -63,10 +63,14 @@ class SavedModel:
 
     def save(self, path: Path) -> None:
         arrays, concepts = {}, []
-        for concept, model in self.by_concept.items():
+        # What all concepts share is large, and must not be hashed for each of them.
+        by_concept = {concept: model.to_arrays() for concept, model in self.by_concept.items()}
+        distinct = {id(values): values for own in by_concept.values() for values in own.values()}
+        digests = {key: array_digest(values) for key, values in distinct.items()}
+        for concept, own in by_concept.items():
             members = {}
-            for name, values in model.to_arrays().items():
-                members[name] = f"arrays/{array_digest(values)}.npy"
+            for name, values in own.items():
+                members[name] = f"arrays/{digests[id(values)]}.npy"
                 arrays[members[name]] = values
             threshold = self.thresholds.get(concept, np.nan)
             stated = threshold if np.isfinite(threshold) else None

@@ -10,7 +10,6 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.settling import ConceptLabels
-from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.estimates import Bands, Quality, estimate_quality
 from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
@@ -59,7 +58,7 @@ class ConceptTags:
     @cached_property
     def is_guess(self) -> bool:
         """Whether too few labels stand behind its cut and its figures."""
-        return not (is_checked(self.belief.sampled) or (self.labels.states != NOT_JUDGED).all())
+        return not (self.bands.is_checked or (self.labels.states != NOT_JUDGED).all())
 
     def view(self, name: View) -> Ints:
         """Some of the photos, the best scores first."""

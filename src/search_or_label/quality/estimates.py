@@ -72,7 +72,8 @@ class Bands:
         is_tagged, is_answered = used & 2 > 0, used & 1 > 0
         columns = belief.curve.scale.columns(middles) * ~is_answered[:, None]
         chances, covariance = chances.clip(0, 1), belief.curve.covariance
-        behind = int(np.count_nonzero(belief.sampled != NOT_JUDGED)), is_checked(belief.sampled)
+        sampled = belief.sampled_for(tagged)
+        behind = int(np.count_nonzero(sampled != NOT_JUDGED)), is_checked(sampled)
         return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, *behind)
 
     @cached_property

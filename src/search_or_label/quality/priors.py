@@ -99,7 +99,8 @@ class Prior(NamedTuple):
             step = _shift_to(expected.frequency, scale.columns(scores) @ means[:-1])
             shift += step * _kept_after(denials if step > 0 else finds)
         elif expected.most < 1:
-            shift += min(_shift_to(expected.most, scale.columns(scores) @ means[:-1]), 0)
+            to_most = _shift_to(expected.most, scale.columns(scores) @ means[:-1])
+            shift += min(to_most - max(expected.lead, 0), 0)
         means[0] += shift
         # The further a guess has been moved, the more readily answers should move it back.
         return cls(means, np.append(np.hypot(_SPREADS[0], shift / 2), _SPREADS[1:]))

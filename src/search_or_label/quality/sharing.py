@@ -13,11 +13,11 @@ import numpy as np
 from search_or_label.arrays import NOT_JUDGED, Floats, States
 from search_or_label.models.expectation import Expectation
 from search_or_label.models.fitted import FITTED
+from search_or_label.models.from_names import NOT_FOUND_FROM
 from search_or_label.quality.calibration import fit_logistic
 from search_or_label.quality.priors import Prior, Scale
 
-NOT_FOUND_FROM = 1.0
-"""The `absence` from which a name takes no part: that others are common does not make it so."""
+_MOST_SURPRISE = 2.0
 _STEP = 0.25
 """The result is rounded, so that an answer about one concept seldom moves the tags of all."""
 
@@ -42,6 +42,7 @@ class Surprise(NamedTuple):
 
 def with_shared_lead(expected: Expectation, surprises: Sequence[Surprise]) -> Expectation:
     """Add the mean surprise of the names of the same kind, as far as it is more than luck."""
+    # That other concepts are common does not make an absent one so.
     if expected.absence >= NOT_FOUND_FROM:
         return expected
     alike = [
@@ -52,6 +53,8 @@ def with_shared_lead(expected: Expectation, surprises: Sequence[Surprise]) -> Ex
     ]
     fitted = FITTED.sharing
     weights = np.array([1 / (fitted.within_a_study**2 + each.variance) for each in alike])
-    total = weights @ [surprise.log_odds for surprise in alike]
+    # A name that means something else altogether says no more of the others than one that is off.
+    limit = _MOST_SURPRISE if expected.frequency is None else np.inf
+    total = weights @ np.clip([surprise.log_odds for surprise in alike], -limit, limit)
     lead = total / (weights.sum() + fitted.between_studies**-2)
     return expected._replace(lead=_STEP * round(lead / _STEP))

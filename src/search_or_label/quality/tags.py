@@ -47,11 +47,12 @@ from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import ExportSettings, Promise
-from search_or_label.terminal import counted
+from search_or_label.terminal import counted, enumerated
 
 _FEWEST_AUDITED = 5
 """The judged tags from which a concept's figures are said to rest on an audit."""
 _DIGITS = 4
+_MOST, _MOST_NAMED = 0.8, 10
 
 
 @dataclass(frozen=True)
@@ -236,10 +237,16 @@ class Tags:
 
     @cached_property
     def notices(self) -> list[str]:
-        """What the user should know about the labels."""
+        """What the user should know about the labels and the tags."""
         answered = [self.without_promise(concept) for concept in self.labels.with_answers]
         labels, beliefs = [tags.labels for tags in answered], [tags.belief for tags in answered]
         notices = self.labels.contradiction_notice([concept.name for concept in self.concepts])
+        pairs = zip(self.concepts, self, strict=True)
+        if names := [c.name for c, tags in pairs if tags.is_guess and tags.tagged.mean() > _MOST]:
+            notices.append(
+                "These tag nearly every photo, though no answer has checked that. If that is "
+                f"wrong, label a page of each: {enumerated(names, _MOST_NAMED)}."
+            )
         return notices + error_advice(labels, beliefs, weighs_answers=self.weighs_answers)
 
     @cached_property

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, States
-from search_or_label.quality.calibration import is_calibrated
+from search_or_label.quality.calibration import is_calibrated, is_checked
 from search_or_label.quality.weighing import Belief
 
 OWN_AIM = "your own"
 
-_LEAST_PRECISION, _LEAST_OF_A_GUESS = 0.2, 0.06
+_LEAST_PRECISION, _LEAST_OF_A_GUESS = 0.2, 0.04
 """Where the model's tags would be right less often, it tags nothing: the best F1 would only pick
 the least unlikely photos, or all of them. A guess may be far too low, and so gets more room."""
-_ANSWERS_BEYOND_A_GUESS = 12
+_FEWEST_ANSWERS = 12
 
 
 @dataclass(frozen=True)
@@ -50,26 +50,35 @@ def cut_scores(
 def best_threshold(
     scores: Floats, labels: States, belief: Belief, precision: float | None = None
 ) -> float:
-    """As `choose_threshold`, for scores that may be NaN."""
-    chance = belief.chance
-    if belief.unpicked and not precision:
-        scores, chance, left_out = belief.unpicked
-        labels = np.where(left_out, NOT_JUDGED, labels)
-    scored = ~np.isnan(scores)
-    is_guess = (belief.sampled != NOT_JUDGED).sum() < _ANSWERS_BEYOND_A_GUESS
-    least = _LEAST_OF_A_GUESS if is_guess else _LEAST_PRECISION
-    return choose_threshold(scores[scored], labels[scored], chance[scored], precision, least)
+    """As `choose_threshold`, but handpicked photos have no say, and a glance only where it fell."""
+    by_all = choose_threshold(scores, labels, belief.chance, precision, belief.sampled)
+    if precision or not belief.unpicked:
+        return by_all
+    unmoved, chance, left_out, glanced_at = belief.unpicked
+    labels, sampled = np.where(left_out, NOT_JUDGED, [labels, belief.sampled])
+    before = choose_threshold(unmoved, labels, chance, None, sampled)
+    if glanced_at is None or np.isnan(scores[glanced_at]).all():
+        return before
+    lowest, highest = np.nanmin(scores[glanced_at]), np.nanmax(scores[glanced_at])
+    if by_all < lowest:
+        return float(min(before, lowest))
+    return float(max(before, highest) if by_all > highest else by_all)
 
 
 def choose_threshold(
-    scores: Floats, labels: States, chance: Floats, precision: float | None, least: float
+    scores: Floats, labels: States, chance: Floats, precision: float | None, sampled: States
 ) -> float:
     """Return the lowest score to tag, or infinity if no photo should be.
 
     It gives the best expected F1 of the final tags, in which a label overrules the model,
-    provided that the `least` share of the model's own tags is right. With `precision`, it tags all
-    that it can while that share is.
+    provided that enough of the model's own tags are right. With `precision`, it tags all that it
+    can while that share is. Scores may be NaN. `sampled` has the labels behind the chances.
     """
+    # A first page with nothing marked may have been saved in haste.
+    has_finds = (sampled == PRESENT).any() and (sampled != NOT_JUDGED).sum() >= _FEWEST_ANSWERS
+    is_guess = not (has_finds or is_checked(sampled))
+    least, scored = _LEAST_OF_A_GUESS if is_guess else _LEAST_PRECISION, ~np.isnan(scores)
+    scores, labels, chance = scores[scored], labels[scored], chance[scored]
     order, confirmed = np.argsort(-scores, kind="stable"), chance[labels == PRESENT]
     ranked, chance, is_open = scores[order], chance[order], labels[order] == NOT_JUDGED
     # Tied photos pass together. Candidate 0 passes none.

@@ -27,14 +27,17 @@ from search_or_label.settings.relations import Relations
 
 _FEWEST_TO_COMPARE = 3
 """Of two people who disagree, their answers alone cannot tell which one is wrong."""
+_COVERED, _BEYOND = 0.8, 12
+"""A share of the tags, and a number of untagged photos."""
 
 
 class Unpicked(NamedTuple):
-    """A concept as it would be if nobody had handpicked any photo."""
+    """A concept as it would be if nobody had handpicked any photo, or glanced at any."""
 
     scores: Floats
     chance: Floats
     left_out: Bools
+    glanced_at: Bools | None
 
 
 @dataclass(frozen=True)
@@ -83,12 +86,41 @@ class Belief:
         prior = _chances_by_score(curve, scores)
         return cls(sampled, curve, prior, weights, chance_given_answers(prior, weights))
 
-    def moved(self, before: Floats, scores: Floats, handpicked: Bools) -> Self:
-        """Keep the curve and the cut of the scores `before` the `handpicked` photos moved them."""
-        unpicked = Unpicked(before, np.where(handpicked, self.prior, self.chance), handpicked)
-        prior = _chances_by_score(self.curve, scores)
-        chance = chance_given_answers(prior, self.weights)
-        return replace(self, prior=prior, chance=chance, unpicked=unpicked)
+    def sampled_for(self, tagged: Bools) -> States:
+        """The labels that check these tags. A glance must cover most of them, and go beyond."""
+        if not self.unpicked or (glanced_at := self.unpicked.glanced_at) is None:
+            return self.sampled
+        judged = self.sampled != NOT_JUDGED
+        if (
+            np.sum(judged & tagged) >= _COVERED * tagged.sum()
+            and np.sum(judged & ~tagged) >= _BEYOND
+        ):
+            return self.sampled
+        return np.where(glanced_at, NOT_JUDGED, self.sampled).astype(np.int8)
+
+    @classmethod
+    def with_handpicked(
+        cls,
+        labels: ConceptLabels,
+        scores: Floats,
+        unmoved: Floats,
+        rates: Mapping[str, Rates],
+        expected: Expectation | None,
+    ) -> Self:
+        """The curve and the cut go by the scores from before handpicked photos moved them."""
+        answers, left_out = labels.answers.rows(~labels.answers.implied), labels.handpicked
+        belief = without = cls.of(answers, unmoved, rates, labels.unsampled, expected)
+        if (glanced_at := labels.glanced_at) is not None:
+            left_out = left_out | glanced_at
+            without = cls.of(answers, unmoved, rates, labels.unsampled | glanced_at, expected)
+        before = np.where(left_out, without.prior, without.chance)
+        prior = _chances_by_score(belief.curve, scores)
+        return replace(
+            belief,
+            prior=prior,
+            chance=chance_given_answers(prior, belief.weights),
+            unpicked=Unpicked(unmoved, before, left_out, glanced_at),
+        )
 
 
 def _chances_by_score(curve: Curve, scores: Floats) -> Floats:
@@ -114,11 +146,11 @@ def weigh(
     for answers, labels, best, expected, before in zip_longest(
         direct, settled, scores, expectations, unmoved
     ):
-        if before is None or best is None:
+        if best is None or np.isnan(best).all() or (before is None and labels.glanced_at is None):
             beliefs.append(Belief.of(answers, best, rates, labels.unsampled, expected))
         else:
-            belief = Belief.of(answers, before, rates, labels.unsampled, expected)
-            beliefs.append(belief.moved(before, best, labels.handpicked))
+            steady = best if before is None else before
+            beliefs.append(Belief.with_handpicked(labels, best, steady, rates, expected))
     if not len(members := relations.members):
         return beliefs
     chances = np.array([beliefs[concept].chance for concept in members])
@@ -137,17 +169,22 @@ def weigh(
     return beliefs
 
 
-def labels_to_learn(settled: ConceptLabels, keys: Keys) -> States:
-    """The settled labels and what was left alone. Where people disagree, the reliable ones prevail.
+def labels_to_learn(settled: ConceptLabels, keys: Keys) -> tuple[States, Bools | None]:
+    """Return the labels for a model, and those of them that it must take as handpicked, if any.
 
-    No model has a say: a photo's label would reach its own score through the labels of others.
+    Where people disagree, the more reliable ones prevail. No model has a say: a photo's label
+    would reach its own score through the labels of others.
     """
-    disputed, states = settled.disputed, settled.answers.or_left_alone(settled.states)
-    if not disputed.any() or len(settled.answers.names) < _FEWEST_TO_COMPARE:
-        return states
-    rates = estimate_rates([(settled.answers, None)], keys)
-    chance = Belief.of(settled.answers, None, rates).chance
-    return np.where(disputed, chance > 0.5, states).astype(np.int8)
+    states, handpicked = settled.states, settled.handpicked.copy()
+    if settled.glanced_at is None:
+        states = settled.answers.or_left_alone(states)
+    else:
+        handpicked[settled.spotted] = True
+    if settled.disputed.any() and len(settled.answers.names) >= _FEWEST_TO_COMPARE:
+        rates = estimate_rates([(settled.answers, None)], keys)
+        chance = Belief.of(settled.answers, None, rates).chance
+        states = np.where(settled.disputed, chance > 0.5, states).astype(np.int8)
+    return states, handpicked if handpicked.any() else None
 
 
 def _bound_implied(chances: Floats, implied: Ints, relations: Relations) -> None:

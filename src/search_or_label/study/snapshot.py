@@ -141,13 +141,12 @@ class Snapshot:
 
     def _evidence(self, concept: int) -> Evidence:
         labels, keys = self.labels[concept], self.library.keys
-        to_learn = self.collection.cache.get(
+        to_learn, handpicked = self.collection.cache.get(
             f"to learn/{self.concepts[concept].key}",
             labels.digest + self.library.digest,
             partial(labels_to_learn, labels, keys),
         )
         machines = tuple(labels.machines.values())
-        handpicked = labels.handpicked if labels.handpicked.any() else None
         tagged = self.collection.rough_tags(concept)
         return Evidence(keys, to_learn, tagged, machines, handpicked=handpicked)
 

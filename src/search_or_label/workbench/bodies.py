@@ -38,6 +38,7 @@ class Correction(_Body):
     absent: Names = []
     withdrawn: Names = []
     seen: Names = []
+    seen_tagged: Names | None = None
 
 
 class NewConcept(_Body):

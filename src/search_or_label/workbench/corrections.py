@@ -1,14 +1,14 @@
 """What a person says unasked while looking through photos, and how they came upon each.
 
 Whoever puts ten wrong tags right has not shown that all tags are wrong, so a correction alone is
-no sample. It becomes part of one where the photos around it in the ranking were looked at too.
+no sample. It becomes part of one where the photo next to it in the ranking was looked at too.
 """
 
 from itertools import combinations
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Ints, States
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Ints, States
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.records import Purpose
 from search_or_label.labels.store import LabelStore
@@ -39,12 +39,16 @@ def correct(snapshot: Snapshot, store: LabelStore, annotator: str, correction: C
 
     said: dict[Purpose, dict[Photo, int]] = {"review": by_photo(clicked)}
     if len(seen):
-        said["seen"] = by_photo(_looked_through(snapshot.tags[concept], seen, clicked))
+        tags = snapshot.tags[concept]
+        shown_tagged = tags.tagged
+        if correction.seen_tagged is not None:
+            shown_tagged = snapshot.library.finder.mask(correction.seen_tagged)
+        said["seen"] = by_photo(_looked_through(tags, seen, shown_tagged, clicked))
     said["withdrawn"] = {snapshot.library.photo(photo): NOT_JUDGED for photo in withdrawn.tolist()}
     store.volunteer(annotator, collection.concepts[concept].name, said)
 
 
-def _looked_through(tags: ConceptTags, seen: Ints, clicked: States) -> States:
+def _looked_through(tags: ConceptTags, seen: Ints, shown_tagged: Bools, clicked: States) -> States:
     """What is new of a look: the tags of the `seen` photos, and the corrections among them."""
     labels, scores = tags.labels, tags.scores
     is_open = ~labels.answered & (clicked == NOT_JUDGED) & ~np.isnan(scores)
@@ -53,14 +57,15 @@ def _looked_through(tags: ConceptTags, seen: Ints, clicked: States) -> States:
         return look
     # A photo that was seen before may have got or lost its tag since, with nobody looking again.
     fresh = seen[labels.answers.left_alone[seen] == NOT_JUDGED]
-    look[fresh] = tags.tagged[fresh]
+    look[fresh] = shown_tagged[fresh]
 
-    # The stretch reaches as far as the next photos on either side that nobody has looked at.
-    others = np.delete(scores, np.append(seen, np.flatnonzero(~is_open)))
-    above = others[others > scores[seen].max()].min(initial=np.inf)
-    below = others[others < scores[seen].min()].max(initial=-np.inf)
     earlier = np.where(labels.handpicked & ~labels.implied, labels.answers.corrected, NOT_JUDGED)
     corrections = np.where(clicked == NOT_JUDGED, earlier, clicked)
-    return np.where(
-        (corrections != NOT_JUDGED) & (below < scores) & (scores < above), corrections, look
-    )
+    corrected = np.flatnonzero((corrections != NOT_JUDGED) & ~np.isnan(scores))
+    was_seen = (look != NOT_JUDGED) | (labels.answers.left_alone != NOT_JUDGED)
+    ranked = np.flatnonzero(is_open)[np.argsort(scores[is_open])]
+    above = np.searchsorted(scores[ranked], scores[corrected])
+    neighbours = ranked[np.clip([above - 1, above], 0, len(ranked) - 1)]
+    joined = corrected[was_seen[neighbours].any(axis=0)]
+    look[joined] = corrections[joined]
+    return look

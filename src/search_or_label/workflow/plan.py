@@ -223,7 +223,9 @@ def _digests(inputs: Inputs, record: Record, said: Said) -> dict[str, str]:
     digests = {
         f"code/{step}": code_digest(f"workflow.steps.{step}") for step in _STEPS_RERUN_ON_UPGRADE
     }
-    of_labels = {key: digest([tables, covered]) for key, tables in said.items()}
+    of_labels = {
+        key: digest([tables, covered, inputs.examples.get(key)]) for key, tables in said.items()
+    }
     for number, concept in enumerate(concepts):
         key, family = concept.key, relations.family(number)
         sources = [inputs.rough_tags.get(key), inputs.examples.get(key)]

@@ -9,9 +9,9 @@ import { opener } from "./photo.js";
 import { basis, figures, stepText } from "./quality.js";
 import { address, goTo, study } from "./study.js";
 
-/** The order changes only after a pause, so that no photo moves away under a series of clicks. */
-const PAUSE_MS = 1200;
 const MOST_SEEN = 2000;
+const HOW_TO_CORRECT =
+  "✓ and ✕ correct a photo, and a second click takes that back. Photos that you pass on the way count as probably right.";
 
 const PARTS = {
   finds: ["Finds", "The surest come first.", "Nothing is tagged yet. Label a page to give the model a start."],
@@ -25,11 +25,13 @@ export function conceptView({ name, part = "finds" }) {
   if (!concept || !study.ready || !Object.hasOwn(PARTS, part)) return null;
   const [, explanation, empty] = PARTS[part];
   const [standing, caption] = [el("div", { class: "standing" }), el("p", { class: "muted", role: "status" })];
-  let timer;
   let isNotFound = false;
-  const soon = () => {
-    clearTimeout(timer);
-    timer = setTimeout(refresh, PAUSE_MS);
+  // The order changes only when asked for, so that no photo moves away under a series of clicks.
+  const reorder = button("Show the new order", refresh);
+  reorder.hidden = true;
+  const corrected = () => {
+    reorder.hidden = false;
+    return showStanding();
   };
   const load = async (offset, limit) => {
     let page = await get("tags", { concept: name, view: part, offset, limit });
@@ -45,14 +47,23 @@ export function conceptView({ name, part = "finds" }) {
     return { items, total: page.total };
   };
   // Whoever corrects a photo has passed over those before it. That tells how common the errors are.
-  const passed = (index) => (part === "said" ? [] : gallery.lookedAt(index).map(({ image }) => image));
-  const make = (item, index) => tile(item, soon, () => passed(index).slice(-MOST_SEEN));
+  const passed = (index) => {
+    const items = part === "said" ? [] : gallery.lookedAt(index).slice(-MOST_SEEN);
+    const ids = (some) => some.map(({ image }) => image);
+    return { seen: ids(items), seen_tagged: ids(items.filter(({ source }) => source)) };
+  };
+  const make = (item, index) => tile(item, corrected, () => passed(index));
   const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: make });
 
   async function refresh() {
     const total = await gallery.refresh();
     const what = isNotFound ? "Not found. These come nearest, and are not tagged." : `${count(total)} in all. ${explanation}`;
-    caption.textContent = total ? `${what} ✓ and ✕ correct a photo, and a second click takes that back.` : "";
+    caption.textContent = total ? `${what} ${HOW_TO_CORRECT}` : "";
+    reorder.hidden = true;
+    await showStanding();
+  }
+
+  async function showStanding() {
     const [row] = (await get("quality", { concept: name })).concepts;
     standing.replaceChildren(figures(row), basis(row), el("span", { class: "muted" }, stepText(row)));
   }
@@ -68,12 +79,9 @@ export function conceptView({ name, part = "finds" }) {
     el("nav", { class: "tabs", "aria-label": "Photos of this concept" }, tabs),
     caption,
     gallery.element,
+    el("div", { class: "reorder" }, reorder),
   );
-  const close = () => {
-    clearTimeout(timer);
-    gallery.close();
-  };
-  return { element, refresh, close };
+  return { element, refresh, close: () => gallery.close() };
 }
 
 function heading(concept) {
@@ -94,7 +102,7 @@ function tile(item, onCorrected, seen) {
   const open = opener(item.image, onCorrected, { concept: item.concept });
   const element = el("div", { class: item.source ? "photo" : "photo untagged" }, open, note);
   const onSaved = (label) => {
-    if (label !== null) element.classList.toggle("untagged", !label);
+    element.classList.toggle("untagged", !(label ?? item.source));
     if (note) note.remove();
     onCorrected();
   };

@@ -52,11 +52,10 @@ export class Gallery {
     return this.#total;
   }
 
-  /** The items up to the end of this one's row that are on the screen, or have rested there. */
+  /** The items before this one that are on the screen, or have rested there. */
   lookedAt(index) {
     this.#noteOnScreen();
-    const end = (Math.floor(index / this.#columns) + 1) * this.#columns;
-    return Array.from({ length: end }, (_, n) => this.#loaded(n)).filter((item) => this.#lingeredOn.has(item));
+    return Array.from({ length: index }, (_, n) => this.#loaded(n)).filter((item) => this.#lingeredOn.has(item));
   }
 
   close() {

@@ -61,9 +61,8 @@ function firstSteps() {
 function summary({ tags, checked, caveat, next_step: step, advice, proof, unproved, audit }, concepts, actions) {
   const figure = (value, text, note) => el("div", {}, el("b", {}, value), text, el("br"), note);
   const share = ({ value, low, high }, text) =>
-    checked.tags
-      ? figure(percent(value), checked.tags < tags ? `${text}, where checked` : text, range(low, high))
-      : figure("?", text, "not checked yet");
+    figure(percent(value), checked.tags < tags ? `${text}, where checked` : text, range(low, high));
+  const unchecked = el("div", { class: "wide" }, el("b", {}, "Not checked yet"), "A few answers will show how many are right.");
   const doubtful = concepts.find((row) => row.next_step === "review");
   let [label, act] = {
     label: ["Start labelling", actions.label],
@@ -82,8 +81,7 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
       "div",
       { class: "cards" },
       figure(count(tags), "tags", `on ${counted(study.photos, "photo")}`),
-      share(checked.precision, "are right"),
-      share(checked.recall, "are found"),
+      checked.tags ? [share(checked.precision, "are right"), share(checked.recall, "are found")] : unchecked,
     ),
     el(
       "div",
