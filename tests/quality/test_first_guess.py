@@ -16,6 +16,12 @@ def test_a_name_that_is_in_no_photo_tags_none(level):
     assert not tags_of([level + noise()])[0].tagged.any()
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_name_that_is_beyond_doubt_in_a_photo_or_two_tags_those(count):
+    truth = np.arange(PHOTOS) < count
+    np.testing.assert_array_equal(tags_of([np.where(truth, 13, noise())])[0].tagged, truth)
+
+
 def test_a_name_that_fits_every_photo_tags_them():
     assert tags_of([6 + noise(0.8)])[0].tagged.mean() > 0.95
 

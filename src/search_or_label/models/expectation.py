@@ -21,6 +21,7 @@ _EVEN_ODDS_AT = 2.5
 """The match from which a name that fits most photos is likelier right than wrong."""
 _NEARLY_ALL = 0.95
 _NEAREST = 5
+_TIMES_THE_SURE = 1.5
 _TIMES_THE_HINTS = 3
 """Rough tags and machines are taken to know of at least one photo in so many."""
 
@@ -33,7 +34,7 @@ class Expectation(NamedTuple):
         most: The largest share that can.
         absence: The log-odds against its being in any photo.
         lead: The log-odds by which other concepts of the study turned out likelier than guessed.
-        steepness: The log-odds that a standard deviation of the scores adds, with a `frequency`.
+        steepness: The log-odds that a standard deviation of the scores adds, if that is known.
     """
 
     frequency: float | None = None
@@ -58,6 +59,8 @@ def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expe
     if name.fits_all:
         frequency = min(float(expit(name.usual - _EVEN_ODDS_AT)), _NEARLY_ALL)
         return Expectation(frequency, steepness=name.spread)
+    if name.is_rare:
+        return Expectation(most=_TIMES_THE_SURE * name.beyond_doubt, steepness=name.spread)
     return Expectation(None, name.near_the_best, 0 if _agree(spaces, evidence) else name.absence)
 
 

@@ -30,6 +30,7 @@ NOT_FOUND_FROM = 1.0
 _ROWS_A_PRODUCT = 8192
 _SAMPLED_PHOTOS = 2000
 _A_FEW_NAMES, _SHARE_OF_A_SYNONYM = 3, 0.2
+"""A name that itself wins that share of the photos is one of their subjects."""
 _MOST_ABSENCE = 5.0
 """No name is surer than this that its concept is missing, so that one find can outweigh it."""
 _TELLING_RANGE = 5.0
@@ -73,6 +74,7 @@ class NameReading(NamedTuple):
         spread: Their standard deviation.
         clear: The share of the photos that match clearly.
         near_the_best: The share of those that match nearly as well as the very best.
+        beyond_doubt: The share of those that match so well that one alone would prove the concept.
         everyday_range: How far the top of an everyday word lies above its median here.
         is_outshone: As `Rivals.outshine` says.
     """
@@ -82,6 +84,7 @@ class NameReading(NamedTuple):
     spread: float
     clear: float
     near_the_best: float
+    beyond_doubt: float
     everyday_range: float
     is_outshone: bool
 
@@ -95,14 +98,24 @@ class NameReading(NamedTuple):
         best = float(np.sort(scores)[-_FEWEST_AT_THE_TOP:].mean())
         near = float(np.mean(scores >= best - fitted.gap - max(fitted.sure_from - best, 0)))
         usual, spread = float(np.median(matches)), float(matches.std())
-        return cls(usual, top, spread, clear, near, everyday_range, is_outshone)
+        sure = float(np.mean(scores >= fitted.sure_from - fitted.gap / 2))
+        return cls(usual, top, spread, clear, near, sure, everyday_range, is_outshone)
 
     @property
     def absence(self) -> float:
         """The log-odds by which it is less likely to be there than a name that finds some."""
-        fitted = FITTED.names
         if self._is_flat and not self.fits_all:
             return _MOST_ABSENCE
+        return 0.0 if self.is_rare else self._shortfall
+
+    @property
+    def is_rare(self) -> bool:
+        """Whether it is beyond doubt in some photos, which are too few to show in its top."""
+        return self.beyond_doubt > 0 and self._shortfall >= NOT_FOUND_FROM
+
+    @property
+    def _shortfall(self) -> float:
+        fitted = FITTED.names
         too_low = max(fitted.present_from - self.top, 0)
         too_few = max(np.log(_TOP_SHARE / (self.clear + 1e-9)), 0)
         return min(fitted.absence * (too_low + too_few / 2), _MOST_ABSENCE)
@@ -114,6 +127,8 @@ class NameReading(NamedTuple):
     @property
     def credit(self) -> float:
         """How far its ranking is to be trusted, up to 1. Small differences are mostly noise."""
+        if self.is_rare:
+            return 1.0
         contrast = min((self.top - self.usual) / _TELLING_RANGE, 1)
         return max(contrast**2 / (1 + self.absence**2 / 2), _LEAST_CREDIT)
 

@@ -92,10 +92,13 @@ class Prior(NamedTuple):
         means = (1 - scale.strength) * _IF_BELL_CURVE + scale.strength * _IF_LONG_TAIL
         means[0] -= scale.rarity
         shift = expected.lead - expected.absence * _kept_after(finds)
+        # The crowd of a common concept is full of positives, so it tells less than it seems to.
+        slopes, sway = _IF_BELL_CURVE, min(1, 2 * (expected.frequency or 0))
+        if expected.steepness is not None:
+            # A straight line in the score itself.
+            slopes, sway = np.array([0, 0, 0, 0, 0, 0, expected.steepness, 0.5]), 1
+        means[1:] += sway * _kept_after(denials) * (slopes[1:] - means[1:])
         if expected.frequency is not None:
-            # The crowd of a common concept is full of positives, so it tells less than it seems to.
-            flattening = min(1, 2 * expected.frequency) * _kept_after(denials)
-            means[1:] += flattening * (_if_common(expected.steepness)[1:] - means[1:])
             step = _shift_to(expected.frequency, scale.columns(scores) @ means[:-1])
             shift += step * _kept_after(denials if step > 0 else finds)
         elif expected.most < 1:
@@ -104,11 +107,6 @@ class Prior(NamedTuple):
         means[0] += shift
         # The further a guess has been moved, the more readily answers should move it back.
         return cls(means, np.append(np.hypot(_SPREADS[0], shift / 2), _SPREADS[1:]))
-
-
-def _if_common(steepness: float | None) -> Floats:
-    """With a `steepness`, the curve is a straight line in the score itself."""
-    return _IF_BELL_CURVE if steepness is None else np.array([0, 0, 0, 0, 0, 0, steepness, 0.5])
 
 
 def _kept_after(answers_against: int) -> float:

@@ -14,6 +14,7 @@ _LEAST_PRECISION, _LEAST_OF_A_GUESS = 0.2, 0.04
 """Where the model's tags would be right less often, it tags nothing: the best F1 would only pick
 the least unlikely photos, or all of them. A guess may be far too low, and so gets more room."""
 _FEWEST_ANSWERS = 12
+"""From so many on, with a find among them, the chances are more than a guess."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,10 @@ def best_threshold(
     before = choose_threshold(unmoved, labels, chance, None, sampled)
     if glanced_at is None or np.isnan(scores[glanced_at]).all():
         return before
-    lowest, highest = np.nanmin(scores[glanced_at]), np.nanmax(scores[glanced_at])
+    lowest, highest = (float(end(scores[glanced_at])) for end in (np.nanmin, np.nanmax))
     if by_all < lowest:
-        return float(min(before, lowest))
-    return float(max(before, highest) if by_all > highest else by_all)
+        return min(before, lowest)
+    return max(before, highest) if by_all > highest else by_all
 
 
 def choose_threshold(
