@@ -182,3 +182,11 @@ def test_a_blind_model_is_no_evidence_of_errors(seed):
         scores = rng.standard_t(3, PHOTOS) + 0.5 * (labels == PRESENT)
         pairs.append((Answers.of(labels.astype(np.int8)), scores))
     assert not anybody_errs(pairs[0][0], estimate_rates(pairs, KEYS))
+
+
+def test_slips_show_where_they_far_outnumber_a_rare_concepts_photos():
+    rng, pairs = np.random.default_rng(0), []
+    for _ in range(4):
+        truth = rng.random(PHOTOS) < 0.01
+        pairs.append((answered(truth, rng, ann=(0.1, 0.1)), rng.normal(4 * truth)))
+    assert estimate_rates(pairs, KEYS)["ann"].proven().false == pytest.approx(0.1, abs=0.02)

@@ -21,7 +21,7 @@ from scipy.special import expit, logit
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, Keys, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.ranking import normalise
-from search_or_label.sampling import sample
+from search_or_label.sampling import FEWEST_EXAMPLES, sample
 
 MODEL_BLIND, MODEL_FOOLED = 0.002, 0.01
 """No model is surer than this that a concept is absent, or present. So as much disagreement with
@@ -33,8 +33,8 @@ BEYOND_DOUBT = 20
 OVERLOOKED = 0.25
 """The share of the wrong tags that somebody who is correcting others is taken to leave alone."""
 
-_PROVING_SHARE, _BEYOND_LUCK = 0.7, 3.0
-"""Of the pairs of a marked and a passed photo, and in standard errors."""
+_PROVING_SHARE, _BEYOND_LUCK = 0.6, 3.0
+"""Of a model's best photos, and in standard errors."""
 
 _MOST_DOUBT = 1 / 4
 """By models alone, a rate must be two standard errors above 0."""
@@ -142,20 +142,23 @@ def typical_rates(concepts: Sequence[Answers], rates: Mapping[str, Rates]) -> Ra
 
 
 def has_proved_itself(scores: Floats | None, answers: Answers) -> bool:
-    """Whether a model ranks the marked photos well above the others, and by more than luck."""
+    """Whether people mark most of a model's best photos, and more of them than luck would give.
+
+    The order of the rest says little: where a concept is rare, most marks there are slips.
+    """
     if scores is None:
         return False
     # A correction or an example that nobody was asked for is no test.
     asked = answers.rows(~answers.implied)
-    labels = np.where(np.isnan(scores) | (asked.counts() == 0), NOT_JUDGED, asked.latest())
-    marked, passed = scores[labels == PRESENT], np.sort(scores[labels == ABSENT])
-    if not (len(marked) and len(passed)):
+    photos = np.flatnonzero(~np.isnan(scores) & (asked.counts() > 0))
+    marks = asked.latest()[photos[np.argsort(-scores[photos], kind="stable")]] == PRESENT
+    if marks.all() or not marks.any():
         return False
-    pairs = len(marked) * len(passed)
-    in_order = np.searchsorted(passed, marked).sum() / pairs
-    # The standard error of that share under luck alone, by Mann and Whitney.
-    luck = np.sqrt((len(marked) + len(passed) + 1) / (12 * pairs))
-    return bool(in_order >= max(_PROVING_SHARE, 0.5 + _BEYOND_LUCK * luck))
+    best, usual = np.arange(1, len(marks) + 1), marks.mean()
+    marked = np.cumsum(marks)
+    luck = np.sqrt(best * usual * (1 - usual) * (1 - best / len(marks)))
+    is_proof = (marked >= _PROVING_SHARE * best) & (marked - best * usual > _BEYOND_LUCK * luck)
+    return bool(is_proof[FEWEST_EXAMPLES:-1].any())
 
 
 def estimate_rates(
