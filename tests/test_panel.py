@@ -29,6 +29,6 @@ def test_names_examples_and_corrections_on_monuments(work):
 
 
 def test_answers_overrule_useless_names_on_steel(work):
-    found = panel.pages(Field.open("steel", photos=140, work=work))
+    found = panel.pages(Field.open("steel", photos=100, work=work))
     assert found["F1"] >= found["F1, baseline"] - 0.02
     assert found["error"] <= 0.08

@@ -67,7 +67,7 @@ def test_estimates_are_called_guesses_until_labels_calibrate_them(command, finis
     assert table["basis"][[*finished, "kite"]].tolist() == ["labels", "labels", "guess"]
     assert pd.isna(table.loc["unicorn", "precision"])
     warnings = {line.split(": ")[-1]: line for line in said.splitlines() if "Warning" in line}
-    assert "No label has calibrated" in warnings["kite."]
+    assert "Not checked yet" in warnings["kite."]
     assert "no model" in warnings["unicorn."]
 
 

@@ -52,6 +52,11 @@ def test_a_useless_space_does_not_drag_down_a_good_one():
         assert average_precision(SHOWN, both[model]) > average_precision(SHOWN, alone[model]) - 0.02
 
 
+def test_handpicked_labels_train_the_model_of_the_labels_alone_in_several_spaces():
+    known = replace(evidence(100), handpicked=SHOWN & (np.arange(PHOTOS) < 20))
+    assert average_precision(SHOWN, scores_of("tuned", [CLEAR, NOISE], known)["annotation"]) > 0.9
+
+
 def test_best_is_a_log_odds_whose_chances_add_up_to_the_positives():
     best = scores_of("tuned", [NAMED], evidence())["best"]
     assert sigmoid(best).sum() == pytest.approx(SHOWN.sum(), rel=0.15)

@@ -60,7 +60,8 @@ def test_one_table_serves_the_run_the_export_the_api_and_the_page(trained, expor
     with trained.serve() as client:
         page = client.read("quality")
     assert page["concepts"] == stated.to_dict("records")
-    assert f"Of {page['overview']['tags']} tags" in said
+    assert page["overview"]["caveat"] in said
+    assert f"{page['overview']['tags']} tags" in page["overview"]["caveat"]
     assert page["overview"]["advice"] in (trained.folder / "results/report.html").read_text()
 
 

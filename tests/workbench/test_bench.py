@@ -83,7 +83,7 @@ def test_a_concept_from_examples_is_labelled_at_once_and_trained_by_the_next_run
         client.write("run")
         assert run_to_end(client) | {"behind": False, "failure": None} == client.read("run")
     facts = pd.read_csv(trained.folder / "results/concepts.csv", index_col="concept")
-    assert facts.loc["zork", "judged"] == 24
+    assert facts.loc["zork", "judged"] == 24 + 3
     assert "search" in facts.loc["zork", "models"]
 
 

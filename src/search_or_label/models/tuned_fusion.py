@@ -41,13 +41,13 @@ _BEYOND_CHANCE = 2.5
 
 def fuse(spaces: Sequence[Scores], evidence: Evidence) -> ConceptModel:
     """Average each part over the spaces by merit, and weigh the parts up into `best`."""
-    parameters, evidence = list(map(parameters_in, spaces)), evidence.sampled
+    parameters = list(map(parameters_in, spaces))
     space_shares = {
         part: _share_out(part, spaces, evidence) for part in PARTS if in_spaces(spaces, part)
     }
     if not (space_shares or evidence.machines):
         return ConceptModel(parameters, {}, {}, {})
-    blending = _Blending(spaces, space_shares, evidence)
+    blending = _Blending(spaces, space_shares, evidence.sampled)
     blend = blending.fit(with_tags=True)
     untagged = {name: weights for name, weights in blend.items() if name != OWN_TAG}
     if space_shares and (evidence.tagged.any() or evidence.machines):
@@ -62,7 +62,8 @@ def _share_out(part: str, spaces: Sequence[Scores], evidence: Evidence) -> Float
     if part == "search":
         found = search_shares([space for space in spaces if part in space])
         return np.tile(found, (VERSIONS, 1)).astype(np.float32)
-    positive, negative = evidence.labels == PRESENT, evidence.labels == ABSENT
+    labels = evidence.sampled.labels if part == INFORMED else evidence.labels
+    positive, negative = labels == PRESENT, labels == ABSENT
     if part == "tag":
         positive, negative = evidence.tagged, ~evidence.tagged
     rows, _ = choose_examples(positive, negative, evidence.keys)
