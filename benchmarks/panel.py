@@ -212,7 +212,9 @@ def verdicts(field):
     field.begin(labels="truth.csv", labels_complete=True)
     came = average_precisions(field.study.scores(), field.truth) - free
     row = foretold(stated["best_gain"], 1 - quality["precision"].fillna(0), came)
-    return row | {"share to label": (stated["decision"] == "label").mean()}
+    held = came[stated.index].between(stated["best_gain_low"], stated["best_gain_high"])
+    probed = stated["decision"] == "probe"
+    return row | {"intervals that hold": held.mean(), "share to probe": probed.mean()}
 
 
 def foretold(stated, trivial, came):

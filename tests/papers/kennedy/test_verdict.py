@@ -65,6 +65,11 @@ def test_without_tags_the_name_is_trusted_over_a_search_that_merely_disagrees():
     assert list(found.loc[0, ["model", "basis"]]) == ["zero_shot", "zero-shot scores"]
 
 
+def test_a_name_alone_does_not_rule_out_that_labels_give_a_perfect_model():
+    found = gains([indicators_of(zero_shot=0.5)], ["zero_shot"]).loc[0]
+    assert found["free_ap"] + found["high"] == pytest.approx(1)
+
+
 def test_a_search_model_alone_is_no_basis():
     found = gains([indicators_of(search=3)], ["search"]).loc[0]
     assert (found["model"], found["basis"]) == ("search", NO_BASIS)

@@ -48,6 +48,10 @@ def predict_gains(
         for model in _PREFERENCE
     )
     unsettled = (options["evidence"] == NAME) & (options["trained_on"] == 0)
+    # A name that finds little may only be a poor name, for what a few labels would teach at once.
+    options["high"] = np.where(
+        unsettled, np.fmax(options["high"], 1 - options["free_ap"]), options["high"]
+    )
     handicap = _NAME_HEAD_START * (unsettled & (options["model"] == "search"))
     # The best free model is the one that leaves labelling the least to add.
     ranked = options.iloc[np.argsort((options["gain"] + handicap).to_numpy(), kind="stable")]
