@@ -108,9 +108,11 @@ class BudgetPolicy:
         labels = self.tags.labels[concept]
         if not labels.found and chances.mean() < _HOPELESS:
             return 0.5
+        if not 0 < labels.seen < _ANSWERS_TO_EXPLORE:
+            return 0
         free = self.tags.model[concept].scores
         is_led = any(has_proved_itself(free.get(model), labels.answers) for model in FREE_MODELS)
-        return 0.25 if 0 < labels.seen < _ANSWERS_TO_EXPLORE and not is_led else 0
+        return 0 if is_led else 0.25
 
     def _in_hand(self, concept: int) -> Bools:
         in_hand = np.zeros(len(self.tags.keys), dtype=bool)

@@ -119,14 +119,7 @@ def shortlist(pool: Pool, asked: Bools, rates: Rates, timings: Timings, size: in
         _of_ranking(pool, candidates, _largest(for_ranking, asked, _MOST_REMEMBERED), for_ranking),
         _of_curve(pool, candidates, _information(chances[candidates], rates)),
     ]
-    order: list[int] = []
-    for _ in range(min(size, len(candidates))):
-        gains = direct[candidates] + sum(uncertainty.savings() for uncertainty in uncertainties)
-        gains[order] = -1
-        order.append(int(np.argmax(gains / seconds[candidates])))
-        for uncertainty in uncertainties:
-            uncertainty.observe(order[-1])
-    return candidates[order]
+    return candidates[_greedily(uncertainties, size, direct[candidates], seconds[candidates])]
 
 
 def varied(pool: Pool, asked: Bools, size: int) -> Ints:
@@ -135,13 +128,7 @@ def varied(pool: Pool, asked: Bools, size: int) -> Ints:
     alike = replace(pool, log_odds=np.zeros(len(asked)))
     remembered = sample(asked, pool.keys, _MOST_REMEMBERED)
     uncertainty = _of_ranking(alike, candidates, remembered, np.full(len(asked), _TELLING))
-    order: list[int] = []
-    for _ in range(min(size, len(candidates))):
-        savings = uncertainty.savings()
-        savings[order] = -1
-        order.append(int(np.argmax(savings)))
-        uncertainty.observe(order[-1])
-    return candidates[np.array(order, dtype=int)]
+    return candidates[_greedily([uncertainty], size)]
 
 
 @dataclass
@@ -167,6 +154,23 @@ class _Uncertainty:
         row = self.covariance[candidate]
         surprise = np.float32(self.noise[candidate] + row[candidate])
         self.covariance -= np.outer(self.covariance[:, candidate] / surprise, row)
+
+
+def _greedily(
+    uncertainties: list[_Uncertainty],
+    size: int,
+    direct: Floats | float = 0.0,
+    seconds: Floats | float = 1.0,
+) -> Ints:
+    """Take up to `size` candidates, each the best for its time once those before it are known."""
+    order: list[int] = []
+    for _ in range(min(size, len(uncertainties[0].noise))):
+        gains = direct + np.sum([uncertainty.savings() for uncertainty in uncertainties], axis=0)
+        gains[order] = -1
+        order.append(int(np.argmax(gains / seconds)))
+        for uncertainty in uncertainties:
+            uncertainty.observe(order[-1])
+    return np.array(order, dtype=int)
 
 
 def _information(chances: Floats, rates: Rates) -> Floats:

@@ -43,7 +43,7 @@ def train_handpicked(space: MappedPhotos, evidence: Evidence, trained: Scores) -
     if not (positive.any() or negative.any()):
         return {}
     versions = np.where(positive | negative, fold_of(evidence.keys), WHOLE)
-    ranking = trained.get(INFORMED, free_blend([trained], trained, evidence))
+    ranking = trained[INFORMED] if INFORMED in trained else free_blend([trained], trained, evidence)
     fits = fit_to_handpicked(space, evidence.keys, positive, negative, ranking)
     return _arrays(HANDPICKED, space, fits, versions)
 

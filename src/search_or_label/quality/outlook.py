@@ -124,9 +124,8 @@ class Course:
         f1 = min(f1, f1 + _share_unchecked(bands) * (_UNCHECKED_F1 - f1))
         hope = max(1 - bands.sampled / _SOUGHT_IN_VAIN, 0)
         finds = np.maximum(finds, hope * _FOUND_BY_LUCK * photos.clip(max=_FIRST_PAGE))
-        gains = fitted.put_right * direct + bands.cost_of_the_cut * finds / (
-            finds + _HALF_OF_THE_CUT
-        )
+        gains = fitted.put_right * direct
+        gains += bands.cost_of_the_cut * finds / (finds + _HALF_OF_THE_CUT)
         learnt = photos / (photos + bands.sampled + fitted.half_learnt)
         learnt *= fitted.learnable * finds / (finds + fitted.half_found)
         return gains + learnt * (1 - f1 - gains).clip(min=0)

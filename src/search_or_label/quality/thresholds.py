@@ -52,14 +52,14 @@ def best_threshold(
     scores: Floats, labels: States, belief: Belief, precision: float | None = None
 ) -> float:
     """As `choose_threshold`, but handpicked photos have no say, and a glance only where it fell."""
-    by_all = choose_threshold(scores, labels, belief.chance, precision, belief.sampled)
     if precision or not belief.unpicked:
-        return by_all
+        return choose_threshold(scores, labels, belief.chance, precision, belief.sampled)
     unmoved, chance, left_out, glanced_at = belief.unpicked
-    labels, sampled = np.where(left_out, NOT_JUDGED, [labels, belief.sampled])
-    before = choose_threshold(unmoved, labels, chance, None, sampled)
+    others, sampled = np.where(left_out, NOT_JUDGED, [labels, belief.sampled])
+    before = choose_threshold(unmoved, others, chance, None, sampled)
     if glanced_at is None or np.isnan(scores[glanced_at]).all():
         return before
+    by_all = choose_threshold(scores, labels, belief.chance, None, belief.sampled)
     lowest, highest = (float(end(scores[glanced_at])) for end in (np.nanmin, np.nanmax))
     if by_all < lowest:
         return min(before, lowest)
