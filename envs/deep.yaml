@@ -12,9 +12,9 @@ dependencies:
   - scikit-learn >=1.6
   - pip
   - pip:
-      - opencv-python-headless>=4.11
+      - opencv-python-headless>=4.11,<5.1
       - openvino>=2025.1
-      - pi-heif>=1.0
+      - pillow-heif>=1.9
       - xxhash>=3.5
       - protobuf>=5
       - sentencepiece>=0.2

@@ -19,12 +19,13 @@ dependencies:
   - tenacity >=9.0
   - pip
   - pip:
-      - av>=14.1
+      - av>=18
       - defusedxml>=0.7
       - exiv2>=0.18
       - imagecodecs>=2025.3
-      - opencv-python-headless>=4.11
-      - pi-heif>=1.0
+      - opencv-python-headless>=4.11,<5.1
+      - pillow-heif>=1.9
+      - pillow-jxl-plugin>=1.3
       - xxhash>=3.5
       - python-calamine>=0.3
       - pyvips[binary]>=3.0
