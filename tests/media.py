@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
+import sys
 from fractions import Fraction
 
 import av
@@ -15,10 +17,14 @@ from PIL import Image
 from search_or_label.formats.xmp import Keyword, Packet
 
 
-def write_clip(path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264", options=None):
-    """Each picture lasts a second."""
-    with av.open(str(path), "w") as clip:
-        stream = clip.add_stream(codec, rate, options)
+def write_clip(
+    path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264", notes=None, **container
+):
+    """Each picture lasts a second. `container` is for `av.open`."""
+    with av.open(str(path), "w", **container) as clip:
+        clip.metadata.update(notes or {})
+        stream = clip.add_stream(codec, rate)
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         stream.height, stream.width = pictures[0].shape[:2]
         stream.codec_context.gop_size = rate
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
@@ -30,12 +36,13 @@ def write_clip(path, pictures, *, rate=5, rotation=0, aspect=1, codec="libx264",
         clip.mux(stream.encode())
 
 
-def write_dng(path, picture, *, preview=None, orientation=1):
+def write_dng(path, picture, *, preview=None, orientation=1, taken=None):
     """A sensor's Bayer mosaic of the picture, and the camera's JPEG `preview` if one is given."""
     linear = ((picture / 255) ** 2.2 * 65535).astype(np.uint16)
     mosaic = linear[..., 1].copy()
     mosaic[::2, ::2], mosaic[1::2, 1::2] = linear[::2, ::2, 0], linear[1::2, 1::2, 2]
     camera = [(50706, "B", 4, (1, 4, 0, 0)), (50708, "s", 0, "Test"), (274, "H", 1, orientation)]
+    camera += [(36867, "s", 0, taken)] if taken else []
     sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2)), (50717, "I", 1, 65535)]
     with tifffile.TiffWriter(path) as file:
         if preview is not None:
@@ -78,3 +85,13 @@ def exiftool_fields(path):
 def keywords_in(path):
     """All of a sidecar's flat keywords, ours too."""
     return Packet.parse(path.read_bytes()).entries("dc:subject")
+
+
+def without_privileges(*words):
+    """Run the command line as somebody whom a file's permissions bind, which they do not root."""
+    command = [sys.executable, "-m", "search_or_label", *map(str, words)]
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("needs the program setpriv, or a user other than root")
+        command = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", *command]
+    return subprocess.run(command, capture_output=True, text=True)

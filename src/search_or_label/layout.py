@@ -66,6 +66,8 @@ class Layout:
         self.collection = plan / "collection.json"
         self.decoder = plan / "decoder.json"
         self.left_out = plan / "left_out.json"
+        self.pairs = plan / "pairs.json"
+        self.unconverted = plan / "unconverted.json"
         self.keywords = plan / "keywords.json"
         self.package_link = plan / "package/search_or_label"
         self.setting = Pattern(plan, "settings/{name}.json")

@@ -1,10 +1,12 @@
 """Raw files, JPEG XL, clips, and the TIFFs and JPEGs that Pillow alone gets wrong."""
 
+import os
 import resource
 import subprocess
 import sys
 from pathlib import Path
 
+import av
 import cv2
 import imagecodecs
 import numpy as np
@@ -13,7 +15,7 @@ import tifffile
 from PIL import Image
 
 from search_or_label.features.decoding import UnreadablePhotoError, decode, decode_frames
-from search_or_label.features.originals import MOST_KEYFRAMES
+from search_or_label.features.keyframes import MOST_KEYFRAMES
 from tests.features.pictures import flat
 from tests.media import jpeg_bytes, write_clip, write_dng
 
@@ -75,6 +77,24 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(progressive):
         decode(path)
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_video_may_follow_where_the_end_marker_should_be(progressive, seed):
+    exif = Image.Exif()
+    exif[0x927C] = jpeg_bytes(GREY)
+    whole = jpeg_bytes(RIGHT, progressive=progressive, exif=exif)
+    trailer = b"\0\0\0\x18ftypmp42" + np.random.default_rng(seed).bytes(9000)
+    Path("photo.jpg").write_bytes(whole[:-2] + trailer)
+    assert_shows(decode(Path("photo.jpg")), RIGHT, within=5)
+
+
+def test_a_heic_is_read_from_its_picture_and_not_its_thumbnail():
+    large = Image.fromarray(np.random.default_rng(0).integers(0, 256, (900, 600, 3), np.uint8))
+    for name, thumbnails in {"a.heic": [], "b.heic": [320]}.items():
+        large.save(name, thumbnails=thumbnails, enc_params={"preset": "ultrafast"})
+    np.testing.assert_array_equal(decode(Path("a.heic")), decode(Path("b.heic")))
+
+
 @pytest.mark.parametrize("stored", [RIGHT, DEEP, GREY], ids=["8 bits", "16 bits", "grey"])
 def test_jpeg_xl(stored):
     Path("photo.jxl").write_bytes(imagecodecs.jpegxl_encode(np.ascontiguousarray(stored)))
@@ -104,6 +124,44 @@ def test_a_clip_has_a_keyframe_for_each_second(name, codec):
     frames = decode_frames(Path(name))
     np.testing.assert_allclose([frame.pixels.mean() for frame in frames], levels, atol=4)
     assert [int(frame.time) for frame in frames] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("name", "container", "codec"),
+    [
+        ("a.MOD", "vob", "mpeg2video"),
+        ("a.TOD", "mpegts", "mpeg2video"),
+        ("a.m2t", "mpegts", "mpeg2video"),
+        ("a.ts", "mpegts", "libx264"),
+        ("a.DV", "dv", "dvvideo"),
+        ("a.ASF", "asf", "wmv2"),
+    ],
+)
+def test_a_camcorders_clip_is_read(name, container, codec):
+    pictures = [flat(level, 576, 720) for level in (60, 180)]
+    write_clip(name, pictures, rate=25, codec=codec, format=container)
+    levels = [frame.pixels.mean() for frame in decode_frames(Path(name))]
+    np.testing.assert_allclose([levels[0], levels[-1]], [60, 180], atol=5)
+
+
+@pytest.mark.parametrize("blank", range(0, 15, 2))
+def test_a_damaged_frame_does_not_cost_the_clip(blank):
+    write_clip("a.avi", [flat(level, 64, 96) for level in (40, 120, 200)], codec="mjpeg")
+    with av.open("a.avi") as clip:
+        start, size = [(packet.pos, packet.size) for packet in clip.demux()][blank]
+    with Path("a.avi").open("r+b") as file:
+        file.seek(start)
+        file.write(bytes(size))
+    levels = [frame.pixels.mean() for frame in decode_frames(Path("a.avi"))]
+    np.testing.assert_allclose(levels, [40, 120, 200], atol=4)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.avi", "a.mkv", "a.mts"])
+def test_a_clip_that_is_cut_off_gives_the_frames_that_it_has(name):
+    noise = np.random.default_rng(0).integers(0, 256, (10, 64, 96, 3), dtype=np.uint8)
+    write_clip(name, noise, options={"movflags": "faststart"} if name == "a.mp4" else {})
+    os.truncate(name, Path(name).stat().st_size * 4 // 5)
+    assert 6 <= len(decode_frames(Path(name))) <= 9
 
 
 def test_a_long_clips_keyframes_are_capped_and_spread():

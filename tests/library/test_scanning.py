@@ -11,6 +11,7 @@ from search_or_label.arrays import PRESENT
 from search_or_label.layout import Layout
 from search_or_label.library import scanning as photos
 from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.notes import xmp_sidecars
 from search_or_label.library.regions import NO_PHOTO
 from search_or_label.library.scanning import scan_folder
 from search_or_label.settings.concepts import BACKGROUND, Concept, name_key
@@ -79,6 +80,40 @@ def test_what_looks_like_a_photo_or_a_clip_is_not_left_out_in_silence(plan, monk
     assert re.search(r"'clip.mp4'.*`videos: true`", clips)
     assert re.search(r"'only.NEF'.*`media` extra", raw)
     assert "'layers.psd'" in other
+
+
+@pytest.mark.parametrize("name", ["scan.JP2", "old.rm", "tour.insv", ".IMG_1.HEIC.icloud"])
+def test_a_photo_that_cannot_be_used_is_warned_of(plan, name):
+    Path("photos", name).touch()
+    (notice,) = plan().notices
+    assert name in notice
+
+
+@pytest.mark.parametrize("photos", ["photos", "photos/Photos Library.photoslibrary"])
+def test_only_the_originals_of_apples_libraries_count(add_photo, photos):
+    library = "Photos Library.photoslibrary"
+    for name in (
+        *("originals/3/a.jpeg", "Masters/2015/b.jpg", "Previews/2015/b.jpg", "Thumbnails/b.jpg"),
+        *("resources/derivatives/masters/3/a_4_5005_c.jpeg", "resources/media/face/facetile.jpeg"),
+    ):
+        add_photo(f"{library}/{name}")
+    found = [image.removeprefix(f"{library}/") for image in scan_folder(Path(photos)).photos]
+    assert sorted(found) == ["Masters/2015/b.jpg", "originals/3/a.jpeg"]
+
+
+def test_letter_case_counts_for_a_sidecar_only_where_it_tells_photos_apart(add_photo):
+    for name in ("pier.jpg", "pier.JPG", "boat.JPG", "Dune.jpg", "dune.png"):
+        add_photo(name)
+    for name in ("pier.jpg.xmp", "boat.jpg.XMP", "dune.xmp"):
+        Path("photos", name).touch()
+    found = {
+        image: names for image, names in xmp_sidecars(scan_folder(Path("photos"))).items() if names
+    }
+    assert found == {
+        "pier.jpg": ["pier.jpg.xmp"],
+        "boat.JPG": ["boat.jpg.XMP"],
+        "dune.png": ["dune.xmp"],
+    }
 
 
 def test_snapshots_and_what_is_excluded_are_left_out(add_photo):

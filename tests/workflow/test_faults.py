@@ -6,9 +6,11 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from search_or_label.workflow.launching.job import run_job
+from tests.media import without_privileges
 from tests.workflow.studies import Study, assert_same_results, wait_until
 
 
@@ -63,3 +65,19 @@ def test_a_full_disk_is_named_and_the_old_output_stays(study, monkeypatch, capsy
     assert run_job("build_catalogue", "job.log") == 1
     assert capsys.readouterr().err.startswith("Error: the disk is full")
     assert (study / "results/catalogue.h5").read_bytes() == before
+
+
+def test_a_run_warns_of_what_it_cannot_read_and_tries_it_again(folder, add_photo):
+    for number in range(12):
+        add_photo(f"{number}.jpg")
+    Path("study.yaml").write_text("photos: photos\nconcepts: [dog]\nspaces: [color]")
+    Path("photos/3.jpg").chmod(0)
+    assert (
+        "1 files cannot be read, and get no tags, such as '3.jpg'"
+        in without_privileges("run").stderr
+    )
+    Path("photos/3.jpg").chmod(0o644)
+    Path("photos/5.jpg").unlink()
+    Path("photos/6.jpg").rename("photos/six.jpg")
+    assert "cannot be read" not in without_privileges("run").stderr
+    assert pd.read_csv("results/skipped.csv").empty

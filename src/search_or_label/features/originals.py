@@ -1,29 +1,42 @@
-"""The decoders for what Pillow reads wrongly or not at all. Each is imported on first use.
+"""Opening a still of any format. The decoders that few files need are imported on first use.
 
 They take an open file, so that no name is ever read as an option or an address. Damage is reported
-as `ValueError`.
+as `ValueError` or `OSError`. A picture's `info` says what its colours mean, for `colours`.
 """
 
 import io
 import logging
-import math
-from collections.abc import Iterator
+import re
+import warnings
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image
 
-MOST_KEYFRAMES = 12
-"""A clip has one for each second, and a longer clip has this many, evenly spread."""
+from search_or_label.features.colours import CodePoints
+
 MOST_PIXELS = 500_000_000
 """Above a phone's 200 megapixels and stitched panoramas; a larger picture is not decoded."""
 
-# FFmpeg goes by content, and would follow a playlist called .mp4 to other files and hosts.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,asf,flv,ogg"
+# Pillow goes by content, and would hand a PostScript file called .jpg to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "HEIF")
 _EXIF_ORIENTATION_OF_FLIP = {3: 3, 5: 8, 6: 6}
-_OFF_BY_A_ROUNDING = 1e-3
+_CODE_POINTS_IN_A_PNG = re.compile(rb"\0\0\0\x04cICP(.)(.)", re.DOTALL)
+# imagecodecs, with which scientists write it, calls all 16-bit levels linear.
+_UNSTATED_IN_JPEG_XL = re.compile(rb"(RGB_D65_SRG|Gra_D65)_\w{3}_Lin")
+_HEADER_BYTES = 2**16
+# Within a scan, 0xFF is followed only by a zero, a restart number or more of itself.
+_JPEG_MARKER = re.compile(rb"\xff([^\x00\xd0-\xd7\xff])")
+_START_OF_SCAN = b"\xda"
+_BETWEEN_SCANS = {_START_OF_SCAN, b"\xc4", b"\xdb", b"\xdd"}
 
+pillow_heif.register_heif_opener()
+# Pillow's own limit is below real panoramas. `require_modest` applies ours.
+Image.MAX_IMAGE_PIXELS = None
+# Odd metadata is common, harms no pixel, and would fill the terminal.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.|pillow_jxl")
 # libvips tells of every tag that it does not know.
 logging.getLogger("pyvips").setLevel(logging.ERROR)
 
@@ -37,8 +50,38 @@ def require_modest(width: int, height: int) -> None:
         raise TooLargeError(f"larger than {MOST_PIXELS // 10**6} megapixels")
 
 
-def read_tiff(file: BinaryIO) -> Image.Image:
-    """The first page, upright, whatever its depth, planes and colour model."""
+def open_picture(file: BinaryIO) -> Image.Image:
+    """Read the header of a picture in a common format. Its pixels are decoded on use."""
+    picture = Image.open(file, formats=_FORMATS)
+    require_modest(*picture.size)
+    named = picture.info.get("nclx_profile")
+    # Pillow passes over the code points in these two.
+    if picture.format == "AVIF":
+        with suppress(ValueError, RuntimeError, EOFError, SyntaxError):
+            named = pillow_heif.open_heif(file).info.get("nclx_profile")
+    elif picture.format == "PNG":
+        file.seek(0)
+        if found := _CODE_POINTS_IN_A_PNG.search(file.read(_HEADER_BYTES).partition(b"IDAT")[0]):
+            picture.info["code_points"] = CodePoints(*map(ord, found.groups()))
+    if named:
+        primaries, curve = named["color_primaries"], named["transfer_characteristics"]
+        picture.info["code_points"] = CodePoints(primaries, curve)
+    return picture
+
+
+def up_to_the_last_scan(jpeg: bytes) -> bytes:
+    """A JPEG without what follows its pixels, such as a motion photo's video."""
+    place, has_scanned = 2, False
+    while marker := _JPEG_MARKER.search(jpeg, place):
+        if has_scanned and marker[1] not in _BETWEEN_SCANS:
+            return jpeg[: marker.start()]
+        has_scanned |= marker[1] == _START_OF_SCAN
+        place = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
+    return jpeg
+
+
+def read_tiff(file: BinaryIO) -> tuple[Image.Image, Any]:
+    """The first page, upright, whatever its planes and colour model, and its own levels."""
     import pyvips
 
     # Its cache would hold on to whole pictures, and no picture is read twice.
@@ -46,8 +89,9 @@ def read_tiff(file: BinaryIO) -> Image.Image:
     try:
         tiff = pyvips.Image.tiffload_buffer(file.read(), fail_on="error")
         require_modest(tiff.width, tiff.height)
+        profile = tiff.get_typeof("icc-profile-data") and tiff.get("icc-profile-data")
         if tiff.interpretation in {"lab", "labs", "labq", "xyz"}:
-            tiff = tiff.colourspace("srgb")
+            tiff, profile = tiff.colourspace("srgb"), None
         is_cmyk = tiff.interpretation == "cmyk"
         colours = 3 if tiff.bands >= 3 else 1
         if is_cmyk:
@@ -60,15 +104,26 @@ def read_tiff(file: BinaryIO) -> Image.Image:
     if levels.shape[2] > colours:
         picture = picture.convert("RGB")
         picture.putalpha(from_levels(levels[..., colours:]))
-    return picture
+    picture.info["icc_profile"] = profile
+    return picture, levels[..., :colours]
 
 
-def read_jpeg_xl(file: BinaryIO) -> Image.Image:
+def read_jpeg_xl(file: BinaryIO) -> tuple[Image.Image, Any]:
+    """The first frame, and its colours' own levels."""
     import imagecodecs
+    import pillow_jxl  # noqa: F401 - it registers the format.
 
-    levels = imagecodecs.jpegxl_decode(file.read(), index=0)
+    levels = np.atleast_3d(imagecodecs.jpegxl_decode(file.read(), index=0))
     require_modest(*levels.shape[:2])
-    return from_levels(levels)
+    picture = from_levels(levels)
+    # Only the plugin gives the profile, but it has just 8 bits and the last frame.
+    with suppress(OSError, ValueError, RuntimeError):
+        profile = Image.open(file, formats=["JXL"]).info.get("icc_profile", b"")
+        if levels.dtype != np.uint16 or not _UNSTATED_IN_JPEG_XL.search(
+            profile.replace(b"\0", b"")
+        ):
+            picture.info["icc_profile"] = profile
+    return picture, levels[..., : 3 if levels.shape[2] >= 3 else 1]
 
 
 def read_raw(file: BinaryIO, size: int) -> Image.Image:
@@ -93,33 +148,6 @@ def read_raw(file: BinaryIO, size: int) -> Image.Image:
         raise ValueError("LibRaw finds it damaged, or does not know the camera") from error
 
 
-def read_keyframes(file: BinaryIO, size: int) -> Iterator[tuple[float, Image.Image]]:
-    """Yield each keyframe's second in the clip, and its upright picture of about `size`."""
-    import av
-
-    try:
-        options = {"format_whitelist": _CONTAINERS}
-        with av.open(file, "r", options=options, metadata_errors="ignore") as clip:
-            if (stream := clip.streams.best("video")) is None:
-                raise ValueError("it has no video")
-            require_modest(stream.width, stream.height)
-            start, length = stream.start_time or 0, _length(clip, stream)
-            count = min(max(round(length * stream.time_base), 1), MOST_KEYFRAMES)
-            # A camcorder's stream has no index, and a seek in it goes on to the next whole frame.
-            aim = -0.25 if clip.format.name in {"mpegts", "mpeg"} else 0.5
-            last = -math.inf
-            for part in range(count):
-                # Few frames are stored whole. One that is, in this part, costs a single decoding.
-                clip.seek(start + int((part + aim) * length / count), stream=stream)
-                first = max(start + part * length / count - _OFF_BY_A_ROUNDING, last + 1)
-                frames = (frame for frame in clip.decode(stream) if (frame.pts or 0) >= first)
-                if (frame := next(frames, None)) is not None:
-                    last = frame.pts or 0
-                    yield float((last - start) * stream.time_base), _shown(frame, stream, size)
-    except av.FFmpegError as error:
-        raise ValueError(error.strerror) from error
-
-
 def from_levels(levels: Any, mode: str | None = None) -> Image.Image:
     """Make an 8-bit picture of an array of any depth."""
     if levels.dtype.kind == "f":
@@ -136,26 +164,7 @@ def from_levels(levels: Any, mode: str | None = None) -> Image.Image:
 
 def _preview(raw: Any) -> Image.Image:
     stored = raw.extract_thumb().data
-    is_jpeg = isinstance(stored, bytes)
-    preview = Image.open(io.BytesIO(stored), formats=["JPEG"]) if is_jpeg else from_levels(stored)
+    preview = open_picture(io.BytesIO(stored)) if isinstance(stored, bytes) else from_levels(stored)
     # Makers differ in whether the preview's own EXIF says how the camera was held.
     preview.getexif()[ExifTags.Base.Orientation] = _EXIF_ORIENTATION_OF_FLIP.get(raw.sizes.flip, 1)
     return preview
-
-
-def _length(clip: Any, stream: Any) -> int:
-    """A clip's length in the stream's ticks. A browser's recording states none."""
-    if stream.duration:
-        return int(stream.duration)
-    if clip.duration:
-        return int(clip.duration / 10**6 / stream.time_base)
-    ticks = [packet.pts for packet in clip.demux(stream) if packet.pts is not None]
-    return max(ticks, default=0) - min(ticks, default=0)
-
-
-def _shown(frame: Any, stream: Any, size: int) -> Image.Image:
-    """A frame as a player shows it: with square pixels, and turned as the phone was held."""
-    shape = np.array([frame.width * float(stream.sample_aspect_ratio or 1), frame.height])
-    width, height = np.maximum(shape * min(1, size / shape.max()), 1).round().astype(int).tolist()
-    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-    return Image.fromarray(np.rot90(pixels, round(frame.rotation / 90)))

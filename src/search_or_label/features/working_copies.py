@@ -110,8 +110,9 @@ def read_pixels(path: Path, rows: Iterable[int] | None = None) -> Iterator[Pixel
 
 
 def frames_hash(frames: Sequence[Frame]) -> str:
-    """What a photo or a clip is known by, whatever its name and its metadata."""
-    content = b"".join(repr(pixels.shape).encode() + pixels.tobytes() for _, pixels in frames)
+    """What a photo or a clip is known by, whatever its name, its metadata and its profile."""
+    pictures = [frame.as_stored for frame in frames]
+    content = b"".join(repr(pixels.shape).encode() + pixels.tobytes() for pixels in pictures)
     return hashlib.blake2b(content, digest_size=16).hexdigest()
 
 

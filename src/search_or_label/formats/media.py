@@ -1,5 +1,7 @@
 """The kinds of file that a library holds, by their extensions."""
 
+import mimetypes
+import re
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -16,17 +18,23 @@ _SUFFIXES: dict[Kind, str] = {
     "JPEG XL": "jxl",
     "camera raw": "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef "
     "raf raw rw2 rwl sr2 srf srw x3f",
-    "video": "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv webm wmv",
+    "video": "3g2 3gp asf avi dif divx dv f4v flv m1v m2t m2ts m2v m4v mkv mod mov mp4 mpe mpeg "
+    "mpg mts mxf ogv qt tod ts vob vro webm wmv",
 }
 _KINDS = {f".{suffix}": kind for kind, listed in _SUFFIXES.items() for suffix in listed.split()}
 MEDIA_SUFFIXES = tuple(_KINDS)
 CLIP_SUFFIXES = [suffix for suffix, kind in _KINDS.items() if kind == "video"]
 
-UNSUPPORTED_SUFFIXES = (
-    *(".braw", ".exr", ".gpr", ".hdr", ".insp", ".insv", ".j2k", ".jp2", ".jxr", ".mxf", ".pcx"),
-    *(".pgm", ".ppm", ".psb", ".psd", ".r3d", ".tga", ".vob", ".xcf"),
-)
-"""Photos and clips that no decoder here reads. Their owners must be told."""
+_UNSUPPORTED = """
+360 ari bay bpg braw cin crm dcs dpx drf eip exr fits flif gpr hdr insp insv j2k jng jp2 jps jxr mdc
+nev ori pbm pcd pct pcx pgm pict pnm ppm psb psd pxn qoi r3d rm rmvb rwz tga wdp xcf
+""".split()  # noqa: SIM905
+_DECODERS: dict[Kind, tuple[str, ...]] = {
+    "JPEG XL": ("imagecodecs", "pillow_jxl"),
+    "camera raw": ("rawpy",),
+}
+# iCloud's downloads and Apple Photos give a Live Photo's clip these endings.
+_LIVE_ENDINGS = re.compile(r"(_hevc|_3)$")
 
 INSTALL_MEDIA = "the `media` extra (`make media`, or `pip install '.[media]'`)"
 
@@ -35,9 +43,25 @@ def kind_of(name: str) -> Kind | None:
     return _KINDS.get(splitext(name)[1].lower())
 
 
+def is_unsupported(name: str) -> bool:
+    """Whether a file of no known kind is a photo or a clip all the same. Its owner must be told."""
+    suffix = splitext(name)[1].lower()
+    media_type = _media_types().get(suffix, "")
+    is_drawing = suffix.startswith((".svg", ".ico"))
+    return suffix[1:] in _UNSUPPORTED or (
+        media_type.startswith(("image/", "video/")) and not is_drawing
+    )
+
+
 def shot_of(image: str) -> str:
     """What the files of one shot have in common: a raw file, its JPEG, a Live Photo's clip."""
     return splitext(image)[0].casefold()
+
+
+def shots_of(image: str) -> list[str]:
+    """The shots to which a raw file or a clip may belong, by its name."""
+    shot = shot_of(image)
+    return [shot, _LIVE_ENDINGS.sub("", shot)] if kind_of(image) == "video" else [shot]
 
 
 def are_twins(first: str, second: str) -> bool:
@@ -49,15 +73,20 @@ def are_twins(first: str, second: str) -> bool:
 @cache
 def can_decode(kind: Kind) -> bool:
     """Whether the decoder of this kind is installed. The heavy ones are an extra."""
-    module = {"JPEG XL": "imagecodecs", "camera raw": "rawpy", "video": "av"}.get(kind)
-    return module is None or find_spec(module) is not None
+    return all(map(find_spec, _DECODERS.get(kind, ())))
 
 
 @cache
 def decoders_digest() -> str:
     """A digest that changes when a file that could not be read may have become readable."""
     versions = {}
-    for package in ("pillow", "pi-heif", "pyvips", "imagecodecs", "rawpy", "av"):
+    for package in ("pillow", "pillow-heif", "pyvips", "imagecodecs", "rawpy", "av"):
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
     return digest([versions, code_digest("features.decoding")])
+
+
+@cache
+def _media_types() -> dict[str, str]:
+    mimetypes.init()
+    return mimetypes.types_map

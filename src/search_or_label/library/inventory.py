@@ -3,9 +3,12 @@
 import errno
 import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
+from posixpath import basename
 
 from search_or_label import hdf5
 from search_or_label.errors import StudyError
@@ -15,6 +18,7 @@ from search_or_label.formats.media import decoders_digest
 from search_or_label.layout import Layout
 from search_or_label.library.moves import file_digest, follow_files
 from search_or_label.library.scanning import (
+    PhotoFile,
     Scan,
     exclusion,
     left_out_notices,
@@ -29,6 +33,7 @@ from search_or_label.settings.web import FlickrCollection
 
 _SYSTEM_ERRORS = tuple(map(os.strerror, errno.errorcode))
 """How a reason ends if the fault was not in the file."""
+_WORTH_A_MESSAGE = 2000
 
 
 class Inventory:
@@ -44,10 +49,14 @@ class Inventory:
         out_of_reach: Those of them that a drive or folder hides for now. They are in `scan`.
         unchanged: Today's id for each of them whose file has the same content.
         retried: The files that could not be read, and now perhaps can. They count as changed.
+        pairs: For the plan to keep: whether two files of one name are one shot, by their stamps.
     """
 
-    def __init__(self, layout: Layout, config: StudyConfig) -> None:
-        self.layout, self.config = layout, config
+    def __init__(
+        self, layout: Layout, config: StudyConfig, are_one_shot: Callable[[Path, Path], bool]
+    ) -> None:
+        self.layout, self.config, self._compare = layout, config, are_one_shot
+        self.pairs: dict[str, bool] = {}
         self.earlier = read_listings(layout)
         self.files_before = {
             image: file
@@ -90,6 +99,38 @@ class Inventory:
             return (self.layout.root / file.path).relative_to(self.folder).as_posix()
         return image
 
+    def renew_colours(self, is_converted: Callable[[Path], bool]) -> list[str]:
+        """Count as changed the photos whose colours an earlier release did not convert.
+
+        Each shard is looked through once. Return those that must wait, as they are out of reach.
+        """
+        noted = self.layout.unconverted
+        shards = set(read_json(noted) if noted.exists() else self.earlier) & self.earlier.keys()
+        waiting = {s for s in shards if self.out_of_reach.intersection(self.earlier[s].images)}
+        images = [
+            i for s in shards - waiting for i in self.earlier[s].images if i in self.unchanged
+        ]
+        if len(images) >= _WORTH_A_MESSAGE:
+            print(f"Reading the colour profiles of {len(images):,} photos.", file=sys.stderr)
+        paths = [self.layout.root / self.scan.photos[self.unchanged[i]].path for i in images]
+        with ThreadPoolExecutor() as pool:
+            for image, is_stale in zip(images, pool.map(is_converted, paths), strict=True):
+                if is_stale:
+                    del self.unchanged[image]
+        return sorted(waiting)
+
+    def _are_one_shot(self, still: PhotoFile, other: PhotoFile) -> bool:
+        key = " ".join(f"{file.stamp} {basename(file.path)}" for file in (still, other))
+        if (answer := self._earlier_pairs.get(key)) is None:
+            answer = self._compare(self.layout.root / still.path, self.layout.root / other.path)
+        self.pairs[key] = answer
+        return answer
+
+    @cached_property
+    def _earlier_pairs(self) -> dict[str, bool]:
+        is_known = self.layout.pairs.exists() and not self._has_new_decoders
+        return read_json(self.layout.pairs) if is_known else {}
+
     def _scan(self, folder: Path) -> None:
         layout, web = self.layout, self.config.web
         place = layout.root / folder
@@ -100,8 +141,14 @@ class Inventory:
         ours = [layout.results, layout.downloads]
         ours += [layout.root / web.folder] if web and web.folder else []
         if not is_away:
-            exclude, videos = self.config.exclude, self.config.videos
-            self.scan = scan_folder(folder, ours, layout.root, exclude=exclude, videos=videos)
+            self.scan = scan_folder(
+                folder,
+                ours,
+                layout.root,
+                exclude=self.config.exclude,
+                videos=self.config.videos,
+                are_one_shot=self._are_one_shot,
+            )
         scan = self.scan
         digests = partial(read_digests, layout, self.earlier)
         self.unchanged = follow_files(self.files_before, scan.photos, layout.root, digests)

@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from search_or_label.files import read_json
-from search_or_label.formats import xmp
+from search_or_label.formats.keywords import without
+from search_or_label.formats.media import kind_of
 from search_or_label.formats.metadata import read_notes
 from search_or_label.layout import Layout
 from search_or_label.library import rough_tags as tags
@@ -20,7 +21,7 @@ from search_or_label.settings.concepts import Concept
 
 _LONGEST_TAKEOUT_STEM = 46
 _TAKEOUT_NAME = re.compile(r"(.*?)(-edited)?(\(\d+\))?(\.[^.]+)")
-_VERSION = 2
+_VERSION = 3
 _FILES_WORTH_A_MESSAGE = 5000
 
 
@@ -53,7 +54,7 @@ class Notes:
             (descriptions if name.lower().endswith(".json") else keywords)[image] += theirs
             ours[image] += written
         self.keywords = _by_photo(
-            {image: xmp.without(words, ours[image]) for image, words in keywords.items() if words}
+            {image: without(words, ours[image]) for image, words in keywords.items() if words}
         )
         self.descriptions = _by_photo(descriptions)
 
@@ -72,18 +73,28 @@ def _by_photo(texts: dict[str, list[str]]) -> "pd.Series[str]":
 
 
 def xmp_sidecars(scan: Scan) -> dict[str, list[str]]:
-    """The ids of each photo's sidecars: pier.jpg.xmp, then pier.xmp, then those of its twins."""
+    """The ids of each photo's sidecars: pier.jpg.xmp, then pier.xmp, then those of its twins.
+
+    Letter case matters only where it tells two files apart.
+    """
     by_owner = defaultdict(list)
     for name in scan.sidecars:
         if name.lower().endswith(".xmp"):
             by_owner[splitext(name)[0].casefold()].append(name)
-    owners = (
-        (image, (image, splitext(image)[0], *scan.twins.get(image, ())))
-        for image in (scan.photos if by_owner else ())
-    )
+    files = [name for name in (*scan.photos, *scan.skipped) if by_owner and kind_of(name)]
+    exact = {*files, *(splitext(name)[0] for name in files)}
+
+    def sidecars_of(owner: str) -> list[str]:
+        names = by_owner.get(owner.casefold(), ())
+        return [name for name in names if name[:-4] == owner or name[:-4] not in exact]
+
     return {
-        image: [name for owner in names for name in by_owner.get(owner.casefold(), ())]
-        for image, names in owners
+        image: [
+            name
+            for owner in (image, splitext(image)[0], *scan.twins.get(image, ()))
+            for name in sidecars_of(owner)
+        ]
+        for image in (scan.photos if by_owner else ())
     }
 
 

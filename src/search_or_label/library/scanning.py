@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import translate
 from itertools import islice
@@ -15,10 +15,11 @@ from search_or_label.errors import StudyError
 from search_or_label.files import stamp_of
 from search_or_label.formats.media import (
     INSTALL_MEDIA,
-    UNSUPPORTED_SUFFIXES,
     can_decode,
+    is_unsupported,
     kind_of,
     shot_of,
+    shots_of,
 )
 
 # Where network drives, Windows, macOS and photo managers keep thumbnails, old and deleted files.
@@ -27,11 +28,17 @@ _SYSTEM_FOLDERS = (
     *("#recycle", "#snapshot", "~snapshot", "$recycle.bin", "system volume information"),
     *("lost+found", "__macosx", ".lrdata"),
 )
+# Of Apple Photos, iPhoto and Aperture. All their other folders hold previews, faces and records.
+_APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")
+_APPLE_ORIGINALS = {"originals", "masters"}
 _MOST_BYTES_OF_A_LIVE_PHOTO = 20_000_000
-"""A larger clip is a film, and a picture of its name is more likely its poster."""
+"""A larger clip is a film, which need not be opened to know that."""
 
 EXCLUDED = "left out by `exclude`"
 VIDEOS_ARE_OFF = "a clip, and `videos` is not turned on"
+APPLES_OWN = "part of Apple's library, but not of its originals"
+_IN_THE_CLOUD = "a placeholder for a file in iCloud"
+_NAMESAKE = "another file has this name, but for how accents are stored"
 _NEEDS_MEDIA = f"needs {INSTALL_MEDIA}"
 _UNSUPPORTED = "in a format that cannot be read; export it as JPEG or MP4"
 
@@ -47,6 +54,10 @@ class PhotoFile(NamedTuple):
     @property
     def size(self) -> int:
         return int(self.stamp.partition(":")[0])
+
+
+AreOneShot = Callable[[PhotoFile, PhotoFile], bool]
+"""Whether a raw file or a clip, the second, belongs to the still whose name it has."""
 
 
 @dataclass
@@ -88,6 +99,7 @@ def scan_folder(
     *,
     exclude: Sequence[str] = (),
     videos: bool = False,
+    are_one_shot: AreOneShot = lambda *_: True,
 ) -> Scan:
     """Walk `root / folder` and its links, entering each real folder once, but not `leave_out`."""
     scan, excluded = Scan(), exclusion(exclude)
@@ -111,11 +123,15 @@ def scan_folder(
             continue
         further: dict[str, PhotoFile] = {}
         pictures = len(scan.photos)
+        is_apples = real.name.lower().endswith(_APPLE_LIBRARIES) or real.name == "iPhoto Library"
         for entry in entries:
             name, entry_path = printable(prefix + entry.name), f"{path}/{entry.name}"
             try:
                 if entry.name.startswith(".") or entry.name.lower().endswith(_SYSTEM_FOLDERS):
-                    scan.skipped[name] = "hidden"
+                    is_away = entry.name.endswith(".icloud") and kind_of(Path(entry.name).stem)
+                    scan.skipped[name] = _IN_THE_CLOUD if is_away else "hidden"
+                elif is_apples and entry.name.lower() not in _APPLE_ORIGINALS:
+                    scan.skipped[name] = APPLES_OWN
                 elif exclude and excluded.match(photo_id(f"{name}/" if entry.is_dir() else name)):
                     scan.skipped[name] = EXCLUDED
                 elif entry.is_dir():
@@ -127,7 +143,7 @@ def scan_folder(
                 scan.note_unreachable(name, f"cannot be read: {error.strerror}")
         if further:
             beside = islice(reversed(scan.photos), len(scan.photos) - pictures)
-            _add_further(scan, further, {shot_of(image): image for image in beside}, videos=videos)
+            _add_further(scan, further, sorted(beside), are_one_shot, videos=videos)
     return scan
 
 
@@ -150,8 +166,10 @@ def left_out_notices(scan: Scan, videos_option: str = "Set `videos: true`") -> l
     """Warn of what looks like a photo or a clip, as it goes untagged."""
     causes = {
         VIDEOS_ARE_OFF: f"are clips. {videos_option} to have them tagged",
-        _NEEDS_MEDIA: f"are camera raw, JPEG XL or video, and need {INSTALL_MEDIA}",
+        _NEEDS_MEDIA: f"are camera raw or JPEG XL, and need {INSTALL_MEDIA}",
         _UNSUPPORTED: "are in formats that cannot be read. Export them as JPEG or MP4",
+        _IN_THE_CLOUD: "stand for files in iCloud. Download those to have them tagged",
+        _NAMESAKE: "have another file's name, but for how accents are stored. Rename them",
     }
     files = defaultdict(list)
     for name, reason in scan.skipped.items():
@@ -189,23 +207,33 @@ def _add_file(
         scan.skipped[image] = "an XMP sidecar" if lower.endswith(".xmp") else "a JSON file"
         scan.sidecars[image] = PhotoFile(path, stamp_of(entry))
     elif kind is None:
-        is_unsupported = lower.endswith(UNSUPPORTED_SUFFIXES)
-        scan.skipped[image] = _UNSUPPORTED if is_unsupported else "not a picture, by its extension"
+        is_media = is_unsupported(lower)
+        scan.skipped[image] = _UNSUPPORTED if is_media else "not a picture, by its extension"
     elif image in scan.photos or image in further:
-        scan.skipped[name] = "another file has this name, but for how accents are stored"
+        scan.skipped[name] = _NAMESAKE
     else:
         (scan.photos if kind == "picture" else further)[image] = PhotoFile(path, stamp_of(entry))
 
 
 def _add_further(
-    scan: Scan, files: dict[str, PhotoFile], shots: dict[str, str], *, videos: bool
+    scan: Scan,
+    files: dict[str, PhotoFile],
+    pictures: Iterable[str],
+    are_one_shot: AreOneShot,
+    *,
+    videos: bool,
 ) -> None:
-    """`shots` has the photo of each shot in the folder. A raw file or clip may belong to one."""
+    """A raw file or a clip may belong to one of the folder's `pictures`."""
+    stills = defaultdict(list)
+    for picture in pictures:
+        stills[shot_of(picture)].append(picture)
     for kind in ("JPEG XL", "camera raw", "video"):
         for image in (image for image in files if kind_of(image) == kind):
             is_small = files[image].size <= _MOST_BYTES_OF_A_LIVE_PHOTO
             can_be_twin = kind == "camera raw" or (kind == "video" and is_small)
-            if can_be_twin and (photo := shots.get(shot_of(image))):
+            namesakes = (still for shot in shots_of(image) for still in stills[shot])
+            twins = (still for still in namesakes if are_one_shot(scan.photos[still], files[image]))
+            if can_be_twin and (photo := next(twins, None)):
                 part = "Live Photo clip" if kind == "video" else "camera raw twin"
                 scan.skipped[image] = f"the {part} of {photo}"
                 scan.twins.setdefault(photo, []).append(image)
@@ -216,4 +244,4 @@ def _add_further(
             else:
                 scan.photos[image] = files[image]
                 if kind != "video":
-                    shots.setdefault(shot_of(image), image)
+                    stills[shot_of(image)].append(image)

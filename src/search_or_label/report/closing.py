@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from search_or_label import hdf5
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
 from search_or_label.quality.overview import Advice, Overview
@@ -19,8 +20,9 @@ def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
     """`config` is the study's file, if it has one."""
     quality, run = read_csv(layout.quality), RunOverview.read(layout)
     overview = Overview.of(quality, run.status)
+    unreadable = _unreadable_warning(layout, started_in)
     lines = ["", quality_table(quality), "", str(overview)]
-    for notice in filter(None, [run.status.proof, run.status.unproved, *run.notices]):
+    for notice in filter(None, [run.status.proof, run.status.unproved, *run.notices, unreadable]):
         lines += ["", notice]
     lines += ["", f"Report: {shown(layout.report, started_in)}"]
     steps = _next_step(layout, overview.advice, config, started_in)
@@ -40,6 +42,15 @@ def quality_table(quality: pd.DataFrame) -> str:
     columns["next step"] = rows.apply(_step, axis=1)
     table, more = text_table(pd.DataFrame(columns)), len(quality) - len(rows)
     return f"{table}\nand {more:,} more concepts." if more else table
+
+
+def _unreadable_warning(layout: Layout, started_in: Path) -> str:
+    if not len(images := hdf5.read_arrays(layout.catalogue, "unreadable")["unreadable"]):
+        return ""
+    return (
+        f"Warning: {len(images):,} files cannot be read, and get no tags, such as '{images[0]}'. "
+        f"{shown(layout.skipped, started_in)} says why."
+    )
 
 
 def _span(figures: "pd.Series[float]") -> str:

@@ -12,7 +12,7 @@ from search_or_label import hdf5
 from search_or_label.features.decoding import UnreadablePhotoError, decode_frames
 from search_or_label.features.working_copies import frames_hash
 from search_or_label.library.inventory import Inventory
-from search_or_label.library.shards import is_decoded
+from search_or_label.library.shards import Listing, is_decoded
 
 _WORTH_A_MESSAGE = 2000
 
@@ -34,6 +34,10 @@ class PixelHashes:
         for shard in inventory.earlier:
             if inventory.folder and (copies := layout.working_copies(shard)).exists():
                 self._recall(copies, is_as_listed=is_decoded(layout, shard))
+        if inventory.folder and not all(is_decoded(layout, shard) for shard in inventory.earlier):
+            for listing in layout.listing.glob("[0-9]*"):
+                if listing.stem not in inventory.earlier and is_decoded(layout, listing.stem):
+                    self._recall_replaced(listing.stem)
 
     def of(self, images: Collection[str]) -> dict[str, str]:
         """Return each photo's hash, or "" for one that has no readable file."""
@@ -92,6 +96,15 @@ class PixelHashes:
                 self._now[image] = pixels
             elif is_as_listed and image in inventory.unchanged:
                 self._now[inventory.unchanged[image]] = pixels
+
+    def _recall_replaced(self, shard: str) -> None:
+        """While a run makes a shard's heirs, its unchanged photos keep their scores."""
+        layout, photos = self._inventory.layout, self._inventory.scan.photos
+        files = Listing.read(layout.listing(shard)).files
+        stored = hdf5.read_arrays(layout.working_copies(shard), "images", "hashes")
+        for image, pixels in zip(stored["images"], stored["hashes"], strict=True):
+            if image in photos and photos[image] == files.get(image):
+                self._now.setdefault(image, pixels)
 
     def _decoded(self, image: str) -> str:
         with suppress(UnreadablePhotoError, KeyError):

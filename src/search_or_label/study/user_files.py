@@ -6,6 +6,7 @@ from pathlib import Path
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.cache import digest
 from search_or_label.errors import StudyError
+from search_or_label.features.twins import are_one_shot
 from search_or_label.files import read_json, stamp_of
 from search_or_label.labels.completeness import covered_photos, doubts
 from search_or_label.labels.labels_file import (
@@ -130,7 +131,7 @@ class UserFiles:
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(self.layout, self.config)
+        return Inventory(self.layout, self.config, are_one_shot)
 
     @cached_property
     def shards(self) -> dict[str, Listing]:
