@@ -16,7 +16,15 @@ from PIL import Image
 from search_or_label.demo.study import draw_study
 from search_or_label.study.study import Study
 from tests.features.pictures import flat
-from tests.media import exiftool_fields, keywords_in, packet_of, program, write_clip, write_dng
+from tests.media import (
+    exiftool_fields,
+    keywords_in,
+    packet_of,
+    program,
+    without_privileges,
+    write_clip,
+    write_dng,
+)
 
 MERGE = ("export", "--format", "xmp", "--merge")
 ALL, NONE = (("--threshold", f"kite={score}") for score in (-99, 99))
@@ -52,8 +60,8 @@ def mixed(tmp_path_factory):
     kites = set(truth.query("concept == 'kite'")["image"])
     kite, *_ = (np.asarray(Image.open(photos / name)) for name in sorted(kites))
     write_clip(photos / "clip.mp4", [*[flat(120, *kite.shape[:2])] * 3, kite])
-    write_clip(photos / "0004.MOV", [kite])
-    write_dng(photos / "0001.DNG", kite)
+    write_clip(photos / "0004.MOV", [np.asarray(Image.open(photos / "0004.jpg"))])
+    write_dng(photos / "0001.DNG", np.asarray(Image.open(photos / "0001.jpg")))
     write_dng(photos / "alone.dng", kite.repeat(2, 0).repeat(2, 1))
     (photos / "0001.DNG.xmp").write_text(DEVELOPED)
     (photos / "0002.jpg.xmp").write_text(DEVELOPED)
@@ -181,7 +189,7 @@ def test_an_exported_copy_that_replaces_the_users_sidecar_is_theirs(command):
 
 
 def test_lightrooms_sidecar_is_made_beside_others_and_carries_the_raw_twins_metadata(command):
-    write_dng("photos/0008.DNG", flat(99, 64, 64))
+    write_dng("photos/0008.DNG", np.asarray(Image.open("photos/0008.jpg")))
     program("exiftool", "-overwrite_original", "-XMP:Rating=3", "photos/0008.DNG")
     command(*MERGE, *ALL)
     command("export", "--format", "xmp-lightroom", "--merge", *ALL)
@@ -216,16 +224,69 @@ def test_a_sidecar_that_cannot_be_kept_whole_is_left_alone(command, content):
     Path("photos/0002.jpg.xmp").write_text(content)
     assert "1 sidecars could not be written" in command(*MERGE, *ALL)
     assert Path("photos/0002.jpg.xmp").read_text() == content
+    Path("photos/0002.jpg.xmp").write_text(DEVELOPED)
     assert "of 1 changed photos" in command(*MERGE, *ALL, "--changed")
+
+
+@pytest.mark.parametrize("merge_again", [False, True])
+def test_unmerge_gives_every_byte_back_after_folders_have_moved(command, merge_again):
+    Path("photos/Trip").mkdir()
+    for name in ("0002.jpg", "0002.jpg.xmp"):
+        Path("photos", name).rename(Path("photos/Trip", name))
+    Path("photos/Album/copy.jpg.xmp").write_text(DEVELOPED.replace("\n", "\r\n"))
+    before = {path.name: content for path, content in contents().items()}
+    command(*MERGE, *ALL)
+    Path("photos/Trip").rename("photos/Rome")
+    Path("photos/Album").rename("photos/Trip")
+    if merge_again:
+        command(*MERGE, *NONE, "--threshold", "toy=-99")
+    Path("photos/0009.jpg").rename("0009.jpg")
+    command("export", "--unmerge")
+    Path("0009.jpg").rename("photos/0009.jpg")
+    assert {path.name: content for path, content in contents().items()} == before
+
+
+def test_a_backup_is_on_the_disk_before_its_sidecar_is_replaced(command, monkeypatch):
+    sidecar, synced = Path("photos/0002.jpg.xmp"), set()
+
+    def note(descriptor):
+        if sidecar.read_text() == DEVELOPED:
+            synced.add(os.fstat(descriptor).st_ino)
+
+    monkeypatch.setattr(os, "fsync", note)
+    command(*MERGE, *ALL)
+    backup = Path("sidecar-backups", sidecar.name)
+    assert {backup.stat().st_ino, backup.parent.stat().st_ino} <= synced
+
+
+def test_only_what_was_written_is_counted_and_nothing_is_a_failure(command):
+    command("export", *ALL)
+    tags = pd.read_csv("exports/tags.csv").query("image != 'Album/copy.jpg'")
+    for folder in ("photos/Album", "photos"):
+        Path(folder).chmod(0o555)
+    failed = without_privileges(*MERGE, *ALL)
+    Path("photos").chmod(0o755)
+    partly = without_privileges(*MERGE, *ALL)
+    Path("photos/Album").chmod(0o755)
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "No tag was written" in failed.stderr
+    assert f"Wrote {len(tags)} tags for {tags['image'].nunique()} of " in partly.stdout
+    assert "1 sidecars could not be written" in partly.stderr
+
+
+@pytest.mark.parametrize("words", [MERGE, MERGE[:3]])
+def test_the_export_says_how_to_see_the_tags(command, words):
+    said = command(*words, *ALL)
+    assert all(name in said for name in ("digiKam", "darktable", "Immich", "Lightroom", "JPEG"))
 
 
 def test_a_kill_leaves_each_sidecar_old_or_new(command):
     before = contents()
-    # It dies with the second of the user's sidecars written in full, but not yet in its place.
+    # It dies with a sidecar of the user's written in full, but not yet in its place.
     script = f"""import os, sys
 from search_or_label.commands.main import main
-calls = []
-os.fsync = lambda _: len(calls) and os.kill(os.getpid(), 9) or calls.append(1)
+is_sidecar = lambda descriptor: "/photos/" in os.readlink(f"/proc/self/fd/{{descriptor}}")
+os.fsync = lambda descriptor: is_sidecar(descriptor) and os.kill(os.getpid(), 9)
 main({[*MERGE, *ALL]})"""
     ended = subprocess.run([sys.executable, "-c", script], env=os.environ)
     assert ended.returncode == -signal.SIGKILL

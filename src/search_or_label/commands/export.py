@@ -52,8 +52,8 @@ def execute(arguments: argparse.Namespace) -> None:
         print(f"The {what} in {shown(path)}.", flush=True)
     if arguments.merge and layout.sidecar_backups.exists():
         print(f"Your sidecars as they were are in {shown(layout.sidecar_backups)}.")
-    if advice := "`export --unmerge` takes the tags out." if arguments.merge else exported.advice:
-        print(advice, flush=True)
+    if exported.advice:
+        print(exported.advice, flush=True)
     warn(exported.warnings)
 
 

@@ -5,7 +5,6 @@ Programs prefer a sidecar to what a photo holds, so a new one starts from the ph
 
 import hashlib
 import os
-import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,16 +13,30 @@ from pathlib import Path
 from posixpath import splitext
 
 from search_or_label.errors import StudyError
-from search_or_label.files import written_whole
+from search_or_label.formats.backups import Backups, write_safely
+from search_or_label.formats.keywords import Lists, XmpError
+from search_or_label.formats.media import kind_of
 from search_or_label.formats.metadata import embedded_packet
 from search_or_label.formats.records import PhotoTags, Tag
-from search_or_label.formats.xmp import Keyword, Packet, XmpError, read_keywords
+from search_or_label.formats.xmp import Keyword, Packet, has_our_tags
 
 # A seal shows that nobody has changed a sidecar since we wrote it, and that it can be made again:
 # from the photo, or as a copy of another sidecar.
 _FROM_THE_PHOTO, _A_COPY = "search-or-label", "search-or-label copy"
 _LONGEST_NAME = 255
 IN_THE_WAY = "it is your own"
+
+STEPS_IN_PHOTO_MANAGERS = """\
+To see the tags in a photo manager, which does not look for them by itself:
+  digiKam    Under Settings > Configure digiKam > Metadata > Sidecars, tick "Read from sidecar
+             files". Select the photos, and choose Item > Reread Metadata From File.
+  darktable  Under preferences > storage, tick "look for updated XMP files on startup". Start it
+             again, and keep the XMP's version. It reads pier.jpg.xmp, and not pier.xmp.
+  Immich     Under Administration > Jobs > Sidecar metadata, run Discover, and then Sync.
+  Lightroom  Select the photos, and choose Metadata > Read Metadata from Files. That replaces edits
+             which you had not saved to the files before this export. It needs the format
+             xmp-lightroom, and reads no sidecar for a JPEG, HEIC, TIFF or DNG, only for camera raw.
+  Apple Photos reads no sidecar in its library."""
 
 
 @dataclass
@@ -34,6 +47,8 @@ class Outcome:
     left: dict[Path, str] = field(default_factory=dict)
     """The sidecars that lack their tags, with the reason."""
     photos_left: set[str] = field(default_factory=set)
+    photos_done: set[str] = field(default_factory=set)
+    """Those with a sidecar that has their tags. One with two sidecars may be among both."""
 
 
 @dataclass(frozen=True)
@@ -81,38 +96,46 @@ class Sidecars:
             return [*existing] if has_one else [new, *existing]
 
         targets = ((photo, names(photo.path)) for photo in photos)
-        return self._apply(folder, targets, unscored, backups)
+        return self._apply(folder, targets, unscored, Backups(backups, folder))
 
-    def unmerge(self, photos: Iterable[str], backups: Path) -> Outcome:
-        targets = ((PhotoTags(path, []), [*self.existing.get(path, ())]) for path in photos)
-        return self._apply(self.photos or Path(), targets, set(), backups)
+    def unmerge(self, strays: Iterable[str], backups: Path) -> Outcome:
+        """`strays` are the sidecars that belong to no photo, or to none any more."""
+        folder = self.photos or Path()
+        targets = [(PhotoTags(path, []), [*names]) for path, names in self.existing.items()]
+        targets += [(PhotoTags(splitext(name)[0], []), [name]) for name in strays]
+        return self._apply(folder, targets, set(), Backups(backups, folder))
 
     def _apply(
         self,
         folder: Path,
         targets: Iterable[tuple[PhotoTags, list[str]]],
         unscored: set[str],
-        backups: Path | None,
+        backups: Backups | None,
     ) -> Outcome:
         owners, outcome = defaultdict(list), Outcome()
         for photo, names in targets:
             for name in names:
                 owners[name].append(photo)
-        for name, photos in owners.items():
+        for name, owning in owners.items():
             path = folder / name
+            # Lightroom reads pier.xmp for pier.NEF alone, whatever else is called pier.
+            photos = [p for p in owning if kind_of(p.path) == "camera raw"] or owning
             tags = {tag.concept: tag for photo in photos for tag in photo.tags}
             try:
                 if path.exists() and all(photo.path in unscored for photo in photos):
                     continue
                 keywords = list(map(self._keyword, tags.values()))
-                backup = backups and backups / name
-                outcome.written += self._update(path, photos[0].path, keywords, backup)
+                outcome.written += self._update(path, photos[0].path, keywords, backups)
             except (OSError, XmpError) as error:
                 outcome.left[path] = getattr(error, "strerror", None) or str(error)
                 outcome.photos_left.update(photo.path for photo in photos)
+            else:
+                outcome.photos_done.update(photo.path for photo in photos)
         return outcome
 
-    def _update(self, path: Path, photo: str, keywords: list[Keyword], backup: Path | None) -> bool:
+    def _update(
+        self, path: Path, photo: str, keywords: list[Keyword], backups: Backups | None
+    ) -> bool:
         """Bring one sidecar up to date, and return whether it has changed."""
         if not path.exists() and path.with_suffix(".XMP").exists():
             path = path.with_suffix(".XMP")
@@ -126,11 +149,10 @@ class Sidecars:
             can_be_remade = not any(map(path.samefile, self._own_sidecars(photo)))
         if can_be_remade and not path.is_symlink():
             after = self._made(photo, path, source, keywords) if keywords else None
-        elif backup and before is not None:
-            if not keywords and b"search-or-label" not in before:
+        elif backups and before is not None:
+            if not (keywords or has_our_tags(before)):
                 return False
-            in_the_photo = read_keywords(self._embedded(photo, path).to_bytes()).theirs
-            after = _merged(path, before, keywords, in_the_photo, backup)
+            after = _merged(path, before, keywords, self._embedded(photo, path).lists(), backups)
         elif keywords:
             raise XmpError(IN_THE_WAY)
         else:
@@ -138,17 +160,16 @@ class Sidecars:
         if after is None:
             path.unlink()
         elif after != before:
-            _replace(path, after)
+            write_safely(path, after)
         return after != before
 
     def _made(
         self, photo: str, target: Path, source: Path | None, keywords: list[Keyword]
     ) -> bytes:
-        packet, in_the_photo = self._embedded(photo, target), list[str]()
+        packet, in_the_photo = self._embedded(photo, target), dict[str, list[str]]()
         if source:
             with suppress(XmpError):
-                in_the_photo = read_keywords(packet.to_bytes()).theirs
-                packet = Packet.parse(source.read_bytes())
+                in_the_photo, packet = packet.lists(), Packet.parse(source.read_bytes())
         packet.remove_ours(in_the_photo)
         packet.add(keywords)
         body = packet.to_bytes()
@@ -156,12 +177,12 @@ class Sidecars:
 
     def _embedded(self, photo: str, sidecar: Path) -> Packet:
         """The metadata in the files that a sidecar stands for: pier.xmp is pier.NEF's too."""
-        owner, packet = sidecar.stem.casefold(), Packet()
-        for file in map(Path, [*self.twins.get(photo, ()), photo]):
-            is_its_own = owner in (file.name.casefold(), file.stem.casefold())
-            if self.photos and is_its_own and (self.photos / file).exists():
-                packet.absorb(embedded_packet(self.photos / file))
-        return packet
+        owner, files = sidecar.stem.casefold(), map(Path, [*self.twins.get(photo, ()), photo])
+        own = [file for file in files if owner in (file.name.casefold(), file.stem.casefold())]
+        # A Live Photo's clip has nothing to say of the still.
+        stills = [file for file in own if kind_of(file.name) != "video"]
+        paths = [self.photos / file for file in stills or own if self.photos]
+        return embedded_packet(*filter(Path.is_file, paths))
 
     def _source(self, photo: str, target: Path) -> Path | None:
         """The user's own sidecar of a photo, other than `target`, and of its name if possible."""
@@ -191,40 +212,26 @@ class Sidecars:
 
 
 def _merged(
-    path: Path, before: bytes, keywords: list[Keyword], in_the_photo: list[str], backup: Path
+    path: Path, before: bytes, keywords: list[Keyword], in_the_photo: Lists, backups: Backups
 ) -> bytes:
     """A sidecar of the user's, with these keywords in place of our earlier ones.
 
     The backup has the sidecar as the user last changed it. With no tags, that comes back.
     """
-    saved = backup.read_bytes() if backup.exists() else None
-    saved_fields = None if saved is None else _parsed(saved).listed()
-    packet = _parsed(before)
+    packet = Packet.parse(before)
     fields = packet.listed()
     packet.remove_ours(in_the_photo)
-    is_saved = packet.listed() == saved_fields
+    theirs = packet.to_bytes()
     packet.add(keywords)
     if packet.listed() == fields:
         return before
     if path.is_symlink() or not path.stat().st_mode & 0o200:
         raise XmpError("it is a link, or read-only")
-    if not is_saved:
-        _replace(backup, before)
-    return saved if saved is not None and is_saved and not keywords else packet.to_bytes()
-
-
-def _parsed(packet: bytes) -> Packet:
-    return Packet.parse(packet) if packet.strip() else Packet()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Write a file so that after a kill or a power cut it is either old or new."""
-    with written_whole(path) as partial, partial.open("wb") as file:
-        file.write(content)
-        if path.exists():
-            shutil.copymode(path, partial)
-            file.flush()
-            os.fsync(file.fileno())
+    after = packet.to_bytes()
+    # A sidecar with none of our tags is itself the original, whatever an older backup says.
+    original = backups.original(path, theirs) if has_our_tags(before) else before
+    backups.keep(path, before if original is None else original)
+    return after if keywords or original is None else original
 
 
 def _is_sealed(packet: bytes | None, words: str) -> bool:

@@ -1,4 +1,4 @@
-"""Keywords in XMP: telling the user's from ours, and changing ours alone. Exiv2 does the writing.
+"""An XMP packet, in which only our own tags are changed. Exiv2 does the writing.
 
 A sidecar records what we put there in the namespace `sol`, which other programs keep:
 
@@ -11,36 +11,38 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
-from xml.etree.ElementTree import Element, ParseError
 
 import exiv2
-from defusedxml.ElementTree import fromstring
 
+from search_or_label.formats.keywords import (
+    ACDSEE,
+    DIGIKAM,
+    FLAT,
+    LEVEL_SEPARATORS,
+    LIGHTROOM,
+    NAMESPACES,
+    Lists,
+    XmpError,
+    leaf,
+    nested,
+    parse_xml,
+    path_key,
+    read_lists,
+    translated,
+    without,
+    without_categories,
+)
 from search_or_label.settings.concepts import name_key
 
-_NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "sol": "urn:search-or-label:tags:1#",
-}
-FLAT = "dc:subject"
-_LEVEL_SEPARATORS = {FLAT: "|", "lr:hierarchicalSubject": "|", "digiKam:TagsList": "/"}
-# A name such as AC/DC would be read as two levels.
-_LOOKALIKES = {"|": "\N{BROKEN BAR}", "/": "\N{DIVISION SLASH}"}
+_WRITTEN = (FLAT, LIGHTROOM, DIGIKAM)
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
-_SYNTAX = ("{adobe:ns:meta/}", f"{{{_NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
+_SYNTAX = ("{adobe:ns:meta/}", f"{{{NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF {" ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in _NAMESPACES.items())}/>
+ <rdf:RDF {" ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())}/>
 </x:xmpmeta>
 """.encode()
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
-
-
-class XmpError(Exception):
-    """A packet cannot be changed safely. The message says why."""
 
 
 class Keyword(NamedTuple):
@@ -50,37 +52,8 @@ class Keyword(NamedTuple):
     details: dict[str, object]
 
 
-class Keywords(NamedTuple):
-    """The keywords in a packet: the user's, and those that an export wrote."""
-
-    theirs: list[str]
-    """A nested keyword has a bar between its levels."""
-    ours: list[str]
-    """A photo manager may have copied these into the photo's other files."""
-
-
-def read_keywords(packet: bytes) -> Keywords:
-    """Read the keywords of a packet in any encoding. A malformed one has none."""
-    try:
-        root = _parsed(packet)
-    except XmpError:
-        return Keywords([], [])
-    concept = f"{{{_NAMESPACES['sol']}}}concept"
-    named = (e.text if e.tag == concept else e.get(concept) for e in root.iter())
-    ours, added = [name.strip() for name in named if name], set(_entries(root, "sol:added"))
-    theirs = [
-        entry.replace(separator, "|")
-        for field, separator in _LEVEL_SEPARATORS.items()
-        for entry in _entries(root, field)
-        if f"{field}={entry}" not in added
-    ]
-    # The first release wrote no `sol:added`, and its tags may be ones that the user has too.
-    return Keywords(without(theirs, ours), ours if added else [])
-
-
-def without(keywords: Iterable[str], names: Iterable[str]) -> list[str]:
-    keys = set(map(name_key, names))
-    return [keyword for keyword in keywords if _leaf(keyword) not in keys]
+def has_our_tags(packet: bytes) -> bool:
+    return NAMESPACES["sol"].encode() in packet
 
 
 class Packet:
@@ -88,13 +61,15 @@ class Packet:
 
     def __init__(self, fields: Any = None) -> None:
         self.fields = exiv2.XmpData() if fields is None else fields
-        self._in_the_photo: list[str] = []
+        self._in_the_photo: Lists = {}
         if fields is None:
             _restore_prefixes()
 
     @classmethod
     def parse(cls, packet: bytes) -> Self:
         """Read a packet. Raises `XmpError` unless all of it would be written back."""
+        if not packet.strip():
+            return cls()
         values, parsed = _values(packet), cls()
         try:
             carrier = _carrying(packet.decode("utf-8-sig").strip().rstrip("\0"))
@@ -121,6 +96,9 @@ class Packet:
         """Every value by its key, to compare packets whatever their layout."""
         return {field.key(): field.toString() for field in self.fields}
 
+    def lists(self) -> dict[str, list[str]]:
+        return read_lists(self.to_bytes())
+
     def entries(self, field: str) -> list[str]:
         found = self.fields.findKey(exiv2.XmpKey(_key(field)))
         if found == self.fields.end():
@@ -136,34 +114,48 @@ class Packet:
             return
         self._erase(field)
         if entries:
-            kind = exiv2.TypeId.xmpSeq if field == "digiKam:TagsList" else exiv2.TypeId.xmpBag
+            kind = exiv2.TypeId.xmpSeq if field == DIGIKAM else exiv2.TypeId.xmpBag
             self.fields.add(exiv2.XmpKey(_key(field)), exiv2.XmpArrayValue(list(entries), kind))
+
+    def add_flat(self, keywords: Iterable[str]) -> None:
+        words = (_NOT_IN_XML.sub(" ", word) for word in keywords)
+        self.set_entries(
+            FLAT, list(dict.fromkeys([*self.entries(FLAT), *filter(str.strip, words)]))
+        )
 
     def absorb(self, other: "Packet") -> None:
         """Take the fields that this one lacks, and all flat keywords."""
-        keywords = [*self.entries(FLAT), *other.entries(FLAT)]
-        known = {key.partition("[")[0].partition("/")[0] for key in self.listed()}
+        known = set(map(_field_of, self.listed()))
         for field in other.fields:
-            if field.key().partition("[")[0].partition("/")[0] not in known:
+            if _field_of(field.key()) not in known:
                 self.fields.add(field)
-        self.set_entries(FLAT, list(dict.fromkeys(word for word in keywords if word.strip())))
+        self.add_flat(other.entries(FLAT))
 
-    def remove_ours(self, in_the_photo: Sequence[str] = ()) -> None:
-        """Remove all that an export has added.
+    def drop(self, pattern: str) -> None:
+        """Remove the fields that match, by names such as `exif.GPSLatitude`."""
+        kept, dropped = exiv2.XmpData(), re.compile(rf"Xmp\.(?:{pattern})")
+        for field in self.fields:
+            if not dropped.fullmatch(_field_of(field.key())):
+                kept.add(field)
+        self.fields = kept
 
-        `in_the_photo` has the photo's own keywords, which a sidecar with none does not hide.
-        """
+    def remove_ours(self, in_the_photo: Lists) -> None:
+        """Remove all that an export has added. `in_the_photo` has the photo's own keywords."""
         added = set(self.entries("sol:added"))
         concept = re.compile(rf"{re.escape(_key('sol:tags'))}\[\d+]/.*:concept")
         names = {text.strip() for key, text in self.listed().items() if concept.fullmatch(key)}
-        self._in_the_photo = without(in_the_photo, names)
-        for field in _LEVEL_SEPARATORS:
+        self._in_the_photo = {f: without(words, names, f) for f, words in in_the_photo.items()}
+        for field in _WRITTEN:
             ours = added or {f"{field}={name}" for name in names}
             self.set_entries(field, [e for e in self.entries(field) if f"{field}={e}" not in ours])
+        self._remove_copies(added, names)
         # A list that we began goes too, unless the user has made it their own since.
-        begun = [field for field in _LEVEL_SEPARATORS if field in added]
+        begun = [field for field in _WRITTEN if field in added]
+        others = {field: words for field, words in self.lists().items() if field not in begun}
         for field in begun:
-            if set(self.entries(field)) <= set(self._translated(field, begun)):
+            sources = [translated(lists, field) for lists in (others, self._in_the_photo)]
+            known = {path_key(entry) for entries in sources for entry in entries}
+            if known.issuperset(map(path_key, self.entries(field))):
                 self._erase(field)
         self._erase("sol:added")
         self._erase("sol:tags")
@@ -172,23 +164,25 @@ class Packet:
         """Add what is missing in each list, and record it. Ours must have been removed."""
         if not keywords:
             return
-        had = {
-            field: {_leaf(entry, separator) for entry in self.entries(field)}
-            for field, separator in _LEVEL_SEPARATORS.items()
+        had = self.lists()
+        theirs = {
+            leaf(entry, field)
+            for lists in (had, self._in_the_photo)
+            for field, entries in lists.items()
+            for entry in entries
         }
-        theirs = set(map(_leaf, self._in_the_photo)).union(*had.values())
         # Immich and digiKam read only the first list that they find, so it needs the user's too.
-        begun = [field for field in _LEVEL_SEPARATORS if not had[field]]
-        lists = {field: self.entries(field) for field in _LEVEL_SEPARATORS}
-        lists |= {field: self._translated(field, begun) for field in begun}
+        begun = [field for field in _WRITTEN if not had[field]]
+        lists = {
+            f: self._first_entries(f, had) if f in begun else self.entries(f) for f in _WRITTEN
+        }
         added, details = list(begun), []
         for keyword in keywords:
             levels = [_NOT_IN_XML.sub(" ", level) for level in keyword.levels]
-            for field, separator in _LEVEL_SEPARATORS.items():
-                entry = levels[-1] if field == FLAT else _nested(levels, separator)
-                leaves = {_leaf(other, separator) for other in lists[field]}
-                if _leaf(entry, separator) not in leaves:
-                    lists[field].append(entry)
+            for field, entries in lists.items():
+                entry = levels[-1] if field == FLAT else nested(levels, field)
+                if leaf(entry, field) not in {leaf(other, field) for other in entries}:
+                    entries.append(entry)
                     added.append(f"{field}={entry}")
             if name_key(levels[-1]) not in theirs:
                 # Exiv2 would take a leading `type=` for a directive.
@@ -199,23 +193,31 @@ class Packet:
             self.set_entries(field, entries)
         self._record(details)
 
-    def _translated(self, field: str, begun: Sequence[str]) -> list[str]:
-        """The keywords of the lists that are not `begun`, else the photo's, as `field` has them."""
-        paths = [
-            entry.split(separator)
-            for other, separator in reversed(_LEVEL_SEPARATORS.items())
-            if other not in begun
-            for entry in self.entries(other)
-        ] or [keyword.split("|") for keyword in self._in_the_photo]
-        if field == FLAT:
-            return list(dict.fromkeys(levels[-1] for levels in paths))
-        nested = {level for levels in paths if len(levels) > 1 for level in levels}
-        kept = (levels for levels in paths if len(levels) > 1 or levels[0] not in nested)
-        separator = _LEVEL_SEPARATORS[field]
-        return list(dict.fromkeys(separator.join(levels) for levels in kept))
+    def _first_entries(self, field: str, had: Lists) -> list[str]:
+        """The photo's keywords count only where they show, as the user may have deleted them here.
+
+        Immich takes digiKam's list from either file, else Lightroom's, else the photo's IPTC.
+        darktable keeps the photo's keywords until the sidecar has Lightroom's list or the flat one.
+        """
+        if field == DIGIKAM:
+            shown = [DIGIKAM] if had[LIGHTROOM] else list(had)
+        else:
+            shown = [] if had[LIGHTROOM] or had[FLAT] else list(had)
+        both = {other: [*had[other], *self._in_the_photo.get(other, ())] for other in shown}
+        return translated({**had, **both}, field)
+
+    def _remove_copies(self, added: set[str], names: set[str]) -> None:
+        """digiKam copies every keyword into the lists of other programs, ours too."""
+        paths = [entry.partition("=")[2] for entry in added if entry.startswith(f"{LIGHTROOM}=")]
+        ours = set(map(path_key, set(paths) - set(without(paths, names))))
+        for field in LEVEL_SEPARATORS.keys() - {*_WRITTEN, ACDSEE} if ours else ():
+            self.set_entries(field, [e for e in self.entries(field) if path_key(e) not in ours])
+        if ours.intersection(map(path_key, self.lists()[ACDSEE])):
+            (text,) = self.entries(ACDSEE)
+            self.fields[_key(ACDSEE)] = exiv2.XmpTextValue(without_categories(text, ours))
 
     def _record(self, details: Sequence[dict[str, object]]) -> None:
-        key, prefix = _key("sol:tags"), exiv2.XmpProperties.prefix(_NAMESPACES["sol"])
+        key, prefix = _key("sol:tags"), exiv2.XmpProperties.prefix(NAMESPACES["sol"])
         if details:
             bag = exiv2.XmpTextValue()
             bag.setXmpArrayType(exiv2.XmpValue.XmpArrayType.xaBag)
@@ -226,11 +228,7 @@ class Packet:
                 self.fields.add(member, exiv2.XmpTextValue(str(value)))
 
     def _erase(self, field: str) -> None:
-        key, kept = _key(field), exiv2.XmpData()
-        for other in self.fields:
-            if other.key() != key and not other.key().startswith(f"{key}["):
-                kept.add(other)
-        self.fields = kept
+        self.drop(re.escape(_key(field).removeprefix("Xmp.")))
 
 
 def _carrying(packet: str) -> Any:
@@ -247,42 +245,26 @@ def _restore_prefixes() -> None:
     """
     _carrying(_EMPTY.decode())
     # A registration would hide what Exiv2 knows of a namespace, such as which fields are lists.
-    for prefix in ("dc", "lr", "digiKam"):
-        exiv2.XmpProperties.unregisterNs(_NAMESPACES[prefix])
-    exiv2.XmpProperties.registerNs(_NAMESPACES["sol"], "sol")
+    for prefix in NAMESPACES.keys() - {"rdf", "sol"}:
+        exiv2.XmpProperties.unregisterNs(NAMESPACES[prefix])
+    exiv2.XmpProperties.registerNs(NAMESPACES["sol"], "sol")
 
 
 def _key(field: str) -> str:
     """Exiv2's key for a field, which has the prefix that the last file gave its namespace."""
     prefix, name = field.split(":")
-    return f"Xmp.{exiv2.XmpProperties.prefix(_NAMESPACES[prefix])}.{name}"
+    return f"Xmp.{exiv2.XmpProperties.prefix(NAMESPACES[prefix])}.{name}"
 
 
-def _leaf(keyword: str, separator: str = "|") -> str:
-    """The last level of a keyword, in the form in which names match."""
-    return name_key(keyword.rpartition(separator)[2])
-
-
-def _nested(levels: Sequence[str], separator: str) -> str:
-    return separator.join(level.replace(separator, _LOOKALIKES[separator]) for level in levels)
-
-
-def _parsed(packet: bytes) -> Element:
-    try:
-        return fromstring(packet.strip().rstrip(b"\0"))
-    except (ParseError, ValueError, LookupError) as error:
-        raise XmpError("it is not well-formed XML") from error
-
-
-def _entries(root: Element, field: str) -> list[str]:
-    items = root.iterfind(f".//{field}//rdf:li", _NAMESPACES)
-    return [text for item in items if (text := (item.text or "").strip())]
+def _field_of(key: str) -> str:
+    """The key of the list or the structure that a value is part of."""
+    return key.partition("[")[0].partition("/")[0]
 
 
 def _values(packet: bytes) -> Counter[str]:
     """Every text in a packet, whether it is written as an element or as an attribute."""
     texts = Counter[str]()
-    for element in _parsed(packet).iter():
+    for element in parse_xml(packet).iter():
         named = (text for name, text in element.items() if not name.startswith(_SYNTAX))
         texts.update(" ".join(text.split()) for text in (element.text or "", *named))
     del texts[""]

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from search_or_label.errors import StudyError
 from search_or_label.formats import imagefolder, label_studio
 from search_or_label.formats.media import kind_of, shot_of
 from search_or_label.formats.records import PhotoTags, by_photo
-from search_or_label.formats.sidecars import IN_THE_WAY, Outcome, Sidecars
+from search_or_label.formats.sidecars import IN_THE_WAY, STEPS_IN_PHOTO_MANAGERS, Outcome, Sidecars
 from search_or_label.formats.tables import write_table
 from search_or_label.library.inventory import Inventory
 from search_or_label.library.library import Library
 from search_or_label.library.notes import xmp_sidecars
+from search_or_label.library.scanning import APPLES_OWN
 from search_or_label.quality.tags import Tags
 from search_or_label.study.exported import LastExport
 from search_or_label.study.user_files import UserFiles
@@ -56,8 +58,10 @@ def unmerge(files: UserFiles) -> Exported:
     """Take our tags out of every sidecar in the library, whatever is left out now."""
     everything = files.config.model_copy(update={"exclude": (), "videos": True})
     whole = UserFiles(layout := files.layout, everything)
-    paths = map(whole.inventory.path_on_disk, whole.inventory.scan.photos)
-    outcome = _sidecars(whole, "xmp").unmerge(paths, layout.sidecar_backups)
+    sidecars = _sidecars(whole, "xmp")
+    owned = {name for names in sidecars.existing.values() for name in names}
+    strays = [name for name in _every_sidecar(whole.inventory) if name not in owned]
+    outcome = sidecars.unmerge(strays, layout.sidecar_backups)
     for kind in ("xmp", "xmp-lightroom"):
         layout.last_export(kind + _IN_PLACE).unlink(missing_ok=True)
     return Exported(f"{outcome.written:,} sidecars", _sidecar_warnings(outcome))
@@ -78,28 +82,34 @@ def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFi
             images = [image for image in everything if shot_of(image) in shots]
         tags = tags[tags["image"].isin(images)]
     gone = last.gone(everything) if order.changed and kind in {"csv", "parquet"} else []
-    content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images + gone):,} "
-    content += "changed photos" if order.changed else "photos"
     left: set[str] = set()
     if kind in {"csv", "parquet"}:
+        rows = tags
         if order.changed:
             # A row with no concept says that a photo has lost all its tags, or its name.
-            tags = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
-        write_table(out, tags, parquet=kind == "parquet")
-        written = Exported(content, [])
+            rows = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
+        write_table(out, rows, parquet=kind == "parquet")
+        written = Exported("", [])
     elif kind.startswith("xmp"):
-        warnings, left = _write_sidecars(
-            order, by_photo(images, tags, inventory.path_on_disk), library, files
-        )
-        written = Exported(content, warnings)
+        photos = by_photo(images, tags, inventory.path_on_disk)
+        outcome = _write_sidecars(order, photos, library, files)
+        left = {i for i in images if inventory.path_on_disk(i) in outcome.photos_left}
+        lacking = [i for i in left if inventory.path_on_disk(i) not in outcome.photos_done]
+        written = Exported("", _sidecar_warnings(outcome), advice=_sidecar_advice(order, files))
+        tags = tags[~tags["image"].isin(lacking)]
+        if outcome.left and tags.empty and not outcome.written:
+            raise StudyError(" ".join(["No tag was written.", *written.warnings]))
     else:
-        written = _write_data_set(order, by_photo(images, tags, inventory.path_on_disk), files)
-    last.save(but_for={image for image in images if left and inventory.path_on_disk(image) in left})
-    return replace(written, content=content)
+        photos = by_photo(images, tags, inventory.path_on_disk)
+        written = _write_data_set(order, photos, files)
+        tags = tags[tags["image"].map(_is_plain_picture).astype(bool)]
+    last.save(but_for=left)
+    content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images + gone):,} "
+    return replace(written, content=content + ("changed photos" if order.changed else "photos"))
 
 
 def _write_data_set(order: Order, photos: list[PhotoTags], files: UserFiles) -> Exported:
-    stills, out = [photo for photo in photos if kind_of(photo.path) in {"picture", None}], order.out
+    stills, out = [photo for photo in photos if _is_plain_picture(photo.path)], order.out
     folder = files.inventory.folder.resolve() if files.inventory.folder else Path()
     warnings = []
     if len(stills) < len(photos):
@@ -121,8 +131,7 @@ def _write_data_set(order: Order, photos: list[PhotoTags], files: UserFiles) -> 
 
 def _write_sidecars(
     order: Order, photos: list[PhotoTags], library: Library, files: UserFiles
-) -> tuple[list[str], set[str]]:
-    """Return warnings, and the paths of the photos that did not get their tags."""
+) -> Outcome:
     inventory, away = files.inventory, set[str]()
     if _is_in_place(order, inventory):
         # A sidecar cannot go onto a drive that is away, and must not go into its mount point.
@@ -136,7 +145,30 @@ def _write_sidecars(
         outcome = sidecars.merge(photos, unscored, files.layout.sidecar_backups)
     else:
         outcome = sidecars.write(order.out, photos, unscored)
-    return _sidecar_warnings(outcome), outcome.photos_left | away
+    return replace(outcome, photos_left=outcome.photos_left | away)
+
+
+def _sidecar_advice(order: Order, files: UserFiles) -> str:
+    lines = [STEPS_IN_PHOTO_MANAGERS]
+    if order.merge:
+        lines.append("`export --unmerge` takes the tags out.")
+    elif not _is_in_place(order, files.inventory):
+        lines.insert(0, "Programs look for sidecars beside the photos, where `--merge` puts them.")
+    return "\n".join(lines)
+
+
+def _every_sidecar(inventory: Inventory) -> list[str]:
+    """Release 07118bf also wrote them beside the previews in Apple's libraries."""
+    scan, folder = inventory.scan, inventory.folder or Path()
+    apples = (folder / name for name, reason in scan.skipped.items() if reason == APPLES_OWN)
+    return [
+        *(inventory.path_on_disk(name) for name in scan.sidecars if name.lower().endswith(".xmp")),
+        *(path.relative_to(folder).as_posix() for part in apples for path in part.rglob("*.xmp")),
+    ]
+
+
+def _is_plain_picture(name: str) -> bool:
+    return kind_of(name) in {"picture", None}
 
 
 def _is_in_place(order: Order, inventory: Inventory) -> bool:
