@@ -89,6 +89,46 @@ def test_label_studio_flat_forms(imported, name):
     assert imported({name: records if name.endswith("json") else text}) == ALL_THREE
 
 
+def flat_export(name, *records):
+    """With its columns sorted, as Label Studio writes a table."""
+    rows = [{"id": n, "annotation_id": n, **record} for n, record in enumerate(records, 1)]
+    table = pd.DataFrame(rows).map(lambda c: json.dumps(c) if isinstance(c, dict) else c)
+    return {name: rows if name.endswith("json") else table.sort_index(axis=1).to_csv(index=False)}
+
+
+@pytest.mark.parametrize("name", ["min.json", "export.csv"])
+@pytest.mark.parametrize("chosen", [BOAT, {"choices": [BOAT, "gull"]}])
+def test_task_data_that_cannot_be_told_from_a_control_is_asked_about(imported, name, chosen):
+    files = flat_export(name, {"image": "000012.jpg", "album": WATER, "scene": chosen})
+    with pytest.raises(SystemExit, match=r"'album' \(open water\).*--controls"):
+        imported(files)
+    with pytest.raises(SystemExit, match="no control 'secne', but: album, scene"):
+        imported(files, "--controls", "secne")
+    assert not Path("labels.sqlite").exists()
+    assert imported(files, "--controls", "scene") == {("000012", BOAT): 1}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "a.json": [
+                {"image": "000012.jpg", "album": WATER, "id": 1, "scene": BOAT, "annotation_id": 1}
+            ]
+        },
+        flat_export(
+            "a.csv",
+            {"image": "000012.jpg", "album": WATER, "scene": BOAT},
+            {"image": "000013.jpg", "album": WATER, "annotation_id": None},
+        ),
+        flat_export("a.csv", {"image": "000012.jpg", "album": "May", "scene": {"choices": [BOAT]}}),
+    ],
+    ids=["by its place", "in a task that nobody answered", "of no consequence"],
+)
+def test_evident_task_data_needs_no_option(imported, files):
+    assert imported(files) == {("000012", BOAT): 1}
+
+
 CVAT = """<?xml version="1.0" encoding="utf-8"?><annotations><version>1.1</version>
 <meta><job><labels><label><name>boat</name></label><label><name>open water</name></label></labels>
 </job></meta>
@@ -344,8 +384,10 @@ def test_importing_again_as_a_machine_takes_the_labels_back(imported):
 
 
 def test_a_column_of_scores_is_not_ignored(imported):
-    with pytest.raises(SystemExit, match="'Score' would be ignored"):
+    with pytest.raises(SystemExit, match=r"'Score' looks like answers.*'probability'"):
         imported({"detector.csv": "image,concept,Score\n000012.jpg,boat,0.01"})
+    with pytest.raises(SystemExit, match="'verdict' looks like answers"):
+        imported({"checked.csv": "image,concept,probability,verdict\n000012.jpg,boat,0.9,wrong"})
 
 
 def test_silence_does_not_deny_a_whole_one_of_set(imported):

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from search_or_label.errors import StudyError
 from search_or_label.files import MOST_BYTES
-from search_or_label.formats.tables import read_csv, read_table, write_csv
+from search_or_label.formats.tables import read_csv, read_table, write_csv, write_table
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -86,3 +86,11 @@ def test_written_names_are_no_formulas_and_come_back_unchanged(names):
     assert set(as_a_spreadsheet_sees_it["gain"]) == {"-0.5"}
     assert read_csv(path)["concept"].tolist() == names
     assert read_table(path, ["concept"])["concept"].tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("gull", b"concept"), ("Möwe", b"\xef\xbb\xbfconcept")]
+)
+def test_an_export_beyond_ascii_starts_with_the_mark_that_excel_needs(name, start):
+    write_table(Path("tags.csv"), pd.DataFrame({"concept": [name]}))
+    assert Path("tags.csv").read_bytes() == start + f"\n{name}\n".encode()

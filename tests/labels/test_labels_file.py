@@ -146,7 +146,7 @@ def test_rows_that_match_no_photo_are_counted_and_shown(plan_labels):
         (CLEAN.replace("present", "answer") + "b,dog,maybe\n", "'answer' looks like answers"),
         (
             "image,label,jest\na,dog,tak\na,cat,nie\nb,dog,nie\nb,cat,nie\n",
-            "the column 'jest' says",
+            "the column 'jest' looks like answers",
         ),
         ("image,label,Label 2\na.jpg,dog,cat\n", "'Label 2' would be ignored"),
         ("image,concept\na.jpg,dog\n", "lists only positives"),
@@ -156,6 +156,59 @@ def test_rows_that_match_no_photo_are_counted_and_shown(plan_labels):
 def test_what_is_ambiguous_is_named(plan_labels, text, cause):
     with pytest.raises(StudyError, match=f"^labels.csv.*{cause}"):
         plan_labels(text)
+
+
+def with_columns(heading, cells):
+    photos = ["000123.jpg", "a.jpg", "trip/b.JPG", "trip/same.jpg"]
+    rows = (f"{photo};dog;{cell}" for photo, cell in zip(photos, cells.split("|"), strict=True))
+    return "\n".join([f"image;concept;{heading}", *rows])
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("verdict", "correct|wrong|correct|correct"),
+        ("ok", "T|F|T|T"),
+        ("y", "1|-1|1|1"),
+        ("seen", "✓|✗|✓|✓"),
+        ("x", "x||x|x"),
+        ("p", "0,93|0,02|0,5|0,7"),
+        ("q", "93%|2%|50%|70%"),
+        ("logit", "3.1|-4|0.2|1"),
+        ("code", "1|2|2|1"),
+        ("right", "1|0|1|1"),
+        ("résultat", "bon|mauvais|bon|pas sûr"),
+        ("user verdict", "wrong|wrong|wrong|wrong"),
+        ("notes", "yes|no|yes|no"),
+        ("", "对|错|对|对"),
+        ("x;y;w;h;p", "0.1;0.2;0.3;0.4;0.9|" * 3 + "0.5;0.5;0.1;0.1;0.01"),
+    ],
+)
+def test_a_column_that_could_be_the_answer_is_named(plan_labels, heading, cells):
+    name = heading.rpartition(";")[2] or "with no heading, number 3"
+    with pytest.raises(StudyError, match=f"the column '{name}' looks like answers.*'present'"):
+        plan_labels(with_columns(heading, cells), labels_complete=False)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("Datum", "2024-06-01|01.06.2024|1 June 2024|2024-06-01T10:00:00Z"),
+        ("x;y;w;h", "0.1;0.2;0.3;0.4|0;0;1;1|0;0;1;1|0.5;0.5;0.1;0.1"),
+        ("xmin;YMin;x_max;ymax", "0;0;10;20|1;1;90;99|0;0;5;5|3;3;8;8"),
+        ("left;top;right;bottom", "0;0;10;20|1;1;90;99|0;0;5;5|3;3;8;8"),
+        ("Notes", "blurred||by the door|"),
+        ("Bemerkung", "half hidden by the door||asleep on the old sofa|"),
+        ("labelledBy", "ann|bob|ann|bob"),
+        ("#", "1|2|3|4"),
+        ("Größe", "4032|3024|640|800"),
+        ("checked", "yes|Yes|1|x"),
+        ("", "|||"),
+    ],
+)
+def test_a_column_that_plainly_is_no_answer_is_ignored(plan_labels, heading, cells):
+    labels = labels_of(plan_labels(with_columns(heading, cells), labels_complete=False))
+    assert len(labels["dog"]["present"]) == 4
 
 
 @pytest.mark.parametrize("claim", ["trip", "photos/trip/", ["b", "trip/same.jpg"], "seen.txt"])

@@ -11,9 +11,10 @@ import pandas as pd
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
-from search_or_label.formats.reading import is_plain_table, read_export
+from search_or_label.formats.label_studio import Controls
+from search_or_label.formats.reading import Hints, is_plain_table, read_export
 from search_or_label.formats.records import Review, original_name, tally
-from search_or_label.formats.tables import write_csv
+from search_or_label.formats.tables import write_table
 from search_or_label.labels.labels_file import near_misses
 from search_or_label.labels.plain_table import read_answers
 from search_or_label.labels.records import Judgement
@@ -48,14 +49,14 @@ def _to_table(arguments: argparse.Namespace) -> None:
         raise StudyError(
             f"{arguments.export}: is a table already. Leave out --out to add it to the study."
         )
-    tool, reviews = _read(arguments)
+    tool, reviews = _read(arguments, Controls(arguments.controls))
     named = [
         replace(review, image=review.uploaded_as or original_name(review.image))
         for review in reviews
     ]
     table = _tally(named, str, arguments)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
-    write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
+    write_table(arguments.out, table[["image", "concept"]].assign(present=present))
     _report(table, tool, shown(arguments.out))
 
 
@@ -104,7 +105,9 @@ def _read_for_study(
     arguments: argparse.Namespace, files: UserFiles
 ) -> tuple[str, pd.DataFrame, list[str]]:
     """Return the tool, its labels as `read_answers` gives those of a table, and notices."""
-    tool, reviews = _read(arguments)
+    name_of = {key: concept.name for concept in files.concepts for key in concept.label_keys}
+    controls = Controls(arguments.controls, lambda name: name_key(name) in name_of)
+    tool, reviews = _read(arguments, controls)
     ids = match_photos({r.image for r in reviews}, files.matcher)
     if earlier_names := {r.uploaded_as for r in reviews if r.uploaded_as}:
         uploads = match_photos(earlier_names, files.matcher)
@@ -114,7 +117,6 @@ def _read_for_study(
             f"{arguments.export}: none of its photos is in the study. It has names such as "
             f"'{reviews[0].image}', while the study has '{files.inventory.images[0]}'."
         )
-    name_of = {key: concept.name for concept in files.concepts for key in concept.label_keys}
     matched = [
         replace(review, image=ids[review.image]) for review in reviews if review.image in ids
     ]
@@ -136,8 +138,8 @@ def _read_for_study(
     return tool, table.assign(probability=np.nan), notices
 
 
-def _read(arguments: argparse.Namespace) -> tuple[str, list[Review]]:
-    tool, reviews = read_export(arguments.export, arguments.classes)
+def _read(arguments: argparse.Namespace, controls: Controls) -> tuple[str, list[Review]]:
+    tool, reviews = read_export(arguments.export, Hints(arguments.classes, controls))
     if not any(review.present or review.absent for review in reviews):
         raise StudyError(
             f"{arguments.export}: is from {tool}, but has no label that a person gave."

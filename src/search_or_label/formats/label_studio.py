@@ -6,9 +6,9 @@ In its JSON, JSON-MIN, CSV and TSV, a submitted task is judged; no other is.
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -32,15 +32,87 @@ _Annotation = tuple[str, dict[str, list[str]]]
 _CONTROL, _IMAGE = "concepts", "image"
 
 
-def read_tasks(tasks: list[dict[str, Any]]) -> list[Review]:
+class Controls(NamedTuple):
+    """What tells a control's column from one of task data, which the flat forms write alike."""
+
+    named: Sequence[str] | None = None
+    """By the user."""
+    matters: Callable[[str], bool] = lambda _: True
+    """Whether a label of this name would be kept."""
+
+
+def read_tasks(tasks: list[dict[str, Any]], controls: Controls) -> list[Review]:
     if any(isinstance(task.get("data"), dict) for task in tasks):
-        return _reviews([annotation for task in tasks for annotation in _submitted(task)])
-    return _reviews([_flat(record) for record in tasks if record.get("annotation_id")])
+        annotations = [annotation for task in tasks for annotation in _submitted(task)]
+    else:
+        annotations = [_flat(record) for record in tasks if record.get("annotation_id")]
+        if controls.named is None:
+            controls = controls._replace(named=_evident_controls(tasks, controls.matters))
+    there = {name for _, chosen in annotations for name in chosen}
+    wanted = there if controls.named is None else set(controls.named)
+    if unknown := wanted - there:
+        raise StudyError(
+            f"It has no control '{min(unknown)}', but: {', '.join(sorted(there)):.200}"
+        )
+    return _reviews(
+        [
+            (image, {name: chosen[name] for name in wanted & chosen.keys()})
+            for image, chosen in annotations
+        ]
+    )
 
 
-def read_rows(path: Path) -> list[Review]:
+def read_rows(path: Path, controls: Controls) -> list[Review]:
     rows = read_table(path, ["annotation_id"], others=True).to_dict("records")
-    return read_tasks([{str(name): _cell(text) for name, text in row.items()} for row in rows])
+    records = [{str(name): _cell(text) for name, text in row.items()} for row in rows]
+    return read_tasks(records, controls)
+
+
+def _evident_controls(records: list[dict[str, Any]], matters: Callable[[str], bool]) -> list[str]:
+    """The columns that hold answers. Raises `StudyError` where a label hangs on a guess."""
+    choices, certain, data = defaultdict[str, set[str]](set), {_CONTROL}, set[str]()
+    for record in records:
+        _, columns = _flat(record)
+        for name, chosen in columns.items():
+            choices[name].update(chosen)
+        certain.update(name for name in columns if _is_result(record[name]))
+        data.update(_task_data(record))
+    candidates = [name for name, chosen in choices.items() if chosen and name not in data - certain]
+    if len(candidates) == 1 and certain.isdisjoint(choices):
+        return candidates
+    for name in candidates:
+        labels = [name] if _is_question(choices[name]) else choices[name]
+        if name not in certain and any(map(matters, labels)):
+            listed = ", ".join(f"'{other}' ({min(choices[other]):.30})" for other in candidates)
+            raise StudyError(
+                "In this form, Label Studio writes a task's data like its answers, and these "
+                f"columns could be either: {listed:.300}. Name those that hold answers, as in "
+                "`--controls NAME NAME`, or export the project as JSON."
+            )
+    return candidates
+
+
+def _task_data(record: dict[str, Any]) -> list[str]:
+    """The columns that one record shows to be data."""
+    names = list(record)
+    if not record.get("annotation_id"):
+        return [name for name in names if _chosen(record[name])]
+    # JSON-MIN has the data, then the task's id, then the controls. A table is sorted instead.
+    before = names[: names.index("id")] if "id" in names else []
+    is_in_order = "annotation_id" not in before and any(_is_photo(record[n]) for n in before)
+    return before if is_in_order else []
+
+
+def _is_result(value: Any) -> bool:
+    """Whether it has a form that only a control's cell takes."""
+    if isinstance(value, list):
+        return any(map(_is_result, value))
+    return isinstance(value, dict) and bool(_chosen(value) or "rating" in value)
+
+
+def _is_question(choices: Iterable[str]) -> bool:
+    """A control that offers yes and no asks about the concept that it is named after."""
+    return {name.lower() for name in choices} <= _YES | _NO | _UNSURE
 
 
 def _reviews(annotations: list[_Annotation]) -> list[Review]:
@@ -52,12 +124,7 @@ def _reviews(annotations: list[_Annotation]) -> list[Review]:
     for _, controls in annotations:
         for control, chosen in controls.items():
             choices[control].update(chosen)
-    # A control that offers yes and no asks about the concept that it is named after.
-    questions = {
-        control
-        for control, names in choices.items()
-        if {name.lower() for name in names} <= _YES | _NO | _UNSURE
-    }
+    questions = {control for control, names in choices.items() if _is_question(names)}
     offered = {name for control in choices.keys() - questions for name in choices[control]}
     reviews = []
     for image, controls in annotations:

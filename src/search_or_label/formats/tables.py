@@ -14,6 +14,9 @@ from search_or_label.formats.sheets import WORKBOOK_SUFFIXES, NoHeaderError, rea
 LIST_SEPARATOR = r"\s*[;,|\n]\s*"
 """Between several tags or concepts in one cell."""
 
+UNNAMED = "with no heading, number "
+"""How the name of such a column starts."""
+
 _FORMULA_START = r"'*[=+\-@\t\r]"
 _OTHER_HEADINGS = {
     "image": ("imagepath", "filepath", "filename", "imagename", "file", "photo", "imageid", "path"),
@@ -51,6 +54,9 @@ def read_table(
         ) from None
     headings = _unguarded(pd.Series(table.columns, dtype="str").str.strip()).tolist()
     names = _column_names(headings, wanted)
+    # Before the named columns, programs put the rows' numbers.
+    first = next(place for place, name in enumerate(names) if name)
+    names[first:] = [name or f"{UNNAMED}{n}" for n, name in enumerate(names[first:], first + 1)]
     kept = [i for i, name in enumerate(names) if name in wanted or (others and name)]
     if repeated := [names[i] for i in kept if names.count(names[i]) > 1]:
         raise StudyError(f"{path}: more than one column is called '{repeated[0]}'. Keep one.")
@@ -108,14 +114,16 @@ def guarded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_table(path: Path, table: pd.DataFrame, *, parquet: bool | None = None) -> None:
-    """Write Parquet or CSV, by default as the extension says."""
+    """Write Parquet or CSV to hand over, by default as the extension says."""
     if parquet is None:
         parquet = path.suffix.lower() == ".parquet"
-    if parquet:
-        with written_whole(path) as partial:
+    with written_whole(path) as partial:
+        if parquet:
             table.to_parquet(partial, index=False)
-    else:
-        write_csv(path, table)
+        else:
+            text = guarded(table).to_csv(index=False)
+            # Without the byte-order mark, Excel takes UTF-8 for the system's old code page.
+            partial.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
 def refuse_to_harm(out: Path, inputs: Iterable[Path]) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -13,26 +12,23 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.formats.tables import (
     LIST_SEPARATOR,
+    UNNAMED,
     read_table,
     refuse_line_breaks,
     require_filled,
+)
+from search_or_label.labels.columns import (
+    filled,
+    is_mostly_states,
+    read_probabilities,
+    read_states,
+    refuse_possible_answers,
 )
 from search_or_label.library.matching import PhotoMatcher
 from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.relations import Relations
 
 _MOST_NOTICES = 5
-_BLANKS = ("", "na", "n/a", "nan")
-_STATES = {
-    **dict.fromkeys(["1", "yes", "y", "true", "present", "x", "✓"], PRESENT),
-    **dict.fromkeys(["0", "no", "n", "false", "absent"], ABSENT),
-    # As people type them, and as spreadsheets save true and false, in other languages.
-    **dict.fromkeys(
-        ["ja", "oui", "si", "sí", "wahr", "vrai", "verdadero", "vero", "waar"], PRESENT
-    ),
-    **dict.fromkeys(["nein", "nee", "non", "falsch", "faux", "falso", "onwaar"], ABSENT),
-    **dict.fromkeys([*_BLANKS, "unsure", "?"], NOT_JUDGED),
-}
 
 
 def read_label_table(
@@ -46,9 +42,14 @@ def read_label_table(
     table = read_table(path, ["image"], ["concept", "present", *further], others=True)
     said = table.reindex(columns=further, fill_value="")
     table = table.drop(columns=further, errors="ignore")
+    if "concept" in table:
+        refuse_line_breaks(table, "concept", path)
+        _refuse_further_concept_columns(table, path)
+    if "concept" in table and "present" not in table:
+        others = table[table["concept"] != ""].drop(columns=["image", "concept"])
+        refuse_possible_answers(others, path, imported=imported)
     if imported:
-        _refuse_unnamed_probabilities(table, said, path)
-        said["probability"] = _probabilities(said["probability"], path)
+        said["probability"] = read_probabilities(said["probability"], path)
         if "concept" in table and said["probability"].notna().any():
             likelier = np.sign(said["probability"] - 0.5).map({1: "1", -1: "0"}).fillna("")
             stated = table.get("present", likelier)
@@ -156,104 +157,35 @@ def leaves_silence_open(
     return len(table) > 0 and bool((table["state"] == PRESENT).all()) and not is_enough
 
 
-def _refuse_unnamed_probabilities(table: pd.DataFrame, said: pd.DataFrame, path: Path) -> None:
-    """Ignoring them would turn a detector's faintest guess into a yes."""
-    if "concept" in table and "present" not in table and (said["probability"] == "").all():
-        for name in table.filter(regex=r"(?i)^(score|conf|prob|likel)").columns[:1]:
-            raise StudyError(
-                f"{path}: the column '{name}' would be ignored, and every row taken for a yes. "
-                "Call it 'probability' if it is one, or else remove it."
-            )
-
-
-def _probabilities(cells: "pd.Series[str]", path: Path) -> "pd.Series[float]":
-    numbers = pd.to_numeric(cells.str.replace(",", ".").str.rstrip("% "), errors="coerce")
-    numbers = numbers.astype(float).mask(cells.str.endswith("%"), numbers / 100)
-    if len(odd := cells[~numbers.between(0, 1) & ~cells.str.lower().isin(_BLANKS)]):
-        raise StudyError(
-            f"{path}, row {odd.index[0]}: 'probability' is '{odd.iloc[0]}'. "
-            "Use a number from 0 to 1, or a percentage with its % sign."
-        )
-    return numbers
-
-
 def _read_states(table: pd.DataFrame, path: Path, concepts: Sequence[Concept]) -> pd.DataFrame:
     if "concept" not in table:
         return _from_columns(table, path, concepts)
-    refuse_line_breaks(table, "concept", path)
-    _refuse_further_concept_columns(table, path)
     if "present" not in table:
-        _refuse_unnamed_answers(table, path)
         # An export may list a photo that shows nothing, with no concept beside it.
         table = table[table["concept"] != ""].assign(present="1")
     table = table[(table["concept"] != "") | (table["present"] != "")]
     require_filled(table, "concept", path)
-    return table[["image", "concept"]].assign(state=_states(table["present"], path))
-
-
-def _states(cells: "pd.Series[str]", path: Path) -> "pd.Series[int]":
-    states = _states_or_nan(cells)
-    if len(odd := cells[states.isna()]):
-        raise StudyError(
-            f"{path}, row {odd.index[0]}: '{cells.name}' is '{odd.iloc[0]}'. "
-            "Use 1 or 0, yes or no, true or false, or unsure."
-        )
-    return states.astype(int)
-
-
-def _states_or_nan(cells: "pd.Series[str]") -> "pd.Series[float]":
-    def state(cell: str) -> float:
-        with suppress(ValueError):
-            cell = f"{float(cell.replace(',', '.')):g}"
-        return _STATES.get(cell.lower(), float("nan"))
-
-    return cells.map({cell: state(cell) for cell in cells.unique()}).astype(float)
-
-
-def _answer_columns(
-    table: pd.DataFrame, known: Collection[str] = ()
-) -> dict[str, "pd.Series[str]"]:
-    """The filled cells of each column that is a known concept's, or holds mostly answers."""
-    others = table.drop(columns=["image", "concept"], errors="ignore")
-    filled = {str(name): cells[~cells.str.lower().isin(_BLANKS)] for name, cells in others.items()}
-    return {
-        name: cells
-        for name, cells in filled.items()
-        if name_key(name) in known or _states_or_nan(cells).notna().mean() >= 0.5
-    }
+    return table[["image", "concept"]].assign(state=read_states(table["present"], path))
 
 
 def _from_columns(table: pd.DataFrame, path: Path, concepts: Sequence[Concept]) -> pd.DataFrame:
     """An empty cell says nothing, like a photo that long form does not list."""
-    columns = _answer_columns(table, {key for concept in concepts for key in concept.label_keys})
+    known = {key for concept in concepts for key in concept.label_keys}
+    named = [name for name in table.columns.drop("image") if not name.startswith(UNNAMED)]
+    columns = {
+        name: filled(table[name])
+        for name in named
+        if name_key(name) in known or is_mostly_states(table[name])
+    }
     if not columns or "present" in table:
         raise StudyError(
             f"{path}: needs a column 'concept', or one column a concept filled with 1 or 0, "
             f"but has: {', '.join(table.columns):.120}"
         )
     return pd.concat(
-        table.loc[cells.index, ["image"]].assign(concept=name, state=_states(cells, path))
+        table.loc[cells.index, ["image"]].assign(concept=name, state=read_states(cells, path))
         for name, cells in columns.items()
     )
-
-
-def _refuse_unnamed_answers(table: pd.DataFrame, path: Path) -> None:
-    """Ignoring a column of answers would turn every no into a yes."""
-    for name, cells in _answer_columns(table).items():
-        if (_states_or_nan(cells) == ABSENT).any():
-            raise StudyError(
-                f"{path}: the column '{name}' looks like answers. If it says whether the concept "
-                "is in the photo, call it 'present'. If it is itself a concept, remove the column "
-                "of concepts, labels or categories. Otherwise add a column 'present' of ones."
-            )
-    photos, concepts = table["image"].nunique(), table["concept"].nunique()
-    is_a_grid = min(photos, concepts) > 1 and len(table) == photos * concepts
-    others = table.drop(columns=["image", "concept"]).nunique()
-    if is_a_grid and len(choices := others.index[others.between(2, 4)]):
-        raise StudyError(
-            f"{path}: lists every concept for every photo. If the column '{choices[0]}' says which "
-            "are there, call it 'present' and fill it with 1 or 0. If all are, remove that column."
-        )
 
 
 def _refuse_further_concept_columns(table: pd.DataFrame, path: Path) -> None:

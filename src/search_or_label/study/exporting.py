@@ -6,7 +6,7 @@ import pandas as pd
 
 from search_or_label.files import write_text
 from search_or_label.formats import EXPORT_NAMES
-from search_or_label.formats.tables import refuse_to_harm, write_csv, write_table
+from search_or_label.formats.tables import refuse_to_harm, write_table
 from search_or_label.quality.tags import Tags
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
@@ -51,7 +51,7 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
     place = out if is_beside else layout.exports / EXPORT_NAMES[kind]
     record = place.with_name(f"{place.stem}.thresholds.csv")
     statement = place.with_name(f"{place.stem}.statement.html")
-    write_csv(record, thresholds)
+    write_table(record, thresholds)
     beside = {"thresholds are": record, **written.beside}
     if tags.delivery:
         write_text(statement, render_statement(layout.name, tags, tags.delivery, out))
