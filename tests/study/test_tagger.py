@@ -1,9 +1,10 @@
 """A study's models, taken away as a file or used from Python."""
 
 import shutil
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from zipfile import ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from search_or_label.demo.study import draw_study
 from search_or_label.features.describing import working_copies
 from search_or_label.features.spaces import describe_copies
 from search_or_label.formats.tables import read_csv
+from search_or_label.models.model_file import MOST_BYTES_OF_CONTENTS
 from tests.features.models import cached_model
 from tests.workflow.studies import Study as Workflow
 
@@ -245,3 +247,27 @@ def test_a_model_file_keeps_the_relations_between_concepts(studies, tmp_path, co
     command("export", "--out", tmp_path / "model.zip", "--config", study / "study.yaml")
     tags = Tagger.load(tmp_path / "model.zip").tags(photos := photos_of(study.folder))
     assert tags["image"].tolist() == list(map(str, photos))
+
+
+@pytest.mark.parametrize(
+    ("member", "method", "lie"),
+    [
+        ("model.json", ZIP_DEFLATED, False),
+        ("arrays/large.npy", ZIP_DEFLATED, False),
+        ("model.json", ZIP_DEFLATED, True),
+        ("model.json", ZIP_BZIP2, True),
+    ],
+)
+def test_a_model_file_that_unpacks_without_measure_is_refused_unread(folder, member, method, lie):
+    with ZipFile("model.zip", "w", method, compresslevel=1) as archive:
+        archive.writestr(member, bytes(2 * MOST_BYTES_OF_CONTENTS))
+        if member != "model.json":
+            archive.writestr("model.json", "{}")
+        if lie:
+            archive.getinfo(member).file_size = 100
+    tracemalloc.start()
+    with pytest.raises(StudyError, match="is damaged" if lie else "is too large.*4 GB"):
+        Tagger.load("model.zip")
+    _, most_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert most_bytes < 10**6

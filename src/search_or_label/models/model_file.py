@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 
@@ -27,6 +27,11 @@ from search_or_label.settings.relations import Relations
 FORMAT_VERSION = 2
 """Format 2 adds the rivals of a name and the handpicked part, which a reader of 1 would skip."""
 
+MOST_BYTES = 4 * 10**9
+MOST_BYTES_OF_CONTENTS = 30 * 10**6
+MOST_COMPRESSION = 10
+"""An export is not compressed at all, and its arrays would hardly shrink."""
+
 _FORMAT = "search-or-label model"
 _CONTENTS = "model.json"
 _DAMAGE = (
@@ -38,6 +43,7 @@ _DAMAGE = (
     LookupError,
     TypeError,
     RuntimeError,
+    MemoryError,
 )
 """Which of these a damaged archive raises depends on the byte that was hit."""
 
@@ -87,6 +93,7 @@ class SavedModel:
             for member, values in arrays.items():
                 with archive.open(member, "w") as file:
                     np.save(file, values, allow_pickle=False)
+            _refuse_excess(archive, path)
 
     @classmethod
     def load(cls, path: Path) -> "SavedModel":
@@ -101,8 +108,29 @@ class SavedModel:
             ) from error
 
 
+def _refuse_excess(archive: ZipFile, path: Path, packed: int = MOST_BYTES) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    most = min(MOST_BYTES, MOST_COMPRESSION * packed + MOST_BYTES_OF_CONTENTS)
+    if unpacked > most or archive.getinfo(_CONTENTS).file_size > MOST_BYTES_OF_CONTENTS:
+        raise StudyError(
+            f"{path}: is too large. A model file may unpack to {MOST_BYTES // 10**9} GB and "
+            f"{MOST_COMPRESSION} times its size, with {MOST_BYTES_OF_CONTENTS // 10**6} MB in "
+            f"{_CONTENTS}. Export fewer concepts at a time, and do not compress the file."
+        )
+
+
+def _read_member(archive: ZipFile, name: str) -> bytes:
+    """Unpack no more than its stated size, which only these two methods can be held to."""
+    member = archive.getinfo(name)
+    if member.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
+        raise ValueError("it has been compressed by an unusual method")
+    with archive.open(member) as file:
+        return file.read(member.file_size)
+
+
 def _read_archive(archive: ZipFile, path: Path) -> SavedModel:
-    contents = json.loads(archive.read(_CONTENTS))
+    _refuse_excess(archive, path, path.stat().st_size)
+    contents = json.loads(_read_member(archive, _CONTENTS))
     if contents["format"] != _FORMAT:
         raise ValueError("it is of another program")
     if contents["format_version"] > FORMAT_VERSION:
@@ -110,7 +138,7 @@ def _read_archive(archive: ZipFile, path: Path) -> SavedModel:
 
     @cache
     def array(member: str) -> Floats:
-        return np.load(io.BytesIO(archive.read(member)), allow_pickle=False)
+        return np.load(io.BytesIO(_read_member(archive, member)), allow_pickle=False)
 
     models, thresholds = {}, {}
     for concept in contents["concepts"]:

@@ -12,6 +12,11 @@ from search_or_label.errors import StudyError
 from search_or_label.files import read_text
 from search_or_label.settings.study import StudyConfig
 
+MOST_BYTES = 5 * 10**6
+MOST_VALUES = 500_000
+"""Both count every alias as written out. Ten thousand concepts in full need half of either."""
+_MOST_LEVELS = 50
+
 
 class _AsTyped(yaml.SafeLoader):
     """Leaves numbers and dates as text, for each setting to read as the type that it needs.
@@ -36,8 +41,11 @@ def read_config(path: Path) -> StudyConfig:
 
 def read_settings(path: Path) -> dict[str, Any]:
     """Parse a YAML file into settings for `load_config`."""
+    if path.is_file() and path.stat().st_size > MOST_BYTES:
+        raise _too_large(path)
     text = read_text(path)
     try:
+        _refuse_excess(text, path)
         _refuse_repeats(yaml.compose(text, _AsTyped), path)
         settings = yaml.load(text, _AsTyped)
     except yaml.MarkedYAMLError as error:
@@ -64,12 +72,45 @@ def load_config(settings: Mapping[str, Any], origin: str = "the config") -> Stud
         raise StudyError(f"{origin}: {_explain(error.errors()[0])}") from None
 
 
+def _refuse_excess(text: str, path: Path) -> None:
+    """A few lines of aliases can stand for billions of values, so they are counted unexpanded."""
+    values = letters = 0
+    anchored: dict[str | None, tuple[int, int]] = {}
+    unfinished: list[tuple[str | None, int, int]] = []
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(event.anchor == anchor for anchor, _, _ in unfinished):
+                raise StudyError(f"{path}: the alias `*{event.anchor}` is part of itself.")
+            more_values, more_letters = anchored.get(event.anchor, (0, 0))
+            values, letters = values + more_values, letters + more_letters
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = 1, len(event.value)
+            values, letters = values + 1, letters + len(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, values, letters))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before, letters_before = unfinished.pop()
+            anchored[anchor] = values - values_before, letters - letters_before
+        if values > MOST_VALUES or letters > MOST_BYTES or len(unfinished) > _MOST_LEVELS:
+            raise _too_large(path)
+
+
+def _too_large(path: Path) -> StudyError:
+    return StudyError(
+        f"{path}: is too large. With its aliases written out, it may have "
+        f"{MOST_BYTES // 10**6} MB, {MOST_VALUES:,} values and {_MOST_LEVELS} levels."
+    )
+
+
 def _refuse_repeats(node: yaml.Node | None, path: Path) -> None:
     if isinstance(node, yaml.MappingNode):
-        for place, (key, value) in enumerate(node.value):
-            if any(key.value == earlier.value for earlier, _ in node.value[:place]):
+        keys = set()
+        for key, value in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value in keys:
                 line = key.start_mark.line + 1
                 raise StudyError(f"{path}, line {line}: `{key.value}` is set twice. Keep one.")
+            keys.add(key.value if isinstance(key, yaml.ScalarNode) else None)
             _refuse_repeats(value, path)
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
