@@ -117,15 +117,15 @@ class Study:
         return LabelStore(self.folder / "labels.sqlite")
 
     @contextmanager
-    def serve(self, method=None, promise=None, start="label"):
+    def serve(self, method=None, promise=None, start="label", public_url=None):
         """Serve from a thread of this process. None stands for `--goal model`."""
-        access = Access(TOKEN)
+        access = Access(TOKEN, public_url=public_url)
         with (
             Workbench(
                 self.folder / "study.yaml", Aim(method, promise, not (method or promise))
             ) as bench,
             listen(access.host, 0) as listener,
-            Client(link(listener, access), self.truth) as client,
+            Client(link(listener, Access(TOKEN)), self.truth) as client,
         ):
             server = create_server(create_app(bench, access, start))
             thread = threading.Thread(target=server.run, args=([listener],))

@@ -114,6 +114,12 @@ def _label(parser: argparse.ArgumentParser) -> None:
         default="127.0.0.1",
         help="the address to listen on; 0.0.0.0 lets in other devices that have the link",
     )
+    parser.add_argument(
+        "--public-url",
+        type=_public_url,
+        metavar="URL",
+        help="the address at which a reverse proxy serves the page, with any path",
+    )
     parser.add_argument("--token", type=_token, metavar="T", help="default: a new random one")
     parser.add_argument("--no-browser", action="store_true", help="only print the link")
 
@@ -140,6 +146,13 @@ def _import_(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--classes", type=typed_path, metavar="FILE", help="Open Images' class descriptions"
+    )
+    parser.add_argument(
+        "--controls",
+        nargs="+",
+        action="extend",
+        metavar="COLUMN",
+        help="in Label Studio's JSON-MIN or CSV: the columns that hold answers, and not task data",
     )
     parser.add_argument(
         "--annotator",
@@ -217,6 +230,13 @@ def _tag(parser: argparse.ArgumentParser) -> None:
         metavar="TABLE",
         help="a CSV or Parquet file (default: print the CSV)",
     )
+    parser.add_argument(
+        "--device",
+        choices=["auto", "cpu", "cuda", "mps"],
+        default="auto",
+        type=str.lower,
+        help="what runs a pretrained model (default: a GPU if there is one)",
+    )
     parser.add_argument("--videos", action="store_true", help="tag the clips in folders too")
 
 
@@ -239,6 +259,12 @@ def _port(text: str) -> int:
     if not text.isdecimal() or int(text) > _LAST_PORT:
         raise argparse.ArgumentTypeError(f"must be a number from 0 to {_LAST_PORT}")
     return int(text)
+
+
+def _public_url(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://([\w.-]+|\[[\da-f:]+])(:\d{1,5})?(/[^\s?#]*)?", text):
+        raise argparse.ArgumentTypeError("must be like https://photos.example.org/tagging")
+    return text.rstrip("/")
 
 
 def _token(text: str) -> str:

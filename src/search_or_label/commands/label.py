@@ -20,7 +20,7 @@ from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.goal_audit import AuditGoal
-from search_or_label.workbench.server import create_server, link, listen
+from search_or_label.workbench.server import create_server, link, listen, local_address
 
 _USUAL = 0.95
 
@@ -34,13 +34,16 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
     config, layout = read_config(arguments.config), Layout(arguments.config.parent)
     aim = aim_of(arguments, config.export)
     warn(rival_notices(layout, arguments.config))
-    access = Access(arguments.token or secrets.token_urlsafe(24), arguments.host)
+    token = arguments.token or secrets.token_urlsafe(24)
+    access = Access(token, arguments.host, arguments.public_url)
     with (
         listen(arguments.host, arguments.port) as listener,
         Workbench(arguments.config, aim, runs_first=start == "home") as bench,
     ):
         address = link(listener, access)
         print(f"{'Label' if start == 'label' else 'The workbench is'} at {address}")
+        if access.public_url:
+            print(f"The proxy must pass that on to {local_address(listener, access)}/")
         print(
             f"Each answer is saved in {layout.label_store} at once. Press Ctrl-C to stop.",
             flush=True,

@@ -5,6 +5,7 @@ import ipaddress
 import secrets
 import socket
 from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -13,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_BODY = 1_000_000
 
+_PROXY = "Behind a proxy, start the server with --public-url."
+_USUAL_PORTS = {"http": 80, "https": 443}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -29,6 +32,8 @@ class Access:
     token: str
     host: str = "127.0.0.1"
     """The address that the server listens on."""
+    public_url: str | None = None
+    """Where a reverse proxy serves it, with no slash at the end."""
 
     @property
     def assets(self) -> str:
@@ -40,9 +45,13 @@ class Access:
         headers = request.headers
         host = headers.get("host", "")
         if not self._answers_to(host):
-            return 403, "This server does not go by that name. Use the link that it printed."
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            return 403, "Requests from other sites are refused."
+            return (
+                403,
+                f"This server does not go by that name. Use the link that it printed. {_PROXY}",
+            )
+        origins = (f"http://{host}", f"https://{host}", self._public_origin, None)
+        if headers.get("origin") not in origins:
+            return 403, f"Requests from other sites are refused. {_PROXY}"
         if not self._has_token(request):
             return 401, "The token is missing or wrong. Use the link that the server printed."
         if "transfer-encoding" in headers:
@@ -51,10 +60,26 @@ class Access:
             return 413, f"A request may have at most {LARGEST_BODY:,} bytes."
         return None
 
+    def own_path(self, path: str) -> str:
+        """A request's path without the proxy's, which not every proxy strips."""
+        prefix = unquote(urlsplit(self.public_url or "").path)
+        rest = path.removeprefix(prefix)
+        return rest if rest == "/" or rest.startswith(("/api/", "/page/")) else path
+
+    @property
+    def _public_origin(self) -> str | None:
+        """As a browser states it."""
+        if self.public_url is None:
+            return None
+        url = urlsplit(self.public_url)
+        return f"{url.scheme}://{url.netloc.lower()}".removesuffix(f":{_USUAL_PORTS[url.scheme]}")
+
     def _answers_to(self, host: str) -> bool:
         """Another site can point a name of its own at this machine, but not an address."""
         name = host.lower() if host.endswith("]") else host.lower().rsplit(":", 1)[0]
         name = name.strip("[]")
+        if self.public_url and name == urlsplit(self.public_url).hostname:
+            return True
         if _is_loopback(self.host):
             return _is_loopback(name)
         machine = socket.gethostname().lower()
@@ -84,6 +109,8 @@ class Gate:
             await send(message)
 
         app = self._app
+        if scope["type"] == "http":
+            scope = {**scope, "path": self._access.own_path(scope["path"])}
         if scope["type"] == "http" and (refusal := self._access.refusal(Request(scope))):
             status, reason = refusal
             challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None

@@ -36,7 +36,8 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
     @app.get("/")
     def page() -> HTMLResponse:
         html = (_PAGE / "index.html").read_text(encoding="utf-8")
-        return HTMLResponse(html.replace("{assets}", access.assets))
+        # The page's links are relative, as a proxy may serve it below any path.
+        return HTMLResponse(html.replace("{assets}", f".{access.assets}"))
 
     return app
 

@@ -33,10 +33,15 @@ def listen(host: str, port: int | None) -> socket.socket:
     return listener
 
 
-def link(listener: socket.socket, access: Access) -> str:
+def local_address(listener: socket.socket, access: Access) -> str:
     host = socket.gethostname() if access.host in ("0.0.0.0", "::") else access.host
     host = f"[{host}]" if ":" in host else host
-    return f"http://{host}:{listener.getsockname()[1]}/?{urlencode({'token': access.token})}"
+    return f"http://{host}:{listener.getsockname()[1]}"
+
+
+def link(listener: socket.socket, access: Access) -> str:
+    base = access.public_url or local_address(listener, access)
+    return f"{base}/?{urlencode({'token': access.token})}"
 
 
 def create_server(app: ASGIApp) -> uvicorn.Server:

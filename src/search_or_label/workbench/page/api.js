@@ -26,7 +26,7 @@ export async function request(route, { query = {}, method = "GET", body, keepali
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined);
   for (let attempt = 0; ; attempt += 1) {
     try {
-      const reply = await fetch(`/api/${route}?${new URLSearchParams(given)}`, options);
+      const reply = await fetch(`api/${route}?${new URLSearchParams(given)}`, options);
       const content = await reply.blob();
       if (attempt) showTrouble("");
       if (reply.ok) return content;
