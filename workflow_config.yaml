@@ -63,6 +63,8 @@ answers: stand
 # How photos become features.
 # Also histogram, edge_position, dinov2, siglip, {name: x, model: ...} or {name: x, file: x.parquet}.
 spaces: [color, texture, edge]
+# What runs a pretrained model: auto, cpu, cuda or mps.
+device: auto
 # tuned learns from all the evidence; paper is the method of Kennedy et al.
 learner: tuned
 # The hours of labelling that you can spend on better tags, in total.

@@ -1,6 +1,7 @@
 """What each model, precision and size is worth, and whether a cascade of two would pay.
 
-Usage: python -m benchmarks.embedding_accuracy [--photos 2000] [--cascade] [siglip:int8:160 ...]
+Usage: python -m benchmarks.embedding_accuracy [--photos 2000] [--cascade | --mixed] [VARIANT ...]
+A variant is such as siglip:int8:160.
 """
 
 import argparse
@@ -88,9 +89,20 @@ def cascade(truth, small="dinov2:int8:140", large="siglip:int8"):
     ranks = (-mapped @ np.transpose(names)).argsort(axis=0).argsort(axis=0).min(axis=1)
     ranks[sample] = -1
     for share in (0.1, 0.3, 0.5, 0.7, 1):
-        again, mixed = np.argsort(ranks)[: round(share * len(truth))], mapped.astype(np.float32)
-        mixed[again] = exact[again]
-        print(f"The large model on {share:.0%}: F1 {exported_f1(mixed, names, truth):.3f}")
+        again, both = np.argsort(ranks)[: round(share * len(truth))], mapped.astype(np.float32)
+        both[again] = exact[again]
+        print(f"The large model on {share:.0%}: F1 {exported_f1(both, names, truth):.3f}")
+
+
+def mixed(variant, truth):
+    """A study in int8 whose later photos, a half, were embedded where there is no OpenVINO."""
+    rounded = embedded(variant, truth.index)
+    exact = embedded(variant.replace("int8", "float32"), truth.index)
+    cosines, names = (rounded * exact).sum(axis=1), names_of(variant, truth)
+    print(f"{variant}: cosine with float32 {cosines.mean():.4f}, at least {cosines.min():.4f}")
+    is_later = np.arange(len(truth))[:, None] % 2
+    for name, vectors in {"int8": rounded, "mixed": np.where(is_later, exact, rounded)}.items():
+        print(f"  {name}: MAP of {mean_average_precisions(vectors, names, truth)}", flush=True)
 
 
 def main():
@@ -98,11 +110,15 @@ def main():
     parser.add_argument("variants", nargs="*", default=VARIANTS)
     parser.add_argument("--photos", type=int, default=2000)
     parser.add_argument("--cascade", action="store_true")
+    parser.add_argument("--mixed", action="store_true")
     chosen = parser.parse_args()
     truth = coco_truth()[: chosen.photos]
     if chosen.cascade:
         return cascade(truth)
     for variant in chosen.variants:
+        if chosen.mixed:
+            mixed(variant, truth)
+            continue
         vectors, names = embedded(variant, truth.index), names_of(variant, truth)
         print(f"{variant}: MAP of {mean_average_precisions(vectors, names, truth)}", flush=True)
     return None

@@ -10,8 +10,13 @@ import numpy as np
 import pytest
 
 from search_or_label.demo.study import draw_study
+from search_or_label.features import hardware
 from search_or_label.features.decoding import decode
-from search_or_label.features.runtimes import open_embedder
+from search_or_label.features.runtimes import load_embedder, open_embedder
+from search_or_label.files import read_json
+from search_or_label.layout import Layout
+from search_or_label.workflow.plan import make_plan
+from search_or_label.workflow.steps.embeddings import fetch_weights
 from tests.features.models import cached_model
 from tests.features.pictures import textured
 from tests.workbench.studies import eventually, served
@@ -80,3 +85,21 @@ def test_open_serves_a_fair_sample_before_the_rest(converted, tmp_path):
         eventually(lambda: client.read("study")["photos"] == 900)
         assert task["images"][0] in client.read("tags", concept="sun")["images"]
         assert client.read("run")["failure"] is None
+
+
+def test_without_openvino_float32_stands_in_and_the_study_keeps_its_plan(
+    converted, plan, monkeypatch
+):
+    space = {"name": "dinov2", "model": str(converted[0]), "precision": "int8", "size": SIZE}
+    plan(spaces=[space])
+    planned = Layout().space_plan("dinov2").read_text()
+    rounded = open_embedder(converted[0], "int8", SIZE).embed_photos([textured(0)])
+
+    monkeypatch.setattr(hardware, "has_openvino", lambda: False)
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    config = plan(spaces=[space]).config
+    assert "float32" in make_plan(Layout(), config).warnings[0]
+    assert Layout().space_plan("dinov2").read_text() == planned
+    fetch_weights(Layout(), "dinov2")
+    embedder = load_embedder(read_json(Layout().weights("dinov2")), Path())
+    assert 0.95 < (embedder.embed_photos([textured(0)]) * rounded).sum() < 0.99999

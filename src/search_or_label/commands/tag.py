@@ -9,8 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from search_or_label.errors import StudyError
+from search_or_label.features.twins import are_one_shot
 from search_or_label.formats.tables import guarded, refuse_to_harm, write_table
-from search_or_label.library.scanning import left_out_notices, scan_folder, unreachable_notice
+from search_or_label.library.scanning import (
+    PhotoFile,
+    left_out_notices,
+    scan_folder,
+    unreachable_notice,
+)
 from search_or_label.study.tagger import Tagger
 from search_or_label.terminal import shown, warn
 
@@ -27,7 +33,8 @@ def execute(arguments: argparse.Namespace) -> None:
             )
     files, notices = _find_files(arguments.paths, videos=arguments.videos)
     unreadable: dict[str, str] = {}
-    tags = Tagger.load(arguments.model).tags(files, on_unreadable=unreadable.__setitem__)
+    tagger = Tagger.load(arguments.model, device=arguments.device)
+    tags = tagger.tags(files, on_unreadable=unreadable.__setitem__)
     if unreadable:
         name, reason = min(unreadable.items())
         if len(unreadable) == len(files):
@@ -61,10 +68,14 @@ def _find_files(paths: Sequence[Path], *, videos: bool) -> tuple[list[Path], lis
         if not path.is_dir():
             files.append(path)
             continue
-        scan = scan_folder(path, videos=videos)
+        scan = scan_folder(path, videos=videos, are_one_shot=_are_one_shot)
         left_out = left_out_notices(scan, "Add `--videos`")
         if not scan.photos:
             raise StudyError(" ".join([f"{path}: holds no photos.", *left_out]))
         files += sorted(Path(file.path) for file in scan.photos.values())
         notices += left_out + unreachable_notice(scan)
     return list(dict.fromkeys(files)), notices
+
+
+def _are_one_shot(still: PhotoFile, other: PhotoFile) -> bool:
+    return are_one_shot(Path(still.path), Path(other.path))

@@ -15,8 +15,8 @@ from search_or_label.features import decoding
 from search_or_label.features.decoding import (
     UnreadablePhotoError,
     decode_frames,
+    frame_of,
     to_jpeg,
-    upright,
 )
 from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.spaces import (
@@ -33,6 +33,7 @@ from search_or_label.features.weights import (
 )
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.settings.inputs import Device
 
 Picture: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A picture file, a PIL image, or an array of 8-bit RGB."""
@@ -45,8 +46,8 @@ class Describer:
     `revision` of a model from the hub.
     """
 
-    def __init__(self, spaces: Sequence[Mapping[str, Any]]) -> None:
-        self._spaces = list(map(_open_space, spaces))
+    def __init__(self, spaces: Sequence[Mapping[str, Any]], device: Device = "auto") -> None:
+        self._spaces = [_open_space(space, device) for space in spaces]
 
     def describe(self, copies: Sequence[bytes]) -> list[Floats]:
         """Return the features (m, d) of these working copies in each space."""
@@ -69,7 +70,7 @@ def working_copies(picture: Picture) -> list[bytes]:
     if not (picture.width and picture.height):
         raise UnreadablePhotoError("an empty picture")
     try:
-        return [to_jpeg(upright(picture.copy()))]
+        return [to_jpeg(frame_of(picture.copy()).pixels)]
     except AssertionError as error:
         raise UnreadablePhotoError("its file was closed before it was loaded") from error
     except (OSError, ValueError) as error:
@@ -101,13 +102,13 @@ def _sizes(files: Mapping[str, Sequence[int]]) -> dict[str, int]:
     return {name: size for name, (size, _) in files.items()}
 
 
-def _open_space(space: Mapping[str, Any]) -> Callable[[Sequence[bytes]], Floats]:
+def _open_space(space: Mapping[str, Any], device: Device) -> Callable[[Sequence[bytes]], Floats]:
     require_describable(space)
     if "model" not in space:
         return partial(describe_copies, space["name"])
     require_deep_extra(space["name"])
     folder = model_folder(space["model"], revision=space["revision"])
-    return open_embedder(folder, space["precision"], space["size"]).embed_photos
+    return open_embedder(folder, space["precision"], space["size"], device).embed_photos
 
 
 def describe_space(layout: Layout, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Pretrained models in PyTorch, on a GPU where there is one. Needs the `deep` extra."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -17,10 +18,12 @@ from search_or_label.features import hardware
 from search_or_label.features.embedder import Embedder, in_threads, pooled, square
 from search_or_label.features.weights import picture_side
 from search_or_label.files import read_json
+from search_or_label.settings.inputs import Device
 
 # On a processor, a small batch keeps the activations in cache and is the fastest.
 _BATCH_SIZES = {"cpu": 4, "mps": 32, "cuda": 128}
 _NAMES_A_BATCH = 32
+_USE_THE_PROCESSOR = "To do without it, set `device: cpu`, or give `tag` the option `--device cpu`."
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -70,8 +73,10 @@ class ImageTower(torch.nn.Module):  # type: ignore[misc]
 class FloatEmbedder(Embedder):
     """A model from a local folder, in float32 or bfloat16."""
 
-    def __init__(self, folder: Path, precision: str, size: int | None = None) -> None:
-        self._folder, self._device = folder, hardware.device()
+    def __init__(self, folder: Path, precision: str, size: int | None, device: Device) -> None:
+        self._folder, self._device = folder, hardware.device(device)
+        if self._device != "cpu" and not getattr(torch, self._device).is_available():
+            raise StudyError(f"PyTorch finds no {self._device} device here. {_USE_THE_PROCESSOR}")
         # A processor multiplies bfloat16 matrices faster than it runs PyTorch's fused attention.
         unfused = (self._device, precision) == ("cpu", "bfloat16")
         # A short batch can be rounded otherwise, and a score must not depend on a photo's company.
@@ -81,7 +86,8 @@ class FloatEmbedder(Embedder):
             dtype=getattr(torch, precision),
             attn_implementation="eager" if unfused else None,
         )
-        self._tower = ImageTower(self._model, folder, size).to(self._device).eval()
+        with self._on_the_device():
+            self._tower = ImageTower(self._model, folder, size).to(self._device).eval()
         self._blas = ThreadpoolController().select(user_api="blas")
 
     def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
@@ -92,9 +98,25 @@ class FloatEmbedder(Embedder):
             batch = [first, *islice(squares, size - 1)]
             padding = size - len(batch) if self._fills_batches else 0
             filled: Pixels = np.stack(batch + [first] * padding)
-            with torch.inference_mode():
+            with self._on_the_device(), torch.inference_mode():
                 output = self._tower(torch.from_numpy(filled).to(self._device))[: len(batch)]
-            yield from self._pooled(output)
+                vectors = self._pooled(output)
+            yield from vectors
+
+    @contextmanager
+    def _on_the_device(self) -> Iterator[None]:
+        """PyTorch reports all that can go wrong with a GPU as a `RuntimeError`."""
+        try:
+            yield
+        except RuntimeError as error:
+            cause = (str(error).splitlines() or [""])[0]
+            if isinstance(error, torch.OutOfMemoryError) or "out of memory" in cause:
+                message = "The GPU has run out of memory. Is another program using it?"
+            elif self._device != "cpu":
+                message = f"The GPU has failed ({cause:.200})."
+            else:
+                raise
+            raise StudyError(f"{message} {_USE_THE_PROCESSOR}") from error
 
     def _pooled(self, output: torch.Tensor) -> Floats:
         if self._device == "cuda":
@@ -120,9 +142,9 @@ class FloatEmbedder(Embedder):
             truncation=True,
             return_tensors="pt",
         )
-        with torch.inference_mode():
+        with self._on_the_device(), torch.inference_mode():
             output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
-        return pooled(output.pooler_output.float().cpu().numpy())
+            return pooled(output.pooler_output.float().cpu().numpy())
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from search_or_label.settings.inputs import Device
+
 Instructions = Literal["other", "AVX2", "AVX-512", "VNNI", "bfloat16", "AMX"]
 
 _PROCESSOR = Path("/proc/cpuinfo")
@@ -35,8 +37,12 @@ def instructions() -> Instructions:
     return best
 
 
+def device(wanted: Device = "auto") -> Device:
+    return _best_device() if wanted == "auto" else wanted
+
+
 @cache
-def device() -> Literal["cuda", "mps", "cpu"]:
+def _best_device() -> Device:
     """What PyTorch can really use. It takes seconds to ask, so only where there may be a GPU."""
     drivers = shutil.which("nvidia-smi") or any(map(os.path.exists, ("/dev/nvidiactl", "/dev/kfd")))
     if not (drivers or sys.platform == "darwin"):
@@ -48,14 +54,17 @@ def device() -> Literal["cuda", "mps", "cpu"]:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def float_precision() -> Literal["bfloat16", "float32"]:
+def float_precision(wanted: Device) -> Literal["bfloat16", "float32"]:
     """The faster of the two. Where bfloat16 is emulated, it is far slower than float32."""
-    if device() == "cuda":
+    if device(wanted) == "cuda":
         import torch
 
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        # A cluster's GPUs cannot be asked from its login node.
+        is_native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(
+            including_emulation=False
+        )
     else:
-        is_native = device() == "cpu" and has_bfloat16()
+        is_native = device(wanted) == "cpu" and has_bfloat16()
     return "bfloat16" if is_native else "float32"
 
 
@@ -63,10 +72,14 @@ def has_bfloat16() -> bool:
     return instructions() in {"bfloat16", "AMX"}
 
 
-def gains_by_int8() -> bool:
+def has_openvino() -> bool:
+    return find_spec("openvino") is not None
+
+
+def gains_by_int8(wanted: Device) -> bool:
     """Whether int8 is faster than float32 here, which with AVX2 alone it is not."""
     has_instructions = instructions() not in {"other", "AVX2"}
-    return has_instructions and bool(find_spec("openvino")) and device() == "cpu"
+    return has_instructions and has_openvino() and device(wanted) == "cpu"
 
 
 def cores() -> int:

@@ -19,6 +19,7 @@ from search_or_label.features.embedder import Embedder, in_threads, pooled, squa
 from search_or_label.features.weights import model_files
 from search_or_label.files import cache_folder, written_whole
 from search_or_label.locking import lock
+from search_or_label.settings.inputs import Device
 
 RECIPE = 1
 """Raise it, with `EMBEDDING_VERSION`, when `quantization` gives another model."""
@@ -67,8 +68,8 @@ def convert_once(folder: Path, size: int | None) -> Path:
 class Int8Embedder(Embedder):
     """A model in int8. Each core takes one photo, which is faster than sharing a batch."""
 
-    def __init__(self, folder: Path, size: int | None = None) -> None:
-        self._folder, self._size = folder, size
+    def __init__(self, folder: Path, size: int | None, device_for_text: Device) -> None:
+        self._folder, self._size, self._device = folder, size, device_for_text
 
     def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
         idle, side = self._requests
@@ -114,7 +115,7 @@ class Int8Embedder(Embedder):
         from search_or_label.features.embedding import FloatEmbedder
 
         # As stored, the weights are only mapped, and most of a large vocabulary is never read.
-        return FloatEmbedder(self._folder, "float32")
+        return FloatEmbedder(self._folder, "float32", None, self._device)
 
 
 def _weight_bits() -> int:

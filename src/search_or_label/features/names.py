@@ -12,6 +12,7 @@ from search_or_label.errors import StudyError
 from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.settings.inputs import Device
 
 EVERYDAY_WORDS = """
 man woman child baby crowd face hand family dog cat horse cow bird fish insect flower tree grass
@@ -27,14 +28,16 @@ vegetable meat drink meal party wedding concert game
 
 
 def names_and_everyday_words(
-    layout: Layout, space: str, names: Sequence[str]
+    layout: Layout, space: str, names: Sequence[str], device: Device
 ) -> tuple[list[Floats], Floats]:
     """Return a vector for each name, and (words, d) for the `EVERYDAY_WORDS`."""
-    vectors = name_vectors(layout, space, [*names, *EVERYDAY_WORDS])
+    vectors = name_vectors(layout, space, [*names, *EVERYDAY_WORDS], device)
     return vectors[: len(names)], np.array(vectors[len(names) :])
 
 
-def name_vectors(layout: Layout, space: str, names: Sequence[str]) -> list[Floats]:
+def name_vectors(
+    layout: Layout, space: str, names: Sequence[str], device: Device = "auto"
+) -> list[Floats]:
     """Return a vector for each name. Those that the study has not stored take one batch."""
     weights, path = read_json(layout.weights(space)), layout.name_vectors(space)
     model = digest([weights, code_digest("features.embedding")])
@@ -44,7 +47,7 @@ def name_vectors(layout: Layout, space: str, names: Sequence[str]) -> list[Float
         if stored["model"][0] == model:
             vectors = dict(zip(stored["names"], stored["vectors"], strict=True))
     if missing := sorted(set(names) - vectors.keys()):
-        embedded = load_embedder(weights, layout.root).embed_names(missing)
+        embedded = load_embedder(weights, layout.root, device).embed_names(missing)
         vectors |= zip(missing, embedded, strict=True)
         matrix = np.array(list(vectors.values()))
         with suppress(OSError):

@@ -13,7 +13,7 @@ from search_or_label.errors import StudyError
 from search_or_label.features.decoding import from_jpeg
 from search_or_label.features.weights import EMBEDDING_VERSION, model_files, precision_and_size
 from search_or_label.settings.base import nearest
-from search_or_label.settings.inputs import DEFAULT_MODELS, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, Device, Space
 
 CLASSIC_SPACES = ("color", "texture", "edge", "edge_position", "histogram")
 """Each is a module of this package. It is imported on use, so a job pays for its own alone."""
@@ -42,21 +42,21 @@ def describe_copies(name: str, jpegs: Iterable[bytes]) -> Floats:
     return np.array(vectors, dtype=np.float32).reshape(-1, space.DIMENSIONS)
 
 
-def fingerprint(space: Space, root: Path) -> dict[str, object]:
+def fingerprint(space: Space, root: Path, device: Device = "auto") -> dict[str, object]:
     """Return all that decides a space's vectors, besides the photos."""
     if space.file:
         return {"file": str(space.file)}
     if space.model:
-        return _embedding_fingerprint(space, root / space.model)
+        return _embedding_fingerprint(space, root / space.model, device)
     if space.name not in CLASSIC_SPACES:
         suggestion = nearest(space.name, [*CLASSIC_SPACES, *DEFAULT_MODELS])
         raise StudyError(f"`spaces`: unknown space '{space.name}'; did you mean '{suggestion}'?")
     return {"version": classic_space(space.name).VERSION}
 
 
-def _embedding_fingerprint(space: Space, folder: Path) -> dict[str, object]:
+def _embedding_fingerprint(space: Space, folder: Path, device: Device) -> dict[str, object]:
     require_deep_extra(space.name)
-    precision, size = precision_and_size(space)
+    precision, size = precision_and_size(space, device)
     return {
         "version": EMBEDDING_VERSION,
         "model": space.model,

@@ -8,7 +8,7 @@ from typing import Any
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.files import read_json
-from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Space
+from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2, Device, Space
 
 # Half the work of its usual 224. SigLIP was trained at one size only, and is left at that.
 _REDUCED_SIZES = {DEFAULT_MODELS["dinov2"]: 168}
@@ -26,7 +26,7 @@ _FURTHER_FILES = (
 )
 
 
-def precision_and_size(space: Space) -> tuple[str, int | None]:
+def precision_and_size(space: Space, device: Device = "auto") -> tuple[str, int | None]:
     """Settle what a space leaves open. A size of None is the model's own.
 
     Where `auto` finds no faster arithmetic, it takes a smaller picture. A named precision never
@@ -34,10 +34,10 @@ def precision_and_size(space: Space) -> tuple[str, int | None]:
     """
     if space.precision != "auto":
         return space.precision, space.size
-    if space.model in _MEASURED_IN_INT8 and hardware.gains_by_int8():
+    if space.model in _MEASURED_IN_INT8 and hardware.gains_by_int8(device):
         return "int8", space.size
-    precision = hardware.float_precision()
-    is_slow = precision == "float32" and hardware.device() == "cpu"
+    precision = hardware.float_precision(device)
+    is_slow = precision == "float32" and hardware.device(device) == "cpu"
     return precision, space.size or (_REDUCED_SIZES.get(str(space.model)) if is_slow else None)
 
 

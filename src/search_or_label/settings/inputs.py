@@ -11,6 +11,8 @@ DEFAULT_MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-ba
 SIGLIP_2 = "google/siglip2-base-patch16-224"
 """What `init` gives a new study. A bare `siglip` stays the first, so that studies keep theirs."""
 
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
 
 class Space(Section):
     """A way to turn a photo into a vector."""

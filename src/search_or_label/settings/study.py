@@ -17,7 +17,7 @@ from search_or_label.settings.effort import (
     SimulationSettings,
     TimingSettings,
 )
-from search_or_label.settings.inputs import Space, TagSources
+from search_or_label.settings.inputs import Device, Space, TagSources
 from search_or_label.settings.web import FlickrCollection, Web
 
 FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
@@ -139,6 +139,8 @@ class StudyConfig(Section):
         min_length=1,
     )
     """The feature spaces that models are trained in."""
+    device: Annotated[Device, ANY_CASE] = "auto"
+    """What runs a pretrained model; auto takes a GPU if there is one. Features stay as they are."""
     learner: Annotated[Literal["paper", "tuned"], ANY_CASE] = "tuned"
     """tuned learns from all the evidence; paper is the method of Kennedy et al."""
     free_models: tuple[FreeModel, ...] = Field(default=("search", "tag", "zero_shot"), min_length=1)

@@ -69,9 +69,10 @@ class Collection:
     @cached_property
     def search(self) -> Search:
         # The features that it holds are too large to read again for each new concept.
-        inputs = digest([self.library.digest, [space.digest for space in self.spaces]])
+        device = self.config.device
+        inputs = digest([self.library.digest, [space.digest for space in self.spaces], device])
         return self.cache.get(
-            "search", inputs, partial(Search, self.layout, self.library, self.space_names)
+            "search", inputs, partial(Search, self.layout, self.library, self.space_names, device)
         )
 
     @cached_property
@@ -130,7 +131,7 @@ class Collection:
 
     def _names(self, space: str) -> Names:
         spoken = [concept.spoken_name for concept in self.concepts]
-        return Names(*names_and_everyday_words(self.layout, space, spoken))
+        return Names(*names_and_everyday_words(self.layout, space, spoken, self.config.device))
 
     def _pictures(self, space: str, features: Rows, concept: int) -> ExamplePictures | None:
         """A concept's web images and examples in one space, as far as a run has described them."""

@@ -20,6 +20,7 @@ from search_or_label.layout import Layout
 from search_or_label.library.library import Library
 from search_or_label.models.kernel import Standardiser
 from search_or_label.ranking import highest
+from search_or_label.settings.inputs import Device
 
 LONGEST_TEXT = 500
 
@@ -27,7 +28,10 @@ LONGEST_TEXT = 500
 class Search:
     """Keeps the features in memory once they have been needed. Safe to share between threads."""
 
-    def __init__(self, layout: Layout, library: Library, spaces: Sequence[str]) -> None:
+    def __init__(
+        self, layout: Layout, library: Library, spaces: Sequence[str], device: Device
+    ) -> None:
+        self._device = device
         self._layout, self._library, self._lock = layout, library, threading.Lock()
         self.text_space = next((name for name in spaces if embeds_text(layout, name)), None)
         # Beside a pretrained model, the classic spaces would only add noise.
@@ -45,7 +49,7 @@ class Search:
             )
         with self._lock:
             weights = read_json(self._layout.weights(self.text_space))
-            (vector,) = load_embedder(weights, self._layout.root).embed_names([text])
+            (vector,) = load_embedder(weights, self._layout.root, self._device).embed_names([text])
         return self._best(self._index(self.text_space).cosines(vector), limit)
 
     def by_example(self, photo: Picture, limit: int) -> pd.DataFrame:
@@ -83,7 +87,7 @@ class Search:
             name = f"'{photo}'" if isinstance(photo, str | os.PathLike) else "The example"
             raise StudyError(f"{name} is no photo id, nor a picture: {error}.") from None
         spaces = [describe_space(self._layout, name) for name in self._likeness]
-        return Describer(spaces).describe([copies[len(copies) // 2]])
+        return Describer(spaces, self._device).describe([copies[len(copies) // 2]])
 
     def _best(self, scores: Floats, limit: int) -> pd.DataFrame:
         if limit < 1:

@@ -133,15 +133,16 @@ class Study:
         settings = snapshot.config.export.overruled(precision, thresholds or {})
         model, tags, table = model_for_new_photos(snapshot, settings)
         _warn(export_warnings(snapshot, reading, tags, table))
-        return Tagger(model)
+        return Tagger(model, snapshot.config.device)
 
     def score_photos(self, paths: Pictures) -> pd.DataFrame:
         """Score files, PIL images or RGB arrays as `scores` does the collection, on its scale."""
         snapshot = self._folder.snapshot()
         names = [concept.name for concept in snapshot.concepts]
-        inputs = digest([names, [column.digest for column in snapshot.model.fit()]])
+        device = snapshot.config.device
+        inputs = digest([names, [column.digest for column in snapshot.model.fit()], device])
         # Loading a pretrained model takes seconds, so the tagger is kept until the model changes.
-        tagger = self._cache.get("tagger", inputs, lambda: Tagger(detach_model(snapshot)))
+        tagger = self._cache.get("tagger", inputs, lambda: Tagger(detach_model(snapshot), device))
         return tagger.scores(paths)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from pathlib import Path
-from typing import Self, TypeAlias, cast
+from typing import Self, TypeAlias, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from search_or_label.features.decoding import UnreadablePhotoError
 from search_or_label.features.describing import Describer, Picture, working_copies
 from search_or_label.library.scanning import printable
 from search_or_label.models.model_file import SavedModel
+from search_or_label.settings.inputs import Device
 
 Pictures: TypeAlias = Picture | Iterable[Picture]
 
@@ -29,13 +30,15 @@ class Tagger:
     those given, as `#0`. A clip scores as its best keyframe. Bad input raises `StudyError`.
     """
 
-    def __init__(self, model: SavedModel) -> None:
-        self._model, self._describer = model, Describer(model.spaces)
+    def __init__(self, model: SavedModel, device: Device = "auto") -> None:
+        if device not in get_args(Device):
+            raise StudyError(f"The device must be one of: {', '.join(get_args(Device))}.")
+        self._model, self._describer = model, Describer(model.spaces, device)
 
     @classmethod
-    def load(cls, file: str | os.PathLike[str]) -> Self:
-        """Read what `search-or-label export --format model` wrote."""
-        return cls(SavedModel.load(Path(file)))
+    def load(cls, file: str | os.PathLike[str], *, device: Device = "auto") -> Self:
+        """Read what `search-or-label export --format model` wrote. `device` is as the setting."""
+        return cls(SavedModel.load(Path(file)), device)
 
     @property
     def thresholds(self) -> "pd.Series[float]":

@@ -41,7 +41,7 @@ from search_or_label.study.snapshot import timings_for, unused_labels_notice
 from search_or_label.study.user_files import UserFiles
 from search_or_label.terminal import shown
 from search_or_label.workflow.downloads import download_orders, fetch_collection
-from search_or_label.workflow.spaces import plan_space
+from search_or_label.workflow.spaces import plan_space, precision_notices
 
 _STEPS_RERUN_ON_UPGRADE = (
     "download",
@@ -126,9 +126,8 @@ def make_plan(
     needs_concepts: bool = True,
 ) -> Plan:
     """Plan a study, whose settings came from the files `configs`."""
-    contents: dict[Path, object] = {
-        layout.space_plan(space.name): plan_space(layout, space) for space in config.spaces
-    }
+    spaces = {space.name: plan_space(layout, space, config.device) for space in config.spaces}
+    contents: dict[Path, object] = {layout.space_plan(name): plan for name, plan in spaces.items()}
     if isinstance(config.photos, SyntheticCollection):
         draw_study(layout.demo)
     files = UserFiles(layout, config, needs_concepts=needs_concepts, is_for_a_plan=True)
@@ -136,6 +135,7 @@ def make_plan(
     if isinstance(config.photos, FlickrCollection):
         fetch_collection(layout, config.photos, files.concepts, dry_run=dry_run)
 
+    unconverted = files.inventory.renew_colours(decoding.is_converted)
     origin, said = _origin(files, configs), _said_of_each(files.inputs, record)
     outline = _outline(files, record, origin, said)
     listings = _listings(files)
@@ -152,16 +152,20 @@ def make_plan(
     contents |= {
         layout.decoder: {"version": decoding.VERSION},
         layout.left_out: dict(sorted(item for scan in scans for item in scan.skipped.items())),
+        layout.pairs: files.inventory.pairs,
         layout.origin: vars(origin),
         layout.collection: outline.shards,
         layout.summary: outline.model_dump(mode="json"),
+        # It comes last, as it says that the listings above have been written.
+        layout.unconverted: unconverted,
     }
     relocated = {
         layout.listing(shard)
         for shard, listing in listings.items()
         if _is_relocated(files.inventory, shard, listing)
     }
-    return Plan(layout, outline, files, record, contents, relocated, _warnings(files, configs))
+    warnings = [*_warnings(files, configs), *precision_notices(spaces)]
+    return Plan(layout, outline, files, record, contents, relocated, warnings)
 
 
 def _said_of_each(inputs: Inputs, record: Record) -> Said:

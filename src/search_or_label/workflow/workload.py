@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from search_or_label.features.originals import MOST_KEYFRAMES
+from search_or_label.features.keyframes import MOST_KEYFRAMES
 from search_or_label.features.pace import measured_pace, usual_pace
 from search_or_label.files import read_json
 from search_or_label.formats.media import kind_of
@@ -102,7 +102,8 @@ def weigh_jobs(
 ) -> dict[int, Work]:
     """`jobs` has the rule and the wildcards of each job that a run is about to do."""
     plans = {s.name: read_json(layout.space_plan(s.name)) for s in study.config.spaces if s.model}
-    paces = {name: measured_pace(plan) or usual_pace(plan) for name, plan in plans.items()}
+    device = study.config.device
+    paces = {name: measured_pace(p, device) or usual_pace(p, device) for name, p in plans.items()}
     workload = Workload(study.photos, len(study.concepts), paces)
     work = {}
     for job, (rule, wildcards) in jobs.items():

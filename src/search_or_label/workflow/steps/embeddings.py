@@ -35,20 +35,21 @@ def embed_photos(layout: Layout, space: str, shard: str) -> None:
     images = hdf5.read_arrays(copies, "images")["images"].tolist()
     if inherit_features(layout, space, shard, images):
         return
-    vectors, times = [], []
-    for vector in (
-        load_embedder(weights, layout.root).each_vector(read_jpegs(copies)) if images else ()
-    ):
+    # The setting is no input of the rule, as features stay when it changes.
+    vectors, times, device = [], [], read_json(layout.setting("device"))
+    embedder = load_embedder(weights, layout.root, device) if images else None
+    for vector in embedder.each_vector(read_jpegs(copies)) if embedder else ():
         vectors.append(vector)
         times.append(time.monotonic())
         if len(vectors) % _PHOTOS_A_REPORT == 1:
             logging.info("%d of %d are done.", len(vectors), len(images))
     write_features(layout.features(space, shard), images, np.array(vectors, ndmin=2)[: len(images)])
     if len(times) > _PHOTOS_A_REPORT:
-        note_pace(weights, (times[-1] - times[0]) / (len(times) - 1))
+        note_pace(weights, device, (times[-1] - times[0]) / (len(times) - 1))
 
 
 def embed_names(layout: Layout, space: str) -> None:
     """Place the concepts' names in an embedding space, for their zero-shot models."""
-    spoken = [concept.spoken_name for concept in Outline.read(layout).concepts]
-    names_and_everyday_words(layout, space, spoken)
+    outline = Outline.read(layout)
+    spoken = [concept.spoken_name for concept in outline.concepts]
+    names_and_everyday_words(layout, space, spoken, outline.config.device)
