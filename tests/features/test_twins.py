@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+from search_or_label.features.decoding import UnreadablePhotoError, decode
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.library.notes import xmp_sidecars
+from search_or_label.settings.loading import read_config
 from search_or_label.study import user_files
 from tests.media import write_clip, write_dng
 
@@ -94,3 +97,26 @@ def test_a_pair_is_looked_at_once(is_one_item, monkeypatch):
     assert not is_one_item("IMG_1.MOV")
     write_clip("photos/IMG_1.MOV", [ANOTHER] * 2)
     assert is_one_item("IMG_1.MOV")
+
+
+def test_a_stranger_takes_neither_the_labels_nor_the_sidecar_of_its_namesake(is_one_item, command):
+    write_dng("photos/IMG_1.DNG", ANOTHER)
+    Path("photos/IMG_1.xmp").touch()
+    Path("study.yaml").write_text("photos: photos\nconcepts: [dog]")
+    assert not is_one_item("IMG_1.DNG")
+    files = user_files.UserFiles(Layout(), read_config(Path("study.yaml")))
+    assert xmp_sidecars(files.inventory.scan)["IMG_1.JPG"] == []
+    Path("said.csv").write_text("image,concept,present\nIMG_1.DNG,dog,1\na.jpg,dog,0")
+    command("import", "said.csv")
+    Path("photos/IMG_1.DNG").unlink()
+    assert "match no photo: 'IMG_1.DNG'" in command("import", "said.csv")
+    command("export", "--format", "labels")
+    assert "IMG_1.JPG" not in Path("exports/labels.csv").read_text()
+
+
+def test_a_clip_in_an_unknown_codec_stops_nothing(is_one_item):
+    write_clip(path := Path("photos/IMG_1.MOV"), [SCENE])
+    path.write_bytes(path.read_bytes().replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzz"))
+    assert is_one_item("IMG_1.MOV")
+    with pytest.raises(UnreadablePhotoError, match="codec is unknown"):
+        decode(path)

@@ -14,7 +14,7 @@ from search_or_label.errors import StudyError
 from search_or_label.formats.label_studio import Controls
 from search_or_label.formats.reading import Hints, is_plain_table, read_export
 from search_or_label.formats.records import Review, original_name, tally
-from search_or_label.formats.tables import write_table
+from search_or_label.formats.tables import write_csv
 from search_or_label.labels.labels_file import near_misses
 from search_or_label.labels.plain_table import read_answers
 from search_or_label.labels.records import Judgement
@@ -56,7 +56,7 @@ def _to_table(arguments: argparse.Namespace) -> None:
     ]
     table = _tally(named, str, arguments)
     present = table["state"].map({PRESENT: "1", ABSENT: "0", NOT_JUDGED: "unsure"})
-    write_table(arguments.out, table[["image", "concept"]].assign(present=present))
+    write_csv(arguments.out, table[["image", "concept"]].assign(present=present))
     _report(table, tool, shown(arguments.out))
 
 

@@ -23,6 +23,8 @@ VERSION = 1
 WORKING_SIZE = 256
 
 _JPEG_QUALITY = 90
+# The decoders each report damage with a different one of these.
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error)
 _JPEGS = {"JPEG", "MPO"}
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _END_OF_JPEG = b"\xff\xd9"
@@ -137,8 +139,7 @@ def _explained() -> Iterator[None]:
         raise UnreadablePhotoError(str(error)) from error
     except (MemoryError, cv2.error) as error:
         raise UnreadablePhotoError("too large for the memory that there is") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error) as error:
-        # The decoders each report damage with a different one of these.
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or error
         raise UnreadablePhotoError(f"cannot be read: {cause}") from error
 

@@ -57,7 +57,7 @@ def open_picture(file: BinaryIO) -> Image.Image:
     named = picture.info.get("nclx_profile")
     # Pillow passes over the code points in these two.
     if picture.format == "AVIF":
-        with suppress(ValueError, RuntimeError, EOFError, SyntaxError):
+        with suppress(ValueError, RuntimeError, EOFError, SyntaxError, IndexError):
             named = pillow_heif.open_heif(file).info.get("nclx_profile")
     elif picture.format == "PNG":
         file.seek(0)

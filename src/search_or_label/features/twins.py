@@ -4,7 +4,7 @@ Cameras' counters roll over, and a trail camera follows each photo with a film o
 """
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 import cv2
@@ -17,31 +17,35 @@ from search_or_label.formats.metadata import read_shot
 
 _LONGEST_LIVE_PHOTO = 4.9
 _ONE_EXPOSURE = timedelta(seconds=2)
-_ANY_TIME_ZONE = timedelta(hours=26)
+_ANY_TIME_ZONE, _ZONE_STEP = timedelta(hours=26), timedelta(minutes=15)
 _SIZE, _SIDE = 128, 12
 _LEAST_CORRELATION = 0.6
 _FLAT_CONTRAST, _FLAT_DIFFERENCE = 2, 20
 
 
 def are_one_shot(still: Path, other: Path) -> bool:
-    """The metadata decide where they can, and else the pictures. Unreadable files go by name."""
+    """The metadata decide where they can, and else the pictures. Damaged files go by name.
+
+    Raises `OSError`.
+    """
     is_clip = kind_of(other.name) == "video"
-    with suppress(OSError, ValueError, UnreadablePhotoError):
+    with suppress(ValueError, UnreadablePhotoError):
         first, second = read_shot(still), read_shot(other)
-        if first.identifiers & second.identifiers:
-            return True
-        apart = _apart(first.taken, second.taken)
-        if second.seconds > _LONGEST_LIVE_PHOTO or (apart and apart > _ANY_TIME_ZONE):
+        if first.identifiers and second.identifiers and is_clip:
+            return not first.identifiers.isdisjoint(second.identifiers)
+        if second.seconds > _LONGEST_LIVE_PHOTO:
             return False
-        if not is_clip and apart is not None and apart <= _ONE_EXPOSURE:
-            return True
+        if first.taken and second.taken:
+            apart = abs(first.taken - second.taken)
+            if not is_clip and apart <= _ONE_EXPOSURE:
+                return True
+            # A clip is often in UTC, and has the time at which its file was closed.
+            could_be_a_zone = is_clip or (apart + _ONE_EXPOSURE) % _ZONE_STEP <= 2 * _ONE_EXPOSURE
+            if apart > _ANY_TIME_ZONE or not could_be_a_zone:
+                return False
         picture = decode_frames(still, _SIZE)[0].pixels
         return any(_look_alike(picture, frame.pixels) for frame in decode_frames(other, _SIZE))
     return True
-
-
-def _apart(first: datetime | None, second: datetime | None) -> timedelta | None:
-    return abs(first - second) if first and second else None
 
 
 def _look_alike(first: Pixels, second: Pixels) -> bool:
@@ -51,13 +55,20 @@ def _look_alike(first: Pixels, second: Pixels) -> bool:
         (_outline(_middle(first, second)), _outline(second)),
         (_outline(first), _outline(_middle(second, first))),
     ]
-    for one, other in pairs:
-        if min(one.std(), other.std()) < _FLAT_CONTRAST:
-            if np.abs(one - other).max() < _FLAT_DIFFERENCE:
-                return True
-        elif np.corrcoef(one, other)[0, 1] >= _LEAST_CORRELATION:
-            return True
-    return False
+    return any(
+        _match(one, other) and _match(_details(one), _details(other)) for one, other in pairs
+    )
+
+
+def _match(one: Floats, other: Floats) -> bool:
+    if min(one.std(), other.std()) < _FLAT_CONTRAST:
+        return bool(np.abs(one - other).max() < _FLAT_DIFFERENCE)
+    return bool(np.corrcoef(one.ravel(), other.ravel())[0, 1] >= _LEAST_CORRELATION)
+
+
+def _details(outline: Floats) -> Floats:
+    """Without the bright sky over dark ground that half of all photos share."""
+    return outline - outline.mean(axis=1, keepdims=True)
 
 
 def _middle(pixels: Pixels, like: Pixels) -> Pixels:
@@ -68,4 +79,4 @@ def _middle(pixels: Pixels, like: Pixels) -> Pixels:
 
 def _outline(pixels: Pixels) -> Floats:
     small = cv2.resize(to_grey(pixels), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    return np.asarray(small, dtype=float).ravel()
+    return np.asarray(small, dtype=float)

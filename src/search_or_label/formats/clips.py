@@ -39,6 +39,8 @@ def opened_clip(file: BinaryIO) -> Iterator[tuple[Any, Any]]:
         with av.open(file, "r", options=options, metadata_errors="ignore") as clip:
             if (stream := clip.streams.best("video")) is None:
                 raise ValueError("it has no video")
+            if stream.codec_context is None:
+                raise ValueError("its codec is unknown")
             yield clip, stream
     except av.FFmpegError as error:
         raise ValueError(error.strerror) from error
@@ -63,8 +65,10 @@ def read_clip_notes(file: BinaryIO) -> ClipNotes:
         fields = {name.lower(): text for name, text in clip.metadata.items()}
         seconds = float(length_in_ticks(clip, stream) * stream.time_base)
     taken = None
-    with suppress(ValueError):
-        taken = datetime.fromisoformat(fields.get("creation_time", "")).replace(tzinfo=None)
+    # Apple's own date outlasts a conversion, and so comes last.
+    for name in ("creation_time", "com.apple.quicktime.creationdate"):
+        with suppress(ValueError):
+            taken = datetime.fromisoformat(fields.get(name, "")).replace(tzinfo=None)
     keywords = [word for name in _KEYWORD_FIELDS for word in re.split("[,;]", fields.get(name, ""))]
     return ClipNotes(
         seconds,

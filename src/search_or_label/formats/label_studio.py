@@ -78,7 +78,8 @@ def _evident_controls(records: list[dict[str, Any]], matters: Callable[[str], bo
         certain.update(name for name in columns if _is_result(record[name]))
         data.update(_task_data(record))
     candidates = [name for name, chosen in choices.items() if chosen and name not in data - certain]
-    if len(candidates) == 1 and certain.isdisjoint(choices):
+    # A project has a control, so the only column that is left must be that.
+    if len(choices.keys() - data) == 1:
         return candidates
     for name in candidates:
         labels = [name] if _is_question(choices[name]) else choices[name]

@@ -26,15 +26,16 @@ MEDIA_SUFFIXES = tuple(_KINDS)
 CLIP_SUFFIXES = [suffix for suffix, kind in _KINDS.items() if kind == "video"]
 
 _UNSUPPORTED = """
-360 ari bay bpg braw cin crm dcs dpx drf eip exr fits flif gpr hdr insp insv j2k jng jp2 jps jxr mdc
-nev ori pbm pcd pct pcx pgm pict pnm ppm psb psd pxn qoi r3d rm rmvb rwz tga wdp xcf
+264 360 3gpp ari avifs bay bpg braw cin crm dav dcs dib dpx drf dvr-ms eip exr fits flif gpr h264
+h265 hdr heics hevc insp insv j2c j2k jif jng jp2 jpg_large jps jxr livp m2p mdc mjpeg mjpg nev ogm
+ori pbm pcd pct pcx pgm pict pnm ppm psb psd pxn qoi r3d rm rmvb rwz tga trp wdp wtv xcf
 """.split()  # noqa: SIM905
 _DECODERS: dict[Kind, tuple[str, ...]] = {
     "JPEG XL": ("imagecodecs", "pillow_jxl"),
     "camera raw": ("rawpy",),
 }
-# iCloud's downloads and Apple Photos give a Live Photo's clip these endings.
-_LIVE_ENDINGS = re.compile(r"(_hevc|_3)$")
+# iCloud's downloads and Apple Photos give a still's clip or raw file these endings.
+_ENDINGS: dict[Kind | None, str] = {"video": "(_hevc|_3)$", "camera raw": "_4$"}
 
 INSTALL_MEDIA = "the `media` extra (`make media`, or `pip install '.[media]'`)"
 
@@ -61,7 +62,7 @@ def shot_of(image: str) -> str:
 def shots_of(image: str) -> list[str]:
     """The shots to which a raw file or a clip may belong, by its name."""
     shot = shot_of(image)
-    return [shot, _LIVE_ENDINGS.sub("", shot)] if kind_of(image) == "video" else [shot]
+    return list(dict.fromkeys([shot, re.sub(_ENDINGS.get(kind_of(image), "$"), "", shot)]))
 
 
 def are_twins(first: str, second: str) -> bool:

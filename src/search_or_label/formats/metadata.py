@@ -43,7 +43,7 @@ Immich drops all of a photo's own dates, and its time zone, once its sidecar has
 """
 # The size that an editor noted, and a development that is in the pixels already.
 _NEVER_COPIED = r"tiff\.Image(Width|Length)|exif\.Pixel[XY]Dimension|darktable\.(?!colorlabels)\w+"
-_DAMAGE = (exiv2.Exiv2Error, ValueError, RuntimeError, EOFError, SyntaxError)
+_DAMAGE = (exiv2.Exiv2Error, ValueError, RuntimeError, EOFError, SyntaxError, IndexError)
 _PACKET = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL)
 _UUID = re.compile(rb"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}")
 _HEADER_BYTES = 2**17
@@ -122,6 +122,8 @@ def _of_a_clip(file: BinaryIO) -> tuple[Packet, set[str]]:
         return Packet(), set()
     packet = _parsed_or_its_keywords(notes.xmp)
     packet.add_flat(notes.keywords)
+    # This is when an editor saved it. A container has more places for a date than FFmpeg reads.
+    packet.drop(r"xmp\.CreateDate")
     has = {"Orientation": True, "DateTimeOriginal": notes.taken, "GPSLatitude": notes.has_place}
     return packet, {tag for tag, is_there in has.items() if is_there}
 

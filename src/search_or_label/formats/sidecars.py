@@ -120,6 +120,9 @@ class Sidecars:
             path = folder / name
             # Lightroom reads pier.xmp for pier.NEF alone, whatever else is called pier.
             photos = [p for p in owning if kind_of(p.path) == "camera raw"] or owning
+            for displaced in (photo for photo in owning if photo.tags and photo not in photos):
+                outcome.left[folder / displaced.path] = "its name is that of a raw file's sidecar"
+                outcome.photos_left.add(displaced.path)
             tags = {tag.concept: tag for photo in photos for tag in photo.tags}
             try:
                 if path.exists() and all(photo.path in unscored for photo in photos):

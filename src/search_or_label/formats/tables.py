@@ -104,8 +104,10 @@ def require_filled(table: pd.DataFrame, column: str, path: Path) -> None:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
+    text = guarded(table).to_csv(index=False)
     with written_whole(path) as partial:
-        guarded(table).to_csv(partial, index=False)
+        # Without the byte-order mark, Excel takes UTF-8 for the system's old code page.
+        partial.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
 def guarded(table: pd.DataFrame) -> pd.DataFrame:
@@ -114,16 +116,14 @@ def guarded(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_table(path: Path, table: pd.DataFrame, *, parquet: bool | None = None) -> None:
-    """Write Parquet or CSV to hand over, by default as the extension says."""
+    """Write Parquet or CSV, by default as the extension says."""
     if parquet is None:
         parquet = path.suffix.lower() == ".parquet"
-    with written_whole(path) as partial:
-        if parquet:
+    if parquet:
+        with written_whole(path) as partial:
             table.to_parquet(partial, index=False)
-        else:
-            text = guarded(table).to_csv(index=False)
-            # Without the byte-order mark, Excel takes UTF-8 for the system's old code page.
-            partial.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", newline="")
+    else:
+        write_csv(path, table)
 
 
 def refuse_to_harm(out: Path, inputs: Iterable[Path]) -> None:

@@ -26,16 +26,18 @@ _DATE = r"(\d{1,4}[-/.:]\d{1,2}[-/.:]\d{1,4}|\d{1,2}:\d\d)\b.*|.*\b[a-z]{3,9}\b.
 # Two names and two verdicts have the same form, so only a heading can say that these are harmless.
 # One that is missing here costs the user a message, and never a label.
 _HARMLESS_HEADING = re.compile(
-    r"""(.*_)?(id|index|number|by|at|on|name|date|time|timestamp|seconds|year|month|day
-        |notes?|comments?|remarks?|description|caption|title
-        |annotator|labell?er|rater|reviewer|worker|user|author|photographer|owner|model|version
-        |source|origin|url|path|folder|album|project|dataset|batch|split|subset|fold|licen[cs]e
-        |camera|lens|site|station|location|place|city|country|lat|latitude|lon|lng|longitude
-        |frame|box|bbox|area|width|height|left|top|bottom)
-    |((b?box|rect|region|cent(er|re)|min|max)_?)?c?[xywh]_?([0-4]|min|max|c|cent(er|re))?
-    |b?box_?\d|b?box_right""",
+    r"""(.*_)?(id|index|number|by|at|name|date|time|timestamp|notes?|comments?|url|path|width|height)
+    |seconds|year|month|day|remarks?|description|caption|title
+    |annotator|labell?er|rater|reviewer|worker|user|author|photographer|owner|model|version
+    |source|origin|folder|album|project|dataset|batch|split|subset|fold|licen[cs]e|frame|area
+    |camera|lens|site|station|location|place|city|country|lat|latitude|lon|lng|longitude|b?box""",
     re.VERBOSE,
 )
+_PART_OF_A_BOX = re.compile(
+    r"((b?box|rect|region|cent(er|re)|min|max)_?)?"
+    r"(c?[xywh]_?([0-4]|min|max|c|cent(er|re))?|left|top|right|bottom|width|height)|b?box_?\d"
+)
+_DENIALS = {"f", "wrong", "incorrect", "bad", "reject", "rejected", "negative"}
 
 
 def filled(cells: "pd.Series[str]") -> "pd.Series[str]":
@@ -70,13 +72,10 @@ def is_mostly_states(cells: "pd.Series[str]") -> bool:
 def refuse_possible_answers(further: pd.DataFrame, path: Path, *, imported: bool) -> None:
     """Ignoring a column of answers would turn every no, and every faint guess, into a yes."""
     headings = {name: _snake_case(name) for name in further.columns}
-    for name, cells in further.items():
-        # `right` is a box's edge only beside `left`, and `x` or `y` only beside the other.
-        partner = {"right": "left", "x": "y", "y": "x"}.get(heading := headings[str(name)])
-        is_harmless = (
-            partner in headings.values() if partner else _HARMLESS_HEADING.fullmatch(heading)
-        )
-        if _could_be_answers(cells, has_harmless_heading=bool(is_harmless)):
+    box = [name for name, heading in headings.items() if _PART_OF_A_BOX.fullmatch(heading)]
+    for name, cells in further.drop(columns=box if len(box) > 1 else []).items():
+        is_harmless = _HARMLESS_HEADING.fullmatch(headings[str(name)])
+        if (_are_plainly_answers if is_harmless else _could_be_answers)(cells):
             examples = ", ".join(f"'{cell:.20}'" for cell in cells.unique()[:3])
             as_probability = (
                 "If it is a probability, call it 'probability'"
@@ -91,22 +90,30 @@ def refuse_possible_answers(further: pd.DataFrame, path: Path, *, imported: bool
             )
 
 
-def _could_be_answers(column: "pd.Series[str]", *, has_harmless_heading: bool) -> bool:
-    """Answers are a few short texts, or small numbers. One column of yeses changes nothing."""
+def _could_be_answers(column: "pd.Series[str]") -> bool:
+    """Answers are a few texts, or small numbers. One column of yeses changes nothing."""
     cells = filled(column)
-    states, numbers = _states_or_nan(cells), _numbers(cells)
-    if cells.empty or (len(cells) == len(column) and (states == PRESENT).all()):
+    if cells.empty or (_states_or_nan(column) == PRESENT).all():
         return False
-    is_numeric = numbers.notna().mean() >= 0.5
-    if has_harmless_heading:
-        return not is_numeric and is_mostly_states(cells) and bool((states == ABSENT).any())
-    if is_numeric:
+    if (numbers := _numbers(cells)).notna().mean() >= 0.5:
         is_running_number = len(cells) > 3 and (numbers.diff().iloc[1:] == 1).all()
-        return bool(numbers.abs().max() <= _LARGEST_SCORE and not is_running_number)
+        return bool(numbers.abs().min() <= _LARGEST_SCORE and not is_running_number)
     texts = cells.str.lower()
-    is_short = texts.str.count(r"\s+") < _MOST_WORDS_IN_AN_ANSWER
-    commonest = texts[is_short & ~texts.str.fullmatch(_DATE)].value_counts()
-    return bool(commonest.head(_MOST_KINDS_OF_ANSWER).sum() > len(cells) / 2)
+    counts = texts[~texts.str.fullmatch(_DATE)].value_counts()
+    # A long text is a note, unless a few of them come again and again.
+    is_short = counts.index.str.count(r"\s+") < _MOST_WORDS_IN_AN_ANSWER
+    recurs = 1 < len(counts) < min(len(cells), _MOST_KINDS_OF_ANSWER)
+    return bool(counts[is_short | recurs].head(_MOST_KINDS_OF_ANSWER).sum() > len(cells) / 2)
+
+
+def _are_plainly_answers(column: "pd.Series[str]") -> bool:
+    """Yeses and noes, or chances, whatever stands above them."""
+    cells = filled(column)
+    numbers, states = _numbers(cells), _states_or_nan(cells)
+    if numbers.notna().any():
+        return bool(numbers.between(-1, 1).all() and (numbers < 1).any())
+    is_denial = (states == ABSENT) | cells.str.lower().isin(_DENIALS)
+    return bool(is_denial.any() and cells.nunique() <= _MOST_KINDS_OF_ANSWER)
 
 
 def _snake_case(heading: str) -> str:

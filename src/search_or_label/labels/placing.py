@@ -1,6 +1,6 @@
 """From answers as they were given, with the names of the time, to today's concepts and photos."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self, cast
@@ -42,7 +42,7 @@ class ListedLabels:
 class Placer:
     """Makes `Labels` of each state of the label store, for one set of photos and concepts.
 
-    `examples` has the ids of each concept's, by its key.
+    `examples` has the ids of each concept's, by its key. `strangers` is for `PhotoFinder.locate`.
     """
 
     def __init__(
@@ -52,7 +52,9 @@ class Placer:
         relations: Relations,
         listed: ListedLabels,
         examples: Mapping[str, Sequence[str]] | None = None,
+        strangers: Collection[str] = (),
     ) -> None:
+        self._strangers = strangers
         self._finder, self._concepts, self._relations = finder, concepts, relations
         self._listed, self._examples, self._cache = listed, examples or {}, Cache()
         self._numbers = concept_numbers(concepts)
@@ -74,7 +76,8 @@ class Placer:
         photos = pairs.groupby(["image", "pixels"], sort=False).ngroup().to_numpy()
         distinct = pairs.drop_duplicates()
         judged = list(zip(distinct["image"].tolist(), distinct["pixels"].tolist(), strict=True))
-        return answers.assign(concept=concepts, photo=self._finder.locate(judged)[photos])
+        places = self._finder.locate(judged, self._strangers)
+        return answers.assign(concept=concepts, photo=places[photos])
 
     def labels(self, placed: pd.DataFrame) -> Labels:
         """From what `place` has given, the labels file and the examples."""

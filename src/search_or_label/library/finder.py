@@ -1,7 +1,7 @@
 """Finding the photo that an earlier answer was about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from posixpath import dirname
 
@@ -61,14 +61,18 @@ class PhotoFinder:
             return named
         return self._first_with.get(pixels, named)
 
-    def locate(self, photos: Sequence[tuple[str, str]]) -> Ints:
+    def locate(self, photos: Sequence[tuple[str, str]], strangers: Collection[str] = ()) -> Ints:
         """As `find`, for all the (id, hash) pairs that people have judged.
 
         But a name that another picture has taken decides nothing. That shows in two ways: the
         picture now under the name was judged under another, or several judged pictures in the
-        folder have lost their names so, as in a renumbering.
+        folder have lost their names so, as in a renumbering. Nor does a name among the `strangers`
+        pass to its raw file's or its JPEG's.
         """
         places = np.array([self.find(*photo) for photo in photos], dtype=int)
+        for row, (image, pixels) in enumerate(photos if strangers else ()):
+            if image not in self.places and shot_of(image) in strangers:
+                places[row] = self._first_with.get(pixels, NO_PHOTO)
         displaced = {row: photo for row, photo in enumerate(photos) if self._holds_another(*photo)}
         if not displaced:
             return places

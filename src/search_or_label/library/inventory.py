@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
@@ -14,7 +15,7 @@ from search_or_label import hdf5
 from search_or_label.errors import StudyError
 from search_or_label.files import read_json
 from search_or_label.formats.feature_table import read_ids
-from search_or_label.formats.media import decoders_digest
+from search_or_label.formats.media import decoders_digest, kind_of, shot_of
 from search_or_label.layout import Layout
 from search_or_label.library.moves import file_digest, follow_files
 from search_or_label.library.scanning import (
@@ -82,6 +83,17 @@ class Inventory:
             if not (image in photos or image in self.unchanged or file.stamp in stamps)
             and not (image in self.scan.skipped or excluded.match(image))
         ]
+
+    @cached_property
+    def strangers(self) -> set[str]:
+        """The names that a raw file and an unrelated still share, or did at an earlier run."""
+        planned = self.layout.planned_inputs
+        earlier = read_json(planned).get("strangers", ()) if planned.exists() else ()
+        raws = Counter(shot_of(i) for i in self.scan.photos if kind_of(i) == "camera raw")
+        stills = Counter(
+            shot_of(i) for i in (self.scan.photos if raws else ()) if kind_of(i) != "video"
+        )
+        return {*earlier, *(shot for shot in raws if stills[shot] > 1)}
 
     def notices(self) -> list[str]:
         notices = left_out_notices(self.scan)

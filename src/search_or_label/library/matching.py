@@ -10,7 +10,7 @@ from posixpath import basename, commonprefix, splitext
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.formats.media import are_twins, kind_of
+from search_or_label.formats.media import are_twins, kind_of, shot_of
 from search_or_label.formats.records import original_name
 from search_or_label.formats.tables import require_filled
 from search_or_label.library.scanning import photo_id
@@ -22,8 +22,10 @@ _ABSOLUTE = re.compile(r"([A-Za-z][A-Za-z0-9]*:|~)?[/\\]")
 class PhotoMatcher:
     """Finds a photo by its id, a longer path to it, or a file name or stem that is unique."""
 
-    def __init__(self, ids: Collection[str], folder: Path | None = None) -> None:
-        self.ids = set(ids)
+    def __init__(
+        self, ids: Collection[str], folder: Path | None = None, strangers: Collection[str] = ()
+    ) -> None:
+        self.ids, self._strangers = set(ids), strangers
         self._folder_names = {_loose(f.name) for f in (folder, folder.resolve())} if folder else ()
 
     def candidates(self, mention: str) -> list[str]:
@@ -41,7 +43,11 @@ class PhotoMatcher:
         # A raw file goes by the id of its JPEG.
         if kind_of(mention) == "camera raw":
             found = self.candidates(splitext(mention)[0])
-            return [image for image in found if are_twins(mention, image)]
+            return [
+                image
+                for image in found
+                if are_twins(mention, image) and shot_of(image) not in self._strangers
+            ]
         return []
 
     def match_rows(self, table: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, list[str]]:

@@ -84,18 +84,26 @@ def xmp_sidecars(scan: Scan) -> dict[str, list[str]]:
     files = [name for name in (*scan.photos, *scan.skipped) if by_owner and kind_of(name)]
     exact = {*files, *(splitext(name)[0] for name in files)}
 
+    # pier.xmp is the raw file's, where that is another photo than pier.jpg.
+    raws = {splitext(name)[0] for name in files if name in scan.photos and _is_raw(name)}
+
+    def owners_of(image: str) -> list[str]:
+        stem = splitext(image)[0]
+        by_stem = [stem] if _is_raw(image) or stem not in raws else []
+        return [image, *by_stem, *scan.twins.get(image, ())]
+
     def sidecars_of(owner: str) -> list[str]:
         names = by_owner.get(owner.casefold(), ())
         return [name for name in names if name[:-4] == owner or name[:-4] not in exact]
 
     return {
-        image: [
-            name
-            for owner in (image, splitext(image)[0], *scan.twins.get(image, ()))
-            for name in sidecars_of(owner)
-        ]
+        image: [name for owner in owners_of(image) for name in sidecars_of(owner)]
         for image in (scan.photos if by_owner else ())
     }
+
+
+def _is_raw(name: str) -> bool:
+    return kind_of(name) == "camera raw"
 
 
 def files_with_notes(scan: Scan) -> Iterator[tuple[str, str]]:

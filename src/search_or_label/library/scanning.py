@@ -224,6 +224,13 @@ def _add_further(
     videos: bool,
 ) -> None:
     """A raw file or a clip may belong to one of the folder's `pictures`."""
+
+    def is_twin(still: str, image: str) -> bool:
+        try:
+            return are_one_shot(scan.photos[still], files[image])
+        except OSError:
+            return True
+
     stills = defaultdict(list)
     for picture in pictures:
         stills[shot_of(picture)].append(picture)
@@ -232,7 +239,7 @@ def _add_further(
             is_small = files[image].size <= _MOST_BYTES_OF_A_LIVE_PHOTO
             can_be_twin = kind == "camera raw" or (kind == "video" and is_small)
             namesakes = (still for shot in shots_of(image) for still in stills[shot])
-            twins = (still for still in namesakes if are_one_shot(scan.photos[still], files[image]))
+            twins = (still for still in namesakes if is_twin(still, image))
             if can_be_twin and (photo := next(twins, None)):
                 part = "Live Photo clip" if kind == "video" else "camera raw twin"
                 scan.skipped[image] = f"the {part} of {photo}"

@@ -50,7 +50,12 @@ class Collection:
         self.config, self.concepts = inputs.config, inputs.concepts
         self.relations = inputs.relations
         self.placer = Placer(
-            library.finder, self.concepts, self.relations, inputs.listed, inputs.examples
+            library.finder,
+            self.concepts,
+            self.relations,
+            inputs.listed,
+            inputs.examples,
+            inputs.strangers,
         )
 
     @cached_property

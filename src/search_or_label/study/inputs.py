@@ -28,6 +28,7 @@ class Inputs:
         rough_tags, examples: The ids of each concept's photos, by its key, if it has any.
         with_example_pictures: The keys of the concepts whose `examples` name a folder.
         to_fetch: By key, a digest of the pictures that only a run can fetch and describe.
+        strangers: As the inventory has them.
         notices: What the user should know about their files.
     """
 
@@ -38,6 +39,7 @@ class Inputs:
     examples: dict[str, list[str]]
     with_example_pictures: list[str]
     to_fetch: dict[str, str]
+    strangers: set[str]
     notices: list[str]
 
     @classmethod
@@ -52,6 +54,7 @@ class Inputs:
             stored["examples"],
             outline.with_example_pictures,
             stored["to_fetch"],
+            set(stored.get("strangers", ())),
             outline.notices,
         )
 
@@ -62,6 +65,7 @@ class Inputs:
             "rough_tags": self.rough_tags,
             "examples": self.examples,
             "to_fetch": self.to_fetch,
+            "strangers": sorted(self.strangers),
         }
         write_json(layout.planned_inputs, content)
         write_table(layout.planned_labels, self.listed.table)

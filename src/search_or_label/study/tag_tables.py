@@ -119,9 +119,12 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
     hashes = files.hashes.of_all(judged)
     missing = _missing_photos(hashes, chain(judged, files.hashes.at_last_run.items()))
     hashes |= missing
-    listed, notices = files.read_listed(PhotoMatcher(hashes, files.inventory.folder))
+    strangers = files.inventory.strangers
+    listed, notices = files.read_listed(PhotoMatcher(hashes, files.inventory.folder, strangers))
     finder = PhotoFinder(hashes, hashes.values())
-    placer = Placer(finder, files.concepts, files.relations, listed, files.example_photos)
+    placer = Placer(
+        finder, files.concepts, files.relations, listed, files.example_photos, strangers
+    )
     answers = placer.place(record.answers)
     labels, images = placer.labels(answers), np.array(list(hashes), dtype=object)
     parts = [

@@ -104,6 +104,7 @@ class UserFiles:
             self.example_photos,
             with_pictures,
             to_fetch,
+            self.inventory.strangers,
             notices,
         )
 
@@ -139,7 +140,7 @@ class UserFiles:
 
     @cached_property
     def matcher(self) -> PhotoMatcher:
-        return PhotoMatcher(self.inventory.images, self.inventory.folder)
+        return PhotoMatcher(self.inventory.images, self.inventory.folder, self.inventory.strangers)
 
     @cached_property
     def hashes(self) -> PixelHashes:
