@@ -56,8 +56,9 @@ def test_a_live_photo_is_one_item(is_one_item, name, picture, moment):
         ([SCENE] * 3, "2019-02-03T15:00:00Z"),
         ([ANOTHER] * 3, "2024-06-01T12:00:00Z"),
         ([ANOTHER] * 3, ""),
+        ([SCENE] * 3, "2024-06-01T12:20:00Z"),
     ],
-    ids=["a trail camera's film", "years apart", "another picture", "and with no date"],
+    ids=["a trail camera's film", "years apart", "another picture", "and with no date", "later"],
 )
 def test_a_clip_that_only_has_the_name_is_an_item_of_its_own(is_one_item, pictures, moment):
     write_clip("photos/IMG_1.MOV", pictures, notes={"creation_time": moment} if moment else {})
@@ -114,9 +115,15 @@ def test_a_stranger_takes_neither_the_labels_nor_the_sidecar_of_its_namesake(is_
     assert "IMG_1.JPG" not in Path("exports/labels.csv").read_text()
 
 
+def test_a_clip_outlives_its_damaged_still(is_one_item):
+    write_clip("photos/IMG_1.MOV", [SCENE])
+    Path("photos/IMG_1.JPG").touch()
+    assert not is_one_item("IMG_1.MOV")
+
+
 def test_a_clip_in_an_unknown_codec_stops_nothing(is_one_item):
     write_clip(path := Path("photos/IMG_1.MOV"), [SCENE])
     path.write_bytes(path.read_bytes().replace(b"avc1", b"zzzz").replace(b"avcC", b"zzzz"))
-    assert is_one_item("IMG_1.MOV")
+    assert not is_one_item("IMG_1.MOV")
     with pytest.raises(UnreadablePhotoError, match="codec is unknown"):
         decode(path)

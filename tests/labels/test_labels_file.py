@@ -180,6 +180,8 @@ def with_columns(heading, cells):
         ("résultat", "bon|mauvais|bon|pas sûr"),
         ("user verdict", "wrong|wrong|wrong|wrong"),
         ("notes", "yes|no|yes|no"),
+        ("rejected", "x|x|x|x"),
+        ("check", "Yes, it is there|No, that is a fox|it is there, I think|not a dog at all"),
         ("in_frame", "1|0|1|1"),
         ("rater", "1|0|1|1"),
         ("reviewer", "correct|wrong|correct|wrong"),

@@ -13,39 +13,49 @@ import numpy as np
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.features.decoding import UnreadablePhotoError, decode_frames, to_grey
 from search_or_label.formats.media import kind_of
-from search_or_label.formats.metadata import read_shot
+from search_or_label.formats.metadata import Shot, read_shot
 
 _LONGEST_LIVE_PHOTO = 4.9
-_ONE_EXPOSURE = timedelta(seconds=2)
-_ANY_TIME_ZONE, _ZONE_STEP = timedelta(hours=26), timedelta(minutes=15)
+_LIVE_FORMATS = {".mov", ".mp4"}
+_ONE_EXPOSURE, _FILE_CLOSED = timedelta(seconds=2), timedelta(seconds=90)
+_ANY_TIME_ZONE, _ZONE_STEP = timedelta(hours=14), timedelta(minutes=15)
 _SIZE, _SIDE = 128, 12
 _LEAST_CORRELATION = 0.6
 _FLAT_CONTRAST, _FLAT_DIFFERENCE = 2, 20
 
 
 def are_one_shot(still: Path, other: Path) -> bool:
-    """The metadata decide where they can, and else the pictures. Damaged files go by name.
-
-    Raises `OSError`.
-    """
+    """The metadata decide where they can, and else the pictures. Raises `OSError`."""
     is_clip = kind_of(other.name) == "video"
-    with suppress(ValueError, UnreadablePhotoError):
-        first, second = read_shot(still), read_shot(other)
-        if first.identifiers and second.identifiers and is_clip:
-            return not first.identifiers.isdisjoint(second.identifiers)
-        if second.seconds > _LONGEST_LIVE_PHOTO:
-            return False
-        if first.taken and second.taken:
-            apart = abs(first.taken - second.taken)
-            if not is_clip and apart <= _ONE_EXPOSURE:
-                return True
-            # A clip is often in UTC, and has the time at which its file was closed.
-            could_be_a_zone = is_clip or (apart + _ONE_EXPOSURE) % _ZONE_STEP <= 2 * _ONE_EXPOSURE
-            if apart > _ANY_TIME_ZONE or not could_be_a_zone:
-                return False
+    try:
+        if (verdict := _by_metadata(read_shot(still), read_shot(other), other)) is not None:
+            return verdict
+        frames = decode_frames(other, _SIZE)
+    except (ValueError, UnreadablePhotoError):
+        # A damaged clip is to be warned of. A raw file may only lack its decoder.
+        return not is_clip or not other.stat().st_size
+    with suppress(UnreadablePhotoError):
         picture = decode_frames(still, _SIZE)[0].pixels
-        return any(_look_alike(picture, frame.pixels) for frame in decode_frames(other, _SIZE))
-    return True
+        return any(_look_alike(picture, frame.pixels) for frame in frames)
+    return False
+
+
+def _by_metadata(still: Shot, other: Shot, path: Path) -> bool | None:
+    is_clip = kind_of(path.name) == "video"
+    if is_clip and still.identifiers and other.identifiers:
+        return not still.identifiers.isdisjoint(other.identifiers)
+    if is_clip and (
+        other.seconds > _LONGEST_LIVE_PHOTO or path.suffix.lower() not in _LIVE_FORMATS
+    ):
+        return False
+    if not (still.taken and other.taken):
+        return None
+    apart, slack = abs(still.taken - other.taken), _FILE_CLOSED if is_clip else _ONE_EXPOSURE
+    if apart <= slack:
+        return None if is_clip else True
+    # One of them may be in UTC, or have had its time zone put right.
+    could_be_a_zone = apart <= _ANY_TIME_ZONE + slack and (apart + slack) % _ZONE_STEP <= 2 * slack
+    return None if could_be_a_zone else False
 
 
 def _look_alike(first: Pixels, second: Pixels) -> bool:

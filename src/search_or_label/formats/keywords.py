@@ -81,7 +81,7 @@ def read_lists(packet: bytes) -> dict[str, list[str]]:
 def translated(lists: Lists, field: str) -> list[str]:
     """The keywords of all these lists, as the list `field` would have them."""
     paths = [
-        (entry.split(LEVEL_SEPARATORS[other]), other)
+        ([entry] if other == FLAT else entry.split(LEVEL_SEPARATORS[other]), other)
         for other, entries in lists.items()
         for entry in entries
     ]
@@ -93,7 +93,7 @@ def translated(lists: Lists, field: str) -> list[str]:
     first = next((other for _, other in paths), FLAT)
     entries = (
         # Programs take a slash in a flat keyword for a level already.
-        LEVEL_SEPARATORS[field].join(levels) if other == FLAT else nested(levels, field)
+        levels[0] if (other, field) == (FLAT, DIGIKAM) else nested(levels, field)
         for levels, other in paths
         if len(levels) > 1 or levels[0] not in repeats or other == first != FLAT
     )

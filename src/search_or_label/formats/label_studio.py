@@ -84,7 +84,7 @@ def _evident_controls(records: list[dict[str, Any]], matters: Callable[[str], bo
     for name in candidates:
         labels = [name] if _is_question(choices[name]) else choices[name]
         if name not in certain and any(map(matters, labels)):
-            listed = ", ".join(f"'{other}' ({min(choices[other]):.30})" for other in candidates)
+            listed = ", ".join(f"'{n}' ({', '.join(sorted(choices[n])):.30})" for n in candidates)
             raise StudyError(
                 "In this form, Label Studio writes a task's data like its answers, and these "
                 f"columns could be either: {listed:.300}. Name those that hold answers, as in "

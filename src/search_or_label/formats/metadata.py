@@ -28,7 +28,7 @@ from search_or_label.formats.xmp import Packet
 # digiKam forgets these once there is a sidecar without them. The rest it reads from the photo.
 _DESCRIPTIVE_EXIF = {"ImageDescription", "Artist", "Copyright", "UserComment"}
 _IPTC_DATES = re.compile(r".*\.(DateCreated|TimeCreated|DigitizationDate|DigitizationTime)")
-_DATES = r"xmp\.CreateDate|exif\.(DateTime\w+|GPSTimeStamp)|\w+\.(CreationDate|DateTimeCreated)"
+_DATES = r"xmp\.\w+Date|exif\.(DateTime\w+|GPSTimeStamp)|\w+\.(CreationDate|DateTimeCreated)"
 _STANDS_IN_FOR = {
     "DateTimeOriginal": rf"{_DATES}|photoshop\.DateCreated",
     "DateTimeDigitized": _DATES,

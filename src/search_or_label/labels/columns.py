@@ -37,7 +37,10 @@ _PART_OF_A_BOX = re.compile(
     r"((b?box|rect|region|cent(er|re)|min|max)_?)?"
     r"(c?[xywh]_?([0-4]|min|max|c|cent(er|re))?|left|top|right|bottom|width|height)|b?box_?\d"
 )
-_DENIALS = {"f", "wrong", "incorrect", "bad", "reject", "rejected", "negative"}
+_DENIAL = (
+    r"(f|no|nope|not|wrong|incorrect|false|bad|reject(ed)?|negative|absent|excluded?)([\W_].*)?"
+)
+_SHARE_OF_DENIALS = 0.2
 
 
 def filled(cells: "pd.Series[str]") -> "pd.Series[str]":
@@ -94,10 +97,12 @@ def _could_be_answers(column: "pd.Series[str]") -> bool:
     """Answers are a few texts, or small numbers. One column of yeses changes nothing."""
     cells = filled(column)
     if cells.empty or (_states_or_nan(column) == PRESENT).all():
-        return False
+        return not cells.empty and bool(_denies(pd.Series([str(column.name)])).any())
     if (numbers := _numbers(cells)).notna().mean() >= 0.5:
         is_running_number = len(cells) > 3 and (numbers.diff().iloc[1:] == 1).all()
         return bool(numbers.abs().min() <= _LARGEST_SCORE and not is_running_number)
+    if _denies(cells).mean() >= _SHARE_OF_DENIALS:
+        return True
     texts = cells.str.lower()
     counts = texts[~texts.str.fullmatch(_DATE)].value_counts()
     # A long text is a note, unless a few of them come again and again.
@@ -112,8 +117,12 @@ def _are_plainly_answers(column: "pd.Series[str]") -> bool:
     numbers, states = _numbers(cells), _states_or_nan(cells)
     if numbers.notna().any():
         return bool(numbers.between(-1, 1).all() and (numbers < 1).any())
-    is_denial = (states == ABSENT) | cells.str.lower().isin(_DENIALS)
+    is_denial = (states == ABSENT) | (_denies(cells) & ~cells.str.contains(" "))
     return bool(is_denial.any() and cells.nunique() <= _MOST_KINDS_OF_ANSWER)
+
+
+def _denies(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    return texts.str.lower().str.fullmatch(_DENIAL)
 
 
 def _snake_case(heading: str) -> str:
