@@ -17,7 +17,7 @@ media: .venv/media  ## Add decoders for camera raw files and JPEG XL.
 models: deep  ## Fetch and convert the default models now. A run fetches what it needs by itself.
 	$(BIN)/python -m search_or_label.features.runtimes
 
-test: .venv/dev .venv/media
+test: .venv/dev .venv/media .venv/axe
 	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 test-quick: .venv/dev  ## The tests that start no run, server or pretrained model, less the slowest.
@@ -62,6 +62,9 @@ lock: .venv/uv  ## Pin the dependencies again after a change to pyproject.toml.
 	requirements/cpu_torch.sh $(BIN) $(TORCH)
 	$(BIN)/pip install --quiet --requirement $<
 	touch $@
+
+.venv/axe: | .venv/base  # Checks the page's accessibility. Without Node.js those tests skip.
+	if command -v npm > /dev/null; then npm install --silent --prefix $@ axe-core@4.14.1; fi
 
 .venv/uv: | .venv/base
 	$(BIN)/pip install --quiet uv --constraint requirements/dev.txt

@@ -18,7 +18,7 @@ concepts:
     tags: [airship]                 # rough tags besides the name and its plural
     former_names: []                # names under which it was labelled earlier
     parent:                         # a concept that it is a kind of
-    examples: []                    # photo ids or folders of pictures to learn from; not labels
+    examples: []                    # photo ids, which count as labelled, or folders of pictures
     frequency:                      # the share of photos that you expect it on, such as 0.3
   - bird
   - fence

@@ -12,18 +12,20 @@ Labelling:
     | `id`, `concept`, `images` | The question |
     | `mode` | `browse`, `tag` or `done` |
     | `purpose` | `probe`, `model`, `complete`, `review`, `audit` or `machine` |
-    | `present`, `unsure` | What is already known |
+    | `present`, `unsure` | What the page shows before it is touched: the labels that stand now |
     | `version`, `draft` | Which answer stands, or 0; the marks to go on from |
     | `suggestions`, `notes` | Likely keywords; why a review shows a photo |
     | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, or `others_at_work`, after which more may come |
     | `detail` | How an audit ended, in words |
   GET /api/task/previous: |
-    The task that they answered last, or `before` that id. Its answer stands until another replaces it.
+    The task that they answered last, or `before` that id. Its answer stands until it is changed or undone.
+  GET /api/task/{task_id}: That task, with what stands now.
   POST /api/task/{task_id}: |
     Answers with photo ids when browsing, and concept names when tagging. The reply comes once it is `saved`, and a `repeated`
-    answer counts once. With the task's `version`, a stale write gets 409.
+    answer counts once. With the task's `version`, a stale write gets 409. `shown` repeats the task's `present` and `unsure`:
+    only marks that differ from them can overrule a later answer. Replies with its `action`.
   POST /api/task/{task_id}/draft: Keeps marks that are not yet an answer.
-  POST /api/task/{task_id}/undo: Takes the answer back, and makes the task current again.
+  POST /api/task/{task_id}/undo: Undoes the actions that answer it, and makes the task current again.
   POST /api/carry-on: Keeps asking past the budget.
   GET /api/progress: |
     - Of the goal: `share_done`, `seconds_spent`, `seconds_left`, `seconds_saved` against tagging, `photos_finished`, and the `people` at work.
@@ -40,11 +42,12 @@ Looking and correcting:
   GET /api/search: The `images` and `scores` for either a `text` or a photo id, best first. Clips add `times`.
   GET /api/tags: |
     `images`, `scores`, `sources`, `labels`, `said` and `total`, best first. `view` is `finds`, `cut`, `misses`, `said` or `all`.
+    `image`, which can be repeated, asks for those photos instead.
   POST /api/labels: |
     Corrects the labels of some photo ids, which outranks other answers. `withdrawn` takes photos back to not judged, whoever had
-    answered, but for the labels file and `examples`. `seen` names those that were looked at and left as they were. They get no label, but
+    answered, but for the labels file and `examples`. `retracted` takes back only this annotator's answers. `seen` names those that were looked at and left as they were. They get no label, but
     [tell how common the errors are](../methods/quality.md#corrections-are-no-sample). If the tags may have changed since they were
-    shown, `seen_tagged` names those of them that were shown as tagged.
+    shown, `seen_tagged` names those of them that were shown as tagged. Replies with its `action`.
   GET /api/quality: |
     `concepts` has the rows of [the quality table](../guide/quality.md). Unless one `concept` is asked for, `overview` sums them up:
 
@@ -59,21 +62,40 @@ Looking and correcting:
     | `unproved` | Why the latest audit proves nothing, if it has failed or has been undone |
     | `audit` | While tasks belong to one: its `promise`, a `report` in words, and its `outcome` (`open`, `proved` or `out_of_reach`) |
 
+Undoing:
+  GET /api/actions: |
+    The `actions` of everybody, or of one `annotator`, the latest first. For an annotator, `undo` and `redo` are those that are next
+    in line. A request that makes, undoes or redoes an action may carry the header `Idempotency-Key`, of 8 to 100 letters, digits and
+    hyphens. However often it is then sent, it counts once.
+
+    | Field | Meaning |
+    |---|---|
+    | `id`, `annotator`, `at`, `text` | Which, by whom, when in UTC, and in words |
+    | `kind` | `page`, `review`, `correction`, `batch`, `import`, or for a concept `add`, `edit` or `remove` |
+    | `task` | The one that a page or a review answers |
+    | `undone`, `undone_by` | Whether it has been taken back, and by whom |
+  POST /api/actions/{action_id}/undo: |
+    Takes back that action and nothing else, and replies with it. The id `latest` means the annotator's last one. A change to a concept
+    gets 409 where a later one stands in the way; `latest` goes past such, and gives the reasons in `passed_over`.
+  POST /api/actions/{action_id}/redo: Puts it back in its old place, so later answers still outrank it.
+
 The study:
   GET /: The page. This route also takes the token as `?token=`.
   GET /api/study: |
     - Its `name`, its `goal`, an audit's `promise`, and whether any features are `ready`.
+    - Its `id`. A request whose header `Study` has another one gets 421.
     - The numbers of `photos` and `photos_to_come`, and whether search `reads_text`.
-    - `concepts`, each with `name`, `description` and `aliases`, and the `other_keywords` that people have typed.
+    - `concepts`, each with `name`, `description`, `looks_for`, `former_names` and `aliases`, and the `other_keywords` that people have typed.
     - For the page: the view to `start` with, `clip_suffixes`, `idle_seconds` and `abandon_minutes`.
     - `generation`, which rises when the photos, settings or goal change. The progress and the run have it too.
-  POST /api/concepts: Adds a concept to `study.yaml`. Its `examples` are photo ids.
-  PATCH /api/concepts: Renames or describes one.
+  POST /api/concepts: Adds a concept to `study.yaml`. Its `examples` are photo ids. One that was removed comes back as it was.
+  PATCH /api/concepts: Renames or describes one. It keeps what the model `looks_for`, unless that is given; empty means the name.
   DELETE /api/concepts: Removes one.
   POST /api/run: Starts a run.
   GET /api/run: |
     `running`, `share_done`, its last `line`, `failure` and `warnings`. `behind` is true if the files in
     `results/` are out of date. `pending` says what the tags lack until [a run](../guide/runs.md) ends.
+    `revision` changes with every action and every change of the study.
   POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). `warnings` says what still needs a run.
   DELETE /api/audit: Goes back to labelling. The audit keeps its answers, and can be taken up again.
   POST /api/export: Writes into `exports/`. Replies with the `files`, and in words their `content`, `proof`, `warnings` and `advice`.

@@ -173,7 +173,8 @@ def route_inputs():
             query = [p for p in operation.get("parameters", ()) if p["in"] == "query"]
             found = {"Query": {p["name"]: p["required"] for p in query}, "Body": {}}
             if "requestBody" in operation:
-                model = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+                content = operation["requestBody"]["content"]["application/json"]["schema"]
+                model = content.get("anyOf", [content])[0]["$ref"]
                 body = schema["components"]["schemas"][model.rpartition("/")[2]]
                 found["Body"] = {n: n in body.get("required", ()) for n in body["properties"]}
             inputs[f"{method.upper()} {path}"] = found

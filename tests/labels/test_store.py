@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import StudyError
 from search_or_label.labels import store as store_module
+from search_or_label.labels.actions import Sender
 from search_or_label.labels.placing import ListedLabels, Placer
 from search_or_label.labels.records import AuditRecord, Effort, Judgement, Question, TimedTask
 from search_or_label.labels.store import LabelStore
@@ -23,6 +24,7 @@ from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
 
 A, B = Photo("a.jpg", "pixels of a"), Photo("b.jpg", "pixels of b")
+PAGE = Question("t", "ann", "model", "budget", "browse", ["dog"], [A, B])
 
 
 @pytest.fixture
@@ -33,7 +35,7 @@ def path(tmp_path):
 @pytest.fixture
 def store(path):
     with LabelStore(path) as opened:
-        opened.ask(Question("t", "ann", "model", "budget", "browse", ["dog"], [A, B]))
+        opened.ask(PAGE)
         yield opened
 
 
@@ -52,32 +54,25 @@ def placed(store, *concepts, relations=None):
     return placer.labels(placer.place(store.read().answers))
 
 
-def test_a_repeated_answer_counts_once(store):
-    assert store.answer("t", dogs(1, 0), Effort(3, 1, 1))
-    assert not store.answer("t", dogs(1, 0)[::-1], Effort(4, 1, 1))
-    assert stored(store, "state") == [1, 0]
-    assert store.read().tasks == {"t": TimedTask("ann", "model", "budget", "browse", 3, 1, 1, 1)}
+def test_an_amendment_changes_only_its_own_judgements_and_adds_its_time(store):
+    store.answer(PAGE, dogs(1, 1), Effort(3, 2, 0))
+    store.answer(PAGE, [Judgement(A, "dog", 0)], Effort(2, 1, 1))
+    assert (stored(store, "image"), stored(store, "state")) == (["b.jpg", "a.jpg"], [1, 0])
+    assert store.read().tasks == {"t": TimedTask("ann", "model", "budget", "browse", 5, 1, 1, 2)}
 
 
-def test_a_correction_replaces_the_answer_and_adds_its_time(store):
-    store.answer("t", dogs(1, 0), Effort(3, 1, 1))
-    store.answer("t", dogs(0, 0), Effort(2, 0, 2))
-    assert stored(store, "state") == [0, 0]
-    assert store.read().tasks == {"t": TimedTask("ann", "model", "budget", "browse", 5, 0, 2, 2)}
-
-
-def test_an_answer_that_is_taken_back_leaves_the_task_open(store):
-    store.answer("t", dogs(1, 0), Effort(3))
+def test_an_answer_that_is_undone_leaves_the_task_open_until_it_is_redone(store):
+    action = store.answer(PAGE, dogs(1, 0), Effort(3))
     assert store.unanswered(60) == []
-    assert store.withdraw("t")
-    assert not store.withdraw("t")
+    store.actions.reverse(action, Sender("ann"), undo=True)
     assert store.read().answers.empty
     assert store.unanswered(60) == [store.question("t")]
-    assert store.answer("t", dogs(1, 0), Effort(1))
+    store.actions.reverse(action, Sender("ann"), undo=False)
+    assert stored(store, "state") == [1, 0]
 
 
 def test_a_renamed_concept_keeps_its_labels_in_order(store, monkeypatch):
-    monkeypatch.setattr(store_module, "_ANSWERS_PER_READ", 1)
+    monkeypatch.setattr(store_module, "_TASKS_PER_READ", 1)
     store.add({"ann": [Judgement(A, "Hot-Dog", 1), Judgement(B, "Hot-Dog", 1)]})
     store.add({"ann": [Judgement(A, "sausage", 0)]})
     store.add({"ann": [Judgement(A, "Hot-Dog", -1)]})
@@ -102,13 +97,13 @@ def test_an_import_that_fails_leaves_nothing(store):
 
 @pytest.mark.parametrize("change", ["DELETE FROM judgements", "UPDATE answers SET seconds = 0"])
 def test_the_record_is_append_only(store, path, change):
-    store.answer("t", dogs(1, 0), Effort(3))
+    store.answer(PAGE, dogs(1, 0), Effort(3))
     with closing(sqlite3.connect(path)) as other, pytest.raises(sqlite3.Error, match="append-only"):
         other.execute(change)
 
 
 def test_the_store_is_one_file_even_while_it_is_open(store, path):
-    store.answer("t", dogs(1, 0), Effort(3))
+    store.answer(PAGE, dogs(1, 0), Effort(3))
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -129,17 +124,11 @@ def test_other_files_are_refused_and_left_alone(path):
         assert path.read_bytes() == content
 
 
-def test_format_1_lasts_until_a_machine_answers_and_loses_nothing_then(store, path):
-    def version():
-        with closing(sqlite3.connect(path)) as other:
-            return other.execute("PRAGMA user_version").fetchone()[0]
-
+def test_a_machines_answers_are_kept_apart_from_peoples(store, path):
     store.add({"ann": [Judgement(A, "dog", 1)]})
     before = store.read().answers
-    assert version() == 1
     store.add({"detector": [Judgement(A, "dog", 0, 0.25), Judgement(B, "dog", 1)]}, machine=True)
     with LabelStore(path) as reopened:
-        assert version() == 2
         assert_frame_equal(reopened.read().answers.query("purpose != 'machine'"), before)
         assert placed(reopened, Concept(name="dog"))[0].machines["detector"].tolist() == [0.25, 1]
 
@@ -170,7 +159,7 @@ QUESTIONS = [
 ]
 states = st.sampled_from([PRESENT, ABSENT, NOT_JUDGED])
 actions = st.tuples(
-    st.sampled_from(["answer", "answer", "undo", "import", "machine", "audit"]),
+    st.sampled_from(["answer", "answer", "undo", "undo", "redo", "import", "machine", "audit"]),
     st.sampled_from(QUESTIONS),
     st.tuples(states, states),
 )
@@ -179,11 +168,12 @@ actions = st.tuples(
 def act(store, action, question, said):
     if action == "answer" and question.mode == "tag":
         typed = [Judgement(A, "dog", said[0]), Judgement(A, "cat", said[1])]
-        store.answer(question.id, typed, Effort(5, 1))
+        store.answer(question, typed, Effort(5, 1))
     elif action == "answer":
-        store.answer(question.id, dogs(*said), Effort(3, 1, 1))
-    elif action == "undo":
-        store.withdraw(question.id)
+        store.answer(question, dogs(*said)[: 1 + said[0] % 2], Effort(3, 1, 1))
+    elif action in {"undo", "redo"}:
+        for done in store.actions.latest(None, 1, offset=said[0] + 1):
+            store.actions.reverse(done.id, Sender(), undo=action == "undo")
     elif action == "import":
         store.add({question.annotator: dogs(*said)})
     elif action == "machine":
@@ -194,19 +184,19 @@ def act(store, action, question, said):
         task = replace(question, id=f"audit {number}", purpose="audit")
         store.ask(task, number, {A.image: 0})
         if said[0] != NOT_JUDGED:
-            store.answer(task.id, dogs(*said), Effort(2))
+            store.answer(task, dogs(*said), Effort(2))
 
 
 @settings(max_examples=25)
 @given(st.lists(st.lists(actions, max_size=4), min_size=1, max_size=5), st.sampled_from([1, 200]))
-def test_reading_only_what_is_new_gives_what_a_fresh_read_does(rounds, answers_per_read):
+def test_reading_only_what_is_new_gives_what_a_fresh_read_does(rounds, tasks_per_read):
     with (
         TemporaryDirectory() as folder,
         LabelStore(Path(folder, "labels.sqlite")) as writer,
         LabelStore(Path(folder, "labels.sqlite")) as reader,
         pytest.MonkeyPatch.context() as patch,
     ):
-        patch.setattr(store_module, "_ANSWERS_PER_READ", answers_per_read)
+        patch.setattr(store_module, "_TASKS_PER_READ", tasks_per_read)
         for question in QUESTIONS:
             writer.ask(question)
         record = reader.read()
@@ -215,10 +205,14 @@ def test_reading_only_what_is_new_gives_what_a_fresh_read_does(rounds, answers_p
                 act(writer, *action)
             record = reader.read(record)
             assert_same(record, writer.read())
+        with closing(sqlite3.connect(Path(folder, "labels.sqlite"))) as other:
+            viewed = other.execute("SELECT answer, image, name, state FROM standing_judgements")
+            read = record.answers[["answer", "image", "name", "state"]]
+            assert sorted(viewed) == sorted(read.itertuples(index=False, name=None))
 
 
 def test_a_store_with_nothing_new_returns_the_earlier_record(store):
-    store.answer("t", dogs(1, 0), Effort(3))
+    store.answer(PAGE, dogs(1, 0), Effort(3))
     record = store.read()
     assert store.read(record) is record
 
@@ -236,7 +230,7 @@ def test_a_record_is_dropped_when_a_backup_takes_the_stores_place(store, path, a
 
 def test_a_backup_is_noticed_though_the_same_page_is_then_answered_otherwise(store, path):
     backup = shutil.copy(path, path.with_name("backup.sqlite"))
-    store.answer("t", dogs(1, 0), Effort(3))
+    store.answer(PAGE, dogs(1, 0), Effort(3))
     with LabelStore(backup) as restored:
-        restored.answer("t", dogs(0, 1), Effort(3))
+        restored.answer(PAGE, dogs(0, 1), Effort(3))
         assert_same(restored.read(store.read()), restored.read())

@@ -133,8 +133,8 @@ def test_mostly_positive_labels_are_doubted_unless_the_page_chose_them(
     with LabelStore(study / "labels.sqlite") as store:
         if on_the_page:
             photos = [judgement.photo for judgement in judgements]
-            store.ask(Question("t", "ann", "model", "budget", "browse", ["tower"], photos))
-            store.answer("t", judgements, Effort())
+            store.ask(page := Question("t", "ann", "model", "budget", "browse", ["tower"], photos))
+            store.answer(page, judgements, Effort())
         else:
             store.add({"ann": judgements})
     exported()

@@ -74,4 +74,4 @@ def opened(browser, client, annotator="ann", device=LAPTOP, view=None):
                 tab.get_by_label("Your name").fill(annotator)
                 tab.press("Enter")
         yield tab
-        assert problems == []
+        assert problems == [], problems

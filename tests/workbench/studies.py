@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,24 +117,24 @@ class Study:
         return LabelStore(self.folder / "labels.sqlite")
 
     @contextmanager
-    def serve(self, method=None, promise=None, start="label", public_url=None):
-        """Serve from a thread of this process. None stands for `--goal model`."""
-        access = Access(TOKEN, public_url=public_url)
-        with (
-            Workbench(
-                self.folder / "study.yaml", Aim(method, promise, not (method or promise))
-            ) as bench,
-            listen(access.host, 0) as listener,
-            Client(link(listener, Access(TOKEN)), self.truth) as client,
-        ):
+    def serve(self, method=None, promise=None, start="label", public_url=None, port=0, token=TOKEN):
+        """Serve from a thread of this process, until the block ends or `client.stop()`.
+
+        None stands for `--goal model`.
+        """
+        access = Access(token, public_url=public_url)
+        aim = Aim(method, promise, not (method or promise))
+        with ExitStack() as running:
+            bench = running.enter_context(Workbench(self.folder / "study.yaml", aim))
+            listener = running.enter_context(listen(access.host, port))
             server = create_server(create_app(bench, access, start))
             thread = threading.Thread(target=server.run, args=([listener],))
-            thread.start()
-            try:
+            with Client(link(listener, Access(token)), self.truth) as client:
+                thread.start()
+                running.callback(thread.join)
+                running.callback(setattr, server, "should_exit", True)
+                client.stop = running.close
                 yield client
-            finally:
-                server.should_exit = True
-                thread.join()
 
     def command(self, *arguments):
         return served(self.folder, self.truth, *arguments)

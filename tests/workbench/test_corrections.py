@@ -72,7 +72,7 @@ def test_examples_are_tagged_and_exported_as_labels(trained, command):
     assert out.read_text().splitlines()[1:] == ["0001.jpg,zorblax,1", "0002.jpg,zorblax,1"]
 
 
-def test_the_page_sends_what_was_passed_over_and_a_second_click_withdraws(browser, trained):
+def test_the_page_sends_what_was_passed_over_and_a_second_click_retracts(browser, trained):
     with trained.serve() as client, opened(browser, client, view="concept&name=sun") as tab:
         expect(tab.locator(".standing")).to_contain_text("not checked yet")
         expect(tab.locator(".standing")).not_to_contain_text("%")

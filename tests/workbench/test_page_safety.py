@@ -63,12 +63,14 @@ def test_an_old_tab_cannot_overwrite_a_newer_answer(browser, study):
         new.tiles.nth(1).click()
         new.submit()
         old.tiles.nth(5).click()
-        old.submit()
         expect(old.locator("#notice")).to_contain_text("saved since")
+        old.press("Enter")
+        expect(old.get_by_text("Saved before")).to_be_visible()
+        assert old.marks == ".x" + 10 * "."
     assert [image for image, label in study.labels("balloon").items() if label] == [images[1]]
 
 
-def test_going_back_withdraws_nothing_and_works_after_a_reload(browser, study):
+def test_saved_pages_are_undone_and_redone_after_a_reload(browser, study):
     with study.serve("browse") as client, opened(browser, client) as tab:
         first = tab.images
         for _ in range(2):
@@ -79,6 +81,10 @@ def test_going_back_withdraws_nothing_and_works_after_a_reload(browser, study):
             with tab.turning():
                 tab.locator("#undo").click()
         assert (tab.images, tab.marks) == (first, "x" + 11 * ".")
+        assert study.labels("balloon") == {}
+        for _ in range(2):
+            with tab.turning():
+                tab.locator("#redo").click()
     assert len(study.labels("balloon")) == 24
 
 
@@ -145,7 +151,7 @@ def test_review_can_be_repeated_and_undoes_neither_an_earlier_nor_a_newer_fix(br
     assert {image for image, label in study.labels("balloon").items() if label} == {earlier, newer}
 
 
-def test_slips_do_not_become_keywords(browser, study):
+def test_what_is_typed_stands_unless_an_offer_is_picked(browser, study):
     with study.serve("tag") as client, opened(browser, client) as tab:
         first = tab.get_by_role("option").first
         suggested = first.locator("b").inner_text()
@@ -156,8 +162,8 @@ def test_slips_do_not_become_keywords(browser, study):
         tab.keyboard.type("kie")
         expect(tab.get_by_role("option")).to_have_text(["kienew keywordAlt 1"])
         tab.press("Escape")
-        tab.keyboard.type("towers\nbaloon\n")
-        expect(tab.locator(".chips span")).to_have_text(["tower", "balloon"])
+        tab.keyboard.type("power\nbaloon\tSUN\n")
+        expect(tab.locator(".chips span")).to_have_text(["power", "balloon", "sun"])
 
 
 def test_a_keyword_that_becomes_a_concept_has_negatives_and_needs_no_restart(browser, study):

@@ -58,8 +58,8 @@ def test_a_task_stays_the_same_until_it_is_answered(study):
         first = client.task()
         second = client.task(after=first["id"])
         assert client.task() == first != second
-        assert client.answer(first) == {"saved": True, "repeated": False}
-        assert client.answer(first) == {"saved": True, "repeated": True}
+        assert client.answer(first) == {"saved": True, "repeated": False, "action": ANY}
+        assert client.answer(first) == {"saved": True, "repeated": True, "action": None}
         assert client.task() == second
         once = 0.5 * (12 + len(client.true_answer(first)))
         assert client.progress()["seconds_spent"] == once

@@ -25,7 +25,8 @@ from search_or_label.library.matching import match_photos
 from search_or_label.settings.concepts import name_key
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.relations import Relations
-from search_or_label.study.user_files import UserFiles
+from search_or_label.study.folder import read_record
+from search_or_label.study.user_files import UserFiles, remember_names
 from search_or_label.terminal import command_line, shown, text_table, warn
 
 _STATES = {PRESENT: "present", ABSENT: "absent", NOT_JUDGED: "tied or unsure"}
@@ -86,8 +87,12 @@ def _to_store(arguments: argparse.Namespace) -> None:
     for annotator, image, concept, state, probability in table.itertuples(index=False):
         stated = None if pd.isna(probability) else probability
         answers[annotator].append(Judgement(Photo(image, hashes[image]), concept, state, stated))
+    # Reading brings a store of an earlier release up to date.
+    read_record(files.layout)
     with LabelStore(files.layout.label_store) as store:
-        store.add(answers, machine=arguments.machine)
+        by = next(iter(answers)) if len(answers) == 1 else source
+        store.add(answers, machine=arguments.machine, by=by)
+    remember_names(files.layout, files.concepts)
     _report(table, source, shown(files.layout.label_store))
     print(f"{'Machines' if arguments.machine else 'Annotators'}: {_some(list(answers))}.")
     if table["probability"].notna().any() and not arguments.machine:

@@ -11,7 +11,9 @@ from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
 Mode = Literal["browse", "tag"]
-Purpose = Literal["probe", "model", "complete", "review", "machine", "audit", "seen", "withdrawn"]
+Purpose = Literal[
+    "probe", "model", "complete", "review", "machine", "audit", "seen", "withdrawn", "retracted"
+]
 
 BUDGETED: tuple[Purpose, ...] = ("probe", "model")
 """The tasks whose time counts against `budget_hours`."""
@@ -61,9 +63,9 @@ class Effort(NamedTuple):
 
 class StandingAnswer(NamedTuple):
     version: int
-    """Rises with each answer that is stored."""
-    marked: list[tuple[str, str, int]]
-    """The image, the concept and the state of all that it does not call absent."""
+    """The number of the task's last answer that stands."""
+    judgements: list[Judgement]
+    """Oldest first, so that an amendment's come after those that they replace."""
 
 
 class TimedTask(NamedTuple):
@@ -121,7 +123,7 @@ def answer_table(rows: Sequence[Sequence[object]] = ()) -> pd.DataFrame:
 
 def by_people_only(answers: pd.DataFrame) -> pd.DataFrame:
     """The rows in which a person says what a photo shows."""
-    return answers[~answers["purpose"].isin(["machine", "seen", "withdrawn"])]
+    return answers[~answers["purpose"].isin(["machine", "seen", "withdrawn", "retracted"])]
 
 
 class Version(NamedTuple):
@@ -130,6 +132,7 @@ class Version(NamedTuple):
     last_answer: int = 0
     last_content: str = ""
     audit_rows: int = 0
+    last_reversal: str = ""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ For one photo and concept, a review outranks everything but a later review or au
 majority of what each person said last, where a tie leaves it not judged. Last comes the labels
 file. Labels of related concepts then settle each other, and a machine's answer is never a label.
 An example counts as the earliest review, and a withdrawal voids the store's earlier answers.
+A retraction voids only those of its own annotator.
 """
 
 from collections.abc import Mapping
@@ -45,6 +46,7 @@ class ConceptLabels:
         machines: Each machine's latest probability, and NaN where it gave none.
         purposes: The ways in which photos were chosen for people to answer.
         spotted: The numbers of the photos that were corrected among others which were left alone.
+        verdicts: The reviews, and the audit's answers that stand, which `answers` leaves out.
         digest: Of all that these were settled from.
     """
 
@@ -56,7 +58,26 @@ class ConceptLabels:
     machines: Mapping[str, Floats]
     purposes: frozenset[str]
     spotted: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+    verdicts: "Votes | None" = None
     digest: str = ""
+
+    def last_reviewer(self, photo: int) -> str | None:
+        own = self.verdicts and self.verdicts.rows(self.verdicts.photos == photo)
+        return own.names[own.annotators[-1]] if own and len(own.photos) else None
+
+    def said(self, photos: Ints) -> list[dict[str, bool]]:
+        """For each of these photos, what each person has said last."""
+        said: dict[int, dict[str, bool]] = {photo: {} for photo in photos.tolist()}
+        given = self.answers.rows(~self.answers.implied & np.isin(self.answers.photos, photos))
+        for photo, who, present in zip(given.photos, given.annotators, given.present, strict=True):
+            said[photo][given.names[who]] = bool(present)
+        if self.verdicts:
+            own = self.verdicts.rows(np.isin(self.verdicts.photos, photos))
+            for photo, who, state in zip(own.photos, own.annotators, own.states, strict=True):
+                said[photo].pop(own.names[who], None)
+                if state != NOT_JUDGED:
+                    said[photo][own.names[who]] = bool(state == PRESENT)
+        return [said[photo] for photo in photos.tolist()]
 
     @cached_property
     def implied(self) -> Bools:
@@ -193,6 +214,9 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     corrected[ordinary.photos[is_verdict]] = ordinary.states[is_verdict]
     states[reviews.photos] = corrected[reviews.photos] = reviews.states
 
+    is_decisive = is_review.copy()
+    is_decisive[~is_review] = is_verdict
+
     answered = listed != NOT_JUDGED
     answered[in_file.photos] = answered[people.photos] = True
     left_alone = np.full(len(finder), NOT_JUDGED, dtype=np.int8)
@@ -209,18 +233,21 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         machines,
         frozenset(np.unique(people.purposes).tolist()),
         spotted,
+        people.rows(is_decisive),
     )
 
 
 def _since_withdrawals(votes: Votes, finder: PhotoFinder) -> Votes:
     """The rows that no withdrawal has voided. What the user's own files say is changed there."""
-    withdrawals = np.flatnonzero(votes.purposes == "withdrawn")
-    if not len(withdrawals):
-        return votes
-    last, pictures = np.full(len(finder), -1), finder.firsts[votes.photos]
-    last[pictures[withdrawals]] = withdrawals
-    is_later = np.arange(len(pictures)) > last[pictures]
-    return votes.rows(is_later | np.isin(votes.purposes, (LISTED, EXAMPLE)))
+    # Withdrawals come first, so that no retraction can bring back what one of them has voided.
+    for purpose in ("withdrawn", "retracted"):
+        if len(voiding := np.flatnonzero(votes.purposes == purpose)):
+            subjects = finder.firsts[votes.photos] * len(votes.names)
+            subjects += votes.annotators if purpose == "retracted" else 0
+            last = pd.Series(voiding, subjects[voiding]).groupby(level=0).max()
+            is_later = np.arange(len(subjects)) > last.reindex(subjects, fill_value=-1).to_numpy()
+            votes = votes.rows(is_later | np.isin(votes.purposes, (LISTED, EXAMPLE)))
+    return votes
 
 
 def _listed_labels(in_file: Votes, finder: PhotoFinder, covered: Bools | None) -> States:

@@ -1,15 +1,15 @@
 """The label store: an append-only record of who judged what, and when. See store.sql."""
 
-import hashlib
 import json
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-from search_or_label.errors import ConflictError
+from search_or_label.labels.actions import ActionLog, Kind, Sender
+from search_or_label.labels.identities import Identities
 from search_or_label.labels.records import (
     CORRECTION,
     AuditRecord,
@@ -24,6 +24,7 @@ from search_or_label.labels.records import (
     answer_table,
 )
 from search_or_label.labels.store_file import (
+    WITH_ACTIONS,
     WITH_AUDITS,
     WITH_LASTING_AUDITS,
     WITH_MACHINES,
@@ -32,18 +33,12 @@ from search_or_label.labels.store_file import (
 from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
-SAVED_SINCE = "This page has been saved since, in another tab or browser. That answer stands."
-
-_ANSWERS_PER_READ = 200
+_TASKS_PER_READ = 200
 """A reader holds up whoever writes, so it lets go this often."""
 
-_FIRST_FORMAT_WITH = {
-    "machine": WITH_MACHINES,
-    "seen": WITH_LASTING_AUDITS,
-    "withdrawn": WITH_LASTING_AUDITS,
-}
-"""Purposes whose rows an earlier release would take for a person's answers."""
-
+_LAST_ANSWERS = """(SELECT *, 0 AS amends FROM answers AS own WHERE digest IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM answers WHERE task = own.task AND answer > own.answer))"""
+"""The answers that stand in a store which has no actions yet."""
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _CONTENT = "task || coalesce(digest, '')"
 """Tells an answer from any other that a copy of the store could have under its number."""
@@ -63,6 +58,7 @@ class LabelStore:
 
     def __init__(self, path: Path) -> None:
         self._file = StoreFile(path)
+        self.actions, self.identities = ActionLog(self._file), Identities(self._file)
 
     def __enter__(self) -> Self:
         return self
@@ -80,59 +76,46 @@ class LabelStore:
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
         with self._file.transaction():
+            if question.purpose == "machine":
+                self._file.upgrade(WITH_MACHINES)
             self._add_task(*columns, json.dumps(content))
             for image, tag in (tags or {}).items():
                 self._file.run(_ADD_AUDIT_QUESTION, audit, question.id, image, tag)
 
     def answer(
-        self, task: str, judgements: Sequence[Judgement], effort: Effort, version: int | None = None
-    ) -> bool:
-        """Record a task's answer in place of any earlier one. Return False for a mere repeat.
+        self,
+        question: Question,
+        judgements: Sequence[Judgement],
+        effort: Effort,
+        corrections: Sequence[Judgement] = (),
+        key: str | None = None,
+    ) -> str:
+        """Record a task's answer, or if one stands an amendment to it. Return the action."""
+        kind: Kind = "review" if question.purpose == "review" else "page"
+        with self.actions.recording(kind, Sender(question.annotator, key)) as action:
+            amends = self.standing_answer(question.id) is not None
+            self._add_answer(action, question.id, judgements, effort, amends=amends)
+            self._add_unasked(action, question.annotator, "review", corrections)
+        return action
 
-        `version` names the only answer that it may replace, with 0 for none.
-        """
-        given = json.dumps(sorted(judgement[:3] for judgement in judgements))
-        digest = hashlib.blake2b(given.encode(), digest_size=16).hexdigest()
-        with self._file.transaction():
-            last, last_digest = self._last_answer(task)
-            if last_digest == digest:
-                return False
-            if last_digest and version not in (None, last):
-                raise ConflictError(SAVED_SINCE)
-            self._add_judgements(self._add_answer(task, digest, effort), given)
-        return True
+    def volunteer(self, sender: Sender, said: Mapping[Purpose, Sequence[Judgement]]) -> str:
+        """Record what nobody was asked for, by its purpose. Return the action."""
+        clicked = sum(len(given) for purpose, given in said.items() if purpose != "seen")
+        with self.actions.recording("batch" if clicked > 1 else "correction", sender) as action:
+            for purpose, judgements in said.items():
+                self._add_unasked(action, sender.annotator, purpose, judgements)
+        return action
 
-    def volunteer(
-        self, annotator: str, concept: str, said: Mapping[Purpose, Mapping[Photo, int]]
-    ) -> None:
-        """Record what nobody was asked for, all or none: for each purpose, some photos' states."""
-        with self._file.transaction():
-            for purpose, states in said.items():
-                if not states:
-                    continue
-                task, photos = uuid.uuid4().hex, list(states)
-                content = json.dumps({"concepts": [concept], "photos": photos})
-                self._add_task(task, annotator, purpose, CORRECTION, "browse", content)
-                given = json.dumps([Judgement(photo, concept, states[photo]) for photo in photos])
-                self._add_judgements(self._add_answer(task, task, Effort()), given)
-
-    def withdraw(self, task: str) -> bool:
-        """Take a task's answer back. Return False if none stood."""
-        with self._file.transaction():
-            if stood := self._last_answer(task)[1] is not None:
-                self._add_answer(task, None, Effort())
-        return stood
-
-    def add(self, answers: Mapping[str, Sequence[Judgement]], *, machine: bool = False) -> None:
-        """Record labels that were made elsewhere, by annotator, all or none."""
-        with self._file.transaction():
+    def add(
+        self, answers: Mapping[str, Sequence[Judgement]], *, machine: bool = False, by: str = ""
+    ) -> str:
+        """Record labels that were made elsewhere, by annotator. Return the action."""
+        with self.actions.recording("import", Sender(by)) as action:
             for annotator, judgements in answers.items():
                 task, purpose = uuid.uuid4().hex, "machine" if machine else "import"
                 self._add_task(task, annotator, purpose, "import", "import", "{}")
-                answer, given = self._add_answer(task, task, Effort()), json.dumps(judgements)
-                self._add_judgements(answer, given)
-                if any(judgement.probability is not None for judgement in judgements):
-                    self._add_probabilities(answer, given)
+                self._add_answer(action, task, judgements, Effort())
+        return action
 
     def question(self, task: str) -> Question | None:
         rows = self._file.run(f"{_QUESTIONS} WHERE task = ? AND mode != 'import'", task)
@@ -141,23 +124,34 @@ class LabelStore:
     def unanswered(self, within_seconds: float) -> list[Question]:
         """Return the recent tasks that have no standing answer, oldest first."""
         rows = self._file.run(
-            f"""{_QUESTIONS} WHERE at >= strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ?) AND (
-                SELECT digest FROM answers WHERE task = tasks.task ORDER BY answer DESC LIMIT 1
-            ) IS NULL ORDER BY rowid""",
+            f"""{_QUESTIONS} WHERE at >= strftime('%Y-%m-%dT%H:%M:%fZ', 'now', ?)
+            AND method != '{CORRECTION}' AND mode != 'import'
+            AND NOT EXISTS (SELECT 1 FROM {self._standing} WHERE task = tasks.task)
+            ORDER BY rowid""",
             f"-{within_seconds:f} seconds",
         )
         return [_question(*row) for row in rows]
 
     def standing_answer(self, task: str) -> StandingAnswer | None:
-        answer, digest = self._last_answer(task)
-        if digest is None:
+        answers = self._file.run(f"SELECT answer FROM {self._standing} WHERE task = ?", task)
+        if not answers:
             return None
-        marked = self._file.run(
-            """SELECT image, name, state FROM concepts CROSS JOIN judgements USING (concept)
-            JOIN photos USING (photo) WHERE answer = ? AND state != 0""",
-            answer,
+        rows = self._file.run(
+            """SELECT image, pixels, name, state FROM concepts CROSS JOIN judgements USING (concept)
+            CROSS JOIN photos USING (photo)
+            WHERE answer IN (SELECT value FROM json_each(?)) ORDER BY answer""",
+            json.dumps([answer for (answer,) in answers]),
         )
-        return StandingAnswer(answer, marked)
+        judgements = [Judgement(Photo(image, pixels), *said) for image, pixels, *said in rows]
+        return StandingAnswer(max(answers)[0], judgements)
+
+    def first_answer(self, task: str) -> int | None:
+        """Its number, even if it has been undone."""
+        return self._file.run("SELECT min(answer) FROM answers WHERE task = ?", task)[0][0]
+
+    def concept_names(self) -> list[str]:
+        """All under which anything was ever said."""
+        return [name for (name,) in self._file.run("SELECT name FROM concepts")]
 
     def answered_before(self, annotator: str, task: str | None) -> Question | None:
         """The task that a person first answered last, or last before they did that one."""
@@ -186,12 +180,12 @@ class LabelStore:
             return earlier
         since, until = earlier.version.last_answer, version.last_answer
         answers, tasks = earlier.answers, earlier.tasks
-        if until > since:
-            redone = self._file.run(
-                "SELECT task FROM answers WHERE answer > ? AND answer <= ?", since, until
-            )
-            standing = answers[~answers["task"].isin([task for (task,) in redone])]
-            answers = pd.concat([standing, self._answers(since, until)], ignore_index=True)
+        if changed := self._changed_tasks(earlier.version):
+            kept, read = answers[~answers["task"].isin(changed)], self._answers(changed)
+            answers = pd.concat([kept, read], ignore_index=True)
+            # What comes back by an undo or a redo takes its old place.
+            if not answers["answer"].is_monotonic_increasing:
+                answers = answers.sort_values("answer", kind="stable", ignore_index=True)
             timed = self._timed_tasks(since, until)
             tasks = {task: known for task, known in tasks.items() if task not in timed} | timed
         has_same_audits = version.audit_rows == earlier.version.audit_rows
@@ -238,7 +232,7 @@ class LabelStore:
                 return
             self._file.upgrade(WITH_LASTING_AUDITS)
             last = self._version().last_answer
-            answers = self._answers(0, last).query("purpose == 'audit'")
+            answers = self._answers(self._changed_tasks(Version())).query("purpose == 'audit'")
             audits = self._audits(unnamed=True)
             ends = [*(audit.after_answer for audit in audits), last][1:]
             for audit, end in zip(audits, ends, strict=True):
@@ -255,17 +249,40 @@ class LabelStore:
         if self._file.format_version < WITH_LASTING_AUDITS:
             return version
         rows = self._file.run("SELECT count() + (SELECT count() FROM audit_questions) FROM audits")
-        return version._replace(audit_rows=rows[0][0])
+        version = version._replace(audit_rows=rows[0][0])
+        if self._file.format_version < WITH_ACTIONS:
+            return version
+        last = self._file.run("SELECT reversal FROM reversals ORDER BY number DESC LIMIT 1")
+        return version._replace(last_reversal=last[0][0] if last else "")
 
     def _continues(self, version: Version) -> bool:
         """Whether this is still the same store. A backup may have taken its place."""
         content = self._file.run(
             f"SELECT {_CONTENT} FROM answers WHERE answer = ?", version.last_answer
         )
-        return version.last_answer == 0 or content == [(version.last_content,)]
+        is_same = version.last_answer == 0 or content == [(version.last_content,)]
+        return is_same and (
+            not version.last_reversal or bool(self.actions.done_for(version.last_reversal))
+        )
 
-    def _answers(self, since: int, until: int) -> pd.DataFrame:
-        """The judgements of the answers in a range, but for those that were replaced within it."""
+    @property
+    def _standing(self) -> str:
+        return "standing_answers" if self._file.format_version >= WITH_ACTIONS else _LAST_ANSWERS
+
+    def _changed_tasks(self, since: Version) -> list[str]:
+        """Those with an answer that was given, undone or redone after that version."""
+        rows = self._file.run("SELECT task FROM answers WHERE answer > ?", since.last_answer)
+        if self._file.format_version >= WITH_ACTIONS:
+            rows += self._file.run(
+                """SELECT task FROM reversals
+                CROSS JOIN action_answers USING (action) CROSS JOIN answers USING (answer)
+                WHERE number > coalesce((SELECT number FROM reversals WHERE reversal = ?), 0)""",
+                since.last_reversal,
+            )
+        return list(dict.fromkeys(task for (task,) in rows))
+
+    def _answers(self, tasks: Sequence[str]) -> pd.DataFrame:
+        """The judgements of these tasks that stand."""
         probability, probabilities = "NULL", ""
         if self._file.format_version >= WITH_MACHINES:
             probability = "probability"
@@ -278,14 +295,18 @@ class LabelStore:
                     SELECT 1 FROM json_each(content, '$.concepts') WHERE value = name), 0)
             FROM concepts CROSS JOIN judgements USING (concept) CROSS JOIN answers USING (answer)
             CROSS JOIN tasks USING (task) CROSS JOIN photos USING (photo) {probabilities}
-            WHERE judgements.answer > ?1 AND judgements.answer <= min(?2, ?3) AND NOT EXISTS (
-                SELECT 1 FROM answers AS later WHERE later.task = answers.task
-                AND later.answer > answers.answer AND later.answer <= ?3)
+            WHERE judgements.answer IN (SELECT value FROM json_each(?))
             ORDER BY answer, photo, concept"""
-        rows = []
-        for start in range(since, until, _ANSWERS_PER_READ):
-            rows += self._file.run(statement, start, start + _ANSWERS_PER_READ, until)
-        return answer_table(rows)
+        rows, amended = [], set()
+        for start in range(0, len(tasks), _TASKS_PER_READ):
+            standing = self._file.run(
+                f"""SELECT answer, task, amends FROM {self._standing}
+                WHERE task IN (SELECT value FROM json_each(?))""",
+                json.dumps(tasks[start : start + _TASKS_PER_READ]),
+            )
+            rows += self._file.run(statement, json.dumps([answer for answer, _, _ in standing]))
+            amended |= {task for _, task, amends in standing if amends}
+        return _without_amended(answer_table(rows), amended)
 
     def _timed_tasks(self, since: int, until: int) -> dict[str, TimedTask]:
         """The tasks that were answered in a range, with the time of all attempts at them."""
@@ -318,25 +339,40 @@ class LabelStore:
             audits.append(AuditRecord(promise, *columns)._replace(questions=questions))
         return audits
 
-    def _last_answer(self, task: str) -> tuple[int, str | None]:
-        """Its number and its digest."""
-        rows = self._file.run(
-            "SELECT answer, digest FROM answers WHERE task = ? ORDER BY answer DESC LIMIT 1", task
-        )
-        return rows[0] if rows else (0, None)
-
-    def _add_task(self, task: str, annotator: str, purpose: str, *more: str) -> None:
-        if purpose in _FIRST_FORMAT_WITH:
-            self._file.upgrade(_FIRST_FORMAT_WITH[purpose])
-        columns = task, annotator, purpose, *more
+    def _add_task(self, *columns: str) -> None:
         self._file.run(f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", *columns)
 
-    def _add_answer(self, task: str, digest: str | None, effort: Effort) -> int:
+    def _add_unasked(
+        self, action: str, annotator: str, purpose: Purpose, judgements: Sequence[Judgement]
+    ) -> None:
+        if judgements:
+            task = uuid.uuid4().hex
+            concepts = list(dict.fromkeys(judgement.concept for judgement in judgements))
+            content = {
+                "concepts": concepts,
+                "photos": [judgement.photo for judgement in judgements],
+            }
+            self._add_task(task, annotator, purpose, CORRECTION, "browse", json.dumps(content))
+            self._add_answer(action, task, judgements, Effort())
+
+    def _add_answer(
+        self,
+        action: str,
+        task: str,
+        judgements: Sequence[Judgement],
+        effort: Effort,
+        *,
+        amends: bool = False,
+    ) -> None:
         self._file.run(
             "INSERT INTO answers (task, digest, seconds, hits, misses) VALUES (?, ?, ?, ?, ?)",
-            *(task, digest, *effort),
+            *(task, uuid.uuid4().hex, *effort),
         )
-        return self._file.run("SELECT last_insert_rowid()")[0][0]
+        ((answer,),) = self._file.run("SELECT last_insert_rowid()")
+        self._file.run("INSERT INTO action_answers VALUES (?, ?, ?)", answer, action, amends)
+        self._add_judgements(answer, given := json.dumps(judgements))
+        if any(judgement.probability is not None for judgement in judgements):
+            self._add_probabilities(answer, given)
 
     def _add_judgements(self, answer: int, given: str) -> None:
         """One statement a table: row by row, a busy policy thread would cut in at every row."""
@@ -355,7 +391,6 @@ class LabelStore:
         )
 
     def _add_probabilities(self, answer: int, given: str) -> None:
-        self._file.upgrade(WITH_MACHINES)
         self._file.run(
             f"""{_GIVEN} INSERT INTO probabilities SELECT concept, ?2, photo, probability
             FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)
@@ -363,6 +398,15 @@ class LabelStore:
             given,
             answer,
         )
+
+
+def _without_amended(answers: pd.DataFrame, amended: Collection[str]) -> pd.DataFrame:
+    """Of a task's judgements of one photo and concept, the last stands."""
+    if not amended:
+        return answers
+    rows = answers[answers["task"].isin(amended)]
+    is_replaced = rows.duplicated(["task", "name", "image", "pixels"], keep="last")
+    return answers.drop(index=rows.index[is_replaced])
 
 
 def _question(*row: Any) -> Question:

@@ -12,11 +12,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from search_or_label.errors import StudyError
+from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.locking import has_record_locks
 
-FORMAT_VERSION = 4
-WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS = 2, 3, 4
+FORMAT_VERSION = 5
+WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS, WITH_ACTIONS = 2, 3, 4, 5
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
@@ -25,6 +25,7 @@ _ADDED_TABLES = {
     WITH_MACHINES: ["probabilities"],
     WITH_AUDITS: ["audits"],
     WITH_LASTING_AUDITS: ["audit_subjects", "audit_questions"],
+    WITH_ACTIONS: ["actions", "action_answers", "reversals", "definitions"],
 }
 
 
@@ -79,8 +80,12 @@ class StoreFile:
         """Go to a later format, within a transaction.
 
         This waits until the store must hold what that format adds. Until then an earlier release
-        can read it, and from then on it would misread it: a machine's answer as a person's, say.
+        can read it, and from then on it would misread it: an undone answer as standing, say.
         """
+        if self.format_version == WITH_AUDITS and version > WITH_LASTING_AUDITS:
+            raise StoreError(
+                f"{self._path}: its audits need a run's results to be kept. {RUN_FIRST}"
+            )
         for step in range(self.format_version + 1, version + 1):
             self._run_schema(f"store_{step}.sql", _ADDED_TABLES[step], step)
 

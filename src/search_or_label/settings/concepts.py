@@ -51,12 +51,14 @@ class Concept(Section):
     """What results call it."""
     description: str = ""
     """What counts as this concept, for the person who labels it."""
+    looks_for: str = ""
+    """What it is in plain words, for a model that reads text. Defaults to the name."""
     query: str = ""
-    """What to search the web for. Defaults to the name."""
+    """What to search the web for. Defaults to `looks_for`."""
     tags: tuple[str, ...] = ()
     """Rough tags that stand for it, besides the name and its regular plural."""
     former_names: tuple[str, ...] = ()
-    """Names under which it was labelled earlier."""
+    """Names under which it was labelled earlier. They are remembered; [] forgets them."""
     parent: str | None = None
     """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
     examples: tuple[str, ...] = ()
@@ -70,7 +72,8 @@ class Concept(Section):
         if isinstance(given, bool):
             raise ValueError("YAML reads yes, no, on and off as true or false; put them in quotes")
         settings = given if isinstance(given, dict) else {"name": given}
-        return {**settings, "query": settings.get("query") or _spoken(settings.get("name", ""))}
+        spoken = _spoken(settings.get("looks_for") or settings.get("name", ""))
+        return {**settings, "query": settings.get("query") or spoken}
 
     @field_validator("tags", "former_names", mode="before")
     @classmethod
@@ -101,12 +104,18 @@ class Concept(Section):
 
     @property
     def spoken_name(self) -> str:
-        """The name as words, for a text model."""
-        return _spoken(self.name)
+        """In words, for a text model."""
+        return _spoken(self.looks_for or self.name)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """As they would stand in study.yaml."""
+        implied = {"query"} if self.query == self.spoken_name else set()
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=implied)
 
     @property
     def expected_frequency(self) -> float | None:
-        return self.frequency or _USUAL_FREQUENCIES.get(name_key(self.name))
+        return self.frequency or _USUAL_FREQUENCIES.get(name_key(self.spoken_name))
 
     @property
     def label_keys(self) -> set[str]:
@@ -116,7 +125,8 @@ class Concept(Section):
     @property
     def tag_keys(self) -> set[str]:
         """The rough tags, in matching form, that stand for this concept."""
-        return self.label_keys | _plurals(name_key(self.name)) | set(map(name_key, self.tags))
+        own = {name_key(self.name), name_key(self.spoken_name)}
+        return self.label_keys.union(own, *map(_plurals, own), map(name_key, self.tags))
 
 
 def _safe_key(name: str) -> str:

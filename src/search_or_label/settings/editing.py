@@ -45,15 +45,17 @@ class ConceptList:
             else:
                 entry.pop(setting, None)
 
-    def rename(self, name: str, new_name: str) -> None:
+    def rename(self, name: str, new_name: str, *, keeps_old_name: bool = True) -> None:
         """Rename a concept. The old name joins `former_names`, and so keeps its labels."""
         place = self._place(name)
         self._refuse_taken(new_name, but=place)
         concept = Concept.model_validate(self._entries[place])
-        old_names = (*concept.former_names, concept.name)
+        old_names = [*concept.former_names, *([concept.name] if keeps_old_name else [])]
         formers = [old for old in old_names if name_key(old) != name_key(new_name)]
         self.change(name, former_names=formers)
-        if isinstance(entry := self._entries[place], dict):
+        entry = self._entries[place]
+        # Braces around a name alone are left over from an earlier edit.
+        if isinstance(entry, CommentedMap) and (len(entry) > 1 or not entry.fa.flow_style()):
             entry["name"] = _as_text(new_name)
         else:
             self._entries[place] = _as_text(new_name)
@@ -124,6 +126,8 @@ def _as_text(value: object) -> object:
     """Quote what the study's reader, which knows YAML 1.1, would not take for text."""
     if isinstance(value, list):
         return list(map(_as_text, value))
+    if isinstance(value, float):
+        return value
     is_plain = (
         re.fullmatch(r"[^\W\d][\w ./-]*\w", str(value)) and yaml.safe_load(str(value)) == value
     )

@@ -79,6 +79,7 @@ class StudyFolder:
         self.reading: Reading | None = None
         self._cache, self._lock = Cache(self.layout.cache), threading.RLock()
         self._snapshot: Snapshot | None = None
+        self._named_files: list[Path] = []
         self._file_stamps: Stamps = {}
         self._folder_stamps: Mapping[str, int] = {}
         self._next_files: Iterator[PhotoFile] = iter(())
@@ -98,6 +99,15 @@ class StudyFolder:
         with self._lock:
             reading = self._read(in_passing=False)
             return self._with_the_store(reading.collection), reading
+
+    def stamps(self) -> object:
+        """Of the user's files and folders as they were last read, and of the last good run."""
+        with self._lock:
+            files = {name: stamp for name, stamp in self._file_stamps.items() if name != "growth"}
+            own = self.layout.root.resolve()
+            return files, {
+                path: at for path, at in self._folder_stamps.items() if Path(path) != own
+            }
 
     def _with_the_store(self, collection: Collection) -> Snapshot:
         last = self._snapshot
@@ -134,9 +144,7 @@ class StudyFolder:
 
         Taking up results interrupts whoever is labelling, so growth counts only when it doubles.
         """
-        layout, files = self.layout, [self.file, self.layout.finished]
-        if self.reading:
-            files += named_files(layout, self.reading.collection.config)
+        layout, files = self.layout, [self.file, self.layout.finished, *self._named_files]
         stamps: Stamps = {str(file): file.exists() and stamp_of(file) for file in files}
         if self.reading is None or self.reading.collection.to_come:
             spaces = layout.features().parents[1].glob("*/")
@@ -170,6 +178,8 @@ class StudyFolder:
     def _read(self, *, in_passing: bool) -> Reading:
         layout, before = self.layout, self._stamp_files()
         config = read_config(self.file)
+        # These are watched even if they cannot be read, so that mending them is noticed.
+        self._named_files = named_files(layout, config)
         catalogue, spaces, to_come = _described(layout, config)
         files = UserFiles(layout, config, needs_concepts=not in_passing)
         files.refuse_misnamed()

@@ -73,7 +73,7 @@ class Inputs:
     def evidence_digest(self, record: Record) -> str:
         """Of all that is said about the photos, here and in the label store."""
         audits = [audit.number for audit in record.audits]
-        return digest([self._tables_digest, record.version[:2], audits])
+        return digest([self._tables_digest, record.version._replace(audit_rows=0), audits])
 
     @cached_property
     def _tables_digest(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from search_or_label import hdf5
-from search_or_label.arrays import Floats
+from search_or_label.arrays import ABSENT, Floats
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.pace import measured_timings
@@ -161,7 +161,9 @@ def timings_for(config: StudyConfig, record: Record) -> Timings:
 
 def unused_labels_notice(layout: Layout, concepts: Sequence[Concept], record: Record) -> list[str]:
     used = concept_numbers(concepts)
-    names = by_people_only(record.answers)["name"].unique()
+    answers = by_people_only(record.answers)
+    # A keyword that was typed and taken back again leaves only a no behind.
+    names = answers["name"][(answers["state"] != ABSENT) | (answers["mode"] != "tag")].unique()
     unused = list({name_key(name): name for name in names if name_key(name) not in used}.values())
     if not unused:
         return []

@@ -1,5 +1,10 @@
-"""Reading what the user has given a study, as it is now. It writes nothing."""
+"""Reading what the user has given a study, as it is now.
 
+It writes nothing but the label store's memory of the concepts' names.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +23,8 @@ from search_or_label.labels.labels_file import (
     read_label_table,
 )
 from search_or_label.labels.placing import ListedLabels
+from search_or_label.labels.store import LabelStore
+from search_or_label.labels.store_file import StoreError
 from search_or_label.layout import Layout
 from search_or_label.library.examples import Examples, examples_among, find_examples
 from search_or_label.library.inventory import (
@@ -124,7 +131,14 @@ class UserFiles:
             concepts = [Concept(name=name) for key, name in distinct.items() if key != BACKGROUND]
         if not concepts and self._needs_concepts:
             raise StudyError(NO_CONCEPTS)
-        return sorted(concepts, key=lambda concept: concept.key)
+        concepts.sort(key=lambda concept: concept.key)
+        if self.layout.label_store.exists():
+            with LabelStore(self.layout.label_store) as store:
+                concepts = store.identities.with_earlier_names(concepts)
+        # A dry run's plan leaves no trace.
+        if not self._is_for_a_plan:
+            remember_names(self.layout, concepts)
+        return concepts
 
     @cached_property
     def relations(self) -> Relations:
@@ -283,6 +297,13 @@ class UserFiles:
             if wanted:
                 digests[concept.key] = digest(wanted)
         return digests
+
+
+def remember_names(layout: Layout, concepts: Sequence[Concept]) -> None:
+    """A study that cannot be written to can still be read."""
+    if layout.label_store.exists():
+        with suppress(StoreError), LabelStore(layout.label_store) as store:
+            store.identities.note(concepts)
 
 
 def named_files(layout: Layout, config: StudyConfig) -> list[Path]:

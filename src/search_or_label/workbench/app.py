@@ -2,15 +2,17 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
+from search_or_label.study.folder import NoFeaturesError
 from search_or_label.terminal import explain
 from search_or_label.workbench.access import Access, Gate
 from search_or_label.workbench.bench import Workbench
+from search_or_label.workbench.routes_actions import action_routes
 from search_or_label.workbench.routes_study import study_routes
 from search_or_label.workbench.routes_tags import tag_routes
 from search_or_label.workbench.routes_tasks import task_routes
@@ -29,8 +31,19 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
     app.add_middleware(Gate, access=access)
     for kind in (StudyError, OSError, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    for routes in (task_routes(bench), tag_routes(bench), study_routes(bench, start)):
-        app.include_router(routes, prefix="/api")
+
+    async def refuse_other_studies(request: Request) -> None:
+        if request.headers.get("study", bench.id) != bench.id:
+            raise HTTPException(421, "Another study is served at this address now.")
+
+    routers = (
+        task_routes(bench),
+        tag_routes(bench),
+        action_routes(bench),
+        study_routes(bench, start),
+    )
+    for routes in routers:
+        app.include_router(routes, prefix="/api", dependencies=[Depends(refuse_other_studies)])
     app.mount(access.assets, StaticFiles(directory=_PAGE))
 
     @app.get("/")
@@ -49,4 +62,5 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
         where = " > ".join(map(ascii, problem["loc"])).replace("'", "")[:200]
         return JSONResponse({"detail": f"{where}: {problem['msg']}"}, 422)
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": explain(error)}, status)
+    passes = {"Retry-After": "1"} if isinstance(error, NoFeaturesError) else None
+    return JSONResponse({"detail": explain(error)}, status, passes)

@@ -4,27 +4,35 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from search_or_label.errors import ConflictError, StudyError
+from search_or_label.cache import digest
+from search_or_label.errors import BadRequestError, ConflictError, StudyError
 from search_or_label.features.runtimes import prepare_for_text
+from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.store import LabelStore
 from search_or_label.locking import held_alone
 from search_or_label.settings.concepts import Concept
-from search_or_label.settings.editing import ConceptList, edit_concepts
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise, StudyConfig
-from search_or_label.study.folder import NoFeaturesError, StudyFolder
+from search_or_label.study.folder import NoFeaturesError, StudyFolder, read_record
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.user_files import UserFiles
 from search_or_label.workbench.background import BackgroundRun
+from search_or_label.workbench.concepts import ConceptEditor
 from search_or_label.workbench.desk import NO_AUDIT, Desk
 from search_or_label.workbench.dispatcher import Dispatcher
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.people import People
 from search_or_label.workbench.pictures import PhotoReader
 
+Result = TypeVar("Result")
+
+LATEST = "latest"
+"""In place of an action's id: the sender's last that can be undone, or redone."""
+
 _SECONDS_BETWEEN_WARM_UPS = 1
+_MOST_PASSED_OVER = 20
 
 
 class Workbench:
@@ -34,9 +42,16 @@ class Workbench:
     """
 
     def __init__(self, file: Path, aim: Aim, *, runs_first: bool = False) -> None:
-        self.file, self.folder, self.run = file, StudyFolder(file), BackgroundRun(file)
+        self.file, self.folder, self.run = (
+            file,
+            StudyFolder(file),
+            BackgroundRun(file, self._inputs),
+        )
         self.layout, self._aim, self._runs_first = self.folder.layout, aim, runs_first
-        self._editing, self._exits = threading.Lock(), ExitStack()
+        self._editing, self._exits = threading.RLock(), ExitStack()
+        self.id = digest(str(file.resolve()))
+        """Tells this study from another that is served at the same address on another day."""
+        self._turns = [threading.Lock() for _ in range(64)]
         self._is_closed, self._settings = threading.Event(), self._read_settings()
 
     def __enter__(self) -> Self:
@@ -47,6 +62,8 @@ class Workbench:
             refusal = "This study is already being served. Any number of people can share its link."
             exits.enter_context(held_alone(self.layout.server_lock, refusal))
             self.store = exits.enter_context(LabelStore(self.layout.label_store))
+            self._begin_log()
+            self.concepts = ConceptEditor(self.file, self.store, lambda: self.settings()[1])
             self.desk, self.people = Desk(self.layout.desk), People(self.store.annotators())
             self.dispatcher = Dispatcher(self.folder, self.store, self.desk, self._aim.method)
             exits.callback(self.dispatcher.close)
@@ -67,7 +84,7 @@ class Workbench:
 
     def snapshot(self) -> Snapshot:
         if (snapshot := self.snapshot_if_any()) is None:
-            raise ConflictError("The photos are still being read. That is needed only once.")
+            raise NoFeaturesError("The photos are still being read. That is needed only once.")
         return snapshot
 
     def snapshot_if_any(self) -> Snapshot | None:
@@ -90,10 +107,45 @@ class Workbench:
         assert self.folder.reading
         return PhotoReader(self.folder.reading)
 
-    def edit(self, change: Callable[[ConceptList], None]) -> None:
+    def sender(self, annotator: str | None, key: str | None) -> Sender:
+        return Sender(self.people.name(annotator or ""), key)
+
+    def once(self, key: str | None, act: Callable[[], Result]) -> Result | str:
+        """Act, unless a request with this key has done so before. Then return its action."""
+        if key is None:
+            return act()
+        # A repeat may arrive while the first is still at work.
+        with self._turns[hash(key) % len(self._turns)]:
+            return self.store.actions.done_for(key) or act()
+
+    def edit(self, key: str | None, change: Callable[[ConceptEditor], str]) -> str:
         """Change the concepts in the study's file. The next request sees them."""
-        with self._editing:
-            edit_concepts(self.file, self.settings()[1], change)
+
+        def in_turn() -> str:
+            with self._editing:
+                return change(self.concepts)
+
+        return self.once(key, in_turn)
+
+    def reverse(self, wanted: str, sender: Sender, *, undo: bool) -> tuple[str, list[str]]:
+        """Undo or redo an action. Return its id, and why any that came before it could not be."""
+        log, refusals = self.store.actions, list[str]()
+
+        def first_that_can_be(_: ConceptEditor) -> str:
+            if wanted != LATEST:
+                return self._reverse(log[wanted], sender, undo=undo)
+            for action in (log.to_undo if undo else log.to_redo)(
+                sender.annotator, _MOST_PASSED_OVER
+            ):
+                try:
+                    return self._reverse(action, sender, undo=undo)
+                except (BadRequestError, ConflictError) as error:
+                    refusals.append(str(error))
+            raise ConflictError(
+                next(iter(refusals), f"There is nothing to {'undo' if undo else 'redo'}.")
+            )
+
+        return self.edit(sender.key, first_that_can_be), refusals
 
     def start_run(self) -> None:
         """The features come first, as they are all that searching, labelling and exporting need."""
@@ -117,6 +169,23 @@ class Workbench:
         """Go back to labelling. The audit keeps its answers, and can be taken up again."""
         self.desk.turn_to(NO_AUDIT)
         self.dispatcher.turn_to(None)
+
+    def _reverse(self, action: Action, sender: Sender, *, undo: bool) -> str:
+        if undo == (action.undone_by is None):
+            self.concepts.reverse(action, undo=undo)
+        self.dispatcher.reverse([action], sender, undo=undo)
+        return action.id
+
+    def _begin_log(self) -> None:
+        """A store whose audits still wait for a run gets its log with the next action."""
+        read_record(self.layout)
+        if not self.store.has_unnamed_audits:
+            self.store.actions.begin()
+
+    def _inputs(self) -> object:
+        """Changes when the user has changed what a run reads."""
+        self.snapshot_if_any()
+        return self.folder.stamps()
 
     def _resume_audit(self) -> None:
         snapshot = self.snapshot_if_any()

@@ -2,8 +2,10 @@
 
 from typing import Annotated, Literal
 
-from fastapi import Query
+from fastapi import Header, Query
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from search_or_label.workbench.desk import MarkLists
 
 _SECONDS_PER_DAY = 86_400
 
@@ -14,6 +16,8 @@ Annotator = Annotated[Name, Query()]
 Names = Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=2000)]
 Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Limit = Annotated[int, Query(ge=1, le=1_000_000)]
+Offset = Annotated[int, Query(ge=0, lt=2**63)]
+Key = Annotated[str | None, Header(alias="Idempotency-Key", pattern=r"^[\w-]{8,100}$")]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Format = Literal[
     "csv", "parquet", "xmp", "xmp-lightroom", "imagefolder", "label-studio", "labels", "model"
@@ -24,11 +28,15 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Submission(_Body):
+class _Marks(MarkLists, _Body):
     present: Names
     unsure: Names = []
+
+
+class Submission(_Marks):
     seconds: float = Field(default=0, ge=0, le=_SECONDS_PER_DAY)
     version: int | None = Field(default=None, ge=0, lt=2**63)
+    shown: _Marks | None = None
 
 
 class Correction(_Body):
@@ -37,6 +45,7 @@ class Correction(_Body):
     present: Names = []
     absent: Names = []
     withdrawn: Names = []
+    retracted: Names = []
     seen: Names = []
     seen_tagged: Names | None = None
 
@@ -44,13 +53,21 @@ class Correction(_Body):
 class NewConcept(_Body):
     name: ConceptName
     description: Description | None = None
+    looks_for: Description | None = None
     examples: Names | None = None
+    annotator: Name | None = None
 
 
 class ConceptChange(_Body):
     concept: str = Field(max_length=4096)
     name: ConceptName | None = None
     description: Description | None = None
+    looks_for: Description | None = None
+    annotator: Name | None = None
+
+
+class Reversal(_Body):
+    annotator: Name | None = None
 
 
 class AuditOrder(_Body):

@@ -10,42 +10,43 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Ints, States
 from search_or_label.errors import BadRequestError
-from search_or_label.labels.records import Purpose
-from search_or_label.labels.store import LabelStore
-from search_or_label.library.library import Photo
+from search_or_label.labels.records import Judgement, Purpose
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bodies import Correction
 
 
-def correct(snapshot: Snapshot, store: LabelStore, annotator: str, correction: Correction) -> None:
-    """Store all of a correction, or raise and store none of it."""
+def said_in(correction: Correction, snapshot: Snapshot) -> dict[Purpose, list[Judgement]]:
+    """What a correction adds to the label store, by purpose."""
     collection = snapshot.collection
     concept = collection.concept_named(correction.concept)
-    given = {name: getattr(correction, name) for name in ("present", "absent", "withdrawn")}
+    lists = ("present", "absent", "withdrawn", "retracted")
+    given = {name: getattr(correction, name) for name in lists}
     for first, second in combinations(given, 2):
         if both := set(given[first]) & set(given[second]):
             raise BadRequestError(f"'{min(both):.200}' cannot be both {first} and {second}.")
-    present, absent, withdrawn, seen = (
+    present, absent, withdrawn, retracted, seen = (
         np.array([collection.photo_named(image) for image in images], dtype=int)
         for images in (*given.values(), correction.seen)
     )
     clicked = np.full(len(snapshot.library), NOT_JUDGED, dtype=np.int8)
     clicked[present], clicked[absent] = PRESENT, ABSENT
 
-    def by_photo(states: States) -> dict[Photo, int]:
-        photos = np.flatnonzero(states != NOT_JUDGED).tolist()
-        return {snapshot.library.photo(photo): int(states[photo]) for photo in photos}
+    def judged(photos: Ints, states: States) -> list[Judgement]:
+        name, library = collection.concepts[concept].name, snapshot.library
+        return [
+            Judgement(library.photo(photo), name, int(states[photo])) for photo in np.unique(photos)
+        ]
 
-    said: dict[Purpose, dict[Photo, int]] = {"review": by_photo(clicked)}
+    said: dict[Purpose, list[Judgement]] = {"review": judged(np.append(present, absent), clicked)}
     if len(seen):
         tags = snapshot.tags[concept]
         shown_tagged = tags.tagged
         if correction.seen_tagged is not None:
             shown_tagged = snapshot.library.finder.mask(correction.seen_tagged)
-        said["seen"] = by_photo(_looked_through(tags, seen, shown_tagged, clicked))
-    said["withdrawn"] = {snapshot.library.photo(photo): NOT_JUDGED for photo in withdrawn.tolist()}
-    store.volunteer(annotator, collection.concepts[concept].name, said)
+        look = _looked_through(tags, seen, shown_tagged, clicked)
+        said["seen"] = judged(np.flatnonzero(look != NOT_JUDGED), look)
+    return said | {"withdrawn": judged(withdrawn, clicked), "retracted": judged(retracted, clicked)}
 
 
 def _looked_through(tags: ConceptTags, seen: Ints, shown_tagged: Bools, clicked: States) -> States:

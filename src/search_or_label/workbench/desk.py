@@ -16,13 +16,20 @@ NO_AUDIT = 0
 _FORMAT_VERSION = 1
 
 
-class Draft(BaseModel):
-    annotator: str
+class MarkLists(BaseModel):
+    """Photos' ids, or in tagging keywords. All else is absent."""
+
     present: list[str]
-    unsure: list[str]
+    unsure: list[str] = []
+
+
+class Draft(MarkLists):
+    annotator: str
     seconds: float
     version: int
     """Of the task's answer that stood when the marks were begun, or 0."""
+    shown: MarkLists | None = None
+    """What the page showed before it was touched."""
 
 
 class _Contents(BaseModel):

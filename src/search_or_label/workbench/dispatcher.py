@@ -11,29 +11,25 @@ from itertools import compress
 
 from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.errors import ConflictError, StudyError, UnknownError
+from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.records import Question
 from search_or_label.labels.store import LabelStore
 from search_or_label.study.collection import Collection
 from search_or_label.study.folder import StudyFolder
 from search_or_label.study.snapshot import Snapshot
-from search_or_label.workbench.desk import Desk
+from search_or_label.workbench.bodies import Submission
+from search_or_label.workbench.desk import Desk, Draft
 from search_or_label.workbench.goal import Ending, Goal
 from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.goal_complete import CompleteGoal
 from search_or_label.workbench.goal_model import ModelGoal
 from search_or_label.workbench.leases import Lease, Leases
 from search_or_label.workbench.machines import page_for_machine
-from search_or_label.workbench.questions import (
-    Assignment,
-    as_draft,
-    interpret,
-    is_answered,
-    pose,
-    task_of,
-    with_parents,
-    without_stale,
-)
+from search_or_label.workbench.pages import Marks, Page
+from search_or_label.workbench.questions import Assignment, is_answered, is_complete, pose, task_of
+
+SAVED_SINCE = "This page has been saved since, in another tab or browser. That answer stands."
 
 
 class Dispatcher:
@@ -59,6 +55,8 @@ class Dispatcher:
         self._leases, self._ready = Leases(math.inf), deque[Assignment]()
         self._of_machines: dict[str, Lease] = {}
         self._reviews_begun_at: dict[tuple[str, str], int] = {}
+        self._last_shown: dict[str, Marks] = {}
+        """For senders who do not say what a page showed them, where that is not as it was left."""
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
@@ -154,45 +152,74 @@ class Dispatcher:
                     self._ready.appendleft(lease.assignment)
             return list(held)
 
-    def submit(
-        self,
-        task_id: str,
-        present: Sequence[str],
-        unsure: Sequence[str],
-        seconds: float,
-        version: int | None = None,
-    ) -> bool:
-        """Put an answer on the disk, even one to an abandoned task. Return False for a repeat.
+    def show(self, question: Question) -> Page:
+        with self._lock:
+            page = Page(question, self.snapshot(), self.store)
+            if page.known != page.as_left or question.id in self._last_shown:
+                self._last_shown[question.id] = page.known
+            return page
 
-        With a `version`, it may take the place of that one of the task's answers, and no other.
-        """
+    def keep_draft(self, task_id: str, marks: Submission) -> None:
         question = self.question(task_id)
-        judgements, effort = interpret(question, present, unsure, seconds)
+        with self._lock:
+            page = Page(question, self.snapshot(), self.store)
+            if page.standing and marks.version != page.version:
+                raise ConflictError(SAVED_SINCE)
+            draft = Draft(
+                **dict(page.listed(page.marks(marks))),
+                annotator=question.annotator,
+                seconds=marks.seconds,
+                version=page.version,
+                shown=page.listed(self._shown(page, marks)),
+            )
+            self.desk.keep(task_id, draft)
+
+    def submit(self, task_id: str, answer: Submission, key: str | None = None) -> str | None:
+        """Store an answer, even one to an abandoned task. Return its action, if it is new.
+
+        With a `version`, it may amend that one of the task's answers, and no other.
+        """
+        question, action = self.question(task_id), None
         with self._lock:
             snapshot = self.snapshot()
-            if question.mode == "tag":
-                judgements = with_parents(judgements, snapshot.collection)
-            # What has changed since a review's first answer is that answer itself.
-            if question.purpose == "review" and not self.store.standing_answer(task_id):
-                judgements = without_stale(question, judgements, snapshot)
-            is_new = self.store.answer(task_id, judgements, effort, version)
+            page = Page(question, snapshot, self.store)
+            marks = page.marks(answer)
+            if page.standing and answer.version not in (None, page.version):
+                if marks != page.as_left:
+                    raise ConflictError(SAVED_SINCE)
+                return None
+            judgements, corrections, effort = page.saving(
+                marks, self._shown(page, answer), answer.seconds
+            )
+            if judgements or not page.standing:
+                action = self.store.answer(question, judgements, effort, corrections, key)
+            if task_id in self._last_shown:
+                self._last_shown[task_id] = marks
             self._release(question, snapshot)
-        self.desk.discard(task_id)
-        return is_new
+        return action
 
-    def undo(self, task_id: str) -> None:
-        """Take an answer back. As a draft, its task becomes that person's current one again."""
-        question = self.question(task_id)
+    def reverse(self, actions: Sequence[Action], sender: Sender, *, undo: bool) -> None:
+        """Undo or redo actions, which answer one task or none.
+
+        A task that has no answer left becomes its person's current one again, with their marks.
+        """
         with self._lock:
-            answer = self.store.standing_answer(task_id)
-            if answer and question.purpose != "machine":
-                self.desk.keep(
-                    task_id, as_draft(question, answer).model_copy(update={"version": 0})
-                )
-            self.store.withdraw(task_id)
-            self._of_machines.pop(question.annotator, None)
-            if question.purpose != "machine":
-                self._held_by(question.annotator, self.snapshot())
+            task_id = self.store.actions.task_of(actions[0]) if actions else None
+            stood = self.store.standing_answer(task_id) if task_id else None
+            for action in actions:
+                self.store.actions.reverse(action.id, sender, undo=undo)
+            if task_id is None:
+                return
+            question, snapshot = self.question(task_id), self.snapshot()
+            page = Page(question, snapshot, self.store)
+            self._last_shown.pop(task_id, None)
+            if page.version == (stood.version if stood else 0):
+                return
+            if page.standing or question.purpose == "machine":
+                self._release(question, snapshot)
+            elif stood:
+                self.desk.keep(task_id, page.reopened(stood.judgements))
+                self._held_by(question.annotator, snapshot)
 
     def people(self) -> list[str]:
         with self._lock:
@@ -217,6 +244,11 @@ class Dispatcher:
             raise UnknownError("There is no such task.")
         return question
 
+    def _shown(self, page: Page, marks: Submission) -> Marks:
+        if marks.shown:
+            return page.marks(marks.shown)
+        return self._last_shown.get(page.question.id, page.as_left)
+
     def _renew(self, snapshot: Snapshot) -> None:
         """Begin the goal afresh. People keep the tasks on their screens, also after a restart."""
         self._collection, self.generation = snapshot.collection, self.generation + 1
@@ -239,7 +271,7 @@ class Dispatcher:
             is_due = (
                 question.id in sampled if self._audit else not is_answered(task, snapshot.labels)
             )
-            if is_due:
+            if is_due and is_complete(question, snapshot.collection):
                 taken.add(task)
                 lease = Lease(question, Assignment(task, question.purpose))
                 self._leases.of(question.annotator).insert(0, lease)
@@ -261,6 +293,7 @@ class Dispatcher:
 
     def _release(self, question: Question, snapshot: Snapshot) -> None:
         """An answered task is nobody's any more, even if it had been put back for others."""
+        self.desk.discard(question.id)
         if question.purpose == "machine":
             self._of_machines.pop(question.annotator, None)
         elif not self._leases.end(question) and (task := task_of(question, snapshot.collection)):

@@ -33,6 +33,7 @@ class CompleteGoal(Goal):
         self._running: tuple[Job, Policy] | None = None
         self._told: dict[int, str] = {}
         """The digest of each concept's labels, as the policy knows them."""
+        self._answered: Bools | None = None
         self._forecast_from = 0
         self._efficiency = 1.0
         """The method's forecast time as a share of the simple method's."""
@@ -40,6 +41,11 @@ class CompleteGoal(Goal):
     def propose(
         self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None = None
     ) -> list[Assignment]:
+        answered = np.array([settled.answered for settled in snapshot.labels])
+        # A policy cannot be told that an answer has been taken back.
+        if self._answered is not None and (self._answered & ~answered).any():
+            self._running, self._told = None, {}
+        self._answered = answered
         job, policy = self._running = self._running or self._start(snapshot)
         job.timings = snapshot.tags.timings
         self._catch_up(policy, snapshot.labels, reserved)

@@ -9,11 +9,10 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Ints
 from search_or_label.asking.tasks import TagTask
+from search_or_label.cache import digest
 from search_or_label.formats.media import CLIP_SUFFIXES
-from search_or_label.labels.answers import Answers
 from search_or_label.labels.pace import fit_pace
 from search_or_label.labels.placing import NO_CONCEPT
-from search_or_label.labels.records import CORRECTION
 from search_or_label.labels.timing import Timings
 from search_or_label.library.library import Library
 from search_or_label.quality.decisions import ConceptTags
@@ -26,7 +25,6 @@ from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.goal_complete import CompleteGoal
 from search_or_label.workbench.hints import suggestions
 from search_or_label.workbench.leases import Lease
-from search_or_label.workbench.questions import as_draft
 
 Json = dict[str, Any]
 
@@ -39,24 +37,22 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
         ending = {"reason": lease, "detail": audit and audit["report"]}
         return {"id": None, "mode": "done", "concept": None, "images": [], **ending}
     question, task = lease.question, lease.assignment.task
-    standing = bench.store.standing_answer(question.id)
-    version, draft = standing.version if standing else 0, bench.desk.draft(question.id)
-    if not draft or draft.version != version:
-        draft = standing and as_draft(question, standing)
+    page, draft = bench.dispatcher.show(question), bench.desk.draft(question.id)
+    marks = page.opening(draft)
+    seconds = draft.seconds if draft and draft.version == page.version else 0
     return {
         "id": question.id,
         "mode": question.mode,
-        "concept": question.concepts[0] if question.mode == "browse" else None,
+        "concept": page.today(question.concepts[0]) if question.mode == "browse" else None,
         "images": [photo.image for photo in question.photos],
         "purpose": question.purpose,
-        "present": question.present,
-        "unsure": question.unsure,
+        **dict(page.listed(page.known)),
         "suggestions": suggestions(bench.snapshot(), task.image)
         if isinstance(task, TagTask)
         else [],
         "notes": lease.notes,
-        "version": version,
-        "draft": draft and draft.model_dump(include={"present", "unsure", "seconds"}),
+        "version": page.version,
+        "draft": None if marks is None else {**dict(page.listed(marks)), "seconds": seconds},
     }
 
 
@@ -64,6 +60,7 @@ def study_reply(bench: Workbench, start: str) -> Json:
     snapshot, (config, concepts) = bench.snapshot_if_any(), bench.settings()
     audit = snapshot and _audit_reply(bench, snapshot)
     return {
+        "id": bench.id,
         "name": bench.layout.name,
         "start": start,
         "generation": bench.dispatcher.generation,
@@ -80,6 +77,8 @@ def study_reply(bench: Workbench, start: str) -> Json:
             {
                 "name": concept.name,
                 "description": concept.description,
+                "looks_for": concept.spoken_name,
+                "former_names": concept.former_names,
                 "aliases": [*concept.tags, *concept.former_names],
             }
             for concept in concepts
@@ -94,6 +93,7 @@ def run_reply(bench: Workbench) -> Json:
     snapshot, reading = bench.snapshot_if_any(), bench.folder.reading
     pending = list(reading.pending) if reading else []
     is_current = snapshot is None or are_made_from(bench.layout, snapshot.digest)
+    state = [snapshot.collection.digest, snapshot.record.version] if snapshot else bench.settings()
     return {
         "running": is_running,
         "line": run.line,
@@ -103,6 +103,7 @@ def run_reply(bench: Workbench) -> Json:
         "behind": bool(pending) or not is_current,
         "pending": pending,
         "generation": bench.dispatcher.generation,
+        "revision": digest([state, len(bench.store.actions), bench.dispatcher.generation]),
     }
 
 
@@ -122,7 +123,7 @@ def progress_reply(bench: Workbench, annotator: str) -> Json:
         "people": bench.dispatcher.people(),
         "own_seconds": sum(task.seconds for task in tasks),
         "own_timings": asdict(fit_pace(tasks, Timings(**dict(snapshot.config.timings)))),
-        "can_undo": any(task.method != CORRECTION for task in tasks),
+        "can_undo": bool(bench.store.actions.to_undo(annotator, 1)),
         "concepts": [
             {
                 "name": concept.name,
@@ -172,7 +173,7 @@ def tags_reply(tags: ConceptTags, library: Library, photos: Ints) -> Json:
         "scores": [_number(score) for score in tags.scores[photos].tolist()],
         "sources": [source or None for source in sources.tolist()],
         "labels": [None if state == NOT_JUDGED else state for state in states],
-        "said": _said(tags.labels.answers.among(photos)),
+        "said": tags.labels.said(photos),
     }
 
 
@@ -209,17 +210,6 @@ def _other_keywords(snapshot: Snapshot) -> list[str]:
     answers = snapshot.answers
     is_other = (answers["concept"] == NO_CONCEPT) & (answers["state"] != ABSENT)
     return answers["name"][is_other].unique().tolist()
-
-
-def _said(answers: Answers) -> list[dict[str, bool]]:
-    """For each photo, each person's latest answer."""
-    said: list[dict[str, bool]] = [{} for _ in answers.corrected]
-    given = answers.rows(~answers.implied)
-    for photo, annotator, present in zip(
-        given.photos, given.annotators, given.present, strict=True
-    ):
-        said[photo][given.names[annotator]] = bool(present)
-    return said
 
 
 def _number(value: Any) -> Any:

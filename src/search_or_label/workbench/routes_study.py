@@ -9,13 +9,19 @@ from fastapi.responses import FileResponse
 
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.formats import EXPORT_NAMES
-from search_or_label.settings.editing import ConceptList
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise
 from search_or_label.study.exporting import export as write_export
 from search_or_label.study.tag_files import Order
 from search_or_label.workbench.bench import Workbench
-from search_or_label.workbench.bodies import AuditOrder, ConceptChange, ExportOrder, NewConcept
+from search_or_label.workbench.bodies import (
+    AuditOrder,
+    ConceptChange,
+    ExportOrder,
+    Key,
+    Name,
+    NewConcept,
+)
 from search_or_label.workbench.replies import Json, run_reply, study_reply
 
 
@@ -28,30 +34,24 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
         return study_reply(bench, start)
 
     @api.post("/concepts")
-    def add_concept(new: NewConcept) -> Json:
-        examples = list(dict.fromkeys(new.examples or ()))
+    def add_concept(new: NewConcept, key: Key = None) -> Json:
+        sender, examples = bench.sender(new.annotator, key), list(dict.fromkeys(new.examples or ()))
         for image in examples:
             bench.snapshot().collection.photo_named(image)
-        bench.edit(
-            lambda listed: listed.add(new.name, description=new.description, examples=examples)
-        )
-        return {"name": new.name}
+        given = new.model_dump(exclude={"annotator"}) | {"examples": examples}
+        return {"name": new.name, "action": bench.edit(key, lambda own: own.add(sender, given))}
 
     @api.patch("/concepts")
-    def change_concept(change: ConceptChange) -> Json:
-        def edit(listed: ConceptList) -> None:
-            if change.description is not None:
-                listed.change(change.concept, description=change.description)
-            if change.name:
-                listed.rename(change.concept, change.name)
-
-        bench.edit(edit)
-        return {"name": change.name or change.concept}
+    def change_concept(change: ConceptChange, key: Key = None) -> Json:
+        sender = bench.sender(change.annotator, key)
+        given = change.model_dump(exclude={"annotator", "concept"}, exclude_none=True)
+        action = bench.edit(key, lambda own: own.change(sender, change.concept, given))
+        return {"name": change.name or change.concept, "action": action}
 
     @api.delete("/concepts")
-    def remove_concept(concept: str) -> Json:
-        bench.edit(lambda listed: listed.remove(concept))
-        return {}
+    def remove_concept(concept: str, annotator: Name | None = None, key: Key = None) -> Json:
+        sender = bench.sender(annotator, key)
+        return {"action": bench.edit(key, lambda own: own.remove(sender, concept))}
 
     @api.get("/run")
     def run() -> Json:

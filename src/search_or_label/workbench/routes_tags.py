@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from search_or_label.errors import BadRequestError, UnknownError
 from search_or_label.quality.decisions import View
 from search_or_label.workbench.bench import Workbench
-from search_or_label.workbench.bodies import Correction, Limit
-from search_or_label.workbench.corrections import correct
+from search_or_label.workbench.bodies import Correction, Key, Limit, Offset
+from search_or_label.workbench.corrections import said_in
 from search_or_label.workbench.replies import Json, photo_reply, quality_reply, tags_reply
-
-Offset = Annotated[int, Query(ge=0)]
 
 
 def tag_routes(bench: Workbench) -> APIRouter:
@@ -76,18 +74,29 @@ def tag_routes(bench: Workbench) -> APIRouter:
 
     @api.get("/tags")
     def tags(
-        concept: str, view: View = "finds", limit: Limit = 1_000_000, offset: Offset = 0
+        concept: str,
+        view: View = "finds",
+        limit: Limit = 1_000_000,
+        offset: Offset = 0,
+        image: Annotated[list[str] | None, Query()] = None,
     ) -> Json:
         snapshot = bench.snapshot()
         found = snapshot.tags[snapshot.collection.concept_named(concept)]
-        shown = found.view(view)
+        shown = (
+            found.view(view)
+            if image is None
+            else np.array(list(map(snapshot.collection.photo_named, image)))
+        )
         reply = tags_reply(found, snapshot.library, _part(shown, offset, limit))
         return reply | {"total": len(shown)}
 
     @api.post("/labels")
-    def labels(correction: Correction) -> Json:
-        correct(bench.snapshot(), bench.store, bench.people.name(correction.annotator), correction)
-        return {"saved": True}
+    def labels(correction: Correction, key: Key = None) -> Json:
+        sender = bench.sender(correction.annotator, key)
+        action = bench.once(
+            key, lambda: bench.store.volunteer(sender, said_in(correction, bench.snapshot()))
+        )
+        return {"saved": True, "action": action}
 
     return api
 

@@ -4,11 +4,10 @@ from typing import Literal
 
 from fastapi import APIRouter
 
-from search_or_label.errors import ConflictError, UnknownError
-from search_or_label.labels.store import SAVED_SINCE
+from search_or_label.errors import UnknownError
+from search_or_label.labels.actions import Sender
 from search_or_label.workbench.bench import Workbench
-from search_or_label.workbench.bodies import Annotator, Name, Submission
-from search_or_label.workbench.desk import Draft
+from search_or_label.workbench.bodies import Annotator, Key, Name, Submission
 from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.hints import examples
 from search_or_label.workbench.leases import Lease
@@ -50,29 +49,35 @@ def task_routes(bench: Workbench) -> APIRouter:
 
     @api.get("/task/previous")
     def previous(annotator: Annotator, before: str | None = None) -> Json:
-        question = bench.store.answered_before(bench.people.name(annotator), before)
-        if not question or not (task := task_of(question, bench.snapshot().collection)):
-            raise UnknownError("There is no earlier page to go back to.")
+        name, collection = bench.people.name(annotator), bench.snapshot().collection
+        while question := bench.store.answered_before(name, before):
+            if task_of(question, collection):
+                return one_task(question.id)
+            before = question.id
+        raise UnknownError("There is no earlier page to go back to.")
+
+    @api.get("/task/{task_id}")
+    def one_task(task_id: str) -> Json:
+        question = bench.dispatcher.question(task_id)
+        if not (task := task_of(question, bench.snapshot().collection)):
+            raise UnknownError("That page's concept has been removed, or its photos have moved.")
         return task_reply(Lease(question, Assignment(task, question.purpose)), bench)
 
     @api.post("/task/{task_id}")
-    def submit(task_id: str, answer: Submission) -> Json:
-        is_new = bench.dispatcher.submit(task_id, **dict(answer))
-        return {"saved": True, "repeated": not is_new}
+    def submit(task_id: str, answer: Submission, key: Key = None) -> Json:
+        is_repeat = bench.store.actions.done_for(key) is not None
+        action = bench.once(key, lambda: bench.dispatcher.submit(task_id, answer, key))
+        return {"saved": True, "repeated": is_repeat or not action, "action": action}
 
     @api.post("/task/{task_id}/draft")
     def draft(task_id: str, marks: Submission) -> Json:
-        question = bench.dispatcher.question(task_id)
-        standing = bench.store.standing_answer(task_id)
-        if standing and marks.version != standing.version:
-            raise ConflictError(SAVED_SINCE)
-        whose = {"annotator": question.annotator, "version": standing.version if standing else 0}
-        bench.desk.keep(task_id, Draft.model_validate(dict(marks) | whose))
+        bench.dispatcher.keep_draft(task_id, marks)
         return {"saved": True}
 
     @api.post("/task/{task_id}/undo")
     def undo(task_id: str) -> Json:
-        bench.dispatcher.undo(task_id)
+        sender = Sender(bench.dispatcher.question(task_id).annotator)
+        bench.dispatcher.reverse(bench.store.actions.of_task(task_id), sender, undo=True)
         return {"saved": True}
 
     @api.post("/carry-on")

@@ -38,7 +38,7 @@ from search_or_label.study.folder import judged_photos, read_record
 from search_or_label.study.inputs import Inputs, write_record_to_plan
 from search_or_label.study.outline import Origin, Outline, rival_config
 from search_or_label.study.snapshot import timings_for, unused_labels_notice
-from search_or_label.study.user_files import UserFiles
+from search_or_label.study.user_files import UserFiles, remember_names
 from search_or_label.terminal import shown
 from search_or_label.workflow.downloads import download_orders, fetch_collection
 from search_or_label.workflow.spaces import plan_space, precision_notices
@@ -82,6 +82,7 @@ class Plan:
         """Bring the plan on disk up to date."""
         layout = self.layout
         self.files.inputs.write_to_plan(layout)
+        remember_names(layout, self.files.concepts)
         write_record_to_plan(layout, self.record)
         layout.outdated.unlink(missing_ok=True)
         for path, content in self.contents.items():
@@ -303,9 +304,25 @@ def _warnings(files: UserFiles, configs: Sequence[Path]) -> list[str]:
             f"The results here were made from another config, {rival}, and this run replaces them. "
             "The two also share their labels and downloads. Give each study a folder of its own."
         )
+    warnings += _renaming_warnings(files)
     if gone := files.inventory.gone:
         warnings.append(
             f"{len(gone):,} photos of the last run are gone, such as '{gone[0]}'. Their stored "
             "labels are kept, and count again if they return."
         )
     return warnings
+
+
+def _renaming_warnings(files: UserFiles) -> list[str]:
+    """A name that is changed by hand may be a mended slip, or a title that describes nothing."""
+    if not (files.layout.summary.exists() and any(c.former_names for c in files.concepts)):
+        return []
+    before = {name_key(concept.name): concept for concept in Outline.read(files.layout).concepts}
+    is_read = files.config.web or any(space.embeds_text for space in files.config.spaces)
+    return [
+        f"'{earlier.name}' is now '{concept.name}', and its model looks for that. To keep what it "
+        f"looked for, give it `looks_for: {earlier.spoken_name}`."
+        for concept in files.concepts
+        if is_read and not concept.looks_for and name_key(concept.name) not in before
+        for earlier in filter(None, map(before.get, sorted(concept.label_keys)))
+    ]

@@ -48,6 +48,7 @@ class Progress(logging.Filter):
         self._logs: dict[int, Path] = {}
         self._ended, self._lock = threading.Event(), threading.Lock()
         self._failed: set[int] = set()
+        self._share, self._reported_at = 0.0, self._start
 
     def __enter__(self) -> Self:
         self._logger.addFilter(self)
@@ -74,7 +75,10 @@ class Progress(logging.Filter):
         return True
 
     def report(self) -> None:
-        """Say what is running, if anything is. The share that is done is one of time."""
+        """Say what is running, if anything is. The share that is done is one of time.
+
+        When the time left grows, that share only rises more slowly.
+        """
         with self._lock:
             stages, now = self._stages, time.monotonic()
             busy = [
@@ -84,11 +88,13 @@ class Progress(logging.Filter):
             ]
             for job, running in self._clock.running.items():
                 running.share_done = self._share_done(job)
-            spent, left = now - self._start, self._clock.seconds_left(now)
+            spent, left = now - self._reported_at, self._clock.seconds_left(now)
+            self._share += (1 - self._share) * spent / (spent + left)
+            self._reported_at = now
             done, total = (sum(getattr(s, n) for s in stages.values()) for n in ("done", "total"))
             if busy:
                 self._say(
-                    f"{spent / (spent + left):.0%} done, {roughly(left)} left; "
+                    f"{self._share:.0%} done, {roughly(left)} left; "
                     f"{done} of {total} jobs done; now {', '.join(busy)}"
                 )
 

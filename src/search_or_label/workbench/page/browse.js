@@ -5,7 +5,7 @@ import { el, keepFocus, tool } from "./dom.js";
 import { fitGrid, onStroke } from "./grid.js";
 import { PRESENT, UNSURE } from "./marks.js";
 import { examplesOf } from "./pictures.js";
-import { study } from "./study.js";
+import { study } from "./store.js";
 import { isZoomed, showZoomState, zoom } from "./zoom.js";
 
 const CHECKED = { [PRESENT]: "true", [UNSURE]: "mixed" };
@@ -126,11 +126,11 @@ export class BrowseView {
       action();
     };
     const corner = (name, label, action) =>
-      el("button", {
-        class: name,
+      // A checkbox may hold no controls, and the bar has the same ones for keys and screen readers.
+      el("span", {
+        class: `corner ${name}`,
         title: label,
-        "aria-label": label,
-        tabindex: -1,
+        "aria-hidden": true,
         onclick: at(action),
         onmousedown: keepFocus,
       });
@@ -140,6 +140,7 @@ export class BrowseView {
       {
         class: "tile",
         role: "checkbox",
+        "aria-checked": false,
         "aria-label": image,
         tabindex: -1,
         oncontextmenu: (event) => {
@@ -205,7 +206,7 @@ export class BrowseView {
         if (this.marks.stateOf(image) === state) return;
         this.marks.change([[image, state]], { sameStep: true });
       },
-      cancel: () => this.marks.undo(),
+      cancel: () => this.marks.reverse("undo"),
     };
   }
 
@@ -235,8 +236,8 @@ export class BrowseView {
 
 function heading(task, isNewConcept) {
   const description = study.concepts.find(({ name }) => name === task.concept)?.description;
-  const examples = el("aside", { class: "examples" });
-  examplesOf(task.concept).then((found) => {
+  const examples = el("div", { class: "examples" });
+  examplesOf(task.concept).catch(() => []).then((found) => {
     if (!found.length) return;
     const isFromWeb = found.every(({ source }) => source === "web");
     examples.append(

@@ -1,13 +1,14 @@
 // One concept: its finds, the photos around its cut, its likely misses, and what people said.
 
 import { get } from "./api.js";
-import { corrector, whoSaid } from "./corrections.js";
-import { button, byId, count, el } from "./dom.js";
+import { corrector, following, isDisputed, whoSaid } from "./corrections.js";
+import { button, byId, count, el, refill } from "./dom.js";
 import { editConcept, removeConcept } from "./editing.js";
 import { Gallery } from "./gallery.js";
 import { opener } from "./photo.js";
+import { address, conceptNamed, goTo } from "./places.js";
 import { basis, figures, stepText } from "./quality.js";
-import { address, goTo, study } from "./study.js";
+import { currentEdition, freshen, readTags, study, tagOf } from "./store.js";
 
 const MOST_SEEN = 2000;
 const HOW_TO_CORRECT =
@@ -20,52 +21,46 @@ const PARTS = {
   said: ["What people said", "Every photo that somebody has answered for.", "Nobody has answered yet."],
 };
 
-export function conceptView({ name, part = "finds" }) {
-  const concept = study.concepts.find((own) => own.name === name);
-  if (!concept || !study.ready || !Object.hasOwn(PARTS, part)) return null;
+export function conceptView(place) {
+  const { name = "", part = "finds" } = place;
+  if (!conceptNamed(name) || !study.ready || !Object.hasOwn(PARTS, part)) return null;
   const [, explanation, empty] = PARTS[part];
   const [standing, caption] = [el("div", { class: "standing" }), el("p", { class: "muted", role: "status" })];
-  let isNotFound = false;
+  const description = el("p", { class: "description" });
   // The order changes only when asked for, so that no photo moves away under a series of clicks.
-  const reorder = button("Show the new order", refresh);
-  reorder.hidden = true;
-  const corrected = () => {
-    reorder.hidden = false;
-    return showStanding();
-  };
+  const reorder = button("Show the new order", open);
+  let [isNotFound, orderedAt] = [false, null];
+
   const load = async (offset, limit) => {
-    let page = await get("tags", { concept: name, view: part, offset, limit });
+    const page = await readTags(name, { view: part, offset, limit });
     isNotFound = part === "finds" && !page.total;
-    if (isNotFound) page = await get("tags", { concept: name, view: "cut", offset, limit });
-    const items = page.images.map((image, n) => ({
-      image,
-      concept: name,
-      source: page.sources[n],
-      label: page.labels[n],
-      said: page.said[n],
-    }));
-    return { items, total: page.total };
+    return isNotFound ? readTags(name, { view: "cut", offset, limit }) : page;
   };
   // Whoever corrects a photo has passed over those before it. That tells how common the errors are.
   const passed = (index) => {
     const items = part === "said" ? [] : gallery.lookedAt(index).slice(-MOST_SEEN);
     const ids = (some) => some.map(({ image }) => image);
-    return { seen: ids(items), seen_tagged: ids(items.filter(({ source }) => source)) };
+    return { seen: ids(items), seen_tagged: ids(items.filter(looksTagged)) };
   };
-  const make = (item, index) => tile(item, corrected, () => passed(index));
-  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: make });
+  const onRest = () => freshen(name, gallery.shown.map(({ image }) => image));
+  const make = (item, index) => tile(item, () => passed(index));
+  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: make, onRest });
 
-  async function refresh() {
+  async function open() {
+    orderedAt = currentEdition();
     const total = await gallery.refresh();
     const what = isNotFound ? "Not found. These come nearest, and are not tagged." : `${count(total)} in all. ${explanation}`;
-    caption.textContent = total ? `${what} ${HOW_TO_CORRECT}` : "";
-    reorder.hidden = true;
-    await showStanding();
+    caption.textContent = total ? what : "";
+    await update();
   }
 
-  async function showStanding() {
-    const [row] = (await get("quality", { concept: name })).concepts;
-    standing.replaceChildren(figures(row), basis(row), el("span", { class: "muted" }, stepText(row)));
+  async function update() {
+    description.textContent = conceptNamed(name)?.description;
+    reorder.classList.toggle("primary", orderedAt !== currentEdition());
+    const [{ concepts }] = await Promise.all([get("quality", { concept: name }), onRest()]);
+    const [row] = concepts;
+    const tagged = el("span", { class: "muted" }, `${count(row.tagged)} tagged. ${stepText(row)}`);
+    refill(standing, figures(row), basis(row), tagged);
   }
 
   const tabs = Object.entries(PARTS).map(([own, [title]]) =>
@@ -74,38 +69,42 @@ export function conceptView({ name, part = "finds" }) {
   const element = el(
     "section",
     {},
-    heading(concept),
+    heading(name, description),
     standing,
     el("nav", { class: "tabs", "aria-label": "Photos of this concept" }, tabs),
-    caption,
+    el("p", { class: "muted" }, HOW_TO_CORRECT),
+    el("div", { class: "order" }, caption, reorder),
     gallery.element,
-    el("div", { class: "reorder" }, reorder),
   );
-  return { element, refresh, close: () => gallery.close() };
+  const focus = place.part && tabs[Object.keys(PARTS).indexOf(part)];
+  return { element, focus, open, update, close: () => gallery.close() };
 }
 
-function heading(concept) {
+function heading(name, description) {
   return el(
     "div",
     { class: "heading" },
-    el("div", {}, el("h1", {}, concept.name), el("p", { class: "description" }, concept.description)),
-    button("Label this concept", () => goTo("label", { concept: concept.name }), { class: "primary" }),
-    button("Review", () => goTo("label", { review: concept.name })),
-    button("Edit", () => editConcept(concept)),
-    button("Remove", () => removeConcept(concept)),
+    el("div", {}, el("h1", {}, name), description),
+    button("Label this concept", () => goTo("label", { concept: name }), { class: "primary" }),
+    button("Review", () => goTo("label", { review: name })),
+    button("Edit", () => editConcept(conceptNamed(name))),
+    button("Remove", () => removeConcept({ name })),
   );
 }
 
-function tile(item, onCorrected, seen) {
-  const words = whoSaid(item.said) || (item.label === null && !item.source && "not tagged");
-  const note = words && el("span", { class: "note" }, words);
-  const open = opener(item.image, onCorrected, { concept: item.concept });
-  const element = el("div", { class: item.source ? "photo" : "photo untagged" }, open, note);
-  const onSaved = (label) => {
-    element.classList.toggle("untagged", !(label ?? item.source));
-    if (note) note.remove();
-    onCorrected();
-  };
-  element.append(corrector(item, onSaved, seen));
-  return element;
+/** A tile keeps the model's tag with which it was first shown, as that is what a passer-by has accepted. */
+function looksTagged(item) {
+  const { label, source } = tagOf(item.concept, item.image);
+  return Boolean(label ?? (item.label === null ? item.source : source));
+}
+
+function tile(item, seen) {
+  const note = el("span", { class: "note" });
+  const element = el("div", { class: "photo" }, opener(item.image, { concept: item.concept }), note, corrector(item, seen));
+  return following(element, item, ({ label, said }) => {
+    note.textContent = whoSaid(said) || (label === null && !looksTagged(item) ? "not tagged" : "");
+    note.classList.toggle("disputed", isDisputed(said));
+    element.classList.toggle("untagged", !looksTagged(item));
+    element.classList.toggle("denied", label === 0);
+  });
 }

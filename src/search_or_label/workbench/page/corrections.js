@@ -1,38 +1,58 @@
 // Saying of one photo that it shows a concept, or that it does not.
 
-import { post } from "./api.js";
-import { button, el, once } from "./dom.js";
-import { annotator } from "./study.js";
+import { button, el, notify, once } from "./dom.js";
+import { send } from "./outbox.js";
+import { annotator, isOwn } from "./person.js";
+import { presume, tagOf } from "./store.js";
 
-/**
- * Two buttons that show the photo's `label` and set it. A click on the pressed one withdraws the label,
- * unless that would also void what somebody `said` on a page.
- * `onSaved` gets the new label once it is stored. `seen` gives the request's fields for what was passed over.
- */
-export function corrector({ image, concept, label, said }, onSaved, seen = () => ({})) {
-  const choices = [
-    [1, "present", "✓", `Shows ${concept}`],
-    [0, "absent", "✕", `Does not show ${concept}`],
-  ].map(([value, field, sign, words]) => {
-    const correct = async () => {
-      const withdraws = label === value && !whoSaid(said);
-      const change = withdraws ? { withdrawn: [image] } : { [field]: [image], ...seen() };
-      await post("labels", { annotator: await annotator(), concept, ...change });
-      label = withdraws ? null : value;
-      for (const choice of choices) choice.setAttribute("aria-pressed", !withdraws && choice.className === field);
-      onSaved(label);
-    };
-    return button(sign, once(correct), {
-      class: field,
-      title: words,
-      "aria-label": words,
-      "aria-pressed": label === value,
-    });
-  });
-  return el("span", { class: "corrector" }, choices);
+const CHOICES = [
+  { label: 1, field: "present", sign: "✓", words: "Shows" },
+  { label: 0, field: "absent", sign: "✕", words: "Does not show" },
+];
+
+/** Call `draw` with a photo's tag now, and whenever it may have changed while `element` is on the page. */
+export function following(element, { concept, image }, draw) {
+  element.classList.add("follows");
+  element.addEventListener("redraw", () => draw(tagOf(concept, image)));
+  draw(tagOf(concept, image));
+  return element;
 }
 
-export const whoSaid = (said) =>
-  Object.entries(said)
-    .map(([name, isPresent]) => `${name}: ${isPresent ? "yes" : "no"}`)
-    .join(", ");
+addEventListener("tags", () => {
+  for (const element of document.querySelectorAll(".follows")) element.dispatchEvent(new Event("redraw"));
+});
+
+/** Two buttons that show a photo's label and set it. `seen` gives the request's fields for what was passed over. */
+export function corrector(subject, seen = () => ({})) {
+  const buttons = CHOICES.map((choice) => {
+    const words = `${choice.words} ${subject.concept}`;
+    const properties = { class: choice.field, title: words, "aria-label": words };
+    return button(choice.sign, once(() => correct(subject, choice, seen)), properties);
+  });
+  return following(el("span", { class: "corrector" }, buttons), subject, ({ label }) => {
+    for (const [n, own] of buttons.entries()) own.ariaPressed = label === CHOICES[n].label;
+  });
+}
+
+/** A click on one's own answer takes it back. A colleague's answer stays. */
+async function correct({ concept, image }, choice, seen) {
+  const name = await annotator();
+  if (!name) return;
+  const { label, said } = tagOf(concept, image);
+  const own = Object.keys(said).find(isOwn);
+  const retracts = label === choice.label && own !== undefined && said[own] === Boolean(label);
+  const others = Object.fromEntries(Object.entries(said).filter(([who]) => who !== own));
+  const change = retracts ? { retracted: [image] } : { [choice.field]: [image], ...seen() };
+  const what = `${retracts ? "No answer on" : choice.words} ${concept}, for ${image}`;
+  const sent = send(what, "labels", { body: { annotator: name, concept, ...change } });
+  if (retracts) presume(concept, image, { label: null, said: others });
+  else presume(concept, image, { label: choice.label, said: { ...others, [own ?? name]: Boolean(choice.label) } });
+  await sent.catch((refusal) => notify(`Not saved: ${what}. ${refusal.message}`));
+}
+
+export const isDisputed = (said) => new Set(Object.values(said)).size > 1;
+
+export function whoSaid(said) {
+  const votes = Object.entries(said).map(([name, isPresent]) => `${name}: ${isPresent ? "yes" : "no"}`);
+  return `${isDisputed(said) ? "Disputed. " : ""}${votes.join(", ")}`;
+}

@@ -24,13 +24,36 @@ export const button = (label, onclick, properties = {}) =>
 /** A message of the server's, with what it has in backticks set as code. */
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
+/** Tell the rest of the page that something has happened. */
+export const announce = (name) => dispatchEvent(new Event(name));
+
 /** Tell something that stays until it is dismissed or replaced. */
 export function notify(message, ...actions) {
   const notice = byId("notice");
-  const dismiss = button("×", () => notify(""), { class: "quiet", "aria-label": "Dismiss" });
+  const dismiss = button("×", () => notify(""), { class: "quiet", "aria-label": "Dismiss", onmousedown: keepFocus });
+  const hadFocus = notice.contains(document.activeElement);
   notice.hidden = !message;
-  notice.replaceChildren(el("span", {}, message), ...actions, dismiss);
+  notice.dataset.message = message;
+  notice.replaceChildren(el("span", {}, prose(message)), ...actions.filter(Boolean), dismiss);
+  if (hadFocus) announce("focuslost");
 }
+
+export const withdrawNotice = (message) => byId("notice").dataset.message === message && notify("");
+
+/** Replace an element's content, unless it is the same. The focus stays in the same place. */
+export function refill(element, ...children) {
+  const fresh = el("div", {}, ...children);
+  if (fresh.innerHTML === element.innerHTML) return;
+  const controls = () => [...element.querySelectorAll("a, button")];
+  const focused = controls().indexOf(document.activeElement);
+  element.replaceChildren(...fresh.childNodes);
+  if (focused < 0) return;
+  controls()[focused]?.focus({ preventScroll: true });
+  announce("focuslost");
+}
+
+/** Whether focusing a text field would raise a keyboard over the page. */
+export const isTouchOnly = () => !matchMedia("(any-pointer: fine), (any-pointer: none)").matches;
 
 /** The second click of a double click lands on whatever has taken the place of the first's target. */
 export const once = (action) => (event) => event.detail > 1 || action(event);

@@ -1,34 +1,46 @@
 // Adding, describing, renaming and removing concepts. Each is a change to study.yaml.
 
-import { patch, post, remove } from "./api.js";
 import { byId } from "./dom.js";
 import { openForm } from "./forms.js";
+import { send } from "./outbox.js";
+import { person } from "./person.js";
 import { picture } from "./pictures.js";
-import { goTo, refreshStudy, study } from "./study.js";
+import { goTo } from "./places.js";
+import { refresh, study } from "./store.js";
 
-export function newConcept({ name = "", examples = [] } = {}) {
+export function newConcept({ name = "", examples = [], onAdded = () => {} } = {}) {
   let hint = "";
   if (examples.length) hint = "It starts from these photos.";
   else if (study.reads_text) hint = "It starts from its name, so use plain English words.";
   else if (study.ready) hint = "This study’s features cannot read a name. Pick examples under Search, or just label it.";
   fill("Add a concept", hint, examples);
-  openForm("edit", { name }, async (fields) => show(await post("concepts", { ...fields, examples })));
+  openForm("edit", { name }, async (fields) => {
+    const body = { ...fields, examples, annotator: person.name };
+    const added = await send(`Add the concept ${fields.name}`, "concepts", { body });
+    onAdded();
+    await refresh();
+    if (byId("edit").open) goTo(...(study.ready ? ["concept", { name: added.name }] : ["home"]));
+  });
 }
 
-export function editConcept({ name, description }) {
-  const caveat = study.reads_text ? " The model reads the name, so its tags change with it." : "";
-  fill(`Edit ${name}`, `Its labels stay with it under a new name.${caveat}`, []);
-  openForm("edit", { name, description }, async (fields) =>
-    show(await patch("concepts", { concept: name, ...fields })),
-  );
+export function editConcept(concept) {
+  const { name, description, looks_for } = concept;
+  fill(`Edit ${name}`, "A new name keeps its labels, and what the model looks for.", []);
+  openForm("edit", { name, description, looks_for }, async (fields) => {
+    // What was left alone is not sent, so that it cannot undo a colleague's edit.
+    const changes = Object.entries(fields).filter(([field, value]) => value.trim() !== concept[field]);
+    if (!changes.length) return;
+    const body = { concept: name, ...Object.fromEntries(changes), annotator: person.name };
+    await send(`Edit the concept ${name}`, "concepts", { method: "PATCH", body });
+  });
 }
 
 export function removeConcept({ name }) {
   byId("removal-title").textContent = `Remove ${name}?`;
   openForm("removal", {}, async () => {
-    await remove("concepts", { concept: name });
-    await refreshStudy();
-    goTo("home");
+    const query = { concept: name, annotator: person.name };
+    await send(`Remove the concept ${name}`, "concepts", { method: "DELETE", query });
+    if (byId("removal").open) goTo("home");
   });
 }
 
@@ -36,9 +48,4 @@ function fill(title, hint, examples) {
   byId("edit-title").textContent = title;
   byId("edit-hint").textContent = hint;
   byId("edit-examples").replaceChildren(...examples.map((image) => picture(image, "small", image)));
-}
-
-async function show({ name }) {
-  await refreshStudy();
-  goTo(...(study.ready ? ["concept", { name }] : ["home"]));
 }

@@ -7,23 +7,27 @@ import { byId, prose } from "./dom.js";
 export function openForm(id, values, act) {
   const dialog = byId(id);
   const form = dialog.querySelector("form.fields");
-  const [problem, submit] = [".problem", "button.primary"].map((part) => form.querySelector(part));
+  const problem = form.querySelector(".problem");
   form.reset();
+  form.ariaBusy = false;
   problem.replaceChildren();
   for (const [name, value] of Object.entries(values)) {
     form.elements[name][typeof value === "boolean" ? "checked" : "value"] = value;
   }
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (form.ariaBusy === "true") return;
     problem.replaceChildren();
-    submit.disabled = true;
+    form.ariaBusy = true;
+    const opening = form.onsubmit;
+    const isStillOpen = () => dialog.open && form.onsubmit === opening;
     try {
-      if (!(await act(Object.fromEntries(new FormData(form))))) dialog.close();
+      if (!(await act(Object.fromEntries(new FormData(form)))) && isStillOpen()) dialog.close();
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal && isStillOpen())) throw error;
       problem.replaceChildren(...prose(error.message));
     } finally {
-      submit.disabled = false;
+      form.ariaBusy = false;
     }
   };
   dialog.showModal();

@@ -6,9 +6,11 @@ const NARROWEST = { phone: 108, desk: 165 };
 const GAP = 6;
 const ASPECT = 1.15;
 const SPARE_ROWS = 2;
-const CHUNK = 120;
+/** Large, since a chunk that is read after a correction is of another order than those before it. */
+const CHUNK = 5000;
 /** Photos that scroll by faster than this have not been looked at. */
 const LOOK_MS = 1500;
+const REST_MS = 150;
 
 export class Gallery {
   #chunks = new Map();
@@ -18,15 +20,17 @@ export class Gallery {
   #width = 0;
   #frame = 0;
   #dwelling = 0;
+  #resting = 0;
   #lingeredOn = new WeakSet();
 
   /**
    * `load(offset, limit)` resolves to `{items, total}`, and `tile(item, index)` makes an element.
    * `scroller` is the element that scrolls, and `empty` what to say if there are no photos.
+   * `onRest` is called when scrolling has stopped.
    */
-  constructor({ scroller, load, tile, empty }) {
-    Object.assign(this, { scroller, load, tile, empty });
-    this.element = el("div", { class: "gallery", role: "list", onkeydown: (event) => this.#onKey(event) });
+  constructor({ scroller, load, tile, empty, onRest = () => {} }) {
+    Object.assign(this, { scroller, load, tile, empty, onRest });
+    this.element = el("div", { class: "gallery", onkeydown: (event) => this.#onKey(event) });
     this.closing = new AbortController();
     scroller.addEventListener("scroll", () => this.#soon(), { passive: true, signal: this.closing.signal });
     this.resizer = new ResizeObserver(() => this.#soon());
@@ -43,13 +47,20 @@ export class Gallery {
       chunks.set(number, items);
       this.#total = total;
     }
-    const focused = [...this.#tiles].find(([, tile]) => tile.contains(document.activeElement))?.[0];
+    const focused = this.#loaded(this.#indexOf(document.activeElement))?.image;
     this.#chunks = chunks;
     this.#tiles.clear();
     this.element.replaceChildren(...(this.#total ? [] : [el("p", { class: "muted" }, this.empty)]));
+    this.element.role = this.#total ? "list" : null;
     this.#draw();
-    this.#tiles.get(focused)?.querySelector("button").focus({ preventScroll: true });
+    const [, same] = [...this.#tiles].find(([index]) => this.#loaded(index).image === focused) ?? [];
+    same?.querySelector("button").focus({ preventScroll: true });
     return this.#total;
+  }
+
+  /** The items that have a tile. */
+  get shown() {
+    return [...this.#tiles.keys()].map((index) => this.#loaded(index));
   }
 
   /** The items before this one that are on the screen, or have rested there. */
@@ -60,6 +71,7 @@ export class Gallery {
 
   close() {
     clearTimeout(this.#dwelling);
+    clearTimeout(this.#resting);
     this.closing.abort();
     this.resizer.disconnect();
     cancelAnimationFrame(this.#frame);
@@ -71,6 +83,10 @@ export class Gallery {
 
   #loaded(index) {
     return this.#chunks.get(Math.floor(index / CHUNK))?.[index % CHUNK];
+  }
+
+  #indexOf(element) {
+    return [...this.#tiles].find(([, tile]) => tile.contains(element))?.[0];
   }
 
   #noteOnScreen() {
@@ -103,7 +119,7 @@ export class Gallery {
     const [first, last] = this.#wanted();
     this.element.style.height = `${Math.ceil(this.#total / this.#columns) * this.#pitch}px`;
     for (const [index, tile] of this.#tiles) {
-      if (index >= first && index < last) continue;
+      if ((index >= first && index < last) || tile.contains(document.activeElement)) continue;
       tile.remove();
       this.#tiles.delete(index);
     }
@@ -122,6 +138,8 @@ export class Gallery {
     }
     clearTimeout(this.#dwelling);
     this.#dwelling = setTimeout(() => this.#noteOnScreen(), LOOK_MS);
+    clearTimeout(this.#resting);
+    this.#resting = setTimeout(this.onRest, REST_MS);
   }
 
   /** Tiles stay in order, which is the one that Tab and a screen reader follow. */
@@ -150,10 +168,10 @@ export class Gallery {
 
   #onKey(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.#columns, ArrowDown: this.#columns }[event.key];
-    const [from] = [...this.#tiles].find(([, tile]) => tile.contains(event.target)) ?? [];
-    const next = step && this.#tiles.get(from + step);
+    const next = step && this.#tiles.get(this.#indexOf(event.target) + step);
     if (!next) return;
     event.preventDefault();
-    next.querySelector("button").focus();
+    next.querySelector("button").focus({ preventScroll: true });
+    next.scrollIntoView({ block: "nearest" });
   }
 }

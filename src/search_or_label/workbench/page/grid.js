@@ -37,7 +37,7 @@ export function onStroke(grid, begin) {
     const tile = event.target.closest(".tile");
     // Ctrl-click is the right click of a Mac.
     if (!tile || event.button || event.ctrlKey) return;
-    if (event.target.closest("button")) return;
+    if (event.target.closest(".corner")) return;
     grid.setPointerCapture(event.pointerId);
     stroke = { x: event.clientX, y: event.clientY, ...begin(tile) };
   });

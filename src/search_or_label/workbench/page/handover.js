@@ -3,8 +3,10 @@
 import { get, post, remove, request } from "./api.js";
 import { button, byId, el, prose } from "./dom.js";
 import { openForm } from "./forms.js";
+import { allSent } from "./outbox.js";
+import { goTo } from "./places.js";
 import { catchUp } from "./runs.js";
-import { goTo, refreshStudy, study } from "./study.js";
+import { refresh, study } from "./store.js";
 
 const USUAL = { precision: 0.9, confidence: 0.95, each_concept: false };
 
@@ -30,14 +32,14 @@ export async function audit() {
   status.textContent = "";
   openForm("audit", asFields((await lastPromise()) ?? USUAL), async (fields) => {
     await withRun(status, () => post("audit", asPromise(fields)));
-    await refreshStudy();
+    await refresh();
     goTo("label");
   });
 }
 
 export async function endAudit() {
   await remove("audit");
-  await refreshStudy();
+  await refresh();
   goTo("home");
 }
 
@@ -69,6 +71,8 @@ export async function exportTags() {
 /** Answers count at once. Only new photos and downloads have to wait for a run. */
 async function withRun(status, action) {
   try {
+    status.textContent = "Saving your changes…";
+    await allSent();
     await catchUp(() => {
       status.textContent = "Waiting for a run to take in what is new…";
     });

@@ -1,42 +1,59 @@
 // The first view: every concept with its finds and its quality, and the one thing to do next.
 
 import { get } from "./api.js";
-import { button, count, counted, el, prose } from "./dom.js";
+import { following } from "./corrections.js";
+import { button, count, counted, el, prose, refill } from "./dom.js";
 import { editConcept, newConcept } from "./editing.js";
 import { opener } from "./photo.js";
+import { address, goTo } from "./places.js";
 import { basis, figures, percent, range, stepText } from "./quality.js";
-import { address, goTo, study } from "./study.js";
+import { startRun } from "./runs.js";
+import { freshen, readTags, study } from "./store.js";
 
 const FINDS = 5;
 
 export async function homeView(actions) {
-  if (!study.ready || !study.concepts.length) return { element: firstSteps() };
-  const { overview, concepts } = await get("quality");
+  const { generation, concepts: listed } = study;
+  const isOutdated = () => generation !== study.generation || JSON.stringify(listed) !== JSON.stringify(study.concepts);
+  const quality = study.ready && listed.length > 0 && (await get("quality"));
+  if (!quality?.overview) return { element: firstSteps(), isOutdated };
+  const cards = new Map(quality.concepts.map(({ concept }) => [concept, card(concept)]));
+  const top = el("div", { class: "overview" });
+  const show = ({ overview, concepts }) => {
+    if (overview) refill(top, ...summary(overview, concepts, actions));
+    for (const row of concepts) cards.get(row.concept)?.show(row);
+  };
+  show(quality);
   // Finding a concept's photos takes a moment, so it waits until its card is in sight.
   const watcher = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries) {
       if (!isIntersecting) continue;
       watcher.unobserve(target);
-      showFinds(target);
+      cards.get(target.dataset.concept).showFinds();
     }
   });
-  const cards = concepts.map(card);
-  for (const own of cards) watcher.observe(own.querySelector(".finds"));
+  for (const own of cards.values()) watcher.observe(own.element);
   const element = el(
     "section",
     {},
-    summary(overview, concepts, actions),
+    el("h1", { class: "unseen" }, "The tags"),
+    top,
     el(
       "div",
       { class: "heading" },
-      el("h2", {}, counted(concepts.length, "concept")),
+      el("h2", {}, counted(cards.size, "concept")),
       button("Add a concept", () => newConcept()),
+      button("Run", startRun, { title: "Take in new photos and downloads" }),
       study.goal === "audit" ? button("Leave the audit", actions.endAudit) : button("Audit", actions.audit),
       button("Export", actions.export),
     ),
-    el("ul", { class: "concepts" }, cards),
+    el("ul", { class: "concepts" }, [...cards.values()].map((own) => own.element)),
   );
-  return { element, close: () => watcher.disconnect() };
+  async function update() {
+    show(await get("quality"));
+    for (const [concept, own] of cards) await freshen(concept, own.images);
+  }
+  return { element, update, isOutdated, close: () => watcher.disconnect() };
 }
 
 function firstSteps() {
@@ -73,10 +90,7 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
   if (audit?.outcome === "open") [label, act] = ["Go on with the audit", actions.label];
   if (audit?.outcome === "proved") [label, act] = ["Export the tags", actions.export];
   if (audit?.outcome === "out_of_reach") [label, act] = ["Leave the audit", actions.endAudit];
-  return el(
-    "div",
-    { class: "overview" },
-    el("h1", { class: "unseen" }, "The tags"),
+  return [
     el(
       "div",
       { class: "cards" },
@@ -93,43 +107,43 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
         proof !== "" && el("span", { class: "muted" }, " The figures here are of today’s tags."),
         caveat !== "" && el("span", { class: "muted" }, ` ${caveat}`),
       ),
-      button(label, () => act(), { class: "primary" }),
+      button(label, () => act(), { class: "primary", "data-concept": doubtful?.concept }),
     ),
-  );
+  ];
 }
 
-function card(row) {
-  return el(
-    "li",
-    {},
-    el(
-      "header",
-      {},
-      el("h3", {}, el("a", { href: address("concept", { name: row.concept }) }, row.concept)),
-      basis(row),
-      el("span", { class: "muted" }, row.tagged ? counted(row.tagged, "photo") : "Not found"),
-    ),
-    el("div", { class: "finds", "data-concept": row.concept }),
-    figures(row),
-    stepLink(row),
-  );
+/** Its figures follow every change. Its photos stay, and show what has been said of them. */
+function card(concept) {
+  const [header, strip, standing] = [el("header"), el("div", { class: "finds" }), el("div", { class: "outlook" })];
+  const images = [];
+
+  function show(row) {
+    const title = el("h3", {}, el("a", { href: address("concept", { name: concept }) }, concept));
+    refill(header, title, basis(row), el("span", { class: "muted" }, row.tagged ? counted(row.tagged, "photo") : "Not found"));
+    refill(standing, figures(row), stepLink(row));
+  }
+
+  async function showFinds() {
+    let { items } = await readTags(concept, { limit: FINDS });
+    const isFound = items.length > 0;
+    if (!isFound) ({ items } = await readTags(concept, { view: "cut", limit: FINDS }));
+    const note = el("p", { class: "muted" }, items.length ? "The nearest, which are not tagged:" : "Nothing found yet.");
+    images.push(...items.map(({ image }) => image));
+    strip.classList.toggle("nearest", !isFound);
+    refill(strip, !isFound && note, items.map(find));
+  }
+  return { element: el("li", { "data-concept": concept }, header, strip, standing), images, show, showFinds };
+}
+
+function find(item) {
+  const element = opener(item.image, { concept: item.concept });
+  return following(element, item, ({ label }) => {
+    element.dataset.label = label === item.label ? "" : (label ?? "");
+  });
 }
 
 function stepLink(row) {
   const focus = { label: { concept: row.concept }, review: { review: row.concept } }[row.next_step];
   if (!focus) return el("p", { class: "step muted" }, stepText(row));
   return el("a", { class: "step", href: address("label", focus) }, stepText(row));
-}
-
-async function showFinds(strip) {
-  const { concept } = strip.dataset;
-  let { images } = await get("tags", { concept, limit: FINDS });
-  const isFound = images.length > 0;
-  if (!isFound) ({ images } = await get("tags", { concept, view: "cut", limit: FINDS }));
-  const note = el("p", { class: "muted" }, images.length ? "The nearest, which are not tagged:" : "Nothing found yet.");
-  strip.classList.toggle("nearest", !isFound);
-  strip.replaceChildren(
-    ...(isFound ? [] : [note]),
-    ...images.map((image) => opener(image, () => showFinds(strip), { concept })),
-  );
 }

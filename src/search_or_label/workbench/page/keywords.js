@@ -31,7 +31,7 @@ function isNear(key, typed) {
   return a.slice(1) === b || a === b.slice(1) || a.slice(1) === b.slice(1) || isSwap;
 }
 
-/** Return the best of `vocabulary`, and the text itself as a new keyword if nothing equals it. */
+/** Return what was typed, as a known keyword or a new one, and then the best offers of `vocabulary`. */
 export function completions(text, vocabulary, likely) {
   const typed = keyOf(text);
   const matches = vocabulary
@@ -43,10 +43,11 @@ export function completions(text, vocabulary, likely) {
     .sort(
       (a, b) =>
         a.rank - b.rank ||
+        (keyOf(b.entry.name) === typed) - (keyOf(a.entry.name) === typed) ||
         likely.includes(b.entry.name) - likely.includes(a.entry.name) ||
         a.entry.name.length - b.entry.name.length,
     );
   const found = matches.slice(0, MOST_COMPLETIONS).map(({ entry, rank }) => ({ ...entry, isNear: rank === NEAR }));
   if (matches[0]?.rank === 0) return found;
-  return [...found, { name: text.trim().replace(/\s+/g, " "), isNew: true }];
+  return [{ name: text.trim().replace(/\s+/g, " "), isNew: true }, ...found];
 }

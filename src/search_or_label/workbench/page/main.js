@@ -1,20 +1,26 @@
 // Starting up, turning from view to view, and the buttons and keys that work everywhere.
 
-import { showTrouble } from "./api.js";
+import { canReverse, reverse } from "./activity.js";
+import { connection, Refusal } from "./api.js";
 import { conceptView } from "./concept.js";
 import { byId, keepFocus, notify, once } from "./dom.js";
 import { audit, endAudit, exportTags } from "./handover.js";
+import { historyView } from "./history.js";
 import { homeView } from "./home.js";
+import { annotator, askName, showName } from "./person.js";
 import { forgetPictures } from "./pictures.js";
+import { conceptNamed, followConcept, goTo, whereabouts } from "./places.js";
 import { chooseConcept } from "./review.js";
-import { watchRuns } from "./runs.js";
 import { searchView } from "./search.js";
 import { Session } from "./session.js";
-import { annotator, askName, goTo, refreshStudy, showName, study, whereabouts } from "./study.js";
+import { refresh, study, watch } from "./store.js";
 
-addEventListener("unhandledrejection", (event) => showTrouble(event.reason.message));
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason instanceof Refusal) event.preventDefault();
+  if (!connection.obstacle) notify(event.reason.message);
+});
 
-await refreshStudy();
+await refresh();
 byId("study").textContent = study.name;
 document.title = `${study.name} · search-or-label`;
 showName();
@@ -23,6 +29,9 @@ const actions = {
   home: () => goTo("home"),
   search: () => goTo("search"),
   label: () => goTo("label"),
+  history: () => goTo("history"),
+  undo: () => goBack("undo"),
+  redo: () => goBack("redo"),
   carryOn: () => session.carryOn(),
   reviewAgain: () => session.reviewAgain(),
   help: () => byId("help").showModal(),
@@ -30,54 +39,90 @@ const actions = {
   endAudit,
   export: exportTags,
   async review() {
-    await lookAtProgress();
-    chooseConcept(session.progress.concepts, (review) => goTo("label", { review }));
+    if (await lookAtProgress()) chooseConcept(session.progress.concepts, (review) => goTo("label", { review }));
   },
   async progress() {
-    await lookAtProgress();
-    byId("progress").showModal();
+    if (await lookAtProgress()) byId("progress").showModal();
   },
   async rename() {
     await askName();
-    await turn();
+    if (isLabelling()) await turn();
   },
 };
 
+const VIEWS = { concept: conceptView, search: searchView, history: historyView };
+const TABS = ["home", "search", "label", "review", "history"];
+
 const session = new Session(actions);
+/**
+ * A view has an `element`. It may have an element to `focus`, and the methods `open` and `close`, `update`,
+ * which follows the store and moves nothing, and `isOutdated`, which asks for it to be built again.
+ */
 let view = null;
 let turns = 0;
-
-async function lookAtProgress() {
-  session.annotator = await annotator();
-  await session.refreshProgress();
-}
+let generation = study.generation;
 
 const isLabelling = () => document.body.dataset.view === "label";
 
+async function lookAtProgress() {
+  if (!(await annotator())) return false;
+  await session.refreshProgress();
+  return true;
+}
+
+function goBack(way) {
+  if (isLabelling()) return session.reverse(way);
+  return canReverse(way) && reverse(way);
+}
+
 /** Show what the address names. One that names nothing any more leads home. */
 async function turn() {
-  const [place, own] = [whereabouts(), ++turns];
-  const [chosen, names] = [place.concept ?? place.review, study.concepts.map(({ name }) => name)];
-  const canLabel = study.ready && names.length > 0 && (!chosen || names.includes(chosen));
-  if (place.view === "label" && canLabel) {
+  const [gone, own] = [followConcept(), ++turns];
+  const place = whereabouts();
+  if (gone && !byId("removal").open) notify(`The study has no concept ${gone} any more.`);
+  if (place.view === "label" && study.ready && study.concepts.length && (await annotator())) {
     replaceView(null, "label", place.review ? "review" : "label");
-    return session.turnTo(await annotator(), { concept: place.concept, review: place.review });
+    return session.turnTo({ concept: place.concept, review: place.review });
   }
-  await session.leave();
-  const named = { concept: conceptView, search: searchView }[place.view]?.(place);
+  if (own !== turns) return;
+  session.leave();
+  const named = Object.hasOwn(VIEWS, place.view) ? await VIEWS[place.view](place) : null;
   const next = named ?? (await homeView(actions));
   if (own !== turns) return next.close?.();
-  replaceView(next, named ? place.view : "home", named && place.view === "search" ? "search" : "home");
-  await next.refresh?.();
+  const name = named ? place.view : "home";
+  replaceView(next, name, TABS.includes(name) ? name : "home");
+  if (next.isOutdated?.()) return turn();
+  await next.open?.();
 }
 
 function replaceView(next, name, tab) {
   view?.close?.();
   view = next;
   document.body.dataset.view = name;
-  for (const own of ["home", "search", "label", "review"]) byId(`go-${own}`).setAttribute("aria-current", own === tab);
+  for (const own of TABS) byId(`go-${own}`).setAttribute("aria-current", own === tab);
   byId("view").replaceChildren(next?.element ?? "");
-  if (next && !document.querySelector("dialog[open]")) next.focus?.();
+  if (view?.focus && !document.querySelector("dialog[open]")) view.focus.focus({ preventScroll: true });
+  rescueFocus();
+}
+
+/** Whatever had the focus may be gone. Then it goes to the view, from where keys still lead on. */
+function rescueFocus() {
+  const { activeElement: focused, body } = document;
+  const isLost = focused === body || !focused.checkVisibility();
+  if (!isLost || document.querySelector("dialog[open]")) return;
+  if (session.view) return session.view.focus();
+  const heading = document.querySelector(isLabelling() ? "#stage h1" : "#view h1");
+  heading?.setAttribute("tabindex", -1);
+  heading?.focus({ preventScroll: true });
+}
+
+async function followStore() {
+  if (generation !== study.generation) forgetPictures();
+  generation = study.generation;
+  const { name, concept, review } = whereabouts();
+  const named = name ?? concept ?? review;
+  if (view?.isOutdated?.() || (named && conceptNamed(named)?.name !== named)) return turn();
+  await view?.update?.();
 }
 
 const buttons = {
@@ -86,9 +131,11 @@ const buttons = {
   "go-label": actions.label,
   "go-review": actions.review,
   "go-progress": actions.progress,
+  "go-history": actions.history,
   "go-help": actions.help,
   person: actions.rename,
-  undo: () => session.undo(),
+  undo: actions.undo,
+  redo: actions.redo,
   submit: () => session.submit(),
 };
 for (const [id, action] of Object.entries(buttons)) {
@@ -96,44 +143,44 @@ for (const [id, action] of Object.entries(buttons)) {
   byId(id).addEventListener("mousedown", keepFocus);
 }
 byId("zoom").addEventListener("close", () => session.view?.focus());
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", rescueFocus);
 
 function shortcutFor(event) {
   const isTyping = event.target.matches("input") && event.target.value;
-  if (event.altKey) {
-    const { home, search, label, review, progress } = actions;
-    return { KeyH: home, KeyS: search, KeyL: label, KeyR: review, KeyP: progress }[event.code];
-  }
-  if (event.key === "?" && !isTyping) return actions.help;
-  if (!isLabelling()) return event.key === "/" && !event.target.matches("input") ? actions.search : null;
+  const [key, dialog] = [event.key.toLowerCase(), event.target.closest("dialog")];
   if (event.ctrlKey || event.metaKey) {
-    return event.key.toLowerCase() === "z" && !event.shiftKey && !isTyping ? buttons.undo : null;
+    if (isTyping || event.altKey || (dialog && !dialog.matches("#photo, #zoom"))) return null;
+    return { z: event.shiftKey ? actions.redo : actions.undo, y: event.ctrlKey && actions.redo }[key];
   }
-  return event.key === "Enter" ? buttons.submit : null;
+  if (dialog) return null;
+  if (event.altKey) {
+    const { home, search, label, review, progress, history } = actions;
+    return { KeyH: home, KeyS: search, KeyL: label, KeyR: review, KeyP: progress, KeyY: history }[event.code];
+  }
+  if (key === "?" && !isTyping) return actions.help;
+  if (!isLabelling()) return key === "/" && !event.target.matches("input") ? actions.search : null;
+  return key === "enter" ? buttons.submit : null;
 }
 
 addEventListener("keydown", (event) => {
   const isOnControl = event.target.matches("button, a, summary") && [" ", "Enter"].includes(event.key);
-  if (event.target.closest("dialog") || event.isComposing || isOnControl || session.isBusy) return;
+  if (event.isComposing || isOnControl || (isLabelling() && session.isBusy)) return;
   const shortcut = shortcutFor(event);
   // The task has the first word on Enter, which may be meant to add a keyword.
-  if (!shortcut || event.key === "Enter") session.view?.onKey(event);
+  if ((!shortcut || event.key === "Enter") && !event.target.closest("dialog")) session.view?.onKey(event);
   if (!shortcut || event.defaultPrevented) return;
   event.preventDefault();
   if (!event.repeat) shortcut();
 });
 
 addEventListener("hashchange", () => {
-  notify("");
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  if (!connection.obstacle) notify("");
   byId("view").scrollTop = 0;
   turn();
 });
+addEventListener("focuslost", rescueFocus);
+addEventListener("store", followStore);
 
-watchRuns(async () => {
-  await refreshStudy();
-  showTrouble("");
-  forgetPictures();
-  // A page that somebody is marking stays as it is, and a gallery keeps its place.
-  if (isLabelling()) return;
-  await (view?.refresh ?? turn)().catch(turn);
-});
-await turn();
+watch();
+turn();

@@ -5,7 +5,7 @@ export const UNSURE = "unsure";
 
 export class Marks {
   #states;
-  #history = [];
+  #steps = { undo: [], redo: [] };
   onChange = () => {};
 
   constructor({ present, unsure }) {
@@ -24,8 +24,9 @@ export class Marks {
     return { present: having(PRESENT), unsure: having(UNSURE) };
   }
 
-  get canUndo() {
-    return this.#history.length > 0;
+  /** `way` is "undo" or "redo". */
+  can(way) {
+    return this.#steps[way].length > 0;
   }
 
   stateOf(item) {
@@ -34,7 +35,8 @@ export class Marks {
 
   /** Apply [item, state] pairs as one step, or as more of the last step. Null is absent. */
   change(pairs, { sameStep = false } = {}) {
-    if (!sameStep) this.#history.push(new Map(this.#states));
+    if (!sameStep) this.#steps.undo.push(new Map(this.#states));
+    this.#steps.redo = [];
     for (const [item, state] of pairs) {
       if (state) this.#states.set(item, state);
       else this.#states.delete(item);
@@ -46,8 +48,9 @@ export class Marks {
     this.change([[item, this.stateOf(item) === state ? null : state]]);
   }
 
-  undo() {
-    this.#states = this.#history.pop();
+  reverse(way) {
+    this.#steps[way === "undo" ? "redo" : "undo"].push(this.#states);
+    this.#states = this.#steps[way].pop();
     this.onChange();
   }
 }

@@ -2,70 +2,89 @@
 
 import { get } from "./api.js";
 import { clipBadge, stepByKey, stepper } from "./clips.js";
-import { corrector, whoSaid } from "./corrections.js";
+import { corrector, following, whoSaid } from "./corrections.js";
 import { button, byId, el } from "./dom.js";
 import { newConcept } from "./editing.js";
+import { keyOf } from "./keywords.js";
 import { picture } from "./pictures.js";
+import { goTo } from "./places.js";
 import { percent } from "./quality.js";
-import { goTo } from "./study.js";
+import { learn, study } from "./store.js";
 
 const SIMILAR = 9;
-const MOST_UNTAGGED = 8;
+/** The filter leads to the others. */
+const MOST_LISTED = 50;
+const FEW = 8;
 
+const [dialog, filter] = ["photo", "photo-filter"].map(byId);
 let shown = null;
+/** The concepts, in the order that they had when the photo was opened. */
+let listed = [];
 
-/** A picture that opens its photo, or a clip at `frame`. `onCorrected` is called if a label changes there. */
-export const opener = (image, onCorrected, frame = {}) =>
-  button([picture(image, "small", "", frame), clipBadge(image)], () => showPhoto(image, onCorrected, frame), {
+/** A picture that opens its photo, or a clip at `frame`. */
+export const opener = (image, frame = {}) =>
+  button([picture(image, "small", "", frame), clipBadge(image)], () => showPhoto(image, frame), {
     class: "open",
     "aria-label": image,
   });
 
-export async function showPhoto(image, onCorrected = () => {}, frame = {}) {
-  const [dialog, tags, similar] = ["photo", "photo-tags", "photo-similar"].map(byId);
+async function showPhoto(image, frame) {
+  const similar = byId("photo-similar");
   const leaveFor = (action) => () => {
     dialog.close();
     action();
   };
-  shown = image;
+  [shown, listed, filter.value] = [image, [], ""];
   byId("photo-title").textContent = image;
   const large = (own) => picture(image, "large", image, own);
   const step = (time) => byId("photo-frame").firstChild.replaceWith(large({ time }));
   byId("photo-frame").replaceChildren(large(frame), stepper(image, frame, step));
-  dialog.onkeydown = (event) => void stepByKey(event, dialog);
   byId("photo-search").onclick = leaveFor(() => goTo("search", { like: image }));
   byId("photo-concept").onclick = leaveFor(() => newConcept({ examples: [image] }));
-  tags.replaceChildren();
+  filter.hidden = study.concepts.length <= FEW;
+  listTags();
   similar.replaceChildren();
+  // Nothing outside a dialog can be clicked, so Undo comes along.
+  dialog.append(byId("activity"));
   if (!dialog.open) dialog.showModal();
   byId("photo-title").focus();
 
-  const [{ concepts }, { images }] = await Promise.all([
-    get("photo/tags", { image }),
-    get("search", { like: image, limit: SIMILAR + 1 }),
-  ]);
-  if (shown !== image) return;
-  const listed = concepts.slice(0, concepts.filter(({ source }) => source).length + MOST_UNTAGGED);
-  tags.replaceChildren(...listed.map((row) => tagRow({ ...row, image }, onCorrected)));
+  const [{ images }] = await Promise.all([get("search", { like: image, limit: SIMILAR + 1 }), readTags(image)]);
   const others = images.filter((other) => other !== image).slice(0, SIMILAR);
-  similar.replaceChildren(...others.map((other) => opener(other, onCorrected)));
+  if (shown === image) similar.replaceChildren(...others.map((other) => opener(other)));
 }
 
-function tagRow(row, onCorrected) {
-  const origin = el("span", { class: "muted" }, originOf(row));
-  const item = el("li", { class: row.source ? "tagged" : "" }, el("div", {}, el("b", {}, row.concept), origin));
-  item.append(
-    corrector(row, (label) => {
-      item.className = label ? "tagged" : "";
-      origin.textContent = { 1: "Tagged by you", 0: "Not tagged, as you said", null: "Left to the model again" }[label];
-      onCorrected();
-    }),
-  );
-  return item;
+async function readTags(image) {
+  const rows = await learn(async () => (await get("photo/tags", { image })).concepts.map((row) => ({ ...row, image })));
+  const concepts = rows.map(({ concept }) => concept);
+  const areSame = concepts.length === listed.length && concepts.every((concept) => listed.includes(concept));
+  if (shown !== image || areSame) return;
+  listed = concepts;
+  listTags();
+}
+
+function listTags() {
+  const matching = listed.filter((concept) => keyOf(concept).includes(keyOf(filter.value)));
+  byId("photo-tags").replaceChildren(...matching.slice(0, MOST_LISTED).map((concept) => tagRow({ concept, image: shown })));
+}
+
+function tagRow(subject) {
+  const origin = el("span", { class: "muted" });
+  const item = el("li", {}, el("div", {}, el("b", {}, subject.concept), origin), corrector(subject));
+  return following(item, subject, (tag) => {
+    item.classList.toggle("tagged", Boolean(tag.label ?? tag.source));
+    origin.textContent = origin.title = originOf(tag);
+  });
 }
 
 function originOf({ source, label, said, chance }) {
-  if (label === null) return `${source ? "Tagged by the model" : "Not tagged"}, ${percent(chance)} likely`;
   const votes = whoSaid(said);
-  return `${source ? "Tagged" : "Not tagged"} by a person’s label${votes && ` (${votes})`}`;
+  if (label !== null) return `${label ? "Tagged" : "Not tagged"}${votes ? `. ${votes}` : " by a person’s label"}`;
+  const likely = chance === undefined ? "" : `, ${percent(chance)} likely`;
+  return `${source ? "Tagged by the model" : "Not tagged"}${likely}${votes && `. ${votes}`}`;
 }
+
+filter.addEventListener("input", listTags);
+dialog.addEventListener("keydown", (event) => event.target === filter || stepByKey(event, dialog));
+dialog.addEventListener("close", () => dialog.open || document.body.append(byId("activity")));
+addEventListener("store", () => dialog.open && readTags(shown));

@@ -2,7 +2,7 @@
 
 import { get, request } from "./api.js";
 import { el } from "./dom.js";
-import { study } from "./study.js";
+import { study } from "./store.js";
 
 const MOST_KEPT = 600;
 const NO_KEYFRAMES = { times: [], best: null };

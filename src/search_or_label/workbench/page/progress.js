@@ -2,7 +2,7 @@
 
 import { byId, count, counted, duration, el } from "./dom.js";
 import { basis, figures, scale, stepText } from "./quality.js";
-import { study } from "./study.js";
+import { study } from "./store.js";
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 

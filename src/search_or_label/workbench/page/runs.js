@@ -1,62 +1,42 @@
 // The workflow's runs, and the strip that shows how one is getting on or why it stopped.
 
-import { get, post, Refusal } from "./api.js";
-import { button, byId, count, el, prose } from "./dom.js";
-import { study } from "./study.js";
+import { pause, post, Refusal } from "./api.js";
+import { button, byId, count, el, prose, refill } from "./dom.js";
+import { refresh, run, study } from "./store.js";
 
-const POLL_MS = { running: 700, idle: 3000 };
-const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
-
-let drawn = "";
-
-/** Keep the strip current, and call `onChange` whenever the study has changed behind the page. */
-export async function watchRuns(onChange) {
-  for (;;) {
-    const run = document.hidden ? null : await look().catch(() => null);
-    if (run && run.generation !== study.generation) await onChange();
-    await pause(run?.running ? POLL_MS.running : POLL_MS.idle);
-  }
-}
+export const startRun = () => post("run").then(refresh);
 
 /** Have a run take in any new photos or downloads. One that fails is a refusal with its cause. */
 export async function catchUp(onWaiting) {
-  const { pending, running } = await look();
-  if (!pending.length) return;
+  await refresh();
+  if (!run.pending.length) return;
   onWaiting();
-  if (!running) await post("run");
-  for (;;) {
-    const run = await look();
-    if (!run.pending.length) return;
-    if (!run.running && run.failure) throw new Refusal(`The run stopped: ${run.failure}`);
-    if (!run.running) return;
-    await pause(POLL_MS.running);
-  }
+  if (!run.running) await startRun();
+  while (run.pending.length && run.running) await pause();
+  if (run.pending.length && run.failure) throw new Refusal(`The run stopped: ${run.failure}`);
 }
 
-async function look() {
-  const run = await get("run");
-  if (drawn !== JSON.stringify(run)) draw(run);
-  drawn = JSON.stringify(run);
-  return run;
-}
-
-function draw({ running, line, share_done: share, failure, pending, warnings }) {
-  const start = (label) => button(label, () => post("run").then(look));
-  let parts = [];
+function state({ running, line, share_done: share, failure, pending }) {
   if (running) {
     const bar = el("progress", { max: 1, value: share || null, "aria-label": "The run" });
     const early = study.photos_to_come ? `You see the first ${count(study.photos)} photos. ` : "";
-    parts = [el("span", {}, el("b", {}, "Running. "), early, line), bar];
-  } else if (failure) {
-    const kept = study.ready ? " What you see is from the last good run." : "";
-    parts = [el("span", { role: "alert" }, el("b", {}, "The run stopped. "), prose(failure), kept), start("Try again")];
-  } else if (pending.length) {
-    parts = [el("span", {}, prose(pending.join(" "))), start("Run now")];
+    return [el("span", {}, el("b", {}, "Running. "), early, line), bar];
   }
-  const items = warnings.map((warning) => el("li", {}, prose(warning)));
-  if (items.length) parts.push(el("details", {}, el("summary", {}, `Warnings (${items.length})`), el("ul", {}, items)));
-  const strip = byId("run");
-  strip.className = failure && !running ? "failed" : "";
-  strip.hidden = !parts.length;
-  strip.replaceChildren(...parts);
+  if (failure) {
+    const kept = study.ready ? " What you see is from the last good run." : "";
+    const cause = el("span", { role: "alert" }, el("b", {}, "The run stopped. "), prose(failure), kept);
+    return [cause, button("Try again", startRun)];
+  }
+  const due = study.ready ? pending.join(" ") : "The photos have not been read yet.";
+  return due ? [el("span", {}, prose(due)), button("Run now", startRun)] : [];
 }
+
+addEventListener("run", () => {
+  const [parts, warnings] = [state(run), byId("run-warnings")];
+  refill(byId("run-state"), ...parts);
+  warnings.hidden = !run.warnings.length;
+  warnings.firstElementChild.textContent = `Warnings (${run.warnings.length})`;
+  refill(warnings.lastElementChild, ...run.warnings.map((warning) => el("li", {}, prose(warning))));
+  byId("run").className = run.failure && !run.running ? "failed" : "";
+  byId("run").hidden = !parts.length && warnings.hidden;
+});

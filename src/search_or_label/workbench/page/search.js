@@ -1,12 +1,13 @@
 // Searching by text or by example. With neither, it shows every photo. Any search can become a concept.
 
 import { get, Refusal } from "./api.js";
-import { button, byId, counted, el, prose } from "./dom.js";
+import { button, byId, counted, el, isTouchOnly, prose } from "./dom.js";
 import { newConcept } from "./editing.js";
 import { Gallery } from "./gallery.js";
 import { opener } from "./photo.js";
 import { picture } from "./pictures.js";
-import { goTo, study } from "./study.js";
+import { goTo } from "./places.js";
+import { study } from "./store.js";
 
 const MOST_FOUND = 600;
 
@@ -28,16 +29,17 @@ export function searchView({ text, like }) {
   };
   const caption = el("p", { class: "muted caption", role: "status" });
   const make = button("", () => {
-    newConcept({ name: text ?? "", examples: [...new Set([...(like ? [like] : []), ...picked])] });
-    picked.clear();
+    const examples = [...new Set([...(like ? [like] : []), ...picked])];
+    newConcept({ name: text ?? "", examples, onAdded: () => picked.clear() });
   });
+  // The button is always there, as the grid would move if it came with the first pick.
   const showPicked = () => {
     make.textContent = picked.size ? `Make a concept of ${counted(picked.size, "photo")}` : "Make this a concept";
-    make.hidden = !(picked.size || text || like);
+    make.disabled = !(picked.size || text || like);
   };
   showPicked();
 
-  let found;
+  let [found, searched] = [null, 0];
   const load = async (offset, limit) => {
     if (!text && !like) {
       const { images, total } = await get("photos", { offset, limit });
@@ -49,7 +51,8 @@ export function searchView({ text, like }) {
   };
   const gallery = new Gallery({ scroller: byId("view"), load, tile: (item) => tile(item, showPicked) });
 
-  async function refresh() {
+  async function open() {
+    [found, searched] = [null, study.photos];
     caption.textContent = "Searching…";
     try {
       const total = counted(await gallery.refresh(), "photo");
@@ -69,7 +72,9 @@ export function searchView({ text, like }) {
     caption,
     gallery.element,
   );
-  return { element, refresh, close: () => gallery.close(), focus: () => !text && !like && input.focus() };
+  const update = () => searched !== study.photos && open();
+  const focus = !(isTouchOnly() && (text || like)) && input;
+  return { element, focus, open, update, close: () => gallery.close() };
 }
 
 function tile({ image, time }, onPicked) {
@@ -82,5 +87,5 @@ function tile({ image, time }, onPicked) {
     },
     { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(image) },
   );
-  return el("div", { class: "photo" }, opener(image, undefined, { time }), el("span", { class: "corrector" }, pick));
+  return el("div", { class: "photo" }, opener(image, { time }), el("span", { class: "corrector" }, pick));
 }

@@ -1,15 +1,17 @@
 // One person's way from task to task.
 
-import { get, post, showTrouble } from "./api.js";
+import { canReverse, reverse, showMarks } from "./activity.js";
+import { connection, get, post } from "./api.js";
 import { BrowseView } from "./browse.js";
 import { Clock } from "./clock.js";
-import { byId, notify } from "./dom.js";
-import { draftOf, dropDraft, keepDraft, sendDraft } from "./drafts.js";
+import { announce, byId, notify } from "./dom.js";
 import { endingView } from "./ending.js";
 import { Marks } from "./marks.js";
+import { allSent, send, sendDraft } from "./outbox.js";
+import { person } from "./person.js";
 import { picturesOf } from "./pictures.js";
 import { showProgress } from "./progress.js";
-import { browserId, refreshStudy, study } from "./study.js";
+import { study } from "./store.js";
 import { TagView } from "./tag.js";
 
 const POLL_MS = 3000;
@@ -21,7 +23,7 @@ const WARNINGS = {
   name_elsewhere: (name) =>
     `Another browser is labelling as ${name} too, and gets the same pages. If that is somebody else, choose another name.`,
   handed_on: () =>
-    "You were away, so this page was handed to someone else. Your marks are kept, and count if you save them.",
+    "You were away, so this page was handed to someone else. Your marks count if you save them.",
 };
 
 export class Session {
@@ -39,22 +41,24 @@ export class Session {
     this.clock = new Clock(study.idle_seconds, (isIdle) => {
       byId("paused").hidden = !isIdle;
     });
-    setInterval(() => this.#poll(), POLL_MS);
+    setInterval(() => this.#poll().catch(() => {}), POLL_MS);
+    addEventListener("pagehide", () => this.view?.settleInput?.());
   }
 
   /** Work on the goal, on one `concept`, or `review` one. */
-  turnTo(annotator, focus) {
-    this.annotator = annotator;
+  turnTo(focus) {
+    this.view?.settleInput?.();
     this.#focus = focus;
     return this.#step();
   }
 
   leave() {
+    this.view?.settleInput?.();
     this.clock.stop();
     this.view?.close();
     [this.#focus, this.#task, this.view, this.#marks] = [null, null, null, null];
     byId("stage").replaceChildren();
-    return sendDraft();
+    showMarks(null);
   }
 
   carryOn() {
@@ -68,44 +72,49 @@ export class Session {
   submit() {
     if (!this.view || this.isBusy) return;
     this.view.settleInput?.();
-    if (!this.#marks.canUndo && performance.now() - this.#shownAt < SHORTEST_LOOK_MS) return;
+    if (!this.#marks.can("undo") && performance.now() - this.#shownAt < SHORTEST_LOOK_MS) return;
     if (this.view.revealMore?.()) return;
-    const [task, answer] = [this.#task, { ...this.#marks.answer, seconds: this.clock.seconds }];
+    const [{ id, concept, images }, body] = [this.#task, this.#answer];
+    const saving = send(concept ? `A page of ${concept}` : `The keywords of ${images[0]}`, `task/${id}`, { body });
     return this.#step(async () => {
       try {
-        await post(`task/${task.id}`, { ...answer, version: task.version });
-        notify("");
+        await saving;
       } catch (error) {
         if (error.status !== STALE) throw error;
-        notify(`${error.message} Undo shows it.`);
+        notify(`${error.message} Here it is, as it stands.`);
+        return this.#fetchTaskOf(id);
       }
-      dropDraft(task);
-      if (task.mode === "tag" && this.view.hasNewKeywords) await refreshStudy();
     });
   }
 
-  /** Undo the last mark or, when there is none, go back a page. Its answer stands until replaced. */
-  undo() {
+  /** Undo or redo a mark or, when there is none, an action. A page that is no longer saved comes back. */
+  reverse(way) {
     if (this.isBusy) return;
-    if (this.#marks?.canUndo) return this.#marks.undo();
-    const before = this.#task?.version ? this.#task.id : null;
-    if (this.progress?.can_undo) {
-      return this.#step(() => get("task/previous", { annotator: this.annotator, before }));
-    }
+    if (this.#marks?.can(way)) return this.#marks.reverse(way);
+    if (!canReverse(way)) return;
+    return this.#step(async () => {
+      const { task } = await reverse(way);
+      if (way === "undo" && task) return this.#fetchTaskOf(task);
+    });
   }
 
   async refreshProgress() {
     const task = this.#task?.id;
-    this.progress = await get("progress", { annotator: this.annotator, task, browser: browserId });
-    if (this.progress.generation !== study.generation) await refreshStudy();
+    this.progress = await get("progress", { annotator: person.name, task, browser: person.browser });
     showProgress(this.progress, this.#focus?.concept);
     this.#render();
     for (const [kind, words] of Object.entries(WARNINGS)) {
-      const occasion = `${kind} ${kind === "handed_on" ? task : this.annotator}`;
+      const occasion = `${kind} ${kind === "handed_on" ? task : person.name}`;
       if (!this.progress[kind] || this.#warnedOf.has(occasion)) continue;
       this.#warnedOf.add(occasion);
-      notify(words(this.annotator));
+      notify(words(person.name));
     }
+  }
+
+  /** The marks, and what they started from: only the difference is this person's new word. */
+  get #answer() {
+    const { present, unsure, version } = this.#task;
+    return { ...this.#marks.answer, shown: { present, unsure }, version, seconds: this.clock.seconds };
   }
 
   /** Do something, then show the task that it gives, or the current one. One step runs at a time. */
@@ -115,13 +124,14 @@ export class Session {
     this.#setBusy(true);
     const seconds = this.clock.stop();
     try {
-      await sendDraft();
-      const task = (await action()) ?? (await this.#fetchTask());
-      const urls = await picturesOf(task);
-      if (focus === this.#focus) this.#show(task, urls);
-      showTrouble("");
+      const [given] = await Promise.all([action(), allSent()]);
+      if (focus === this.#focus) {
+        const task = given ?? (await this.#fetchTask());
+        const urls = await picturesOf(task);
+        if (focus === this.#focus) this.#show(task, urls);
+      }
     } catch (error) {
-      showTrouble(error.message);
+      if (!connection.obstacle) notify(error.message);
       this.clock.start(seconds);
     } finally {
       this.#setBusy(false);
@@ -132,7 +142,12 @@ export class Session {
   }
 
   #fetchTask(query = {}) {
-    return get("task", { annotator: this.annotator, ...this.#focus, ...query });
+    return get("task", { annotator: person.name, ...this.#focus, ...query });
+  }
+
+  /** Resolves to nothing if its concept or its photos are gone. */
+  #fetchTaskOf(id) {
+    return get(`task/${id}`).catch(() => null);
   }
 
   #show(task, urls) {
@@ -141,14 +156,15 @@ export class Session {
     [this.#task, this.view, this.#marks] = [task, null, null];
     if (task.mode === "done") {
       byId("stage").replaceChildren(endingView(task, this.actions));
+      announce("focuslost");
     } else {
-      const draft = draftOf(task) ?? firstDraft(task, urls);
+      const draft = task.draft ?? firstDraft(task, urls);
       const marks = new Marks(draft);
       const View = task.mode === "tag" ? TagView : BrowseView;
       this.#marks = marks;
       this.view = new View({ task, urls, marks, isNewConcept, onSeen: () => this.#render() });
       marks.onChange = () => {
-        keepDraft(task, { ...marks.answer, seconds: this.clock.seconds });
+        sendDraft(task.id, this.#answer);
         this.view.render();
         this.#render();
       };
@@ -169,7 +185,7 @@ export class Session {
     byId("status").textContent = this.view?.status ?? "";
     byId("submit").firstElementChild.textContent = this.view?.submitLabel ?? "Next";
     byId("submit").disabled = !this.view;
-    byId("undo").disabled = !this.#marks?.canUndo && !this.progress?.can_undo;
+    showMarks(this.#marks);
   }
 
   #setBusy(isBusy) {
@@ -181,7 +197,7 @@ export class Session {
   async #poll() {
     const isWaiting = this.#task?.reason === "others_at_work";
     const isThere = this.clock.silence < this.clock.idleMs || isWaiting;
-    if (!this.#focus || this.isBusy || document.hidden || !isThere || !byId("trouble").hidden) return;
+    if (!this.#focus || this.isBusy || document.hidden || !isThere || connection.obstacle) return;
     await this.refreshProgress();
     if (isWaiting && (await this.#fetchTask()).reason !== "others_at_work") this.#step();
   }

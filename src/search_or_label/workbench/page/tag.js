@@ -1,10 +1,10 @@
 // Tagging: every keyword of one photo.
 
 import { stepper } from "./clips.js";
-import { counted, el, keepFocus, once, tool } from "./dom.js";
+import { counted, el, isTouchOnly, keepFocus, once, tool } from "./dom.js";
 import { completions } from "./keywords.js";
 import { PRESENT, UNSURE } from "./marks.js";
-import { study } from "./study.js";
+import { study } from "./store.js";
 import { pictureUrl } from "./pictures.js";
 import { showZoomState, zoom } from "./zoom.js";
 
@@ -57,14 +57,9 @@ export class TagView {
     return counted(this.marks.items.length, "keyword");
   }
 
-  get hasNewKeywords() {
-    return this.marks.items.some((name) => !this.#vocabulary.some((known) => known.name === name));
-  }
-
   open() {
     showZoomState(null);
-    // On a tablet, focus would raise the keyboard over the suggestions.
-    if (matchMedia("(any-pointer: fine), (any-pointer: none)").matches) this.focus();
+    if (!isTouchOnly()) this.focus();
   }
 
   close() {}
@@ -90,6 +85,7 @@ export class TagView {
     const digit = event.altKey && /^Digit([1-7])$/.exec(event.code)?.[1];
     if (digit && this.#options[digit - 1]) this.#add(this.#options[digit - 1]);
     else if (event.altKey && event.code === "KeyZ") this.#zoom();
+    else if (event.key === "Tab" && !event.shiftKey && this.#offered) this.#add(this.#offered);
     else if (event.key === "ArrowDown") this.#choose(this.#chosen + 1);
     else if (event.key === "ArrowUp") this.#choose(this.#chosen - 1);
     else if (event.key === "Escape") this.#clear();
@@ -104,6 +100,12 @@ export class TagView {
 
   get #typed() {
     return this.input.value.trim().replace(/\?$/, "").trim();
+  }
+
+  /** The known keyword that Tab completes the text to. */
+  get #offered() {
+    const isTyping = this.#typed && document.activeElement === this.input;
+    return isTyping && this.#options.slice(this.#chosen).find(({ isNew }) => !isNew);
   }
 
   get #vocabulary() {
@@ -122,8 +124,10 @@ export class TagView {
       : suggestions
           .filter((name) => !this.marks.stateOf(name))
           .map((name) => study.concepts.find((concept) => concept.name === name) ?? { name });
-    this.caption.textContent = this.#typed ? "Matches" : this.#options.length ? "Suggestions" : "";
+    this.caption.textContent = this.#typed ? "Enter adds what you typed, and Tab the first match" : this.#options.length ? "Suggestions" : "";
     this.list.replaceChildren(...this.#options.map((option, index) => this.#row(option, index)));
+    this.list.hidden = !this.#options.length;
+    this.input.ariaExpanded = !this.list.hidden;
     this.#choose(-1);
   }
 

@@ -1,0 +1,111 @@
+// What the page knows of the study. Views read from here, and the event "store" tells them to look again.
+
+import { connection, get, pause } from "./api.js";
+import { announce } from "./dom.js";
+import { allSent, unsaved } from "./outbox.js";
+import { person } from "./person.js";
+
+const POLL_MS = { running: 700, idle: 1500 };
+/** Ids go into the address of a request, which proxies limit. */
+const IDS_PER_REQUEST = 30;
+
+/** The replies of `GET /api/study` and `GET /api/run`, and the actions that this person can `undo` and `redo`. */
+export const [study, run, log] = [{}, {}, {}];
+
+/** By concept and photo: `source`, `label` and what people `said`, as of an `edition`. */
+const tags = new Map();
+const keyOf = (concept, image) => JSON.stringify([concept, image]);
+
+/** Rises with every change, be it the server's or one that this tab has only just asked for. */
+let edition = 0;
+let mustLook = true;
+let looking = Promise.resolve();
+
+export const currentEdition = () => edition;
+export const tagOf = (concept, image) => tags.get(keyOf(concept, image));
+
+/** Show a change before the server has confirmed it. */
+export function presume(concept, image, change) {
+  edition += 1;
+  tags.set(keyOf(concept, image), { ...tagOf(concept, image), ...change });
+  announce("tags");
+}
+
+/** Take in the rows that `read` resolves to, unless a click has overtaken them. Resolves to the rows. */
+export async function learn(read) {
+  const [asOf, wasSaved] = [edition, !unsaved().entries.length];
+  const rows = await read();
+  const isCurrent = wasSaved && asOf === edition;
+  for (const row of rows) {
+    const key = keyOf(row.concept, row.image);
+    if (isCurrent || !tags.has(key)) tags.set(key, { ...tags.get(key), ...row, edition: isCurrent ? edition : null });
+  }
+  announce("tags");
+  return rows;
+}
+
+/** Resolves to a concept's `items` that `GET /api/tags` gives for a query, and their `total`. */
+export async function readTags(concept, query) {
+  let total = 0;
+  const items = await learn(async () => {
+    const page = await get("tags", { concept, ...query });
+    total = page.total;
+    const row = (image, n) => ({ concept, image, source: page.sources[n], label: page.labels[n], said: page.said[n] });
+    return page.images.map(row);
+  });
+  return { items, total };
+}
+
+/** Read these photos' tags again, if they may have changed. */
+export async function freshen(concept, images) {
+  const stale = images.filter((image) => tagOf(concept, image).edition !== edition);
+  for (let start = 0; start < stale.length; start += IDS_PER_REQUEST) {
+    // A photo or the concept may be gone by now, which the view finds out by itself.
+    await readTags(concept, { image: stale.slice(start, start + IDS_PER_REQUEST) }).catch(() => {});
+  }
+}
+
+/** Ask the server what is new. Resolves once the store has it. */
+export function refresh() {
+  mustLook = true;
+  return lookInTurn();
+}
+
+/** Keep the store current, whoever changes the study. */
+export async function watch() {
+  const quietly = (look) => () => document.hidden || look().catch(() => {});
+  addEventListener("sent", () => {
+    mustLook = true;
+    if (!unsaved().entries.some(({ isDraft }) => !isDraft)) allSent().then(quietly(lookInTurn));
+  });
+  addEventListener("person", quietly(refresh));
+  document.addEventListener("visibilitychange", quietly(lookInTurn));
+  for (;;) {
+    // A tab that was closed may have left something to send.
+    allSent();
+    await pause(run.running ? POLL_MS.running : POLL_MS.idle);
+    await quietly(lookInTurn)();
+  }
+}
+
+function lookInTurn() {
+  looking = looking.then(look, look);
+  return looking;
+}
+
+async function look() {
+  const isAsked = mustLook;
+  mustLook = false;
+  const now = await get("run");
+  const isNew = isAsked || now.revision !== run.revision;
+  if (isNew) {
+    const replies = await Promise.all([get("study"), get("actions", { annotator: person.name ?? "", limit: 0 })]);
+    Object.assign(study, replies[0]);
+    Object.assign(log, replies[1]);
+    connection.study = study.id;
+    edition += 1;
+  }
+  Object.assign(run, now);
+  announce("run");
+  if (isNew) announce("store");
+}

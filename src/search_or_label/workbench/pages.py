@@ -1,0 +1,242 @@
+"""A task's page beside what stands now: what it shows, and what saving it says.
+
+A page may be saved long after it was shown, and again later. Only what the person has changed on
+it is their new word, so that what they left alone cannot undo a later answer.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
+from search_or_label.errors import BadRequestError
+from search_or_label.labels.answers import LABELS_FILE
+from search_or_label.labels.placing import NO_CONCEPT
+from search_or_label.labels.records import Effort, Judgement, Question
+from search_or_label.labels.settling import ConceptLabels
+from search_or_label.labels.store import LabelStore
+from search_or_label.library.library import Photo
+from search_or_label.library.regions import NO_PHOTO
+from search_or_label.settings.concepts import BACKGROUND, name_key
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.desk import Draft, MarkLists
+
+LONGEST_KEYWORD = 100
+
+Marks = dict[str, int]
+"""The state of each item that is not absent. Items are photos' ids, or in tagging keywords."""
+
+
+class Saving(NamedTuple):
+    """What saving a page adds to the label store."""
+
+    judgements: list[Judgement]
+    corrections: list[Judgement]
+    """Those of them that overrule what the person saw, which a plain answer would not."""
+    effort: Effort
+
+
+class Page:
+    """One task at one moment.
+
+    Attributes:
+        standing: Its answer, if one stands.
+    """
+
+    def __init__(self, question: Question, snapshot: Snapshot, store: LabelStore) -> None:
+        self.question, self._snapshot, self._store = question, snapshot, store
+        self.standing = store.standing_answer(question.id)
+        self._is_tagging = question.mode == "tag"
+        self._photos = {photo.image: photo for photo in question.photos}
+        # A concept that has been renamed since stays one item, under the task's name for it.
+        self._spellings = {self._identity(name): name for name in question.concepts}
+
+    @property
+    def version(self) -> int:
+        return self.standing.version if self.standing else 0
+
+    @cached_property
+    def as_left(self) -> Marks:
+        """Those of the answer that stands, or else those that the task was posed with."""
+        if self.standing:
+            return self._marks_in(self.standing.judgements)
+        return self.marks(MarkLists(present=self.question.present, unsure=self.question.unsure))
+
+    @cached_property
+    def known(self) -> Marks:
+        """What the page shows before it is touched."""
+        return _marked(self.as_left | self._labels_shown)
+
+    def opening(self, draft: Draft | None) -> Marks | None:
+        """The marks to go on from: the changes in a draft, on what is known now."""
+        if draft is None or draft.version != self.version:
+            return self.known if self.standing else None
+        marks, shown = self.marks(draft), self.marks(draft.shown) if draft.shown else self.known
+        return _marked(self.known | _changes(shown, marks))
+
+    def reopened(self, undone: Sequence[Judgement]) -> Draft:
+        """The marks of an answer that has been taken back, but where a later answer stands."""
+        marks = _changes(self.known, self._marks_in(undone))
+        kept = {item: state for item, state in marks.items() if item not in self._answered_since}
+        lists = self.listed(_marked(self.known | kept))
+        shown = self.listed(self.known)
+        return Draft(
+            **dict(lists), annotator=self.question.annotator, seconds=0, version=0, shown=shown
+        )
+
+    def saving(self, marks: Marks, shown: Marks, seconds: float) -> Saving:
+        """Whatever the task asks about and `marks` leave out is absent."""
+        changed, labels = _changes(shown, marks), self._labels_shown
+        said = changed
+        if not self.standing:
+            asked = self.question.concepts if self._is_tagging else list(self._photos)
+            said = {
+                item: state
+                for item, state in (dict.fromkeys(asked, ABSENT) | marks).items()
+                if item in changed or labels.get(item, state) == state
+            }
+        overruling = {
+            item: state for item, state in changed.items() if self._overrules(item, state)
+        }
+        if self._is_tagging:
+            effort = Effort(seconds, len(marks.keys() - {*shown, *self._implied(marks)}))
+        else:
+            effort = Effort(seconds, len(marks), len(self._photos) - len(marks))
+        return Saving(self._judgements(said), self._judgements(overruling), effort)
+
+    def marks(self, lists: MarkLists) -> Marks:
+        """Whoever types "dog" has not denied "animal" by leaving it out."""
+        states = dict.fromkeys(lists.present, PRESENT) | dict.fromkeys(lists.unsure, NOT_JUDGED)
+        if not self._is_tagging:
+            if strays := states.keys() - self._photos.keys():
+                raise BadRequestError(f"'{min(strays)[:200]}' is not one of this task's photos.")
+            return states
+        marks = {self._spelt(keyword): state for keyword, state in states.items()}
+        return marks | self._implied(marks)
+
+    def _marks_in(self, judgements: Sequence[Judgement]) -> Marks:
+        return _marked(
+            {
+                self._spelt(concept) if self._is_tagging else photo.image: state
+                for photo, concept, state, _ in judgements
+            }
+        )
+
+    def listed(self, marks: Marks) -> MarkLists:
+        """With today's names."""
+        named = {self.today(item) if self._is_tagging else item: marks[item] for item in marks}
+        present, unsure = ([i for i in named if named[i] == s] for s in (PRESENT, NOT_JUDGED))
+        return MarkLists(present=present, unsure=unsure)
+
+    def today(self, name: str) -> str:
+        number = self._identity(name)
+        return self._snapshot.concepts[number].name if isinstance(number, int) else name
+
+    @cached_property
+    def _labels_shown(self) -> dict[str, int]:
+        """The label of each item that shows one. A new page shows none, so as not to lead."""
+        question = self.question
+        if question.purpose == "machine":
+            return {}
+        if self.standing or question.purpose == "review":
+            items = list(self._cells)
+        else:
+            items = [*question.present, *question.unsure, *self._answered_since]
+        cells = {item: self._cells[item] for item in items if item in self._cells}
+        return {
+            item: int(self._snapshot.labels[concept].states[photo])
+            for item, (concept, photo) in cells.items()
+            if self._snapshot.labels[concept].answered[photo] or self._was_asked(item)
+        }
+
+    @cached_property
+    def _answered_since(self) -> set[str]:
+        """The items on which others have spoken since this task was first answered."""
+        if not (first := self._store.first_answer(self.question.id)):
+            return set()
+        answers = self._snapshot.answers
+        later = answers[(answers["answer"] > first) & ~answers["purpose"].isin(["machine", "seen"])]
+        spoken_on = set(zip(later["concept"], later["photo"], strict=True))
+        return {item for item, cell in self._cells.items() if cell in spoken_on}
+
+    @cached_property
+    def _cells(self) -> dict[str, tuple[int, int]]:
+        """The numbers of each item's concept and photo, unless either is gone."""
+        snapshot, items = self._snapshot, list(self._photos)
+        if self._is_tagging:
+            items = [self._spelt(concept.name) for concept in snapshot.concepts]
+        number, find = snapshot.collection.placer.concept_number, snapshot.library.finder.find
+        cells = {}
+        for item in items:
+            photo, name = self._subject(item)
+            if number(name) != NO_CONCEPT and find(*photo) != NO_PHOTO:
+                cells[item] = number(name), find(*photo)
+        return cells
+
+    def _overrules(self, item: str, state: int) -> bool:
+        """Whether a changed mark goes against a label that it saw, or against its author's own."""
+        if self.question.purpose in {"review", "machine"} or item not in self._cells:
+            return False
+        concept, photo = self._cells[item]
+        labels, author = self._snapshot.labels[concept], self.question.annotator.casefold()
+        if labels.states[photo] == state:
+            return False
+        reviewer = (labels.last_reviewer(photo) or "").casefold()
+        if item not in self._labels_shown:
+            return reviewer == author
+        is_reviewed = bool(reviewer) or labels.answers.corrected[photo] != NOT_JUDGED
+        return is_reviewed or bool(_voters(labels, photo) - {author, LABELS_FILE})
+
+    def _implied(self, marks: Marks) -> Marks:
+        """The parents that the marked keywords bring with them."""
+        concepts, implied = self._snapshot.concepts, {}
+        if not len(self._snapshot.collection.relations.members):
+            return {}
+        ancestors = self._snapshot.collection.relations.ancestors(len(concepts))
+        for state in (NOT_JUDGED, PRESENT):
+            for number in (self._identity(item) for item in marks if marks[item] == state):
+                for parent in np.flatnonzero(ancestors[number]) if isinstance(number, int) else ():
+                    implied[self._spelt(concepts[parent].name)] = state
+        return {item: state for item, state in implied.items() if marks.get(item) != PRESENT}
+
+    def _was_asked(self, item: str) -> bool:
+        return not self._is_tagging or item in self.question.concepts
+
+    def _subject(self, item: str) -> tuple[Photo, str]:
+        if self._is_tagging:
+            return self.question.photos[0], item
+        return self._photos[item], self.question.concepts[0]
+
+    def _judgements(self, states: Mapping[str, int]) -> list[Judgement]:
+        return [Judgement(*self._subject(item), state) for item, state in states.items()]
+
+    def _identity(self, name: str) -> int | str:
+        number = self._snapshot.collection.placer.concept_number(name)
+        return name_key(name) if number == NO_CONCEPT else number
+
+    def _spelt(self, keyword: str) -> str:
+        if (identity := self._identity(keyword)) not in self._spellings:
+            keyword = " ".join(self.today(keyword).split())
+            if not 0 < len(keyword) <= LONGEST_KEYWORD or name_key(keyword) == BACKGROUND:
+                raise BadRequestError(
+                    f"A keyword has 1 to {LONGEST_KEYWORD} characters, and is not '{BACKGROUND}'."
+                )
+            self._spellings[identity] = keyword
+        return self._spellings[identity]
+
+
+def _changes(before: Marks, after: Marks) -> dict[str, int]:
+    states = dict.fromkeys(before, ABSENT) | after
+    return {item: state for item, state in states.items() if before.get(item, ABSENT) != state}
+
+
+def _marked(states: Mapping[str, int]) -> Marks:
+    return {item: state for item, state in states.items() if state != ABSENT}
+
+
+def _voters(labels: ConceptLabels, photo: int) -> set[str]:
+    answers = labels.answers
+    own = (answers.photos == photo) & ~answers.implied
+    return {answers.names[number].casefold() for number in answers.annotators[own]}
