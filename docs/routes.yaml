@@ -75,9 +75,9 @@ Undoing:
     | `task` | The one that a page or a review answers |
     | `undone`, `undone_by` | Whether it has been taken back, and by whom |
   POST /api/actions/{action_id}/undo: |
-    Takes back that action and nothing else, and replies with it. The id `latest` means the annotator's last one. A change to a concept
-    gets 409 where a later one stands in the way; `latest` goes past such, and gives the reasons in `passed_over`.
-  POST /api/actions/{action_id}/redo: Puts it back in its old place, so later answers still outrank it.
+    Takes back that action and nothing else, and replies with it. The id `latest` means the annotator's last one, or gets 404. A change to a concept
+    gets 409 where a later one stands in the way; the next `latest` then goes past it.
+  POST /api/actions/{action_id}/redo: Puts it back in its old place, so later answers still outrank it. A page that has been saved again gets 409.
 
 The study:
   GET /: The page. This route also takes the token as `?token=`.
@@ -89,7 +89,9 @@ The study:
     - For the page: the view to `start` with, `clip_suffixes`, `idle_seconds` and `abandon_minutes`.
     - `generation`, which rises when the photos, settings or goal change. The progress and the run have it too.
   POST /api/concepts: Adds a concept to `study.yaml`. Its `examples` are photo ids. One that was removed comes back as it was.
-  PATCH /api/concepts: Renames or describes one. It keeps what the model `looks_for`, unless that is given; empty means the name.
+  PATCH /api/concepts: |
+    Renames or describes one. It keeps what the model `looks_for`, unless that is given; empty means the name.
+    A name that has labels of its own gets 409.
   DELETE /api/concepts: Removes one.
   POST /api/run: Starts a run.
   GET /api/run: |

@@ -287,9 +287,9 @@ def test_open_and_the_routes_that_change_a_study(audited):
         client.delete("/api/concepts", params={"concept": "spare"}).raise_for_status()
         client.write("run")
         assert not finished_run()["behind"]
-    assert yaml.safe_load(Path("new/study.yaml").read_text())["concepts"] == [
-        {"name": "sun", "description": "bright", "examples": ["0001.jpg"], "former_names": ["disc"]}
-    ]
+    (sun,) = yaml.safe_load(Path("new/study.yaml").read_text())["concepts"]
+    released = {"description": "bright", "examples": ["0001.jpg"], "former_names": ["disc"]}
+    assert sun == {"name": "sun", "looks_for": "disc", **released}
     assert list(Study("new/study.yaml").scores()) == ["sun"]
 
 

@@ -62,12 +62,12 @@ def test_every_record_of_the_label_store_stays(stored):
     assert before < records()
 
 
-def test_its_label_store_is_whole_after_the_step_to_format_2(stored):
+def test_its_label_store_is_whole_after_the_steps_to_the_latest_format(stored):
     before = records()
     assert ask_store("PRAGMA user_version") == {(1,)}
     Path("detector.csv").write_text("image,concept,probability\n0089.jpg,sun,0.75\n")
     main(["import", "detector.csv", "--machine"])
-    assert ask_store("PRAGMA user_version") == {(2,)}
+    assert ask_store("PRAGMA user_version") == {(5,)}
     assert before < records()
     main(["export", "--format", "labels"])
     now, then = (pd.read_csv(f"{folder}/labels.csv") for folder in ("exports", "expected"))

@@ -93,6 +93,19 @@ def test_the_draft_comes_back_and_the_corrections_stand(audited):
             assert row["said"]["second simulated annotator"] != present
 
 
+def test_its_answers_are_actions_that_can_all_be_undone_and_redone(audited):
+    with served(audited.folder, set()) as (_, client):
+        actions = client.read("actions", limit=1000)["actions"]
+        assert {"page", "correction", "import"} <= {action["kind"] for action in actions}
+        for action in actions:
+            client.write(f"actions/{action['id']}/undo")
+        assert not any(own["answered"] for own in client.progress()["concepts"])
+        assert client.read("quality")["overview"]["proved"] is None
+        for action in reversed(actions):
+            client.write(f"actions/{action['id']}/redo")
+    assert_exports_as_released()
+
+
 @pytest.mark.parametrize("merge_again", [False, True])
 def test_unmerge_leaves_only_the_users_own_sidecar_as_it_was(audited, merge_again):
     (own,) = Path("expected").glob("*.xmp")

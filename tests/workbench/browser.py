@@ -37,6 +37,10 @@ class Tab:
         for key in keys:
             self.keyboard.press(key)
 
+    def type(self, text):
+        """Playwright's own would insert a tab as text."""
+        self.press(*({"\t": "Tab", "\n": "Enter"}.get(sign, sign) for sign in text))
+
     @contextmanager
     def turning(self):
         """Wait for what happens inside to bring up another task."""

@@ -37,6 +37,9 @@ def test_every_kind_of_action_is_listed_with_its_person(study, command, tmp_path
         client.write("concepts", "PATCH", concept="kite", name="hawk", annotator="bob")
         client.delete("/api/concepts?concept=hawk").raise_for_status()
         actions = client.read("actions")["actions"][::-1]
+        assert study.labels("tower") == {FIRST: 1}
+        client.write(f"actions/{actions[0]['id']}/undo", annotator="ann")
+    assert study.labels("tower") == {}
     assert [(own["kind"], own["annotator"], own["text"]) for own in actions] == [
         ("import", "cy", "Imported 1 label for tower"),
         ("page", "ann", "Saved a page of sun: 0 of 12 marked"),
@@ -133,12 +136,54 @@ def test_a_new_name_keeps_what_the_model_looks_for_unless_that_is_changed_too(st
         assert study.config.concepts[1].spoken_name == "moon"
 
 
-def test_undo_does_not_remove_a_concept_that_a_colleague_has_labelled(study):
+def test_an_undo_that_would_cost_a_colleagues_labels_takes_back_nothing(study):
+    request = {"json": {"annotator": "ann"}, "headers": {"Idempotency-Key": "one-press"}}
     with study.serve() as client:
-        added = client.write("concepts", name="kite", annotator="ann")["action"]
+        earlier = say(client, present=[FIRST])
+        client.write("concepts", name="kite", annotator="ann")
         say(client, "bob", "kite", present=[FIRST])
-        reply = client.post(f"/api/actions/{added}/undo")
-    assert (reply.status_code, study.labels("kite")) == (409, {FIRST: 1})
+        for _ in range(2):
+            assert client.post("/api/actions/latest/undo", **request).status_code == 409
+        assert study.labels("kite") == study.labels("sun") == {FIRST: 1}
+        assert client.read("actions", annotator="ann")["undo"]["id"] == earlier
+        assert undo(client)["action"] == earlier
+
+
+def test_undoing_brings_back_a_concepts_settings_of_that_time(study):
+    with study.serve() as client:
+        client.write("concepts", name="kite", description="red", annotator="ann")
+        client.delete("/api/concepts?concept=kite&annotator=ann")
+        client.write("concepts", name="kite", description="blue", examples=[FIRST], annotator="ann")
+        for _ in range(2):
+            undo(client)
+        assert study.config.concepts[-1].settings == {"name": "kite", "description": "red"}
+        undo(client)
+        client.write("concepts", name="kite")
+        assert study.config.concepts[-1].settings == {"name": "kite"}
+
+
+def test_a_rename_does_not_mix_in_the_labels_of_a_concept_that_is_gone(study):
+    with study.serve() as client:
+        say(client, concept="tower", present=[FIRST])
+        study.configure(concepts=["sun"])
+        reply = client.patch("/api/concepts", json={"concept": "sun", "name": "tower"})
+    assert (reply.status_code, study.labels("sun")) == (409, {})
+
+
+def test_a_page_that_comes_back_has_its_own_marks_and_leaves_a_colleagues_theirs(study):
+    with study.serve() as client:
+        page = client.task(concept="sun")
+        own, theirs = page["images"][:2]
+        first = client.answer(page, [own])["action"]
+        say(client, "bob", present=[own])
+        say(client, "bob", retracted=[own])
+        say(client, "bob", present=[theirs])
+        again = client.read(f"task/{undo(client)['task']}")
+        assert (set(again["draft"]["present"]), again["unsure"]) == ({own, theirs}, [])
+        save(client, again, [own, theirs])
+        undo(client, "bob")
+        assert client.post(f"/api/actions/{first}/redo").status_code == 409
+    assert positives(study) == {own}
 
 
 def test_what_is_meant_for_another_study_is_not_stored(study):

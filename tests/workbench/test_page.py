@@ -65,7 +65,7 @@ def test_marks_outlive_a_reload(browser, study):
 def test_tagging_by_keyboard(browser, study):
     with study.serve("tag") as client, opened(browser, client) as tab:
         image = tab.locator("figcaption").inner_text()
-        tab.keyboard.type("BAL\ttow?\t<i>kite\nsun\n")
+        tab.type("BAL\ttow?\t<i>kite\nsun\n")
         tab.press("Backspace")
         expect(tab.locator(".chips span")).to_have_text(["balloon", "tower", "<i>kite"])
         tab.submit()

@@ -61,11 +61,11 @@ def test_axe_finds_nothing_serious_in_any_view(browser, trained, device):
 
     with trained.serve("tag") as client, opened(browser, client, device=device, view="home") as tab:
         tab.evaluate(AXE.read_text())
-        first, second = client.read("tags", concept="sun")["images"][:2]
+        first, second, *_, last = client.read("tags", concept="sun")["images"]
         for image in (first, second):
             client.write("labels", annotator="ann", concept="sun", absent=[image])
         client.write("actions/latest/undo", annotator="ann")
-        client.write("labels", annotator="bob", concept="sun", present=[first])
+        client.write("labels", annotator="bob", concept="sun", present=[first, last])
         for view in VIEWS:
             if view.startswith("concept"):
                 tab.evaluate(f"location.hash = 'view={view}'")

@@ -144,6 +144,7 @@ def test_a_view_follows_a_rename_and_leaves_a_removed_concept(browser, trained):
 def test_a_photo_offers_every_concept_and_back_closes_it(browser, trained):
     trained.configure(concepts=["sun", *(f"thing {number}" for number in range(11))])
     with trained.serve() as client, opened(browser, client, view="home") as tab:
+        expect(tab.locator(".concepts h3")).to_have_count(12)
         tab.get_by_role("button", name="Search").click()
         tab.locator(".photo .open").first.click()
         expect(tab.locator("#photo-tags li")).to_have_count(12)
@@ -156,10 +157,10 @@ def test_a_photo_offers_every_concept_and_back_closes_it(browser, trained):
 
 def test_typed_keywords_outlast_a_new_concept(browser, study):
     with study.serve("tag") as client, opened(browser, client) as tab:
-        tab.keyboard.type("sun\nkite")
+        tab.type("sun\nkite")
         tab.get_by_role("button", name="Home").click()
         tab.get_by_text("Add a concept").first.click()
-        tab.keyboard.type("hill\n")
+        tab.type("hill\n")
         expect(tab.get_by_role("heading", level=1)).to_have_text("hill")
         tab.locator("#go-label").click()
         expect(tab.locator(".chips span")).to_have_text(["sun", "kite"])
@@ -169,7 +170,8 @@ def test_the_question_of_the_name_can_be_dismissed(browser, study):
     with study.serve() as client, browser.new_context() as context:
         tab = Tab(context.new_page())
         tab.goto(client.address)
-        tab.get_by_label("Your name").press("Escape")
+        expect(tab.get_by_label("Your name")).to_be_focused()
+        tab.press("Escape")
         expect(tab.locator(".concepts h3")).to_have_count(3)
 
 
@@ -185,3 +187,32 @@ def test_on_a_phone_the_controls_have_room(browser, trained):
         tab.get_by_label("Use as an example").first.tap()
         assert tab.get_by_label("Search the photos").bounding_box()["width"] > 200
         assert tab.evaluate(PLACES) == before
+
+
+def test_quick_presses_all_count_and_a_redo_keeps_a_new_mark(browser, study):
+    with study.serve("browse") as client:
+        pages = client.work(most=3)
+        with opened(browser, client) as tab:
+            tab.press(*["Control+z"] * 3)
+            expect(tab.locator("#stage")).to_have_attribute("data-task", pages[0]["id"])
+            expect(tab.locator("#stage")).to_have_attribute("aria-busy", "false")
+            assert study.labels("balloon") == {}
+            tab.press("End", "u", "Control+Shift+z")
+            expect(tab.get_by_text("Saved before")).to_be_visible()
+            assert tab.marks.endswith("?")
+    assert len(study.labels("balloon")) == 12
+
+
+def test_undo_while_the_server_is_away_takes_back_only_what_waits(browser, trained):
+    with trained.serve() as client, opened(browser, client, view=SUN) as tab:
+        image = first_image(tab)
+        no(tab).click()
+        expect_line(tab, "Said that")
+        tab.context.set_offline(True)
+        for number in (1, 2):
+            no(tab, number).click()
+        expect(tab.locator("#saved")).to_have_text("2 not saved")
+        tab.press(*["Control+z"] * 4)
+        tab.context.set_offline(False)
+        expect_line(tab, "Undone")
+    assert trained.labels("sun") == {image: 0}

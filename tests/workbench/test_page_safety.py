@@ -157,12 +157,12 @@ def test_what_is_typed_stands_unless_an_offer_is_picked(browser, study):
         suggested = first.locator("b").inner_text()
         first.dblclick()
         expect(tab.locator(".chips span")).to_have_text([suggested])
-        tab.keyboard.type("kiet\n")
+        tab.type("kiet\n")
         tab.press("Backspace", "Backspace")
-        tab.keyboard.type("kie")
+        tab.type("kie")
         expect(tab.get_by_role("option")).to_have_text(["kienew keywordAlt 1"])
         tab.press("Escape")
-        tab.keyboard.type("power\nbaloon\tSUN\n")
+        tab.type("power\nbaloon\tSUN\n")
         expect(tab.locator(".chips span")).to_have_text(["power", "balloon", "sun"])
 
 
@@ -171,7 +171,7 @@ def test_a_keyword_that_becomes_a_concept_has_negatives_and_needs_no_restart(bro
         images = []
         for typed in ("", "kite\n", ""):
             images.append(tab.locator("figcaption").inner_text())
-            tab.keyboard.type(typed)
+            tab.type(typed)
             tab.submit()
         client.write("concepts", name="kite")
         client.write("concepts", name="never typed")
@@ -179,3 +179,13 @@ def test_a_keyword_that_becomes_a_concept_has_negatives_and_needs_no_restart(bro
         expect(tab.get_by_role("option", name="never typed")).to_be_visible()
     assert study.labels("kite") == dict(zip(images, [0, 1, 0], strict=True))
     assert study.labels("never typed") == {}
+
+
+def test_two_tabs_on_one_page_share_their_marks(browser, study):
+    with study.serve("browse") as client, opened(browser, client) as tab:
+        other, images = second_tab(tab, client), tab.images
+        other.tiles.nth(1).click()
+        expect(tab.tiles.nth(1)).to_be_checked()
+        tab.tiles.nth(2).click()
+        tab.submit()
+    assert {image for image, label in study.labels("balloon").items() if label} == {*images[1:3]}

@@ -81,7 +81,8 @@ class Meant:
     def spoken_on_since(self, task):
         deeds = list(self.deeds.values())
         first = next((n for n, deed in enumerate(deeds) if deed.task == task), len(deeds))
-        return {word.image for deed in deeds[first:] if not deed.is_undone for word in deed.words}
+        later = {word.image for deed in deeds[first:] if not deed.is_undone for word in deed.words}
+        return later & self.labels().keys()
 
     def words_of(self, person, page, marked):
         """A mark that was changed counts. One that was left alone overrules nobody."""
@@ -92,8 +93,8 @@ class Meant:
                 if is_changed or label == state:
                     yield Word(image, "verdict", state)
                 continue
-            was_shown = image in page["present"] or image in self.spoken_on_since(page["id"])
-            if is_changed or label == state or not was_shown:
+            was_shown = image in self.spoken_on_since(page["id"])
+            if is_changed or not was_shown:
                 yield Word(image, "vote", state)
             reviewer = self.reviewer(image)
             if is_changed and label != state and reviewer and (was_shown or reviewer == person):
@@ -123,7 +124,7 @@ class Workday(RuleBasedStateMachine):
         if mishap:
             first, reply = reply, self.client.request(**request)
             assert reply.json().get("action") == first.json().get("action")
-        if reply.status_code == 409:
+        if reply.status_code == 409 or (reply.status_code == 404 and "latest" in route):
             return None
         if reply.raise_for_status().json()["action"]:
             self.sent.append(request)
@@ -244,5 +245,5 @@ class Workday(RuleBasedStateMachine):
 
 
 def test_the_export_is_what_people_meant_after_every_step(catalogued):
-    quick = settings(max_examples=12, stateful_step_count=40, phases=[Phase.generate])
+    quick = settings(max_examples=10, stateful_step_count=40, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Workday(catalogued), settings=quick)

@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from search_or_label.errors import UnknownError
@@ -53,6 +54,8 @@ class ActionLog:
 
     def __init__(self, file: StoreFile) -> None:
         self._file = file
+        # What an action says never changes, and counting a large import's answers takes long.
+        self.said_in = lru_cache(1000)(self._said_in)
 
     def begin(self) -> None:
         """Make an action of each answer that a store of an earlier format has."""
@@ -141,6 +144,16 @@ class ActionLog:
         )
         return rows[0][0] if rows else None
 
+    def is_replaced(self, action: Action) -> bool:
+        """Whether its task has been answered afresh since."""
+        rows = self._read(
+            """SELECT 1 FROM action_answers CROSS JOIN answers AS own USING (answer)
+            WHERE action = ? AND EXISTS (SELECT 1 FROM live_answers
+                WHERE task = own.task AND answer > own.answer AND NOT amends)""",
+            action.id,
+        )
+        return bool(rows)
+
     def labelled_since(self, action: Action) -> list[tuple[str, str]]:
         """Who has answered for which concept's name after an action, and not undone it."""
         return self._read(
@@ -152,7 +165,7 @@ class ActionLog:
             action.id,
         )
 
-    def said_in(self, action: str) -> list[Said]:
+    def _said_in(self, action: str) -> list[Said]:
         rows = self._read(
             """SELECT task, purpose, mode, amends, name, state, count(), min(image)
             FROM action_answers CROSS JOIN answers USING (answer) CROSS JOIN tasks USING (task)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from search_or_label.cache import digest
-from search_or_label.errors import BadRequestError, ConflictError, StudyError
+from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
 from search_or_label.features.runtimes import prepare_for_text
 from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.store import LabelStore
@@ -32,7 +32,6 @@ LATEST = "latest"
 """In place of an action's id: the sender's last that can be undone, or redone."""
 
 _SECONDS_BETWEEN_WARM_UPS = 1
-_MOST_PASSED_OVER = 20
 
 
 class Workbench:
@@ -52,6 +51,8 @@ class Workbench:
         self.id = digest(str(file.resolve()))
         """Tells this study from another that is served at the same address on another day."""
         self._turns = [threading.Lock() for _ in range(64)]
+        self._refused: dict[str, tuple[str | None, str]] = {}
+        """The actions that `LATEST` could not reverse, with the request's key and the reason."""
         self._is_closed, self._settings = threading.Event(), self._read_settings()
 
     def __enter__(self) -> Self:
@@ -127,25 +128,31 @@ class Workbench:
 
         return self.once(key, in_turn)
 
-    def reverse(self, wanted: str, sender: Sender, *, undo: bool) -> tuple[str, list[str]]:
-        """Undo or redo an action. Return its id, and why any that came before it could not be."""
-        log, refusals = self.store.actions, list[str]()
+    def next_in_line(self, annotator: str, *, undo: bool) -> Action | None:
+        """The action that `LATEST` means. One that has been refused no longer holds up the rest."""
+        find = self.store.actions.to_undo if undo else self.store.actions.to_redo
+        actions = find(annotator, len(self._refused) + 1)
+        return next((action for action in actions if action.id not in self._refused), None)
 
-        def first_that_can_be(_: ConceptEditor) -> str:
-            if wanted != LATEST:
-                return self._reverse(log[wanted], sender, undo=undo)
-            for action in (log.to_undo if undo else log.to_redo)(
-                sender.annotator, _MOST_PASSED_OVER
-            ):
-                try:
-                    return self._reverse(action, sender, undo=undo)
-                except (BadRequestError, ConflictError) as error:
-                    refusals.append(str(error))
-            raise ConflictError(
-                next(iter(refusals), f"There is nothing to {'undo' if undo else 'redo'}.")
-            )
+    def reverse(self, wanted: str, sender: Sender, *, undo: bool) -> str:
+        """Undo or redo an action, and return its id."""
 
-        return self.edit(sender.key, first_that_can_be), refusals
+        def reverse_the_latest(_: ConceptEditor) -> str:
+            for key, reason in self._refused.values():
+                if key and key == sender.key:
+                    raise ConflictError(reason)
+            if (action := self.next_in_line(sender.annotator, undo=undo)) is None:
+                raise UnknownError(f"There is nothing to {'undo' if undo else 'redo'}.")
+            try:
+                return self._reverse(action, sender, undo=undo)
+            except (BadRequestError, ConflictError) as error:
+                self._refused[action.id] = sender.key, str(error)
+                raise
+
+        if wanted == LATEST:
+            return self.edit(sender.key, reverse_the_latest)
+        log = self.store.actions
+        return self.edit(sender.key, lambda _: self._reverse(log[wanted], sender, undo=undo))
 
     def start_run(self) -> None:
         """The features come first, as they are all that searching, labelling and exporting need."""
@@ -171,9 +178,12 @@ class Workbench:
         self.dispatcher.turn_to(None)
 
     def _reverse(self, action: Action, sender: Sender, *, undo: bool) -> str:
+        if not undo and self.store.actions.is_replaced(action):
+            raise ConflictError("That page has been saved again since. Undo that first.")
         if undo == (action.undone_by is None):
             self.concepts.reverse(action, undo=undo)
         self.dispatcher.reverse([action], sender, undo=undo)
+        self._refused.pop(action.id, None)
         return action.id
 
     def _begin_log(self) -> None:

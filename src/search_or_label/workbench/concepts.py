@@ -23,8 +23,11 @@ class ConceptEditor:
 
     def add(self, sender: Sender, given: Settings) -> str:
         """One that the study had before comes back as it was, but for what is given anew."""
-        concept = self._add(given)
-        with self._store.actions.recording("add", sender, {"after": concept.settings}) as action:
+        earlier = self._store.identities.last_listed().get(name_key(given["name"]))
+        remembered = earlier.settings if earlier and not self._holder(given["name"]) else {}
+        concept = self._add(remembered | {key: value for key, value in given.items() if value})
+        details = {"after": concept.settings, "remembered": remembered}
+        with self._store.actions.recording("add", sender, details) as action:
             return action
 
     def change(self, sender: Sender, name: str, given: Settings) -> str:
@@ -55,31 +58,41 @@ class ConceptEditor:
         if not (now or wanted):
             return
         if not now:
-            self._add({"name": wanted["name"]})
+            self._add(wanted)
             return
         name = action.details.get("concept") or now["name"]
         if (concept := self._holder(name)) is None:
             raise ConflictError(f"'{name}' has been removed since.")
-        if not wanted:
-            if undo and action.annotator and (others := self._others_on(concept, action)):
-                raise ConflictError(
-                    f"{min(others)} has labelled '{name}' since. Remove it instead."
-                )
-            self._remove(concept)
-        elif any(getattr(concept, key) != value for key, value in now.items()):
+        compared = ("name", "description", "looks_for") if not wanted else now
+        if any(getattr(concept, key) != now.get(key, "") for key in compared):
             raise ConflictError(f"'{name}' has been changed again since. Undo that first.")
-        else:
+        if wanted:
             self._change(concept, wanted, keeps_old_name=self._has_labels({name_key(concept.name)}))
+        elif undo:
+            self._take_back(concept, action)
+        else:
+            self._remove(concept)
+
+    def _take_back(self, concept: Concept, adding: Action) -> None:
+        """Whoever adds it again must not get the settings that were taken back."""
+        for who, name in self._store.actions.labelled_since(adding):
+            if name_key(name) in concept.label_keys:
+                raise ConflictError(
+                    f"{who} has labelled '{concept.name}' since. Remove it instead."
+                )
+        self._remove(concept)
+        names = {"name": concept.name, "former_names": concept.former_names}
+        self._store.identities.note([Concept.model_validate(adding.details["remembered"] | names)])
 
     def _add(self, given: Settings) -> Concept:
-        key = name_key(given["name"])
-        settings = {name: value for name, value in given.items() if value}
+        """It gets all the names that it has had, and no parent that is gone."""
+        key, settings = name_key(given["name"]), dict(given)
         if holder := self._holder(key):
             self._refuse_to_take(key, holder)
         elif earlier := self._store.identities.last_listed().get(key):
             taken = {own for concept in self._listed() for own in concept.label_keys} | {key}
-            names = [n for n in (*earlier.former_names, earlier.name) if name_key(n) not in taken]
-            settings = earlier.settings | settings | {"former_names": names}
+            had = (*earlier.former_names, earlier.name)
+            settings["former_names"] = [name for name in had if name_key(name) not in taken]
             if "parent" in settings and name_key(settings["parent"]) not in taken:
                 del settings["parent"]
         self._edit(lambda listed: listed.add(**settings))
@@ -89,14 +102,15 @@ class ConceptEditor:
         others = {key: value for key, value in settings.items() if key != "name"}
         key = name_key(settings.get("name", concept.name))
         if key not in concept.label_keys:
+            gone = self._store.identities.last_listed().get(key)
             if holder := self._holder(key):
                 self._refuse_to_take(key, holder)
-            elif (gone := self._store.identities.last_listed().get(key)) and self._has_labels(
-                gone.label_keys
+            elif self._has_labels(
+                ({key} | (gone.label_keys if gone else set())) - concept.label_keys
             ):
                 raise ConflictError(
-                    f"The removed concept '{gone.name}' had that name, and their labels would mix. "
-                    "Add that one back, or choose another name."
+                    f"'{settings['name']}' has labels of its own, which would mix with these. "
+                    "Add it as a concept, or choose another name."
                 )
 
         def edit(listed: ConceptList) -> None:
@@ -136,9 +150,3 @@ class ConceptEditor:
 
     def _has_labels(self, keys: set[str]) -> bool:
         return not keys.isdisjoint(map(name_key, self._store.concept_names()))
-
-    def _others_on(self, concept: Concept, action: Action) -> set[str]:
-        later = self._store.actions.labelled_since(action)
-        return {who for who, name in later if name_key(name) in concept.label_keys} - {
-            action.annotator
-        }

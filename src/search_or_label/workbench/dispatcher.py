@@ -19,7 +19,7 @@ from search_or_label.study.collection import Collection
 from search_or_label.study.folder import StudyFolder
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bodies import Submission
-from search_or_label.workbench.desk import Desk, Draft
+from search_or_label.workbench.desk import Desk
 from search_or_label.workbench.goal import Ending, Goal
 from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.goal_complete import CompleteGoal
@@ -165,13 +165,7 @@ class Dispatcher:
             page = Page(question, self.snapshot(), self.store)
             if page.standing and marks.version != page.version:
                 raise ConflictError(SAVED_SINCE)
-            draft = Draft(
-                **dict(page.listed(page.marks(marks))),
-                annotator=question.annotator,
-                seconds=marks.seconds,
-                version=page.version,
-                shown=page.listed(self._shown(page, marks)),
-            )
+            draft = page.draft(page.marks(marks), self._shown(page, marks), marks.seconds)
             self.desk.keep(task_id, draft)
 
     def submit(self, task_id: str, answer: Submission, key: str | None = None) -> str | None:
@@ -202,10 +196,12 @@ class Dispatcher:
         """Undo or redo actions, which answer one task or none.
 
         A task that has no answer left becomes its person's current one again, with their marks.
+        What they have marked on it since stays a draft after a redo.
         """
         with self._lock:
             task_id = self.store.actions.task_of(actions[0]) if actions else None
             stood = self.store.standing_answer(task_id) if task_id else None
+            in_hand = self._marks_in_hand(task_id) if task_id and not undo else None
             for action in actions:
                 self.store.actions.reverse(action.id, sender, undo=undo)
             if task_id is None:
@@ -217,6 +213,8 @@ class Dispatcher:
                 return
             if page.standing or question.purpose == "machine":
                 self._release(question, snapshot)
+                if in_hand is not None and in_hand != page.known:
+                    self.desk.keep(task_id, page.draft(in_hand, page.known))
             elif stood:
                 self.desk.keep(task_id, page.reopened(stood.judgements))
                 self._held_by(question.annotator, snapshot)
@@ -243,6 +241,11 @@ class Dispatcher:
         if (question := self.store.question(task_id)) is None:
             raise UnknownError("There is no such task.")
         return question
+
+    def _marks_in_hand(self, task_id: str) -> Marks | None:
+        """None unless somebody has worked on the page since it came back."""
+        draft = self.desk.draft(task_id)
+        return self.show(self.question(task_id)).opening(draft) if draft and draft.seconds else None
 
     def _shown(self, page: Page, marks: Submission) -> Marks:
         if marks.shown:

@@ -80,10 +80,15 @@ class Page:
         """The marks of an answer that has been taken back, but where a later answer stands."""
         marks = _changes(self.known, self._marks_in(undone))
         kept = {item: state for item, state in marks.items() if item not in self._answered_since}
-        lists = self.listed(_marked(self.known | kept))
-        shown = self.listed(self.known)
+        return self.draft(_marked(self.known | kept), self.known)
+
+    def draft(self, marks: Marks, shown: Marks, seconds: float = 0) -> Draft:
         return Draft(
-            **dict(lists), annotator=self.question.annotator, seconds=0, version=0, shown=shown
+            **dict(self.listed(marks)),
+            annotator=self.question.annotator,
+            seconds=seconds,
+            version=self.version,
+            shown=self.listed(shown),
         )
 
     def saving(self, marks: Marks, shown: Marks, seconds: float) -> Saving:
@@ -92,10 +97,13 @@ class Page:
         said = changed
         if not self.standing:
             asked = self.question.concepts if self._is_tagging else list(self._photos)
+            # A review or an audit vouches for every mark, but elsewhere a colleague's stays theirs.
+            vouches = self.question.purpose in {"review", "audit", "machine"}
+            theirs = set() if vouches else self._answered_since
             said = {
                 item: state
                 for item, state in (dict.fromkeys(asked, ABSENT) | marks).items()
-                if item in changed or labels.get(item, state) == state
+                if item in changed or (labels.get(item, state) == state and item not in theirs)
             }
         overruling = {
             item: state for item, state in changed.items() if self._overrules(item, state)
@@ -159,7 +167,11 @@ class Page:
         answers = self._snapshot.answers
         later = answers[(answers["answer"] > first) & ~answers["purpose"].isin(["machine", "seen"])]
         spoken_on = set(zip(later["concept"], later["photo"], strict=True))
-        return {item for item, cell in self._cells.items() if cell in spoken_on}
+        return {
+            item
+            for item, (concept, photo) in self._cells.items()
+            if (concept, photo) in spoken_on and self._snapshot.labels[concept].answered[photo]
+        }
 
     @cached_property
     def _cells(self) -> dict[str, tuple[int, int]]:

@@ -45,17 +45,17 @@ def action_routes(bench: Workbench) -> APIRouter:
         reply: Json = {"actions": replies(log.latest(name, limit, offset))}
         if name is None:
             return reply
-        for way, find in (("undo", log.to_undo), ("redo", log.to_redo)):
-            reply[way] = next(iter(replies(find(name, 1))), None)
+        for way in ("undo", "redo"):
+            action = bench.next_in_line(name, undo=way == "undo")
+            reply[way] = action and replies([action])[0]
         return reply
 
     def reverse(
         action: str, way: Literal["undo", "redo"], order: Reversal | None, key: Key
     ) -> Json:
         sender = bench.sender(order.annotator if order else None, key)
-        done, passed_over = bench.reverse(action, sender, undo=way == "undo")
-        (action,) = replies([bench.store.actions[done]])
-        return {"saved": True, "action": done, "passed_over": passed_over} | action
+        done = bench.reverse(action, sender, undo=way == "undo")
+        return {"saved": True, "action": done} | replies([bench.store.actions[done]])[0]
 
     @api.post("/actions/{action_id}/undo")
     def undo(action_id: str, order: Reversal | None = None, key: Key = None) -> Json:

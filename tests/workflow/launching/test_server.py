@@ -98,6 +98,7 @@ def test_jobs_that_load_a_model_share_a_worker_until_it_dies(parent, tmp_path):
     write_working_copies(Layout(tmp_path).working_copies("0"), [])
     write_json(Layout(tmp_path).listing("0"), {})
     write_json(Layout(tmp_path).weights("s"), {})
+    write_json(Layout(tmp_path).setting("device"), "cpu")
     (worker,) = embed()
     assert embed() == [worker]
     worker.kill()

@@ -2,30 +2,45 @@
 
 import { connection } from "./api.js";
 import { button, byId, count, keepFocus, notify, withdrawNotice } from "./dom.js";
-import { giveUp, send, unsaved } from "./outbox.js";
+import { giveUp, send, unsaved, waitingActions } from "./outbox.js";
 import { person } from "./person.js";
 import { log } from "./store.js";
 
 const WORDS = { undo: "Undo", redo: "Redo" };
+const NOTHING_THERE = 404;
 
 let [told, redone] = ["", null];
 /** The unsaved marks on the screen, which are undone before any action is. */
 let marks = null;
 
-/** `way` is "undo" or "redo". Resolves to the action. */
-export async function reverse(way, id = "latest") {
-  const action = await send(WORDS[way], `actions/${id}/${way}`, { body: { annotator: person.name } });
-  redone = way === "redo" ? action.id : null;
-  if (action.passed_over.length) notify(`That went past what cannot be changed. ${action.passed_over[0]}`);
-  return action;
+/** Undo or redo an action, or else this person's latest. `way` says which. Resolves to the action, if any. */
+export async function reverse(way, id) {
+  // One that is still waiting may yet be refused, and then `latest` would mean the one before it.
+  const waiting = way === "undo" && !id ? lastWaiting() : null;
+  const what = waiting ? `Undo “${waiting.what}”` : WORDS[way];
+  const body = { annotator: person.name };
+  try {
+    const action = await send(what, `actions/${id ?? waiting?.key ?? "latest"}/${way}`, { body });
+    redone = way === "redo" ? action.id : null;
+    return action;
+  } catch (refusal) {
+    if (refusal.status !== NOTHING_THERE) throw refusal;
+  }
 }
 
-/** While the server is away nothing seems to happen, and pressing again would undo more than was meant. */
+/** The last action in the outbox that is not followed by its undo. */
+function lastWaiting() {
+  const entries = waitingActions();
+  const isUndone = ({ key }) => entries.some(({ route }) => route.startsWith(`actions/${key}/`));
+  return entries.findLast((entry) => !entry.route.startsWith("actions/") && !isUndone(entry));
+}
+
+/** While the server is away the page cannot tell what a further press would reach, so it takes one at a time. */
 export function canReverse(way) {
-  const { entries, failure } = unsaved();
-  const actions = entries.filter(({ isDraft }) => !isDraft);
-  if ((connection.obstacle || failure) && actions.at(-1)?.what === WORDS[way]) return false;
-  return Boolean(log[way]) || actions.length > 0;
+  const entries = waitingActions();
+  if (way === "undo" && lastWaiting()) return true;
+  if (entries.length && (connection.obstacle || unsaved().failure)) return false;
+  return Boolean(log[way]) || entries.length > 0;
 }
 
 export function showMarks(own) {

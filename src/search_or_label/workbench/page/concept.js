@@ -12,7 +12,7 @@ import { currentEdition, freshen, readTags, study, tagOf } from "./store.js";
 
 const MOST_SEEN = 2000;
 const HOW_TO_CORRECT =
-  "✓ and ✕ correct a photo, and a second click takes that back. Photos that you pass on the way count as probably right.";
+  "✓ and ✕ correct a photo, and a second click leaves it without your answer. Photos that you pass on the way count as probably right.";
 
 const PARTS = {
   finds: ["Finds", "The surest come first.", "Nothing is tagged yet. Label a page to give the model a start."],

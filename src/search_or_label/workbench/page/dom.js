@@ -25,7 +25,7 @@ export const button = (label, onclick, properties = {}) =>
 export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? el("code", {}, part) : part));
 
 /** Tell the rest of the page that something has happened. */
-export const announce = (name) => dispatchEvent(new Event(name));
+export const announce = (name, detail) => dispatchEvent(new CustomEvent(name, { detail }));
 
 /** Tell something that stays until it is dismissed or replaced. */
 export function notify(message, ...actions) {

@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { openForm } from "./forms.js";
 import { send } from "./outbox.js";
-import { person } from "./person.js";
+import { annotator } from "./person.js";
 import { picture } from "./pictures.js";
 import { goTo } from "./places.js";
 import { refresh, study } from "./store.js";
@@ -15,7 +15,7 @@ export function newConcept({ name = "", examples = [], onAdded = () => {} } = {}
   else if (study.ready) hint = "This study’s features cannot read a name. Pick examples under Search, or just label it.";
   fill("Add a concept", hint, examples);
   openForm("edit", { name }, async (fields) => {
-    const body = { ...fields, examples, annotator: person.name };
+    const body = { ...fields, examples, annotator: await annotator() };
     const added = await send(`Add the concept ${fields.name}`, "concepts", { body });
     onAdded();
     await refresh();
@@ -30,7 +30,7 @@ export function editConcept(concept) {
     // What was left alone is not sent, so that it cannot undo a colleague's edit.
     const changes = Object.entries(fields).filter(([field, value]) => value.trim() !== concept[field]);
     if (!changes.length) return;
-    const body = { concept: name, ...Object.fromEntries(changes), annotator: person.name };
+    const body = { concept: name, ...Object.fromEntries(changes), annotator: await annotator() };
     await send(`Edit the concept ${name}`, "concepts", { method: "PATCH", body });
   });
 }
@@ -38,7 +38,7 @@ export function editConcept(concept) {
 export function removeConcept({ name }) {
   byId("removal-title").textContent = `Remove ${name}?`;
   openForm("removal", {}, async () => {
-    const query = { concept: name, annotator: person.name };
+    const query = { concept: name, annotator: await annotator() };
     await send(`Remove the concept ${name}`, "concepts", { method: "DELETE", query });
     if (byId("removal").open) goTo("home");
   });

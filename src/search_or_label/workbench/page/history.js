@@ -3,6 +3,7 @@
 import { reverse } from "./activity.js";
 import { get } from "./api.js";
 import { button, el, once } from "./dom.js";
+import { annotator } from "./person.js";
 import { address, goTo } from "./places.js";
 
 const PAGE = 100;
@@ -33,7 +34,8 @@ export async function historyView(place) {
 
 function row(action) {
   const [text, origin] = [el("b"), el("span", { class: "muted" })];
-  const toggle = button("", once(async () => show(await reverse(action.undone ? "redo" : "undo", action.id))));
+  const act = async () => (await annotator()) && show(await reverse(action.undone ? "redo" : "undo", action.id));
+  const toggle = button("", once(act));
   const element = el("li", {}, el("div", {}, text, origin), toggle);
 
   function show(now) {

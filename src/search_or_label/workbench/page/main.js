@@ -13,7 +13,7 @@ import { conceptNamed, followConcept, goTo, whereabouts } from "./places.js";
 import { chooseConcept } from "./review.js";
 import { searchView } from "./search.js";
 import { Session } from "./session.js";
-import { refresh, study, watch } from "./store.js";
+import { currentEdition, refresh, study, watch } from "./store.js";
 
 addEventListener("unhandledrejection", (event) => {
   if (event.reason instanceof Refusal) event.preventDefault();
@@ -61,6 +61,7 @@ const session = new Session(actions);
 let view = null;
 let turns = 0;
 let generation = study.generation;
+let [updating, updatedTo] = [Promise.resolve(), 0];
 
 const isLabelling = () => document.body.dataset.view === "label";
 
@@ -70,8 +71,9 @@ async function lookAtProgress() {
   return true;
 }
 
-function goBack(way) {
+async function goBack(way) {
   if (isLabelling()) return session.reverse(way);
+  if (!canReverse(way) && !connection.obstacle) await refresh();
   return canReverse(way) && reverse(way);
 }
 
@@ -92,7 +94,7 @@ async function turn() {
   const name = named ? place.view : "home";
   replaceView(next, name, TABS.includes(name) ? name : "home");
   if (next.isOutdated?.()) return turn();
-  await next.open?.();
+  await next.open?.().catch(unlessGone);
 }
 
 function replaceView(next, name, tab) {
@@ -116,13 +118,26 @@ function rescueFocus() {
   heading?.focus({ preventScroll: true });
 }
 
-async function followStore() {
+function followStore() {
   if (generation !== study.generation) forgetPictures();
   generation = study.generation;
   const { name, concept, review } = whereabouts();
   const named = name ?? concept ?? review;
   if (view?.isOutdated?.() || (named && conceptNamed(named)?.name !== named)) return turn();
-  await view?.update?.();
+  // Changes can come faster than figures are worked out, so those that came meanwhile share one update.
+  const edition = currentEdition();
+  const update = () => updatedTo < edition && bringUpToDate();
+  updating = updating.then(update, update);
+}
+
+function bringUpToDate() {
+  updatedTo = currentEdition();
+  return view?.update?.().catch(unlessGone);
+}
+
+/** A view may ask about a concept that has just gone. The store will soon say so, and lead on. */
+function unlessGone(error) {
+  if (error.status !== 404) throw error;
 }
 
 const buttons = {
@@ -149,7 +164,8 @@ function shortcutFor(event) {
   const isTyping = event.target.matches("input") && event.target.value;
   const [key, dialog] = [event.key.toLowerCase(), event.target.closest("dialog")];
   if (event.ctrlKey || event.metaKey) {
-    if (isTyping || event.altKey || (dialog && !dialog.matches("#photo, #zoom"))) return null;
+    const hasOwnUndo = isTyping && event.target.value !== event.target.defaultValue;
+    if (hasOwnUndo || event.altKey || (dialog && !dialog.matches("#photo, #zoom"))) return null;
     return { z: event.shiftKey ? actions.redo : actions.undo, y: event.ctrlKey && actions.redo }[key];
   }
   if (dialog) return null;
@@ -164,8 +180,9 @@ function shortcutFor(event) {
 
 addEventListener("keydown", (event) => {
   const isOnControl = event.target.matches("button, a, summary") && [" ", "Enter"].includes(event.key);
-  if (event.isComposing || isOnControl || (isLabelling() && session.isBusy)) return;
+  if (event.isComposing || isOnControl) return;
   const shortcut = shortcutFor(event);
+  if (isLabelling() && session.isBusy && ![actions.undo, actions.redo].includes(shortcut)) return;
   // The task has the first word on Enter, which may be meant to add a keyword.
   if ((!shortcut || event.key === "Enter") && !event.target.closest("dialog")) session.view?.onKey(event);
   if (!shortcut || event.defaultPrevented) return;

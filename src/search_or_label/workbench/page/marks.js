@@ -5,10 +5,15 @@ export const UNSURE = "unsure";
 
 export class Marks {
   #states;
-  #steps = { undo: [], redo: [] };
+  #steps;
   onChange = () => {};
 
-  constructor({ present, unsure }) {
+  constructor(answer) {
+    this.startFrom(answer);
+  }
+
+  startFrom({ present, unsure }) {
+    this.#steps = { undo: [], redo: [] };
     this.#states = new Map([
       ...present.map((item) => [item, PRESENT]),
       ...unsure.map((item) => [item, UNSURE]),

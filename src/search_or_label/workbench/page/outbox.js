@@ -20,9 +20,8 @@ export function send(what, route, { method = "POST", body, query } = {}) {
 
 /** A draft replaces the one of its task that is still waiting. */
 export function sendDraft(task, body) {
-  const route = `task/${task}/draft`;
-  for (const entry of queue()) if (entry.route === route) drop(entry);
-  enqueue({ what: "Marks on a page", route, method: "POST", body, isDraft: true });
+  for (const entry of queue()) if (entry.draftOf === task) drop(entry);
+  enqueue({ what: "Marks on a page", route: `task/${task}/draft`, method: "POST", body, draftOf: task });
 }
 
 /** Resolves once nothing is waiting. */
@@ -38,6 +37,8 @@ export function unsaved() {
   const entries = queue().filter((entry) => entry.isOnlyHere || isStored(entry));
   return { entries, areKept: !entries.some((entry) => entry.isOnlyHere), failure };
 }
+
+export const waitingActions = () => unsaved().entries.filter(({ draftOf }) => !draftOf);
 
 /** Drop the entry that holds up the others. */
 export function giveUp() {
@@ -84,13 +85,15 @@ async function sendAll() {
 }
 
 function settle(entry, { reply, refusal }) {
+  // Another tab may have sent it first, and what followed it too.
+  const wasWaiting = entry.isOnlyHere || isStored(entry);
   drop(entry);
   failure = "";
   announce("sending");
-  if (!entry.isDraft) announce("sent");
+  if (!entry.draftOf) announce("sent");
   if (!refusal) entry.resolve?.(reply);
   else if (entry.reject) entry.reject(refusal);
-  else notify(`Not saved: ${entry.what}. ${refusal.message}`);
+  else if (wasWaiting) notify(`Not saved: ${entry.what}. ${refusal.message}`);
 }
 
 function drop(entry) {
@@ -101,7 +104,9 @@ function drop(entry) {
 addEventListener("storage", ({ key, newValue, oldValue }) => {
   if (!key?.startsWith(prefix())) return;
   announce("sending");
-  if (!newValue && !JSON.parse(oldValue).isDraft) announce("sent");
+  const entry = JSON.parse(newValue ?? oldValue);
+  if (newValue && entry.draftOf) announce("draft", entry);
+  if (!newValue && !entry.draftOf) announce("sent");
 });
 
 addEventListener("beforeunload", (event) => unsaved().areKept || event.preventDefault());

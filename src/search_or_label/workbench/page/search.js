@@ -72,7 +72,7 @@ export function searchView({ text, like }) {
     caption,
     gallery.element,
   );
-  const update = () => searched !== study.photos && open();
+  const update = async () => searched !== study.photos && open();
   const focus = !(isTouchOnly() && (text || like)) && input;
   return { element, focus, open, update, close: () => gallery.close() };
 }

@@ -1,7 +1,7 @@
 // One person's way from task to task.
 
 import { canReverse, reverse, showMarks } from "./activity.js";
-import { connection, get, post } from "./api.js";
+import { connection, get, pause, post } from "./api.js";
 import { BrowseView } from "./browse.js";
 import { Clock } from "./clock.js";
 import { announce, byId, notify } from "./dom.js";
@@ -11,10 +11,11 @@ import { allSent, send, sendDraft } from "./outbox.js";
 import { person } from "./person.js";
 import { picturesOf } from "./pictures.js";
 import { showProgress } from "./progress.js";
-import { study } from "./store.js";
+import { refresh, study } from "./store.js";
 import { TagView } from "./tag.js";
 
 const POLL_MS = 3000;
+const WAIT_MS = 30;
 /** Next, sooner than this on a page that is untouched, is a slip that would deny it unseen. */
 const SHORTEST_LOOK_MS = 900;
 const STALE = 409;
@@ -34,6 +35,7 @@ export class Session {
   #task = null;
   #marks = null;
   #shownAt = 0;
+  #reversing = Promise.resolve();
   #warnedOf = new Set();
 
   constructor(actions) {
@@ -42,6 +44,7 @@ export class Session {
       byId("paused").hidden = !isIdle;
     });
     setInterval(() => this.#poll().catch(() => {}), POLL_MS);
+    addEventListener("draft", ({ detail }) => this.#takeUp(detail));
     addEventListener("pagehide", () => this.view?.settleInput?.());
   }
 
@@ -89,13 +92,11 @@ export class Session {
 
   /** Undo or redo a mark or, when there is none, an action. A page that is no longer saved comes back. */
   reverse(way) {
-    if (this.isBusy) return;
-    if (this.#marks?.can(way)) return this.#marks.reverse(way);
-    if (!canReverse(way)) return;
-    return this.#step(async () => {
-      const { task } = await reverse(way);
-      if (way === "undo" && task) return this.#fetchTaskOf(task);
-    });
+    if (this.isBusy && connection.obstacle) return;
+    // Presses come faster than pages do, and each must count.
+    const inTurn = () => this.#reverse(way);
+    this.#reversing = this.#reversing.then(inTurn, inTurn);
+    return this.#reversing;
   }
 
   async refreshProgress() {
@@ -109,6 +110,18 @@ export class Session {
       this.#warnedOf.add(occasion);
       notify(words(person.name));
     }
+  }
+
+  async #reverse(way) {
+    while (this.isBusy) await pause(WAIT_MS);
+    if (!this.#focus) return;
+    if (this.#marks?.can(way)) return this.#marks.reverse(way);
+    if (!canReverse(way) && !connection.obstacle) await refresh();
+    if (!canReverse(way)) return;
+    await this.#step(async () => {
+      const action = await reverse(way);
+      if (way === "undo" && action?.task) return this.#fetchTaskOf(action.task);
+    });
   }
 
   /** The marks, and what they started from: only the difference is this person's new word. */
@@ -179,6 +192,14 @@ export class Session {
     byId("tools").replaceChildren(...(this.view?.tools ?? []));
     this.#render();
     this.view?.render();
+  }
+
+  /** Another tab has marked this page. Saving it here would otherwise drop those marks. */
+  #takeUp({ draftOf, body }) {
+    if (draftOf !== this.#task?.id || body.version !== this.#task.version) return;
+    this.#marks.startFrom(body);
+    this.view.render();
+    this.#render();
   }
 
   #render() {

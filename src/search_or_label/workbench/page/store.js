@@ -2,7 +2,7 @@
 
 import { connection, get, pause } from "./api.js";
 import { announce } from "./dom.js";
-import { allSent, unsaved } from "./outbox.js";
+import { allSent, waitingActions } from "./outbox.js";
 import { person } from "./person.js";
 
 const POLL_MS = { running: 700, idle: 1500 };
@@ -33,7 +33,7 @@ export function presume(concept, image, change) {
 
 /** Take in the rows that `read` resolves to, unless a click has overtaken them. Resolves to the rows. */
 export async function learn(read) {
-  const [asOf, wasSaved] = [edition, !unsaved().entries.length];
+  const [asOf, wasSaved] = [edition, !waitingActions().length];
   const rows = await read();
   const isCurrent = wasSaved && asOf === edition;
   for (const row of rows) {
@@ -76,7 +76,7 @@ export async function watch() {
   const quietly = (look) => () => document.hidden || look().catch(() => {});
   addEventListener("sent", () => {
     mustLook = true;
-    if (!unsaved().entries.some(({ isDraft }) => !isDraft)) allSent().then(quietly(lookInTurn));
+    if (!waitingActions().length) allSent().then(quietly(lookInTurn));
   });
   addEventListener("person", quietly(refresh));
   document.addEventListener("visibilitychange", quietly(lookInTurn));
@@ -99,7 +99,8 @@ async function look() {
   const now = await get("run");
   const isNew = isAsked || now.revision !== run.revision;
   if (isNew) {
-    const replies = await Promise.all([get("study"), get("actions", { annotator: person.name ?? "", limit: 0 })]);
+    const own = person.name && get("actions", { annotator: person.name, limit: 0 });
+    const replies = await Promise.all([get("study"), own]);
     Object.assign(study, replies[0]);
     Object.assign(log, replies[1]);
     connection.study = study.id;
