@@ -25,6 +25,8 @@ from tests.workbench.studies import Study
 PAGE = 3
 people = st.sampled_from(["ann", "bob"])
 tabs = st.tuples(people, st.sampled_from([1, 2]))
+places = st.integers(0, PAGE - 1)
+answers = st.sampled_from([True, False, None])
 picks = st.integers(0, 50)
 ways = st.sampled_from(["undo", "undo", "redo"])
 mishaps = st.sampled_from([None, None, None, "lost reply", "lost reply and restart"])
@@ -157,10 +159,17 @@ class Workday(RuleBasedStateMachine):
             self.images += page["images"]
 
     @precondition(lambda self: self.pages and self.is_listed())
-    @rule(pick=picks, flipped=st.sets(st.integers(0, PAGE - 1)), mishap=mishaps)
-    def save_a_page(self, pick, flipped, mishap):
+    @rule(
+        pick=picks,
+        flipped=st.sets(places),
+        meanwhile=st.lists(st.tuples(people, places, answers), max_size=2),
+        mishap=mishaps,
+    )
+    def save_a_page(self, pick, flipped, meanwhile, mishap):
         tab = list(self.pages)[pick % len(self.pages)]
         page = self.pages.pop(tab)
+        for person, place, state in meanwhile:
+            self.say(person, page["images"][place % len(page["images"])], state, None)
         marked = set((page["draft"] or page)["present"])
         marked ^= {image for n, image in enumerate(page["images"]) if n in flipped}
         body = {"present": sorted(marked), "shown": {"present": page["present"]}, "version": 0}
@@ -173,9 +182,11 @@ class Workday(RuleBasedStateMachine):
         self.open_a_page(tab, reviews=bool(pick % 2))
 
     @precondition(is_listed)
-    @rule(person=people, pick=picks, state=st.sampled_from([True, False, None]), mishap=mishaps)
+    @rule(person=people, pick=picks, state=answers, mishap=mishaps)
     def correct(self, person, pick, state, mishap):
-        image = self.images[pick % len(self.images)]
+        self.say(person, self.images[pick % len(self.images)], state, mishap)
+
+    def say(self, person, image, state, mishap):
         said = {True: "present", False: "absent", None: "retracted"}[state]
         body = {"annotator": person, "concept": self.meant.name, said: [image]}
         word = Word(image, "retraction" if state is None else "verdict", state)
@@ -203,6 +214,8 @@ class Workday(RuleBasedStateMachine):
             assert reply["action"] == own[-1]
         if reply:
             self.reverse(reply["action"], way)
+        if reply and reply["task"] and way == "undo" and self.is_listed():
+            self.pages[person, 1] = self.client.read(f"task/{reply['task']}")
 
     @precondition(lambda self: self.meant.deeds)
     @rule(person=people, pick=picks, way=ways, mishap=mishaps)
