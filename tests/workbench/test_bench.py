@@ -1,6 +1,7 @@
 """The workbench's routes: tags, search, live concepts, runs and exports."""
 
 import io
+import shutil
 import zipfile
 
 import pandas as pd
@@ -159,3 +160,17 @@ def test_open_refuses_other_photos_for_a_study(study, command, tmp_path):
         command("open", tmp_path, "--config", study.folder / "study.yaml")
     with pytest.raises(SystemExit, match="name your photos"):
         command("open", "--config", tmp_path / "none.yaml")
+
+
+def test_the_progress_of_runs_that_follow_one_another_never_falls(study):
+    shutil.rmtree(study.folder / "results")
+    shares = []
+
+    def has_ended():
+        shares.append((run := client.read("run"))["share_done"])
+        return not run["running"]
+
+    with served(study.folder, set(), subcommand="open") as (_, client):
+        eventually(has_ended)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.5 < shares[-1]
