@@ -25,7 +25,7 @@ from search_or_label.library.matching import match_photos
 from search_or_label.settings.concepts import name_key
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.relations import Relations
-from search_or_label.study.folder import read_record
+from search_or_label.study.folder import upgrade_audits
 from search_or_label.study.user_files import UserFiles, remember_names
 from search_or_label.terminal import command_line, shown, text_table, warn
 
@@ -87,9 +87,8 @@ def _to_store(arguments: argparse.Namespace) -> None:
     for annotator, image, concept, state, probability in table.itertuples(index=False):
         stated = None if pd.isna(probability) else probability
         answers[annotator].append(Judgement(Photo(image, hashes[image]), concept, state, stated))
-    # Reading brings a store of an earlier release up to date.
-    read_record(files.layout)
     with LabelStore(files.layout.label_store) as store:
+        upgrade_audits(files.layout, store)
         by = next(iter(answers)) if len(answers) == 1 else source
         store.add(answers, machine=arguments.machine, by=by)
     remember_names(files.layout, files.concepts)

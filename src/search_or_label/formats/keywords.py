@@ -22,6 +22,8 @@ NAMESPACES = {
     "sol": "urn:search-or-label:tags:1#",
 }
 FLAT, LIGHTROOM, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
+WRITTEN = (FLAT, LIGHTROOM, DIGIKAM)
+"""The lists that we write."""
 ACDSEE = "acdsee:categories"
 LEVEL_SEPARATORS = {
     DIGIKAM: "/",

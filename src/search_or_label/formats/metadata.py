@@ -13,9 +13,9 @@ import pillow_heif
 
 from search_or_label.formats.clips import read_clip_notes
 from search_or_label.formats.keywords import (
-    DIGIKAM,
     FLAT,
     LIGHTROOM,
+    WRITTEN,
     Keywords,
     XmpError,
     read_keywords,
@@ -179,7 +179,7 @@ def _parsed_or_its_keywords(xmp: bytes) -> Packet:
     packet = Packet()
     with suppress(XmpError):
         lists = read_lists(xmp)
-        for field in (FLAT, LIGHTROOM, DIGIKAM):
+        for field in WRITTEN:
             packet.set_entries(field, translated(lists, field))
     return packet
 

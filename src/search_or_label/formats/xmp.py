@@ -21,6 +21,7 @@ from search_or_label.formats.keywords import (
     LEVEL_SEPARATORS,
     LIGHTROOM,
     NAMESPACES,
+    WRITTEN,
     Lists,
     XmpError,
     leaf,
@@ -34,7 +35,6 @@ from search_or_label.formats.keywords import (
 )
 from search_or_label.settings.concepts import name_key
 
-_WRITTEN = (FLAT, LIGHTROOM, DIGIKAM)
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _SYNTAX = ("{adobe:ns:meta/}", f"{{{NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
@@ -145,12 +145,12 @@ class Packet:
         concept = re.compile(rf"{re.escape(_key('sol:tags'))}\[\d+]/.*:concept")
         names = {text.strip() for key, text in self.listed().items() if concept.fullmatch(key)}
         self._in_the_photo = {f: without(words, names, f) for f, words in in_the_photo.items()}
-        for field in _WRITTEN:
+        for field in WRITTEN:
             ours = added or {f"{field}={name}" for name in names}
             self.set_entries(field, [e for e in self.entries(field) if f"{field}={e}" not in ours])
         self._remove_copies(added, names)
         # A list that we began goes too, unless the user has made it their own since.
-        begun = [field for field in _WRITTEN if field in added]
+        begun = [field for field in WRITTEN if field in added]
         others = {field: words for field, words in self.lists().items() if field not in begun}
         for field in begun:
             sources = [translated(lists, field) for lists in (others, self._in_the_photo)]
@@ -172,10 +172,8 @@ class Packet:
             for entry in entries
         }
         # Immich and digiKam read only the first list that they find, so it needs the user's too.
-        begun = [field for field in _WRITTEN if not had[field]]
-        lists = {
-            f: self._first_entries(f, had) if f in begun else self.entries(f) for f in _WRITTEN
-        }
+        begun = [field for field in WRITTEN if not had[field]]
+        lists = {f: self._first_entries(f, had) if f in begun else self.entries(f) for f in WRITTEN}
         added, details = list(begun), []
         for keyword in keywords:
             levels = [_NOT_IN_XML.sub(" ", level) for level in keyword.levels]
@@ -210,7 +208,7 @@ class Packet:
         """digiKam copies every keyword into the lists of other programs, ours too."""
         paths = [entry.partition("=")[2] for entry in added if entry.startswith(f"{LIGHTROOM}=")]
         ours = set(map(path_key, set(paths) - set(without(paths, names))))
-        for field in LEVEL_SEPARATORS.keys() - {*_WRITTEN, ACDSEE} if ours else ():
+        for field in LEVEL_SEPARATORS.keys() - {*WRITTEN, ACDSEE} if ours else ():
             self.set_entries(field, [e for e in self.entries(field) if path_key(e) not in ours])
         if ours.intersection(map(path_key, self.lists()[ACDSEE])):
             (text,) = self.entries(ACDSEE)

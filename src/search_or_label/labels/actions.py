@@ -77,6 +77,11 @@ class ActionLog:
             )
             yield action
 
+    def record(self, kind: Kind, sender: Sender, details: Mapping[str, object]) -> str:
+        """Store an action that has no answers, and return its id."""
+        with self.recording(kind, sender, details) as action:
+            return action
+
     def reverse(self, action: str, sender: Sender, *, undo: bool) -> None:
         with self._file.transaction():
             self._file.run(

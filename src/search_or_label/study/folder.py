@@ -216,9 +216,14 @@ def read_record(layout: Layout, earlier: Record | None = None) -> Record:
     if not layout.label_store.exists():
         return earlier if earlier and earlier.version == Version() else Record()
     with LabelStore(layout.label_store) as store:
-        if store.has_unnamed_audits and layout.catalogue.exists():
-            store.name_audits(partial(name_released_audit, layout))
+        upgrade_audits(layout, store)
         return store.read(earlier)
+
+
+def upgrade_audits(layout: Layout, store: LabelStore) -> None:
+    """A store of format 3 can go no further until a run's results have named its audits."""
+    if store.has_unnamed_audits and layout.catalogue.exists():
+        store.name_audits(partial(name_released_audit, layout))
 
 
 def judged_photos(answers: pd.DataFrame) -> list[tuple[str, str]]:

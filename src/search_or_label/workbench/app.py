@@ -8,7 +8,6 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
-from search_or_label.study.folder import NoFeaturesError
 from search_or_label.terminal import explain
 from search_or_label.workbench.access import Access, Gate
 from search_or_label.workbench.bench import Workbench
@@ -62,5 +61,4 @@ def _explain(_: Request, error: Exception) -> JSONResponse:
         where = " > ".join(map(ascii, problem["loc"])).replace("'", "")[:200]
         return JSONResponse({"detail": f"{where}: {problem['msg']}"}, 422)
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-    passes = {"Retry-After": "1"} if isinstance(error, NoFeaturesError) else None
-    return JSONResponse({"detail": explain(error)}, status, passes)
+    return JSONResponse({"detail": explain(error)}, status)

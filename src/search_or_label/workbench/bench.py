@@ -15,7 +15,7 @@ from search_or_label.locking import held_alone
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise, StudyConfig
-from search_or_label.study.folder import NoFeaturesError, StudyFolder, read_record
+from search_or_label.study.folder import NoFeaturesError, StudyFolder, upgrade_audits
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.user_files import UserFiles
 from search_or_label.workbench.background import BackgroundRun
@@ -41,11 +41,8 @@ class Workbench:
     """
 
     def __init__(self, file: Path, aim: Aim, *, runs_first: bool = False) -> None:
-        self.file, self.folder, self.run = (
-            file,
-            StudyFolder(file),
-            BackgroundRun(file, self._inputs),
-        )
+        self.file, self.folder = file, StudyFolder(file)
+        self.run = BackgroundRun(file, self._inputs)
         self.layout, self._aim, self._runs_first = self.folder.layout, aim, runs_first
         self._editing, self._exits = threading.RLock(), ExitStack()
         self.id = digest(str(file.resolve()))
@@ -85,7 +82,7 @@ class Workbench:
 
     def snapshot(self) -> Snapshot:
         if (snapshot := self.snapshot_if_any()) is None:
-            raise NoFeaturesError("The photos are still being read. That is needed only once.")
+            raise ConflictError("The photos are still being read. That is needed only once.")
         return snapshot
 
     def snapshot_if_any(self) -> Snapshot | None:
@@ -188,7 +185,7 @@ class Workbench:
 
     def _begin_log(self) -> None:
         """A store whose audits still wait for a run gets its log with the next action."""
-        read_record(self.layout)
+        upgrade_audits(self.layout, self.store)
         if not self.store.has_unnamed_audits:
             self.store.actions.begin()
 

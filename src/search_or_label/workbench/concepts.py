@@ -27,8 +27,7 @@ class ConceptEditor:
         remembered = earlier.settings if earlier and not self._holder(given["name"]) else {}
         concept = self._add(remembered | {key: value for key, value in given.items() if value})
         details = {"after": concept.settings, "remembered": remembered}
-        with self._store.actions.recording("add", sender, details) as action:
-            return action
+        return self._store.actions.record("add", sender, details)
 
     def change(self, sender: Sender, name: str, given: Settings) -> str:
         """A new name leaves what the model looks for as it is, unless that is given too."""
@@ -40,15 +39,11 @@ class ConceptEditor:
         before = {key: getattr(concept, key) for key in after}
         self._change(concept, after)
         details = {"concept": wanted["name"], "before": before, "after": after}
-        with self._store.actions.recording("edit", sender, details) as action:
-            return action
+        return self._store.actions.record("edit", sender, details)
 
     def remove(self, sender: Sender, name: str) -> str:
         self._remove(concept := self._named(name))
-        with self._store.actions.recording(
-            "remove", sender, {"before": concept.settings}
-        ) as action:
-            return action
+        return self._store.actions.record("remove", sender, {"before": concept.settings})
 
     def reverse(self, action: Action, *, undo: bool) -> None:
         """Raises `ConflictError` where that would cost something that was done later."""

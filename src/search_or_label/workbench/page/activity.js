@@ -4,7 +4,7 @@ import { connection } from "./api.js";
 import { button, byId, count, keepFocus, notify, withdrawNotice } from "./dom.js";
 import { giveUp, send, unsaved, waitingActions } from "./outbox.js";
 import { person } from "./person.js";
-import { log } from "./store.js";
+import { log, refresh } from "./store.js";
 
 const WORDS = { undo: "Undo", redo: "Redo" };
 const NOTHING_THERE = 404;
@@ -36,11 +36,17 @@ function lastWaiting() {
 }
 
 /** While the server is away the page cannot tell what a further press would reach, so it takes one at a time. */
-export function canReverse(way) {
+function canReverse(way) {
   const entries = waitingActions();
   if (way === "undo" && lastWaiting()) return true;
   if (entries.length && (connection.obstacle || unsaved().failure)) return false;
   return Boolean(log[way]) || entries.length > 0;
+}
+
+/** Whether a press has anything to act on. The store may not have heard of the last action yet. */
+export async function mayReverse(way) {
+  if (!canReverse(way) && !connection.obstacle) await refresh();
+  return canReverse(way);
 }
 
 export function showMarks(own) {

@@ -1,6 +1,6 @@
 // Starting up, turning from view to view, and the buttons and keys that work everywhere.
 
-import { canReverse, reverse } from "./activity.js";
+import { mayReverse, reverse } from "./activity.js";
 import { connection, Refusal } from "./api.js";
 import { conceptView } from "./concept.js";
 import { byId, keepFocus, notify, once } from "./dom.js";
@@ -73,8 +73,7 @@ async function lookAtProgress() {
 
 async function goBack(way) {
   if (isLabelling()) return session.reverse(way);
-  if (!canReverse(way) && !connection.obstacle) await refresh();
-  return canReverse(way) && reverse(way);
+  if (await mayReverse(way)) await reverse(way);
 }
 
 /** Show what the address names. One that names nothing any more leads home. */

@@ -34,7 +34,7 @@ export function allSent() {
 
 /** What the server has not confirmed, whether all of it would outlast this tab, and the server's last excuse. */
 export function unsaved() {
-  const entries = queue().filter((entry) => entry.isOnlyHere || isStored(entry));
+  const entries = queue().filter(isWaiting);
   return { entries, areKept: !entries.some((entry) => entry.isOnlyHere), failure };
 }
 
@@ -46,7 +46,7 @@ export function giveUp() {
   if (entry && failure) settle(entry, { refusal: new Refusal(failure, 400) });
 }
 
-const isStored = (entry) => localStorage.getItem(prefix() + entry.key) !== null;
+const isWaiting = (entry) => entry.isOnlyHere || localStorage.getItem(prefix() + entry.key) !== null;
 
 function queue() {
   const names = Object.keys(localStorage).filter((name) => name.startsWith(prefix()));
@@ -86,7 +86,7 @@ async function sendAll() {
 
 function settle(entry, { reply, refusal }) {
   // Another tab may have sent it first, and what followed it too.
-  const wasWaiting = entry.isOnlyHere || isStored(entry);
+  const wasWaiting = isWaiting(entry);
   drop(entry);
   failure = "";
   announce("sending");

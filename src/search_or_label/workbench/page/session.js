@@ -1,6 +1,6 @@
 // One person's way from task to task.
 
-import { canReverse, reverse, showMarks } from "./activity.js";
+import { mayReverse, reverse, showMarks } from "./activity.js";
 import { connection, get, pause, post } from "./api.js";
 import { BrowseView } from "./browse.js";
 import { Clock } from "./clock.js";
@@ -11,7 +11,7 @@ import { allSent, send, sendDraft } from "./outbox.js";
 import { person } from "./person.js";
 import { picturesOf } from "./pictures.js";
 import { showProgress } from "./progress.js";
-import { refresh, study } from "./store.js";
+import { study } from "./store.js";
 import { TagView } from "./tag.js";
 
 const POLL_MS = 3000;
@@ -116,8 +116,7 @@ export class Session {
     while (this.isBusy) await pause(WAIT_MS);
     if (!this.#focus) return;
     if (this.#marks?.can(way)) return this.#marks.reverse(way);
-    if (!canReverse(way) && !connection.obstacle) await refresh();
-    if (!canReverse(way)) return;
+    if (!(await mayReverse(way))) return;
     await this.#step(async () => {
       const action = await reverse(way);
       if (way === "undo" && action?.task) return this.#fetchTaskOf(action.task);
