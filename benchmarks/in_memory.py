@@ -8,7 +8,7 @@ import pandas as pd
 from search_or_label.cache import Cache
 from search_or_label.labels.labels import Labels
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
@@ -35,8 +35,8 @@ def feature_spaces(concepts, rows=slice(None), cache=None):
 def model_of(spaces, evidence, learner="tuned", cache=None):
     """`evidence` has an entry for each concept. A `cache` saves training what is unchanged."""
     names = [f"concept_{number}" for number in range(len(evidence))]
-    regions = Regions.of_whole_photos(spaces[0].keys)
-    return Model(LEARNERS[learner], spaces, regions, names, evidence.__getitem__, cache)
+    frames = Frames.of_whole_photos(spaces[0].keys)
+    return Model(LEARNERS[learner], spaces, frames, names, evidence.__getitem__, cache)
 
 
 def tags_after(answers, spaces, names, cache=None):

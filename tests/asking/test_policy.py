@@ -13,7 +13,7 @@ from search_or_label.asking.policy import BudgetPolicy
 from search_or_label.asking.tasks import BrowseTask
 from search_or_label.asking.value import Pool
 from search_or_label.cache import Cache
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models import basis
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
@@ -37,7 +37,7 @@ class Collection:
         self.truth, self.hashes = features[:, :2] > 1, hashes
         self.keys = keys_of(map(str, range(photos)), 0)
         described = self.keys[: photos - undescribed]
-        self.regions = replace(Regions.of_whole_photos(described), photo_count=photos)
+        self.frames = replace(Frames.of_whole_photos(described), photo_count=photos)
         names = np.eye(2, 6, dtype=np.float32) + np.eye(2, 6, 2, dtype=np.float32) / 2
         self.space = FeatureSpace.of_views("space", [SpaceView(features)], described, names)
 
@@ -48,7 +48,7 @@ class Collection:
         def evidence(concept):
             return replace(Evidence.blank(self.keys), labels=labels[concept].states)
 
-        model = Model(LEARNERS["tuned"], [self.space], self.regions, ["a", "b"], evidence, cache)
+        model = Model(LEARNERS["tuned"], [self.space], self.frames, ["a", "b"], evidence, cache)
         return Tags(CONCEPTS, labels, model, self.keys, cache=cache)
 
     def true_answers(self, concept, photos):

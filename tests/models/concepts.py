@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models.evidence import WebImages
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
@@ -27,8 +27,8 @@ def space_of(view, keys, name_vector=None, name="space"):
 
 def model_of(learner, spaces, evidence):
     """The model of one concept, on whole photos."""
-    regions = Regions.of_whole_photos(evidence.keys)
-    return Model(LEARNERS[learner], spaces, regions, ["concept"], lambda _: evidence)
+    frames = Frames.of_whole_photos(evidence.keys)
+    return Model(LEARNERS[learner], spaces, frames, ["concept"], lambda _: evidence)
 
 
 def trained_in(learner, view, evidence):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.cache import Cache
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models import basis
 from search_or_label.models import model as model_module
 from search_or_label.models.evidence import Evidence, SpaceView
@@ -29,7 +29,7 @@ FEATURES = examples(RNG, SHOWN)
 NAMES = list(RNG.normal(1, size=(3, 6)).astype(np.float32))
 VIEWS = [SpaceView(FEATURES, web_images(RNG, "hit", 1)), SpaceView(FEATURES), SpaceView(FEATURES)]
 SPACE = FeatureSpace.of_views("space", VIEWS, KEYS, NAMES)
-REGIONS = Regions.of_whole_photos(KEYS)
+FRAMES = Frames.of_whole_photos(KEYS)
 
 
 class CountingLearner(TunedLearner):
@@ -63,13 +63,13 @@ def stages_trained(cache, known=KNOWN, space=SPACE):
     stages = []
     for concept in range(len(CONCEPTS)):
         learner = CountingLearner()
-        Model(learner, [space], REGIONS, CONCEPTS, known.__getitem__, cache).fit([concept])
+        Model(learner, [space], FRAMES, CONCEPTS, known.__getitem__, cache).fit([concept])
         stages.append(learner.trained)
     return stages
 
 
 def columns(known, cache=None, learner="tuned"):
-    return Model(LEARNERS[learner], [SPACE], REGIONS, CONCEPTS, known.__getitem__, cache).fit()
+    return Model(LEARNERS[learner], [SPACE], FRAMES, CONCEPTS, known.__getitem__, cache).fit()
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_after_any_changes_and_restarts_the_scores_are_those_of_a_fresh_fit(
 
 def test_a_concept_scores_the_same_whether_it_is_fitted_alone_or_with_others():
     for concept, together in enumerate(columns(KNOWN)):
-        alone = Model(LEARNERS["tuned"], [SPACE], REGIONS, CONCEPTS, KNOWN.__getitem__)[concept]
+        alone = Model(LEARNERS["tuned"], [SPACE], FRAMES, CONCEPTS, KNOWN.__getitem__)[concept]
         np.testing.assert_array_equal(alone.best, together.best)
 
 
@@ -157,19 +157,19 @@ def test_rows_outside_the_reference_sample_are_on_the_same_scale(monkeypatch, ju
     assert average_precision(shown, best[1000:]) > 0.9
 
 
-def test_a_photo_scores_as_its_best_region_and_one_with_none_has_no_score():
-    # Each photo has two regions, but for the last. The first two rows' photo is gone.
+def test_a_photo_scores_as_its_best_frame_and_one_with_none_has_no_score():
+    # Each photo has two frames, but for the last. The first two rows' photo is gone.
     photos = np.arange(PHOTOS) // 2 - 1
-    regions = replace(REGIONS, photo_count=PHOTOS // 2, photos=photos, keys=KEYS[photos])
-    space = FeatureSpace.of_views("space", VIEWS, regions.keys, NAMES)
+    frames = replace(FRAMES, photo_count=PHOTOS // 2, photos=photos, keys=KEYS[photos])
+    space = FeatureSpace.of_views("space", VIEWS, frames.keys, NAMES)
     labels = np.full(PHOTOS // 2, NOT_JUDGED, np.int8)
     labels[:30] = SHOWN.reshape(-1, 2).any(axis=1)[1:31]
     known = replace(Evidence.blank(KEYS[: PHOTOS // 2]), labels=labels)
-    column = Model(LEARNERS["tuned"], [space], regions, CONCEPTS, lambda _: known)[0]
-    pairs = column.by_region["best"][2:].reshape(-1, 2)
+    column = Model(LEARNERS["tuned"], [space], frames, CONCEPTS, lambda _: known)[0]
+    pairs = column.by_frame["best"][2:].reshape(-1, 2)
     np.testing.assert_array_equal(column.best, [*pairs.max(axis=1), np.nan])
     np.testing.assert_array_equal(
-        column.by_region["best"][column.best_regions[:-1]], column.best[:-1]
+        column.by_frame["best"][column.best_frames[:-1]], column.best[:-1]
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models.evidence import Evidence, SpaceView
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
@@ -49,8 +49,8 @@ def tags_of(matches, rows=(), examples=(), reads_names=True):
         return Evidence(KEYS, to_learn, np.zeros(PHOTOS, bool), machines, handpicked=handpicked)
 
     concepts = [Concept(name=f"name {number}") for number in range(count)]
-    keys, regions = [concept.key for concept in concepts], Regions.of_whole_photos(KEYS)
-    return Tags(concepts, labels, Model(LEARNERS["tuned"], spaces, regions, keys, evidence), KEYS)
+    keys, frames = [concept.key for concept in concepts], Frames.of_whole_photos(KEYS)
+    return Tags(concepts, labels, Model(LEARNERS["tuned"], spaces, frames, keys, evidence), KEYS)
 
 
 def answers(concept, photos, truth, purpose="model"):

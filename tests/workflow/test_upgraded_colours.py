@@ -15,8 +15,8 @@ WIDE = ["0003.jpg", "0050.jpg"]
 
 def features(study):
     snapshot = study.snapshot()
-    regions = np.arange(len(snapshot.library))
-    return pd.DataFrame(snapshot.collection.spaces[0].features[regions], snapshot.library.images)
+    frames = np.arange(len(snapshot.library))
+    return pd.DataFrame(snapshot.collection.spaces[0].features[frames], snapshot.library.images)
 
 
 def test_only_the_photos_whose_pixels_change_are_done_again(folder, command, monkeypatch):

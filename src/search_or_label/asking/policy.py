@@ -93,7 +93,7 @@ class BudgetPolicy:
         size = min(int(_PROBE_AS_SHARE_OF_LABELS * self.tags.labels[concept].seen), _LARGEST_PROBE)
         if size < _FEWEST_ON_A_PROBE_PAGE:
             return []
-        described = np.flatnonzero(self.tags.model.regions.described)
+        described = np.flatnonzero(self.tags.model.frames.described)
         scores = {name: all_[described] for name, all_ in self.tags.model[concept].scores.items()}
         probe = described[probe_order(scores, self.tags.keys[described])[:size]]
         unasked = probe[self._open(concept)[probe]]
@@ -157,6 +157,6 @@ class BudgetPolicy:
         is_file = np.array([name == LABELS_FILE for name in answers.names], dtype=bool)
         looks = answers.rows(~answers.implied & ~is_file[answers.annotators]).counts()
         is_free = ~(self._in_hand(concept) | self.tags.labels.finder.repeats)
-        is_free &= self.tags.model.regions.described
+        is_free &= self.tags.model.frames.described
         is_free &= answers.corrected == NOT_JUDGED
         return np.flatnonzero((looks > 0) & (looks < _MOST_LOOKS) & is_free)

@@ -65,7 +65,7 @@ class Pool:
 
     @classmethod
     def of(cls, tags: Tags, concept: int) -> Self:
-        photos = np.flatnonzero(tags.model.regions.described)
+        photos = np.flatnonzero(tags.model.frames.described)
         if len(photos) > _MOST_PHOTOS:
             photos = np.sort(
                 photos[np.argpartition(tags.keys[photos], _MOST_PHOTOS)[:_MOST_PHOTOS]]

@@ -38,21 +38,21 @@ def _read_shard(layout: Layout, name: str) -> Arrays:
     listing = read_json(layout.listing(name))
     if not listing["paths"]:
         return {"images": np.array(listing["images"], dtype=object)}
-    wanted = ("images", "times", "boxes", "hashes", "shapes", "colours", "skipped", "reasons")
+    wanted = ("images", "times", "hashes", "shapes", "colours", "skipped", "reasons")
     return read_columns(layout.working_copies(name), *wanted)
 
 
 def _one_row_a_photo(columns: Arrays) -> Arrays:
-    """List each photo by its middle region. Its others become the `further_` arrays."""
+    """List each photo by its middle frame. Its others become the `further_` arrays."""
     images = columns["images"]
-    of_regions = {name: columns.pop(name) for name in ("times", "boxes") if name in columns}
+    times = columns.pop("times", None)
     is_first = np.append(True, images[1:] != images[:-1])[: len(images)]
     firsts, owners = np.flatnonzero(is_first), np.cumsum(is_first) - 1
     middles = firsts + np.bincount(owners) // 2
     further = np.delete(np.arange(len(images)), middles)
     return (
         {name: values[middles] for name, values in columns.items()}
-        | {name: values[np.append(middles, further)] for name, values in of_regions.items()}
+        | ({} if times is None else {"times": times[np.append(middles, further)]})
         | {"further_owners": owners[further], "further_rows": columns["rows"][further]}
     )
 

@@ -23,7 +23,7 @@ def read_features(path: Path) -> Floats:
 
 @dataclass(frozen=True)
 class ShardedFeatures:
-    """A collection's features, read on demand: region i is row `rows[i]` of `paths[shards[i]]`."""
+    """A collection's features, read on demand: frame i is row `rows[i]` of `paths[shards[i]]`."""
 
     paths: Sequence[Path]
     shards: Ints
@@ -32,10 +32,10 @@ class ShardedFeatures:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, regions: Ints, /) -> Floats:
+    def __getitem__(self, frames: Ints, /) -> Floats:
         with hdf5.opened(self.paths[self.shards[0]]) as file:
-            features = np.empty((len(regions), file["features"].shape[1]), dtype=np.float32)
-        shards, rows = self.shards[regions], self.rows[regions]
+            features = np.empty((len(frames), file["features"].shape[1]), dtype=np.float32)
+        shards, rows = self.shards[frames], self.rows[frames]
         for shard in np.unique(shards):
             wanted = shards == shard
             first, last = rows[wanted].min(), rows[wanted].max()
@@ -46,6 +46,6 @@ class ShardedFeatures:
 
 
 def features_of(layout: Layout, library: Library, space: str) -> ShardedFeatures:
-    """A row for each of the library's regions."""
+    """A row for each of the library's frames."""
     paths = [layout.features(space, shard) for shard in library.shard_names]
     return ShardedFeatures(paths, library.shards, library.rows)

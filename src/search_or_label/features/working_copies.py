@@ -17,7 +17,6 @@ from search_or_label.features.decoding import (
     to_jpeg,
 )
 from search_or_label.library.moves import file_digest
-from search_or_label.library.regions import whole_pictures
 
 
 def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> None:
@@ -58,13 +57,12 @@ def write_working_copies(path: Path, originals: Iterable[tuple[str, Path]]) -> N
 
 
 def read_columns(path: Path, *names: str) -> Arrays:
-    """Read a shard's arrays, or all. One that it lacks says nothing: no time, box or digest."""
+    """Read a shard's arrays, or all. One that it lacks says nothing: no time or digest."""
     with hdf5.opened(path) as file:
         rows, stored = len(file["images"]), set(file)
     blanks = {
         "times": np.full(rows, np.nan),
         "digests": np.full(rows, "", dtype=object),
-        "boxes": whole_pictures(rows),
     }
     wanted = names or sorted(stored | blanks.keys())
     found = hdf5.read_arrays(path, "images", *stored.intersection(wanted))

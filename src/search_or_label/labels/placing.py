@@ -14,7 +14,7 @@ from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.labels.settling import EXAMPLE, LISTED
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.library.regions import NO_PHOTO
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.relations import Relations
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from search_or_label.arrays import Bools, Ints
 from search_or_label.formats.media import are_twins, shot_of
-from search_or_label.library.regions import NO_PHOTO
+from search_or_label.library.frames import NO_PHOTO
 
 
 class PhotoFinder:

@@ -1,4 +1,4 @@
-"""A study's photos, known by their content, and where the features of their regions lie."""
+"""A study's photos, known by their content, and where the features of their frames lie."""
 
 import math
 from collections import defaultdict
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from search_or_label.arrays import Arrays, Bools, Ints, Keys
 from search_or_label.cache import digest
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.library.regions import NO_PHOTO, Regions, whole_pictures
+from search_or_label.library.frames import NO_PHOTO, Frames
 from search_or_label.sampling import keys_of
 
 
@@ -33,31 +33,30 @@ class Library:
         images: (photos,) Their ids.
         hashes: (photos,) Of their pixels, and "" where those are unknown.
         keys: (photos,) Near copies share one, and so a fold.
-        regions: What the last run described of them.
-        shard_names, shards, rows: Region i is row `rows[i]` of the shard `shard_names[shards[i]]`.
+        frames: What the last run described of them.
+        shard_names, shards, rows: Frame i is row `rows[i]` of the shard `shard_names[shards[i]]`.
     """
 
     images: NDArray[Any]
     hashes: NDArray[Any]
     keys: Keys
-    regions: Regions
+    frames: Frames
     shard_names: list[str]
     shards: Ints
     rows: Ints
 
     @classmethod
     def from_catalogue(cls, catalogue: Arrays) -> Self:
-        """The photos as a run found them. The catalogue lists further regions after the photos."""
+        """The photos as a run found them. The catalogue lists further frames after the photos."""
         images, keys = catalogue["images"], catalogue["keys"]
         none = np.zeros(0, dtype=int)
         photos = np.append(np.arange(len(images)), catalogue.get("further_owners", none))
         times = catalogue.get("times", np.full(len(photos), np.nan))
-        boxes = catalogue.get("boxes", whole_pictures(len(photos)))
         return cls(
             images,
             catalogue.get("hashes", np.full(len(images), "", dtype=object)),
             keys,
-            Regions(len(images), photos, keys[photos], times, boxes),
+            Frames(len(images), photos, keys[photos], times),
             catalogue["shard_names"].tolist(),
             catalogue["shards"][photos],
             np.append(catalogue["rows"], catalogue.get("further_rows", none)),
@@ -66,7 +65,7 @@ class Library:
     def with_photos(self, hashes: Mapping[str, str], seed: int) -> Self:
         """The library with these photos, given as hashes by id, in place of its own.
 
-        Regions follow the pixels. A renamed photo keeps its own, and a new or edited one has none.
+        Frames follow the pixels. A renamed photo keeps its own, and a new or edited one has none.
         """
         images, pixels = list(hashes), list(hashes.values())
         if images == self.images.tolist() and pixels == self.hashes.tolist():
@@ -75,13 +74,13 @@ class Library:
         is_kept = places != NO_PHOTO
         keys = keys_of(images, seed).copy()
         keys[places[is_kept]] = self.keys[is_kept]
-        regions = replace(self.regions, photo_count=len(images), photos=places[self.regions.photos])
+        frames = replace(self.frames, photo_count=len(images), photos=places[self.frames.photos])
         return replace(
             self,
             images=np.array(images, dtype=object),
             hashes=np.array(pixels, dtype=object),
             keys=keys,
-            regions=regions,
+            frames=frames,
         )
 
     def __len__(self) -> int:
@@ -89,7 +88,7 @@ class Library:
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.images, self.hashes, self.keys, self.regions.digest])
+        return digest([self.images, self.hashes, self.keys, self.frames.digest])
 
     @cached_property
     def finder(self) -> PhotoFinder:
@@ -97,17 +96,17 @@ class Library:
 
     @property
     def described(self) -> Bools:
-        return self.regions.described
+        return self.frames.described
 
     def photo(self, place: int) -> Photo:
         return Photo(self.images[place], self.hashes[place])
 
-    def region_near(self, photo: int, time: float) -> int:
-        """A described photo's region that is nearest to a second, or for NaN its first."""
-        if math.isnan(time) or not self.regions.has_clips:
-            return int(self.regions.first[photo])
-        regions = self.regions.of(photo)
-        return int(regions[np.argmin(np.abs(self.regions.times[regions] - time))])
+    def frame_near(self, photo: int, time: float) -> int:
+        """A described photo's frame that is nearest to a second, or for NaN its first."""
+        if math.isnan(time) or not self.frames.has_clips:
+            return int(self.frames.first[photo])
+        frames = self.frames.of(photo)
+        return int(frames[np.argmin(np.abs(self.frames.times[frames] - time))])
 
     def _follow(self, hashes: Mapping[str, str]) -> Ints:
         """Each photo's place among these: under its own name if it is there, else under any."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Rows, States
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 
 MODELS = ("search", "tag", "annotation", "zero_shot")
@@ -45,14 +45,14 @@ class Evidence:
         machines = [said[rows] for said in self.machines]
         return Evidence(self.keys[rows], self.labels[rows], self.tagged[rows], machines)
 
-    def by_region(self, regions: Regions) -> "Evidence":
-        """From an entry for each photo to one for each region."""
+    def by_frame(self, frames: Frames) -> "Evidence":
+        """From an entry for each photo to one for each frame."""
         return Evidence(
-            regions.keys,
-            regions.spread(self.labels, NOT_JUDGED),
-            regions.spread(self.tagged, False),
-            [regions.spread(said, np.nan) for said in self.machines],
-            handpicked=None if self.handpicked is None else regions.spread(self.handpicked, False),
+            frames.keys,
+            frames.spread(self.labels, NOT_JUDGED),
+            frames.spread(self.tagged, False),
+            [frames.spread(said, np.nan) for said in self.machines],
+            handpicked=None if self.handpicked is None else frames.spread(self.handpicked, False),
         )
 
     @cached_property

@@ -13,7 +13,7 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Ints
 from search_or_label.cache import Cache, code_digest, digest
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
@@ -49,32 +49,32 @@ class Column:
 
     Attributes:
         parts: For each space, what was trained in it.
-        evidence: What it learnt from, by region.
+        evidence: What it learnt from, by frame.
         digest: Of all that it was made from.
     """
 
     model: ConceptModel
     parts: Sequence[Scores]
     evidence: Evidence
-    regions: Regions
+    frames: Frames
     digest: str
 
     @cached_property
-    def by_region(self) -> Scores:
+    def by_frame(self) -> Scores:
         """Each of `MODELS` that it has, and `best`. No label sways its own photo's score."""
         return self.model.score_collection(self.parts, self.evidence)
 
     @cached_property
     def scores(self) -> Scores:
         """The same by photo, and NaN for one that has no features."""
-        return {name: self.regions.highest(scores) for name, scores in self.by_region.items()}
+        return {name: self.frames.highest(scores) for name, scores in self.by_frame.items()}
 
     @cached_property
     def best(self) -> Floats:
         """(photos,) The score that tags are cut from. Without any model, it is NaN throughout."""
-        if "best" in self.by_region:
-            return self.regions.highest(self.by_region["best"])
-        return np.broadcast_to(np.float32(np.nan), self.regions.photo_count)
+        if "best" in self.by_frame:
+            return self.frames.highest(self.by_frame["best"])
+        return np.broadcast_to(np.float32(np.nan), self.frames.photo_count)
 
     @cached_property
     def unmoved(self) -> Floats | None:
@@ -82,24 +82,24 @@ class Column:
         if HANDPICKED not in self.model.shares:
             return None
         moves = self.model.handpicked_moves(self.parts, self.evidence)
-        before = self.by_region["best"] - moves
-        return self.regions.highest(before) if before.std() > moves.std() else None
+        before = self.by_frame["best"] - moves
+        return self.frames.highest(before) if before.std() > moves.std() else None
 
     @cached_property
-    def best_regions(self) -> Ints:
-        """(photos,) The region that gives each photo its score."""
-        if "best" in self.by_region:
-            return self.regions.best(self.by_region["best"])
-        return self.regions.first
+    def best_frames(self) -> Ints:
+        """(photos,) The frame that gives each photo its score."""
+        if "best" in self.by_frame:
+            return self.frames.best(self.by_frame["best"])
+        return self.frames.first
 
     @cached_property
     def expectation(self) -> Expectation | None:
-        return expect(self.parts, self.by_region, self.evidence)
+        return expect(self.parts, self.by_frame, self.evidence)
 
     @property
     def goes_by_its_name(self) -> bool:
         """Whether the name, and not the examples, says how common the concept seems."""
-        return "zero_shot" in self.by_region and not has_examples(self.parts)
+        return "zero_shot" in self.by_frame and not has_examples(self.parts)
 
     @cached_property
     def for_new_photos(self) -> ConceptModel:
@@ -109,7 +109,7 @@ class Column:
         """(photos,) What photos would score without rough tags and machines, if those count."""
         if not self.model.lacks_evidence_of_new_photos(self.evidence):
             return None
-        return self.regions.highest(self.model.score_untagged(self.parts, self.evidence))
+        return self.frames.highest(self.model.score_untagged(self.parts, self.evidence))
 
 
 class Model:
@@ -125,12 +125,12 @@ class Model:
         self,
         learner: Learner,
         spaces: Sequence[FeatureSpace],
-        regions: Regions,
+        frames: Frames,
         concepts: Sequence[str],
         evidence: Callable[[int], Evidence],
         cache: Cache | None = None,
     ) -> None:
-        self.learner, self.spaces, self.regions = learner, spaces, regions
+        self.learner, self.spaces, self.frames = learner, spaces, frames
         self._concepts, self._evidence_of, self._cache = concepts, evidence, cache or Cache()
         self._columns: dict[int, Column] = {}
 
@@ -175,8 +175,8 @@ class Model:
         if INFORMED in column.model.shares:
             shares = column.model.shares[INFORMED][WHOLE]
         pairs = zip(self.spaces, np.sqrt(shares).tolist(), strict=True)
-        regions = column.best_regions[photos]
-        return np.hstack([space.mapped[regions] * scale for space, scale in pairs])
+        frames = column.best_frames[photos]
+        return np.hstack([space.mapped[frames] * scale for space, scale in pairs])
 
     def detached(self, concept: int) -> ConceptModel:
         """A column that scores new photos by itself. Concepts share a kernel and their rivals."""
@@ -191,7 +191,7 @@ class Model:
         return replace(model, parameters=parameters)
 
     def _evidence(self, concept: int) -> Evidence:
-        return self._evidence_of(concept).by_region(self.regions)
+        return self._evidence_of(concept).by_frame(self.frames)
 
     def _column(self, concept: int, named: Sequence[Parts]) -> Column:
         evidence = self._evidence(concept)
@@ -200,12 +200,12 @@ class Model:
             for space, name in zip(self.spaces, named, strict=True)
         ]
         inputs = digest(
-            [[parts.digest for parts in trained], evidence.machines, self.regions.digest]
+            [[parts.digest for parts in trained], evidence.machines, self.frames.digest]
         )
 
         def fuse() -> Column:
             parts = [parts.arrays for parts in trained]
-            return Column(self.learner.fuse(parts, evidence), parts, evidence, self.regions, inputs)
+            return Column(self.learner.fuse(parts, evidence), parts, evidence, self.frames, inputs)
 
         return self._cache.get(f"columns/{self._concepts[concept]}", inputs, fuse)
 

@@ -26,7 +26,7 @@ class FeatureSpace:
     """All that a `Model` needs of one space.
 
     Attributes:
-        features, keys: A row and a key for each region.
+        features, keys: A row and a key for each frame.
         digest: Of those two.
         cache: Keeps its basis.
         names: Gives the concepts' names, if the space embeds text too.
@@ -63,7 +63,7 @@ class FeatureSpace:
 
     @cached_property
     def mapped(self) -> MappedPhotos:
-        """The regions in the space's basis."""
+        """The frames in the space's basis."""
         inputs = digest([self.digest, code_digest("models.basis")])
 
         def read() -> MappedPhotos:

@@ -21,8 +21,8 @@ from search_or_label.cache import Cache, digest
 from search_or_label.errors import ConflictError
 from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.labels.records import AuditRecord
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Library
-from search_or_label.library.regions import NO_PHOTO
 from search_or_label.quality.audit import Audit, usual_answers
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.frozen import FrozenTags

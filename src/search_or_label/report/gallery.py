@@ -91,11 +91,11 @@ def _thumbnails(
     snapshot: Snapshot, concept: int, photos: Ints, *, are_untagged: bool = False
 ) -> list[Thumbnail]:
     library, labels = snapshot.library, snapshot.labels[concept].states
-    regions = snapshot.model[concept].best_regions
+    frames = snapshot.model[concept].best_frames
     return [
         Thumbnail(
             library.images[photo],
-            _uri(*snapshot.collection.working_copy(regions[photo])),
+            _uri(*snapshot.collection.working_copy(frames[photo])),
             None if labels[photo] == NOT_JUDGED else bool(labels[photo] == PRESENT),
             are_untagged,
         )

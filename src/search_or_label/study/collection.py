@@ -107,10 +107,10 @@ class Collection:
             lambda: finder.with_copies(finder.mask(images)),
         )
 
-    def working_copy(self, region: int) -> tuple[Path, int]:
-        """The shard and the row that hold a region's picture."""
-        shard = self.library.shard_names[self.library.shards[region]]
-        return self.layout.working_copies(shard), int(self.library.rows[region])
+    def working_copy(self, frame: int) -> tuple[Path, int]:
+        """The shard and the row that hold a frame's picture."""
+        shard = self.library.shard_names[self.library.shards[frame]]
+        return self.layout.working_copies(shard), int(self.library.rows[frame])
 
     def web_key(self, concept: int) -> str | None:
         """The key of its web images: that of a former name, until a run has followed a rename."""
@@ -128,7 +128,7 @@ class Collection:
 
     def _space(self, name: str) -> FeatureSpace:
         layout, library = self.layout, self.library
-        features, keys = features_of(layout, library, name), library.regions.keys
+        features, keys = features_of(layout, library, name), library.frames.keys
         inputs = digest([list(map(stamp_of, features.paths)), library.shards, library.rows, keys])
         pictures = functools.cache(partial(self._pictures, name, features))
         names = functools.cache(partial(self._names, name)) if embeds_text(layout, name) else None
@@ -147,7 +147,7 @@ class Collection:
         if not (web_key or examples or has_folder):
             return None
         photos = np.flatnonzero(self.library.finder.mask(examples) & self.library.described)
-        regions = self.library.regions.first[photos]
+        frames = self.library.frames.first[photos]
         web = [
             key
             for key in (web_key, BACKGROUND)
@@ -161,7 +161,7 @@ class Collection:
         def read() -> SpaceView:
             found = {key: self._web_images(space, key) for key in web}
             view = SpaceView(features, found.get(web_key or ""), found.get(BACKGROUND))
-            own_examples = features[regions]
+            own_examples = features[frames]
             if folder:
                 outside = read_features(folder).reshape(-1, own_examples.shape[1])
                 own_examples = np.vstack([own_examples, outside])
@@ -169,7 +169,7 @@ class Collection:
 
         files = [*map(layout.screened, web), *(layout.features(space, web_shard(k)) for k in web)]
         stamps = [stamp_of(file) for file in (*files, folder) if file]
-        return ExamplePictures(digest([stamps, regions, self.config.seed]), read)
+        return ExamplePictures(digest([stamps, frames, self.config.seed]), read)
 
     def _web_images(self, space: str, key: str) -> WebImages | None:
         layout, shard = self.layout, web_shard(key)

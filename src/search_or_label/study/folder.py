@@ -22,8 +22,8 @@ from search_or_label.files import read_json, stamp_of
 from search_or_label.labels.records import Record, Version
 from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Library
-from search_or_label.library.regions import NO_PHOTO
 from search_or_label.library.scanning import PhotoFile
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import StudyConfig
@@ -282,7 +282,7 @@ def _outdated(layout: Layout) -> dict[Path, str]:
 
 def _count_moved(before: Library, now: Library) -> int:
     """How many photos have been renamed or removed."""
-    places = now.regions.photos[: len(before)]
+    places = now.frames.photos[: len(before)]
     return int(((places == NO_PHOTO) | (now.images[places] != before.images)).sum())
 
 

@@ -59,8 +59,8 @@ class Search:
         if place is None:
             vectors = [features[0] for features in self._describe(photo)]
         elif library.described[place]:
-            region = library.regions.first[place]
-            vectors = [self._index(name).features[region] for name in self._likeness]
+            frame = library.frames.first[place]
+            vectors = [self._index(name).features[frame] for name in self._likeness]
         else:
             raise ConflictError(f"'{photo}' has no features yet. {RUN_FIRST}")
         pairs = zip(map(self._index, self._likeness), vectors, strict=True)
@@ -92,13 +92,13 @@ class Search:
     def _best(self, scores: Floats, limit: int) -> pd.DataFrame:
         if limit < 1:
             raise BadRequestError("The limit must be at least 1.")
-        library, regions = self._library, self._library.regions
-        best = regions.highest(scores)
+        library, frames = self._library, self._library.frames
+        best = frames.highest(scores)
         photos = highest(best, limit)
         photos = photos[library.described[photos]]
         found = pd.DataFrame({"image": library.images[photos], "score": best[photos]})
-        if regions.has_clips:
-            found["time"] = regions.times[regions.best(scores)[photos]]
+        if frames.has_clips:
+            found["time"] = frames.times[frames.best(scores)[photos]]
         return found
 
 

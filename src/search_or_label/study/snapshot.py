@@ -86,8 +86,8 @@ class Snapshot:
     @cached_property
     def model(self) -> Model:
         collection, keys = self.collection, [concept.key for concept in self.concepts]
-        learner, regions = LEARNERS[self.config.learner], self.library.regions
-        return Model(learner, collection.spaces, regions, keys, self._evidence, collection.cache)
+        learner, frames = LEARNERS[self.config.learner], self.library.frames
+        return Model(learner, collection.spaces, frames, keys, self._evidence, collection.cache)
 
     @cached_property
     def tags(self) -> Tags:
@@ -110,7 +110,7 @@ class Snapshot:
 
     def best_times(self, concept: int) -> Floats:
         """(photos,) The second of each clip's best keyframe, and NaN for any other photo."""
-        return np.append(self.library.regions.times, np.nan)[self.model[concept].best_regions]
+        return np.append(self.library.frames.times, np.nan)[self.model[concept].best_frames]
 
     def audit_of(self, promise: Promise, store: LabelStore) -> int:
         """Return the number of the audit that is to prove a promise, and begin one if need be.

@@ -80,7 +80,7 @@ class Study:
         library, names = collection.library, collection.space_names
         for found in collection.spaces:
             if found.name.lower() == space.lower():
-                features = found.features[library.regions.first[library.described]]
+                features = found.features[library.frames.first[library.described]]
                 return pd.DataFrame(
                     features, pd.Index(library.images[library.described], name="image")
                 )

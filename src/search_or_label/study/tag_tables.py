@@ -14,8 +14,8 @@ from search_or_label.errors import StudyError
 from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.labels.records import Record, by_people_only
 from search_or_label.library.finder import PhotoFinder
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.matching import PhotoMatcher
-from search_or_label.library.regions import NO_PHOTO
 from search_or_label.quality.calibration import ENOUGH_TO_CHECK, is_calibrated
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.tags import Tags
@@ -47,7 +47,7 @@ def tabulate_tags(snapshot: Snapshot, tags: Tags) -> pd.DataFrame:
         columns["concept"].append(np.full(len(photos), number))
         columns["score"].append(concept.scores[photos].astype(float))
         columns["by_person"].append(concept.by_person[photos])
-        if snapshot.library.regions.has_clips:
+        if snapshot.library.frames.has_clips:
             columns["time"].append(snapshot.best_times(number)[photos].round(3))
     table = pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
     names = np.array([concept.name for concept in snapshot.concepts], dtype=object)

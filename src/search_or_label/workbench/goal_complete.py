@@ -83,8 +83,8 @@ class CompleteGoal(Goal):
 
     def _start(self, snapshot: Snapshot) -> tuple[Job, Policy]:
         collection, config, library = snapshot.collection, snapshot.config, snapshot.library
-        regions = library.regions.first.clip(min=0)
-        features = join_features([space.features[regions] for space in collection.spaces])
+        frames = library.frames.first.clip(min=0)
+        features = join_features([space.features[frames] for space in collection.spaces])
         job = Job(features, len(collection.concepts), seed=config.seed)
         job.page_size, job.relations = config.labelling.page_size, collection.relations
         policy = METHODS[self.method](job)

@@ -81,7 +81,7 @@ def _accuracy(snapshot: Snapshot, concept: int) -> Accuracy:
     tags, column = snapshot.tags.without_promise(concept), snapshot.model[concept]
     # With few labels, the chances behind the stated precision and recall must do.
     by_chances = tags.quality.average_precision
-    if tags.labels.seen < FEWEST_JUDGEMENTS or not column.by_region:
+    if tags.labels.seen < FEWEST_JUDGEMENTS or not column.by_frame:
         return Accuracy(None, by_chances.value, by_chances.low, by_chances.high)
 
     def estimate() -> Accuracy:

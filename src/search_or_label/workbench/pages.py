@@ -17,8 +17,8 @@ from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import Effort, Judgement, Question
 from search_or_label.labels.settling import ConceptLabels
 from search_or_label.labels.store import LabelStore
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Photo
-from search_or_label.library.regions import NO_PHOTO
 from search_or_label.settings.concepts import BACKGROUND, name_key
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.desk import Draft, MarkLists

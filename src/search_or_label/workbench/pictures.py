@@ -40,7 +40,7 @@ class PhotoReader:
         library = collection.library
         if not library.described[photo]:
             return None
-        shard, row = collection.working_copy(library.region_near(photo, time))
+        shard, row = collection.working_copy(library.frame_near(photo, time))
         with suppress(StudyError, IndexError), hdf5.opened(shard) as file:
             if file["hashes"].asstr()[row] == library.hashes[photo]:
                 start, end = file["offsets"][row : row + 2]

@@ -9,7 +9,7 @@ from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import Purpose, Question
-from search_or_label.library.regions import NO_PHOTO
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.study.collection import Collection
 from search_or_label.study.snapshot import Snapshot
 

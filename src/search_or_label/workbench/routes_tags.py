@@ -31,15 +31,15 @@ def tag_routes(bench: Workbench) -> APIRouter:
     @api.get("/keyframes")
     def keyframes(image: str, concept: str | None = None) -> Json:
         snapshot = bench.snapshot()
-        collection, regions = snapshot.collection, snapshot.library.regions
+        collection, frames = snapshot.collection, snapshot.library.frames
         photo = collection.photo_named(image)
-        times = regions.times[regions.of(photo)]
+        times = frames.times[frames.of(photo)]
         if np.isnan(times).all():
             return {"times": [], "best": None}
-        best = regions.first
+        best = frames.first
         if concept is not None:
-            best = snapshot.model[collection.concept_named(concept)].best_regions
-        return {"times": times.tolist(), "best": float(regions.times[best[photo]])}
+            best = snapshot.model[collection.concept_named(concept)].best_frames
+        return {"times": times.tolist(), "best": float(frames.times[best[photo]])}
 
     @api.get("/photos")
     def photos(limit: Limit = 100, offset: Offset = 0) -> Json:

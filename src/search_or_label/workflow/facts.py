@@ -11,7 +11,7 @@ from search_or_label.features.duplicates import kept_web_rows
 from search_or_label.labels.annotators import anybody_errs
 from search_or_label.labels.records import by_people_only
 from search_or_label.labels.settling import ConceptLabels
-from search_or_label.library.regions import NO_PHOTO
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.models.evidence import MODELS, Evidence, Scores
 from search_or_label.papers.kennedy.indicators import read_indicators
 from search_or_label.quality.presence import Estimate, estimate_precision

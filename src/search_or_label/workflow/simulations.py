@@ -51,8 +51,8 @@ def read_truth(snapshot: Snapshot, concepts: Sequence[int], rows: Ints) -> Bools
 
 
 def read_joined_features(snapshot: Snapshot, photos: Ints) -> Floats:
-    regions = snapshot.library.regions.first[photos]
-    return join_features([space.features[regions] for space in snapshot.collection.spaces])
+    frames = snapshot.library.frames.first[photos]
+    return join_features([space.features[frames] for space in snapshot.collection.spaces])
 
 
 def job_for(config: StudyConfig, features: Floats, concepts: int) -> Job:

@@ -12,7 +12,7 @@ from search_or_label.labels.annotators import Rates
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.timing import Timings
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.library.regions import Regions
+from search_or_label.library.frames import Frames
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
@@ -66,7 +66,7 @@ class Trial:
             for space, features in zip(spaces, self.features, strict=True)
         ]
         self._unseen = NewPhotos([space.features[self.held_out] for space in spaces])
-        self._regions = Regions.of_whole_photos(self.keys)
+        self._frames = Frames.of_whole_photos(self.keys)
         self._finder = PhotoFinder(map(str, self.pool))
         self._concepts = [Concept(name=f"concept {number}") for number in range(len(evidence))]
         unlabelled = np.full(self.truth.shape, NOT_JUDGED, dtype=np.int8)
@@ -119,4 +119,4 @@ class Trial:
             return Evidence(self.keys, labels_of(concept), tagged)
 
         keys = [concept.key for concept in self._concepts]
-        return Model(LEARNERS["tuned"], self._spaces, self._regions, keys, evidence, self._cache)
+        return Model(LEARNERS["tuned"], self._spaces, self._frames, keys, evidence, self._cache)

@@ -57,7 +57,7 @@ def _by_photo(space: FeatureSpace, library: Library, concepts: Sequence[int]) ->
     kept = names and replace(names, vectors=[names.vectors[concept] for concept in concepts])
     return replace(
         space,
-        features=Excerpt(space.features, library.regions.first),
+        features=Excerpt(space.features, library.frames.first),
         keys=library.keys,
         names=(lambda: kept) if kept else None,
         pictures_of=lambda place: space.pictures_of(concepts[place]),

@@ -33,7 +33,7 @@ def compute_predictors(layout: Layout, concept: str, web_listing: str | None = N
     predictors = paper_predictors(
         views={space.name: space.view(number) for space in collection.spaces},
         scores=[snapshot.model.train_free(number, space) for space in collection.spaces],
-        evidence=evidence.by_region(snapshot.library.regions),
+        evidence=evidence.by_frame(snapshot.library.frames),
         web_hits=read_json(layout.root / web_listing)["hits"] if web_listing else None,
         depth=snapshot.config.agreement_depth,
     )

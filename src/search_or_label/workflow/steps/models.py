@@ -12,7 +12,7 @@ from search_or_label.study.snapshot import Snapshot
 def fit_basis(layout: Layout, space: str) -> None:
     """Do the part of the learner's work that is the same for every concept and label."""
     (found,) = Snapshot.planned(layout, space).collection.spaces
-    logging.info("Placed %d regions in the basis.", len(found.mapped))
+    logging.info("Placed %d frames in the basis.", len(found.mapped))
 
 
 def train_free_models(layout: Layout, concept: str, space: str) -> None:
