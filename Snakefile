@@ -37,6 +37,7 @@ rule features:
         layout.catalogue,
         working_copies(study.shards),
         expand(layout.features(), space=study.space_names, shard=study.shards),
+        tile_files(),
 
 
 rule all:

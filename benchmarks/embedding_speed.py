@@ -73,7 +73,10 @@ def peers(folder):
 
     def method(infer):
         return lambda paths: np.concatenate(
-            [pooled(infer(square(copy, tower.side)[None].copy())) for copy in copies(paths)]
+            [
+                pooled(infer(square(copy, tower.side)[None].copy()), tower.gives_tokens)[:, 0]
+                for copy in copies(paths)
+            ]
         )
 
     return {

@@ -5,7 +5,7 @@ import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,6 +26,8 @@ from tests.workbench import studies
 
 FIELDS = ["grocery", "coco", "fashion", "gtsdb", "monuments", "steel"]
 """The slowest first."""
+TILED = "gtsdb-tiles"
+"""The same photos with `tiles: 4`. No constant is fitted on it."""
 MOST_PHOTOS = 2000
 SECONDS_A_CONCEPT = 20
 
@@ -67,16 +69,20 @@ class Field:
     name: str
     folder: Path
     truth: pd.DataFrame
+    spaces: list
 
     @classmethod
     def open(cls, name, photos=MOST_PHOTOS, work=WORK):
         """The first time, this embeds the photos."""
+        folder, spaces = work / f"panel-{name}", SIGLIP
+        if name == TILED:
+            name, spaces = "gtsdb", [SIGLIP[0] | {"tiles": 4}]
         data = data_folder("coco" if name == "coco" else f"fields/{name}")
         files = [data / "labels.csv", *data.glob("labels_without_web.csv")]
         labels = pd.concat(map(pd.read_csv, files))
         images = sorted(path.name for path in (data / "photos").iterdir())[:photos]
         truth = pd.crosstab(labels["image"], labels["concept"]).reindex(images).gt(0)
-        field = cls(name, work / f"panel-{name}", truth.loc[:, truth.any()])
+        field = cls(name, folder, truth.loc[:, truth.any()], spaces)
         if not Layout(field.folder).finished.exists():
             (field.folder / "photos").mkdir(parents=True, exist_ok=True)
             for image in set(images) - {path.name for path in (field.folder / "photos").iterdir()}:
@@ -88,7 +94,7 @@ class Field:
     def part(self, images, name):
         """A study of some of the photos, which are not embedded again."""
         folder = self.folder.with_name(f"{self.folder.name}-{name}")
-        part = Field(self.name, folder, self.truth[self.truth.index.isin(images)])
+        part = replace(self, folder=folder, truth=self.truth[self.truth.index.isin(images)])
         shutil.rmtree(part.folder, ignore_errors=True)
         shutil.copytree(self.folder, part.folder, symlinks=True)
         for image in self.truth.index.difference(images):
@@ -101,7 +107,12 @@ class Field:
         self._forget_models()
         concepts = list(self.truth if concepts is None else concepts)
         hours = SECONDS_A_CONCEPT * len(concepts) / SECONDS_PER_HOUR
-        given = {"photos": "photos", "concepts": concepts, "spaces": SIGLIP, "budget_hours": hours}
+        given = {
+            "photos": "photos",
+            "concepts": concepts,
+            "spaces": self.spaces,
+            "budget_hours": hours,
+        }
         (self.folder / "study.yaml").write_text(yaml.safe_dump(given | settings))
 
     def run(self):
@@ -150,10 +161,11 @@ def f1(tagged, truth):
 
 def in_each_field(work, names):
     """Return `work(field)` by name. Fields run side by side, each in a new process on one core."""
-    opened = [Field.open(name) for name in sorted(names, key=FIELDS.index)]
+    names = sorted(names, key=[TILED, *FIELDS].index)
+    opened = list(map(Field.open, names))
     with ProcessPoolExecutor(mp_context=get_context("spawn"), max_tasks_per_child=1) as pool:
         results = pool.map(partial(_on_one_core, work), opened)
-        return {field.name: result for field, result in zip(opened, results, strict=True)}
+        return dict(zip(names, results, strict=True))
 
 
 def _on_one_core(work, field):

@@ -11,7 +11,7 @@ from benchmarks import coco_arrays
 from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, run_study
 from search_or_label import Tagger
 from search_or_label.commands.main import main as command
-from search_or_label.features.describing import Describer, working_copies
+from search_or_label.features.describing import Describer, frame_copies
 from search_or_label.models.model_file import SavedModel
 
 TURNS = 5
@@ -27,7 +27,7 @@ def seconds(work):
 def compare(tagger, describer, paths):
     turns = [
         (
-            seconds(lambda: describer.describe([working_copies(path)[0] for path in paths])),
+            seconds(lambda: describer.describe([frame_copies(path)[0] for path in paths])),
             seconds(lambda: tagger.tags(paths)),
         )
         for _ in range(TURNS)

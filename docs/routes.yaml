@@ -15,6 +15,8 @@ Labelling:
     | `present`, `unsure` | What the page shows before it is touched: the labels that stand now |
     | `version`, `draft` | Which answer stands, or 0; the marks to go on from |
     | `suggestions`, `notes` | Likely keywords; why a review shows a photo |
+    | `crops` | By photo id, the box to show in its place, where the concept is [too small for a thumbnail](../guide/small-things.md) |
+    | `boxes` | Those that were sent with the draft, or with the finds of the answer that stands |
     | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, or `others_at_work`, after which more may come |
     | `detail` | How an audit ended, in words |
   GET /api/task/previous: |
@@ -23,7 +25,8 @@ Labelling:
   POST /api/task/{task_id}: |
     Answers with photo ids when browsing, and concept names when tagging. The reply comes once it is `saved`, and a `repeated`
     answer counts once. With the task's `version`, a stale write gets 409. `shown` repeats the task's `present` and `unsure`:
-    only marks that differ from them can overrule a later answer. Replies with its `action`.
+    only marks that differ from them can overrule a later answer. `boxes` has, by photo id, the part that an answer is about: a yes
+    says that it is there, and a no only that it is not in that part. Send the `crops` that you showed. Replies with its `action`.
   POST /api/task/{task_id}/draft: Keeps marks that are not yet an answer.
   POST /api/task/{task_id}/undo: Undoes the actions that answer it, and makes the task current again.
   POST /api/carry-on: Keeps asking past the budget.
@@ -35,19 +38,25 @@ Labelling:
   GET /api/examples: Up to four `examples`, each a picture's `uri` and its `source`.
 
 Looking and correcting:
-  GET /api/photo: An upright JPEG. `size` is `small`, `large` or `original`, and `time` picks a clip's keyframe.
+  GET /api/photo: An upright JPEG. `size` is `small`, `large` or `original`, `time` picks a clip's keyframe, and `crop=x,y,w,h` a part.
+  GET /api/region: |
+    Where the concept is likeliest in a photo, or where a person has said it is. Like every box, it has `x`, `y`, `w` and `h` as shares
+    of the upright photo from its top left corner, and `time` for a clip. With nothing to go by, it is the whole photo. `crop` is the box
+    that a grid should show, or null.
   GET /api/keyframes: A clip's `times`, and the `best` for that concept.
   GET /api/photos: The `images` that have features, and their `total`.
-  GET /api/photo/tags: In `concepts`, each one's `concept`, `score`, `chance`, `source`, `label` and what people `said`.
-  GET /api/search: The `images` and `scores` for either a `text` or a photo id, best first. Clips add `times`.
+  GET /api/photo/tags: In `concepts`, each one's `concept`, `score`, `chance`, `source`, `label`, what people `said` and `denied_in_part`.
+  GET /api/search: |
+    The `images` and `scores` for either a `text` or a photo id, best first. The id may [name a part](../guide/small-things.md#point-at-it).
+    Clips add `times`. With `boxes=true`, a space with regions adds `boxes` and `crops`.
   GET /api/tags: |
     `images`, `scores`, `sources`, `labels`, `said` and `total`, best first. `view` is `finds`, `cut`, `misses`, `said` or `all`.
-    `image`, which can be repeated, asks for those photos instead.
+    `image`, which can be repeated, asks for those photos instead. `denied_in_part` says of each whether all that is known is a no to a crop.
   POST /api/labels: |
     Corrects the labels of some photo ids, which outranks other answers. `withdrawn` takes photos back to not judged, whoever had
     answered, but for the labels file and `examples`. `retracted` takes back only this annotator's answers. `seen` names those that were looked at and left as they were. They get no label, but
     [tell how common the errors are](../methods/quality.md#corrections-are-no-sample). If the tags may have changed since they were
-    shown, `seen_tagged` names those of them that were shown as tagged. Replies with its `action`.
+    shown, `seen_tagged` names those of them that were shown as tagged. `boxes` is as for a task. Replies with its `action`.
   GET /api/quality: |
     `concepts` has the rows of [the quality table](../guide/quality.md). Unless one `concept` is asked for, `overview` sums them up:
 
@@ -84,7 +93,7 @@ The study:
   GET /api/study: |
     - Its `name`, its `goal`, an audit's `promise`, and whether any features are `ready`.
     - Its `id`. A request whose header `Study` has another one gets 421.
-    - The numbers of `photos` and `photos_to_come`, and whether search `reads_text`.
+    - The numbers of `photos` and `photos_to_come`, whether search `reads_text`, and whether the model `has_tiles`.
     - `concepts`, each with `name`, `description`, `looks_for`, `former_names` and `aliases`, and the `other_keywords` that people have typed.
     - For the page: the view to `start` with, `clip_suffixes`, `idle_seconds` and `abandon_minutes`.
     - `generation`, which rises when the photos, settings or goal change. The progress and the run have it too.
@@ -98,6 +107,8 @@ The study:
     `running`, `share_done`, its last `line`, `failure` and `warnings`. `behind` is true if the files in
     `results/` are out of date. `pending` says what the tags lack until [a run](../guide/runs.md) ends.
     `revision` changes with every action and every change of the study.
+  GET /api/tiles: "`advice` is null unless tiles should pay. It has the `space`, the `tiles`, the `seconds` they take, the small `concepts`, and a `text`."
+  POST /api/tiles: Gives that space so many `tiles` in `study.yaml`, and starts a run.
   POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). `warnings` says what still needs a run.
   DELETE /api/audit: Goes back to labelling. The audit keeps its answers, and can be taken up again.
   POST /api/export: Writes into `exports/`. Replies with the `files`, and in words their `content`, `proof`, `warnings` and `advice`.

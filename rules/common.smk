@@ -19,6 +19,7 @@ wildcard_constraints:
     concept="[a-z0-9_]+",
     shard="[a-z0-9_-]+",
     space="[A-Za-z0-9_-]+",
+    tiling="[a-f0-9]+",
 
 
 def step(name, arguments=""):

@@ -29,6 +29,8 @@ rule build_catalogue:
             expand(layout.listing(), shard=study.shards),
             working_copies(study.shards),
             settings("seed"),
+            # New photos join the page and the exports with the catalogue, and need their tiles then.
+            tile_files(),
         ),
     output:
         layout.catalogue,
@@ -152,6 +154,26 @@ rule embed_photos:
         runtime=per_shard(5, 15),
     shell:
         step("embed_photos", "{wildcards.space} {wildcards.shard}")
+
+
+rule embed_tiles:
+    input:
+        planned(
+            layout.working_copies(),
+            layout.weights(),
+        ),
+    output:
+        layout.tiles(),
+    log:
+        layout.log("embed_tiles/{space}/{tiling}/{shard}"),
+    conda:
+        DEEP_ENVIRONMENT
+    threads: 4
+    resources:
+        mem_mb=per_shard(3000, 1000),
+        runtime=per_shard(5, 200),
+    shell:
+        step("embed_tiles", "{wildcards.space} {wildcards.tiling} {wildcards.shard}")
 
 
 rule embed_names:

@@ -60,6 +60,14 @@ def space_files(space="{space}"):
     return [layout.catalogue, *(layout.features(space, shard) for shard in study.shards)]
 
 
+def tile_files():
+    return [
+        layout.tiles(space, tiling.key, shard)
+        for space, tiling in study.tilings.items()
+        for shard in study.shards
+    ]
+
+
 def free_sources(concept, space):
     """What one concept's free models learn from in one space."""
     files = [layout.digest(f"free/{concept}"), *settings("seed")]

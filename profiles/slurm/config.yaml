@@ -32,3 +32,6 @@ cores: 4
 #   embed_photos:
 #     gpu: 1
 #     slurm_partition: your_gpu_partition
+#   embed_tiles:
+#     gpu: 1
+#     slurm_partition: your_gpu_partition

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache
@@ -81,22 +81,36 @@ class Cache:
 
     def stored(self, name: str, inputs: str, compute: Callable[[], Arrays]) -> Arrays:
         """As `get`, for arrays that are worth a file. `name` is its path below the folder."""
-        if self._folder is None:
-            return self.get(name, inputs, compute)
-        path = self._folder / f"{name}.h5"
-        return self.get(name, inputs, lambda: _read_or_compute(path, inputs, compute))
 
+        def read_or_compute() -> Arrays:
+            arrays = self._read(name, inputs)
+            return self._write(name, inputs, compute()) if arrays is None else arrays
 
-def _read_or_compute(path: Path, inputs: str, compute: Callable[[], Arrays]) -> Arrays:
-    # A file that is missing, damaged or cannot be written only costs the time to compute it.
-    with suppress(StudyError, KeyError):
-        arrays = hdf5.map_arrays(path)
-        if arrays.pop(_DIGEST)[0] == inputs:
-            return arrays
-    arrays = compute()
-    with suppress(OSError):
-        hdf5.write_arrays(path, {**arrays, _DIGEST: [inputs]})
-    return arrays
+        return self.get(name, inputs, read_or_compute)
+
+    def stored_together(
+        self, wanted: Sequence[tuple[str, str]], compute: Callable[[list[int]], Sequence[Arrays]]
+    ) -> list[Arrays]:
+        """As `stored`, for pairs of a name and inputs. `compute` gets the places of the missing."""
+        found = [self.peek(*pair) or self._read(*pair) for pair in wanted]
+        if missing := [place for place, arrays in enumerate(found) if arrays is None]:
+            for place, arrays in zip(missing, compute(missing), strict=True):
+                found[place] = self._write(*wanted[place], arrays)
+        return [self.get(*pair, arrays.copy) for pair, arrays in zip(wanted, found, strict=True)]
+
+    def _read(self, name: str, inputs: str) -> Any:
+        """A file that is missing, damaged or cannot be written only costs the time to compute it."""
+        with suppress(StudyError, KeyError):
+            arrays = hdf5.map_arrays(self._folder / f"{name}.h5") if self._folder else {}
+            if arrays.pop(_DIGEST)[0] == inputs:
+                return arrays
+        return None
+
+    def _write(self, name: str, inputs: str, arrays: Arrays) -> Arrays:
+        if self._folder:
+            with suppress(OSError):
+                hdf5.write_arrays(self._folder / f"{name}.h5", {**arrays, _DIGEST: [inputs]})
+        return arrays
 
 
 def _hash(content: bytes) -> str:

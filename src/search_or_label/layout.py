@@ -68,6 +68,7 @@ class Layout:
         self.left_out = plan / "left_out.json"
         self.pairs = plan / "pairs.json"
         self.unconverted = plan / "unconverted.json"
+        self.told_of_regions = Pattern(plan, "told_of_regions/{space}.json")
         self.keywords = plan / "keywords.json"
         self.package_link = plan / "package/search_or_label"
         self.setting = Pattern(plan, "settings/{name}.json")
@@ -88,6 +89,7 @@ class Layout:
         self.skipped = results / "skipped.csv"
         self.weights = Pattern(results, "weights/{space}.json")
         self.features = Pattern(results, "features/{space}/{shard}.h5")
+        self.tiles = Pattern(results, "tiles/{space}/{tiling}/{shard}.h5")
         self.name_vectors = Pattern(results, "names/{space}.h5")
         self.cache = results / "cache"
         self.done = Pattern(results, "done/{job}")

@@ -16,7 +16,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 from search_or_label.features.decoding import decode, decode_frames, is_converted
-from search_or_label.features.describing import working_copies
+from search_or_label.features.describing import frame_copies
 from search_or_label.features.working_copies import frames_hash
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -139,7 +139,7 @@ def test_no_pixel_changes_for_a_profile_that_is_srgb_or_unusable(unused):
 
 def test_a_picture_in_memory_is_converted_like_its_file():
     Image.fromarray(as_levels(light("P3"))).save("photo.png", icc_profile=profile("P3", 1))
-    assert working_copies(Image.open("photo.png")) == working_copies("photo.png")
+    assert frame_copies(Image.open("photo.png")) == frame_copies("photo.png")
 
 
 def write_hdr(name, signal, curve):

@@ -69,7 +69,9 @@ def test_a_gpus_pooling_in_pytorch_is_that_of_numpy():
     import torch
 
     tokens = np.random.default_rng(0).normal(size=(3, 10, 8)).astype(np.float32)
-    np.testing.assert_allclose(pooled(torch.tensor(tokens), torch), pooled(tokens), atol=1e-5)
+    np.testing.assert_allclose(
+        pooled(torch.tensor(tokens), True, torch), pooled(tokens, True), atol=1e-5
+    )
 
 
 def test_a_vector_does_not_depend_on_its_batch():

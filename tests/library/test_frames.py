@@ -59,8 +59,8 @@ def test_a_photos_frames_share_its_key_and_so_its_fold(library):
 
 def test_a_time_names_the_nearest_keyframe_and_the_whole_of_a_still(library):
     assert library.frames.of(0).tolist() == [3, 0, 4]
-    assert [library.frame_near(0, time) for time in (0, 1.4, 99, np.nan)] == [3, 0, 4, 0]
-    assert [library.frame_near(1, time) for time in (0, np.nan)] == [1, 1]
+    assert [library.frames.near(0, time) for time in (0, 1.4, 99, np.nan)] == [3, 0, 4, 0]
+    assert [library.frames.near(1, time) for time in (0, np.nan)] == [1, 1]
 
 
 def test_frames_follow_a_rename_and_leave_with_a_deleted_or_edited_photo(library):

@@ -11,8 +11,8 @@ from search_or_label.arrays import PRESENT
 from search_or_label.layout import Layout
 from search_or_label.library import scanning as photos
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.library.notes import xmp_sidecars
 from search_or_label.library.frames import NO_PHOTO
+from search_or_label.library.notes import xmp_sidecars
 from search_or_label.library.scanning import scan_folder
 from search_or_label.settings.concepts import BACKGROUND, Concept, name_key
 from search_or_label.study.inputs import Inputs

@@ -14,7 +14,7 @@ from PIL import Image
 import search_or_label
 from search_or_label import StudyError, Tagger
 from search_or_label.demo.study import draw_study
-from search_or_label.features.describing import working_copies
+from search_or_label.features.describing import frame_copies
 from search_or_label.features.spaces import describe_copies
 from search_or_label.formats.tables import read_csv
 from search_or_label.models.model_file import MOST_BYTES_OF_CONTENTS
@@ -117,7 +117,7 @@ def test_embeddings_have_a_row_for_each_photo(studies):
     study, source = studies["paper"]
     embeddings = study.embeddings("edge")
     assert embeddings.index.equals(study.scores().index)
-    expected = describe_copies("edge", [working_copies(source / "photos/0100.jpg")[0]])[0]
+    expected = describe_copies("edge", [frame_copies(source / "photos/0100.jpg")[0].jpeg])[0]
     np.testing.assert_array_equal(embeddings.loc["0100.jpg"], expected)
     with pytest.raises(StudyError, match="no space 'siglip', but: color, edge"):
         study.embeddings("siglip")

@@ -124,7 +124,13 @@ class BudgetPolicy:
     def _open(self, concept: int) -> Bools:
         """An answer counts for every copy of a photo, so only the first is asked about."""
         labels = self.tags.labels
-        return ~(labels[concept].answered | self._in_hand(concept) | labels.finder.repeats)
+        is_open = ~(labels[concept].answered | self._in_hand(concept) | labels.finder.repeats)
+        if len(denied := labels[concept].denied_in_part):
+            # After a no to a crop, the rest of the photo waits unless it would be tagged.
+            fresh = is_open & self.tags.model.frames.described
+            fresh[denied] &= self.tags.without_promise(concept).tagged[denied]
+            return fresh if fresh.any() else is_open
+        return is_open
 
     def _second_look(self, to_beat: float, fewest: int) -> list[BrowseTask]:
         """The best page of doubtful answers that each gain more F1 than `to_beat` in an hour."""
@@ -159,4 +165,5 @@ class BudgetPolicy:
         is_free = ~(self._in_hand(concept) | self.tags.labels.finder.repeats)
         is_free &= self.tags.model.frames.described
         is_free &= answers.corrected == NOT_JUDGED
+        is_free[labels.denied_in_part] = False
         return np.flatnonzero((looks > 0) & (looks < _MOST_LOOKS) & is_free)

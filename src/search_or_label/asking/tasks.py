@@ -1,12 +1,13 @@
 """The questions that a policy asks, and their answers. Photos and concepts are numbers."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from search_or_label.arrays import Ints
+from search_or_label.library.boxes import Box
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class BrowseTask:
     images: tuple[int, ...]
     asked_before: str | None = field(default=None, compare=False)
     """For a second look: who gave the doubtful answers, and so had better not take it."""
+    crops: Mapping[int, Box] = field(default_factory=dict, compare=False)
+    """For the images in which the concept would be too small to see, the part to show."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from search_or_label.arrays import Pixels
 from search_or_label.features import colours, originals
@@ -25,6 +25,7 @@ WORKING_SIZE = 256
 _JPEG_QUALITY = 90
 # The decoders each report damage with a different one of these.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error)
+_ON_ITS_SIDE = (5, 6, 7, 8)
 _JPEGS = {"JPEG", "MPO"}
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _END_OF_JPEG = b"\xff\xd9"
@@ -62,6 +63,15 @@ def decode_frames(path: Path, size: int = WORKING_SIZE) -> list[Frame]:
     if not (frames := list(_each_frame(path, size))):
         raise UnreadablePhotoError("a clip with no frame that can be read")
     return frames
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """The width and height of a picture in a common format, from its header."""
+    with _explained(), path.open("rb") as file:
+        picture = originals.open_picture(file)
+        # Pillow turns a TIFF itself.
+        turn = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation)
+        return picture.size[::-1] if turn in _ON_ITS_SIDE else picture.size
 
 
 def is_converted(path: Path) -> bool:

@@ -1,23 +1,25 @@
 """Describing photos from outside a collection exactly as a run described its own."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
-from search_or_label.features import decoding
+from search_or_label.features import decoding, regions
 from search_or_label.features.decoding import (
+    WORKING_SIZE,
     UnreadablePhotoError,
     decode_frames,
     frame_of,
     to_jpeg,
 )
+from search_or_label.features.regions import Regions, Tiles, pack
 from search_or_label.features.runtimes import open_embedder
 from search_or_label.features.spaces import (
     CLASSIC_SPACES,
@@ -25,6 +27,7 @@ from search_or_label.features.spaces import (
     describe_copies,
     require_deep_extra,
 )
+from search_or_label.features.tiling import Tiler, Tiling
 from search_or_label.features.weights import (
     EMBEDDING_VERSION,
     model_files,
@@ -39,25 +42,49 @@ Picture: TypeAlias = str | os.PathLike[str] | Image.Image | Pixels
 """A picture file, a PIL image, or an array of 8-bit RGB."""
 
 
+class FrameCopy(NamedTuple):
+    """A frame's working copy, and a large picture of it if there are tiles to cut."""
+
+    jpeg: bytes
+    large: Pixels | None = None
+
+
+class Described(NamedTuple):
+    """Some frames in one space."""
+
+    features: Floats
+    regions: Regions | None = None
+
+
 class Describer:
     """Holds the feature spaces of some models, with any pretrained model loaded.
 
-    Each of `spaces` is its `fingerprint`, with its `name`, the version of the `decoder`, and the
-    `revision` of a model from the hub.
+    Each of `spaces` is its `fingerprint`, with its `name`, the version of the `decoder`, the
+    `revision` of a model from the hub, and any `tiling`.
+
+    Attributes:
+        large_size: What `frame_copies` must be given for these spaces.
     """
 
     def __init__(self, spaces: Sequence[Mapping[str, Any]], device: Device = "auto") -> None:
         self._spaces = [_open_space(space, device) for space in spaces]
+        sizes = (Tiling(**space["tiling"]).size for space in spaces if "tiling" in space)
+        self.large_size = max(sizes, default=None)
 
-    def describe(self, copies: Sequence[bytes]) -> list[Floats]:
-        """Return the features (m, d) of these working copies in each space."""
-        return [describe(copies) for describe in self._spaces]
+    def describe(self, frames: Sequence[FrameCopy]) -> list[Described]:
+        return [describe(frames) for describe in self._spaces]
 
 
-def working_copies(picture: Picture) -> list[bytes]:
-    """The working copy of a picture, or of each keyframe. Raises `UnreadablePhotoError`."""
+def frame_copies(picture: Picture, large_size: int | None = None) -> list[FrameCopy]:
+    """Those of a picture, or of each keyframe. Raises `UnreadablePhotoError`."""
+    jpegs = map(to_jpeg, _frames(picture, WORKING_SIZE))
+    large = _frames(picture, large_size) if large_size else ()
+    return [FrameCopy(*pair) for pair in zip_longest(jpegs, large)]
+
+
+def _frames(picture: Picture, size: int) -> list[Pixels]:
     if isinstance(picture, str | os.PathLike):
-        return [to_jpeg(frame.pixels) for frame in decode_frames(Path(picture))]
+        return [frame.pixels for frame in decode_frames(Path(picture), size)]
     if isinstance(picture, np.ndarray):
         has_picture_shape = picture.ndim >= 2 and picture.shape[2:] in {(), (3,), (4,)}
         if picture.dtype != np.uint8 or not has_picture_shape:
@@ -70,7 +97,7 @@ def working_copies(picture: Picture) -> list[bytes]:
     if not (picture.width and picture.height):
         raise UnreadablePhotoError("an empty picture")
     try:
-        return [to_jpeg(frame_of(picture.copy()).pixels)]
+        return [frame_of(picture.copy(), size).pixels]
     except AssertionError as error:
         raise UnreadablePhotoError("its file was closed before it was loaded") from error
     except (OSError, ValueError) as error:
@@ -91,6 +118,7 @@ def require_describable(space: Mapping[str, Any]) -> None:
             f"The space '{name}' needs the model in {space['model']}, which is missing."
         )
     is_upgraded = (space["version"], space["decoder"]) != (version, decoding.VERSION)
+    is_upgraded |= space.get("regions", regions.VERSION) != regions.VERSION
     if is_upgraded or (sizes and sizes != _sizes(model_files(Path(space["model"])))):
         raise StudyError(
             f"The space '{name}' has changed since its models were trained, by an upgrade or a new "
@@ -102,16 +130,31 @@ def _sizes(files: Mapping[str, Sequence[int]]) -> dict[str, int]:
     return {name: size for name, (size, _) in files.items()}
 
 
-def _open_space(space: Mapping[str, Any], device: Device) -> Callable[[Sequence[bytes]], Floats]:
+def _open_space(
+    space: Mapping[str, Any], device: Device
+) -> Callable[[Sequence[FrameCopy]], Described]:
     require_describable(space)
     if "model" not in space:
-        return partial(describe_copies, space["name"])
+        return lambda frames: Described(describe_copies(space["name"], (f.jpeg for f in frames)))
     require_deep_extra(space["name"])
     folder = model_folder(space["model"], revision=space["revision"])
-    return open_embedder(folder, space["precision"], space["size"], device).embed_photos
+    embedder = open_embedder(folder, space["precision"], space["size"], device)
+    tiler = Tiler(Tiling(**space["tiling"]), embedder) if "tiling" in space else None
+
+    def describe(frames: Sequence[FrameCopy]) -> Described:
+        embeddings = np.array(list(embedder.each_embedding(frame.jpeg for frame in frames)))
+        sources: list[Iterable[Tiles]] = []
+        if "regions" in space and embeddings.shape[1] > 1:
+            sources.append(map(pack, embeddings))
+        if tiler:
+            sources.append(tiler.each_frame(f.large for f in frames if f.large is not None))
+        tiles = list(map(np.concatenate, zip(*sources, strict=True)))
+        return Described(embeddings[:, 0], Regions.of(tiles) if tiles else None)
+
+    return describe
 
 
-def describe_space(layout: Layout, name: str) -> dict[str, Any]:
+def describe_space(layout: Layout, name: str, tiling: Tiling | None = None) -> dict[str, Any]:
     """How a study's features in one space were made, as `Describer` takes it."""
     space = {"name": name, "decoder": read_json(layout.decoder)["version"]}
     space |= read_json(layout.space_plan(name))
@@ -120,4 +163,6 @@ def describe_space(layout: Layout, name: str) -> dict[str, Any]:
         # A cached model's folder is named after its revision, which the hub may move past.
         space["revision"] = None if space["files"] else folder.name
         space["model"] = model_source(space, layout.root)
+    if tiling:
+        space["tiling"] = tiling.model_dump(mode="json", include=set(Tiling.model_fields))
     return space

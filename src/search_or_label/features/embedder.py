@@ -1,5 +1,6 @@
 """What the runtimes of a pretrained model share: the pictures going in, and the vectors out."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from PIL import Image
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.features import hardware
 from search_or_label.features.decoding import from_jpeg
+from search_or_label.features.regions import CELLS
+from search_or_label.library.boxes import areas, common_areas, grid
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,15 +25,15 @@ class Embedder(ABC):
     """A pretrained model. A photo's vector never depends on those that it is embedded with."""
 
     @abstractmethod
-    def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
-        """Yield a unit vector for each picture, or working copy."""
+    def each_embedding(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
+        """Yield unit vectors for each picture, or working copy: its own, then any regions'."""
 
     @abstractmethod
     def embed_names(self, names: Sequence[str]) -> Floats:
         """Return (names, d): the unit vectors that photos of these concepts lie close to."""
 
     def embed_photos(self, photos: Iterable[Pixels | bytes]) -> Floats:
-        return np.array(list(self.each_vector(photos)), dtype=np.float32)
+        return np.array([own for own, *_ in self.each_embedding(photos)], dtype=np.float32)
 
 
 def square(photo: Pixels | bytes, side: int) -> Pixels:
@@ -52,12 +55,29 @@ def in_threads(
         yield from (future.result() for future in begun)
 
 
-def pooled(output: Any, xp: ModuleType = np) -> Any:
-    """Make unit vectors of a model's own (photos, d), or of its tokens. `xp` may be PyTorch."""
-    if output.ndim == 3:
-        # The class token tells the main subject; the patches add small things in the background.
-        output = xp.hstack([_unit(output[:, 0]), pool_patches(output[:, 1:], xp)])
-    return _unit(output)
+def pooled(output: Any, are_tokens: bool, xp: ModuleType = np) -> Any:
+    """Make unit vectors (photos, 1 + regions, d) of a model's own, or of its tokens.
+
+    `xp` may be PyTorch.
+    """
+    if not are_tokens:
+        return _unit(output)
+    # The class token tells the main subject; the patches add small things in the background.
+    subject, patches = _unit(output[:, :1]), output[:, 1:]
+    parts = pool_patches(patches, xp)[:, None]
+    if (shares := patch_shares(patches.shape[1])) is not None:
+        in_cells = xp.asarray(shares, device=patches.device) @ _unit(patches)
+        parts = xp.concatenate([parts, _unit(in_cells)], axis=1)
+    return _unit(xp.concatenate([xp.broadcast_to(subject, parts.shape), parts], axis=2))
+
+
+def patch_shares(patches: int) -> Floats | None:
+    """(regions, patches) How much of each patch lies in each region, if they form a square."""
+    side = math.isqrt(patches)
+    if side * side != patches:
+        return None
+    boxes = grid(side, side)
+    return (common_areas(CELLS[:, None], boxes) / areas(boxes)).astype(np.float32)
 
 
 def pool_patches(patches: Any, xp: ModuleType = np) -> Any:

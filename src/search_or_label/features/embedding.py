@@ -15,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
-from search_or_label.features.embedder import Embedder, in_threads, pooled, square
-from search_or_label.features.weights import picture_side
+from search_or_label.features.embedder import Embedder, in_threads, patch_shares, pooled, square
+from search_or_label.features.weights import gives_tokens, picture_side
 from search_or_label.files import read_json
 from search_or_label.settings.inputs import Device
 
@@ -34,11 +34,13 @@ class ImageTower(torch.nn.Module):  # type: ignore[misc]
 
     Attributes:
         side: The one that the model was trained on, or `size` rounded down to whole patches.
+        gives_tokens: Whether the model leaves the pooling to us.
     """
 
     def __init__(self, model: Any, folder: Path, size: int | None) -> None:
         super().__init__()
         self.model, self.side, self._options = model, picture_side(folder), {}
+        self.gives_tokens = gives_tokens(folder)
         if size:
             vision = getattr(model.config, "vision_config", model.config)
             # A model with stages, such as Swin, needs a picture that it can halve at each of them.
@@ -56,8 +58,13 @@ class ImageTower(torch.nn.Module):  # type: ignore[misc]
     def forward(self, squares: torch.Tensor) -> torch.Tensor:
         scaled = (squares.float() / 255 - self.image_mean) / self.image_std
         given = {"pixel_values": scaled.permute(0, 3, 1, 2).to(self.model.dtype), **self._options}
-        if hasattr(self.model, "get_image_features"):
-            return self.model.get_image_features(**given).pooler_output.float()
+        if not self.gives_tokens:
+            output = self.model.get_image_features(**given)
+            vectors = output.pooler_output[:, None]
+            head = getattr(getattr(self.model, "vision_model", None), "head", None)
+            if hasattr(head, "probe"):
+                vectors = torch.cat([vectors, pool_regions(head, output.last_hidden_state)], dim=1)
+            return vectors.float()
         tokens, config = self.model(**given).last_hidden_state.float(), self.model.config
         if tokens.ndim != 3:
             raise StudyError(
@@ -68,6 +75,26 @@ class ImageTower(torch.nn.Module):  # type: ignore[misc]
         if registers := getattr(config, "num_register_tokens", 0):
             return torch.cat([tokens[:, :1], tokens[:, 1 + registers :]], dim=1)
         return tokens
+
+
+def pool_regions(head: Any, tokens: torch.Tensor) -> torch.Tensor:
+    """Run SigLIP's pooling head on each region's patches: (photos, n, d) to (photos, regions, d).
+
+    The head attends with one fixed query. So that query is folded into the keys' weights, and the
+    values' weights are applied after the averaging, which leaves a hundredth of the model's work.
+    """
+    attention, (photos, patches, width) = head.attention, tokens.shape
+    by_head = (3, attention.num_heads, attention.head_dim)
+    of_query, of_keys, of_values = attention.in_proj_weight.view(*by_head, -1)
+    query_bias, _, value_bias = attention.in_proj_bias.view(by_head)
+    query = (of_query @ head.probe.flatten() + query_bias) * attention.head_dim**-0.5
+    logits = (query[:, None] @ of_keys)[:, 0] @ tokens.mT
+    shares = torch.as_tensor(patch_shares(int(patches))).clamp(min=1e-30).log().to(logits)
+    weights = (logits[:, :, None] + shares).softmax(dim=-1)
+    averages = (weights.flatten(1, 2) @ tokens).view(photos, attention.num_heads, -1, width)
+    values = averages @ of_values.mT + value_bias[:, None]
+    attended = attention.out_proj(values.transpose(1, 2).flatten(2))
+    return attended + head.mlp(head.layernorm(attended))
 
 
 class FloatEmbedder(Embedder):
@@ -90,7 +117,7 @@ class FloatEmbedder(Embedder):
             self._tower = ImageTower(self._model, folder, size).to(self._device).eval()
         self._blas = ThreadpoolController().select(user_api="blas")
 
-    def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
+    def each_embedding(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
         torch.set_num_threads(hardware.threads())
         size = _BATCH_SIZES[self._device]
         squares = in_threads(partial(square, side=self._tower.side), photos, ahead=2 * size)
@@ -120,10 +147,10 @@ class FloatEmbedder(Embedder):
 
     def _pooled(self, output: torch.Tensor) -> Floats:
         if self._device == "cuda":
-            return pooled(output, torch).cpu().numpy()
+            return pooled(output, self._tower.gives_tokens, torch).cpu().numpy()
         # Apple's GPUs lack PyTorch's solver, and on a processor it can hang with several threads.
         with self._blas.limit(limits=1):
-            return pooled(output.cpu().numpy())
+            return pooled(output.cpu().numpy(), self._tower.gives_tokens)
 
     def embed_names(self, names: Sequence[str]) -> Floats:
         torch.set_num_threads(hardware.threads())
@@ -144,7 +171,7 @@ class FloatEmbedder(Embedder):
         )
         with self._on_the_device(), torch.inference_mode():
             output = self._model.get_text_features(input_ids=tokens["input_ids"].to(self._device))
-            return pooled(output.pooler_output.float().cpu().numpy())
+            return pooled(output.pooler_output.float().cpu().numpy(), are_tokens=False)
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -16,13 +16,13 @@ from search_or_label.cache import digest
 from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.features.embedder import Embedder, in_threads, pooled, square
-from search_or_label.features.weights import model_files
+from search_or_label.features.weights import gives_tokens, model_files
 from search_or_label.files import cache_folder, written_whole
 from search_or_label.locking import lock
 from search_or_label.settings.inputs import Device
 
-RECIPE = 1
-"""Raise it, with `EMBEDDING_VERSION`, when `quantization` gives another model."""
+RECIPE = 2
+"""Raise it when `quantization` gives another model, and `EMBEDDING_VERSION` if its vectors differ."""
 
 
 def import_openvino() -> ModuleType:
@@ -71,8 +71,8 @@ class Int8Embedder(Embedder):
     def __init__(self, folder: Path, size: int | None, device_for_text: Device) -> None:
         self._folder, self._size, self._device = folder, size, device_for_text
 
-    def each_vector(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
-        idle, side = self._requests
+    def each_embedding(self, photos: Iterable[Pixels | bytes]) -> Iterator[Floats]:
+        (idle, side), are_tokens = self._requests, gives_tokens(self._folder)
 
         def embed(photo: Pixels | bytes) -> Floats:
             pixels, request = square(photo, side), idle.get()
@@ -80,7 +80,7 @@ class Int8Embedder(Embedder):
                 output = request.infer(pixels[None])[0]
             finally:
                 idle.put(request)
-            return pooled(output)[0]
+            return pooled(output, are_tokens)[0]
 
         with threadpool_limits(1, "blas"):
             yield from in_threads(embed, photos, ahead=4 * hardware.threads())

@@ -10,6 +10,7 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Pixels
 from search_or_label.errors import StudyError
+from search_or_label.features import regions
 from search_or_label.features.decoding import from_jpeg
 from search_or_label.features.weights import EMBEDDING_VERSION, model_files, precision_and_size
 from search_or_label.settings.base import nearest
@@ -64,6 +65,7 @@ def _embedding_fingerprint(space: Space, folder: Path, device: Device) -> dict[s
         "precision": precision,
         "size": size,
         "embeds_text": space.embeds_text,
+        **({} if space.regions is False else {"regions": regions.VERSION}),
     }
 
 

@@ -53,6 +53,11 @@ def reading_of(folder: Path) -> dict[str, int]:
     return {name: value for name, value in unusual.items() if value}
 
 
+def gives_tokens(folder: Path) -> bool:
+    """A model of pictures alone does. One that has a second tower pools them in its own way."""
+    return "vision_config" not in read_json(folder / "config.json")
+
+
 def model_source(fingerprint: Mapping[str, Any], root: Path) -> str:
     """A hub's name as it is, and a local model's folder in full."""
     model = fingerprint["model"]

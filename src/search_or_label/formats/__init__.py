@@ -7,6 +7,7 @@ EXPORT_NAMES = {
     "xmp-lightroom": "xmp-lightroom",
     "imagefolder": "metadata.jsonl",
     "label-studio": "tasks.json",
+    "coco": "instances.json",
     "labels": "labels.csv",
     "model": "model.zip",
 }

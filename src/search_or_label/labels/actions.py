@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from search_or_label.errors import UnknownError
-from search_or_label.labels.store_file import WITH_ACTIONS, StoreFile
+from search_or_label.labels.store_file import WITH_ACTIONS, WITH_BOXES, StoreFile
 
 Kind = Literal["page", "review", "correction", "batch", "import", "add", "edit", "remove"]
 
@@ -47,6 +47,8 @@ class Said(NamedTuple):
     photos: int
     image: str
     """One of those photos."""
+    is_boxed: bool
+    """Whether any of them is about a part of its photo."""
 
 
 class ActionLog:
@@ -171,11 +173,12 @@ class ActionLog:
         )
 
     def _said_in(self, action: str) -> list[Said]:
+        x, boxes = self._file.beside_judgements("boxes", ["x"], WITH_BOXES)
         rows = self._read(
-            """SELECT task, purpose, mode, amends, name, state, count(), min(image)
+            f"""SELECT task, purpose, mode, amends, name, state, count(), min(image), count({x}) > 0
             FROM action_answers CROSS JOIN answers USING (answer) CROSS JOIN tasks USING (task)
             CROSS JOIN concepts CROSS JOIN judgements USING (concept, answer)
-            CROSS JOIN photos USING (photo)
+            CROSS JOIN photos USING (photo) {boxes}
             WHERE action = ? GROUP BY answer, concept, state ORDER BY answer, name""",
             action,
         )

@@ -17,10 +17,11 @@ from search_or_label.labels.settling import (
     settle,
     settle_together,
 )
+from search_or_label.library.boxes import Box
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.settings.relations import Relations
 
-COLUMNS = ["concept", "photo", "state", "annotator", "purpose", "probability"]
+COLUMNS = ["concept", "photo", "state", "annotator", "purpose", "probability", *Box._fields]
 
 
 class Labels:
@@ -153,5 +154,6 @@ class Labels:
             table["state"].to_numpy(np.int8),
             np.array(purposes, dtype=str)[kinds],
             table["probability"].to_numpy(float),
+            table.reindex(columns=list(Box._fields)).to_numpy(np.float32),
             names,
         )

@@ -13,6 +13,7 @@ from search_or_label.cache import Cache, digest
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.labels.settling import EXAMPLE, LISTED
+from search_or_label.library.boxes import Box, split_fragment
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
@@ -111,8 +112,16 @@ class Placer:
 
     @cached_property
     def _listed_rows(self) -> pd.DataFrame:
-        pairs = [(image, key) for key, images in self._examples.items() for image in images]
-        examples = pd.DataFrame(pairs, columns=["image", "concept"], dtype="str")
+        parts = [
+            (key, *split_fragment(name)) for key, names in self._examples.items() for name in names
+        ]
+        examples = pd.DataFrame(
+            [
+                {"image": image, "concept": key, **(box._asdict() if box else {})}
+                for key, image, box in parts
+            ],
+            columns=["image", "concept", *Box._fields],
+        ).astype({"image": "str", "concept": "str"} | dict.fromkeys(Box._fields, "float64"))
         listed = pd.concat(
             [
                 self._listed.table.assign(purpose=LISTED),
@@ -166,4 +175,6 @@ def _denials(looks: pd.DataFrame, table: pd.DataFrame, concept: int) -> pd.DataF
     look = ["answer", "photo"]
     said = pd.MultiIndex.from_frame(table.loc[table["concept"] == concept, look])
     silent = looks[~pd.MultiIndex.from_frame(looks[look]).isin(said)]
-    return silent.assign(concept=concept, state=np.int8(ABSENT))
+    return silent.assign(
+        concept=concept, state=np.int8(ABSENT), **dict.fromkeys(Box._fields, np.nan)
+    )

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from search_or_label.labels.timing import SECONDS_PER_HOUR
+from search_or_label.library.boxes import Box
 from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
@@ -28,6 +29,8 @@ class Judgement(NamedTuple):
     state: int
     """`PRESENT`, `ABSENT`, or `NOT_JUDGED` for unsure."""
     probability: float | None = None
+    box: Box | None = None
+    """With a yes, where the concept is. A no is then about that part of the photo alone."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +116,7 @@ ANSWER_COLUMNS = {
     "state": "int8",
     "probability": "float64",
     "is_new_keyword": "bool",
+    **dict.fromkeys(Box._fields, "float64"),
 }
 """`name` is the concept's at the time. A new keyword is one that its task did not offer."""
 

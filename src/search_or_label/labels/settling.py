@@ -5,6 +5,9 @@ majority of what each person said last, where a tie leaves it not judged. Last c
 file. Labels of related concepts then settle each other, and a machine's answer is never a label.
 An example counts as the earliest review, and a withdrawal voids the store's earlier answers.
 A retraction voids only those of its own annotator.
+
+A no to a crop is no label, as the concept may be elsewhere in the photo. Until somebody answers for
+the whole photo, it stands in for one where models are trained and tested, and nowhere else.
 """
 
 from collections.abc import Mapping
@@ -19,6 +22,7 @@ from numpy.typing import NDArray
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.labels.records import BUDGETED, CORRECTION
+from search_or_label.library.boxes import BoxedAnswers
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.settings.relations import Relations
 
@@ -47,6 +51,7 @@ class ConceptLabels:
         purposes: The ways in which photos were chosen for people to answer.
         spotted: The numbers of the photos that were corrected among others which were left alone.
         verdicts: The reviews, and the audit's answers that stand, which `answers` leaves out.
+        boxes: For each positive that has one its latest box, and the crops behind `denied_in_part`.
         digest: Of all that these were settled from.
     """
 
@@ -59,7 +64,22 @@ class ConceptLabels:
     purposes: frozenset[str]
     spotted: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
     verdicts: "Votes | None" = None
+    boxes: BoxedAnswers = field(default_factory=BoxedAnswers)
     digest: str = ""
+
+    @cached_property
+    def denied_in_part(self) -> Ints:
+        """The numbers of the photos of which nothing is known but that some crops do not show it."""
+        return np.unique(self.boxes.rows[~self.boxes.present])
+
+    @cached_property
+    def presumed(self) -> States:
+        """The labels, with a no for the photos that are `denied_in_part`."""
+        if not len(self.denied_in_part):
+            return self.states
+        states = self.states.copy()
+        states[self.denied_in_part] = ABSENT
+        return states
 
     def last_reviewer(self, photo: int) -> str | None:
         own = self.verdicts and self.verdicts.rows(self.verdicts.photos == photo)
@@ -96,7 +116,7 @@ class ConceptLabels:
         A glance at the top of a ranking that is mostly right is nearly all positives. A model or
         a cut that was fitted to it would reach far into the photos that nobody saw.
         """
-        left_alone, denied = self.answers.left_alone, np.sum(self.states[self.spotted] == ABSENT)
+        left_alone, denied = self.answers.left_alone, np.sum(self.presumed[self.spotted] == ABSENT)
         is_mostly_wrong = denied >= max(np.sum(left_alone == PRESENT), _FEWEST_NEGATIVES)
         glanced = left_alone != NOT_JUDGED
         glanced[self.spotted] = True
@@ -106,7 +126,7 @@ class ConceptLabels:
     @property
     def sample(self) -> States:
         """The labels that can stand for other photos, with what was left alone among them."""
-        states = self.answers.or_left_alone(self.states)
+        states = self.answers.or_left_alone(self.presumed)
         left_out = self.unsampled if self.glanced_at is None else self.unsampled | self.glanced_at
         return np.where(left_out, NOT_JUDGED, states).astype(np.int8)
 
@@ -121,7 +141,7 @@ class ConceptLabels:
 
     @cached_property
     def seen(self) -> int:
-        return int(np.count_nonzero(self.answered))
+        return int(np.count_nonzero(self.answered)) + len(self.denied_in_part)
 
     @property
     def has_ranked_photos(self) -> bool:
@@ -150,10 +170,11 @@ class Votes:
     states: States
     purposes: NDArray[np.str_]
     probabilities: Floats
+    boxes: Floats
     names: list[str]
 
     def rows(self, kept: Bools | Ints | slice) -> Self:
-        columns = ("photos", "annotators", "states", "purposes", "probabilities")
+        columns = ("photos", "annotators", "states", "purposes", "probabilities", "boxes")
         return replace(self, **{column: getattr(self, column)[kept] for column in columns})
 
     def with_own_names(self) -> Self:
@@ -164,6 +185,14 @@ class Votes:
     def pairs(self) -> Ints:
         """A number for each pair of a photo and an annotator."""
         return self.photos * len(self.names) + self.annotators
+
+    @property
+    def has_box(self) -> Bools:
+        return ~np.isnan(self.boxes[:, 0])
+
+    @property
+    def denies_a_crop(self) -> Bools:
+        return self.has_box & (self.states == ABSENT)
 
     def is_latest(self) -> Bools:
         """Whether that annotator said nothing later about that photo."""
@@ -197,7 +226,8 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     is_listed, is_seen = votes.purposes == LISTED, votes.purposes == "seen"
     in_file, seen = (votes.rows(kind).with_copies(finder) for kind in (is_listed, is_seen))
     listed = _listed_labels(in_file, finder, covered)
-    people = votes.rows(~is_listed & ~is_seen).with_copies(finder).with_own_names()
+    people = votes.rows(~is_listed & ~is_seen).with_copies(finder)
+    people = _without_needless_crops(people, listed).with_own_names()
     is_review = np.isin(people.purposes, REVIEWS)
     # Or a tag that a review has confirmed would stay, as certain, although an audit denies it.
     is_audit = (people.purposes == "audit") & (people.states != NOT_JUDGED)
@@ -224,6 +254,8 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     volunteered = _volunteered(reviews, latest, listed)
     spotted = np.unique(seen.photos[volunteered[seen.photos]])
     volunteered[spotted] = False
+    in_part = people.photos[people.denies_a_crop]
+    states[in_part], answered[in_part] = NOT_JUDGED, False
     return ConceptLabels(
         states,
         answered,
@@ -234,6 +266,29 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         frozenset(np.unique(people.purposes).tolist()),
         spotted,
         people.rows(is_decisive),
+        _standing_boxes(people, states),
+    )
+
+
+def _without_needless_crops(people: Votes, listed: States) -> Votes:
+    """A no to a crop neither adds to an answer about the whole photo, nor contradicts one."""
+    is_crop = people.denies_a_crop
+    is_known = np.isin(people.photos, people.photos[~is_crop]) | (
+        listed[people.photos] != NOT_JUDGED
+    )
+    return people.rows(~(is_crop & is_known))
+
+
+def _standing_boxes(people: Votes, states: States) -> BoxedAnswers:
+    found = people.rows(
+        people.has_box & (people.states == PRESENT) & (states[people.photos] == PRESENT)
+    )
+    found = found.rows(~pd.Index(found.photos).duplicated(keep="last"))
+    denied = people.rows(people.denies_a_crop)
+    return BoxedAnswers(
+        np.append(found.photos, denied.photos),
+        np.vstack([found.boxes, denied.boxes]),
+        np.append(found.states, denied.states) == PRESENT,
     )
 
 
@@ -325,16 +380,20 @@ def settle_together(
     if len(concepts) == 1:
         return Family({concepts[0]: replace(alone[0], digest=inputs)}, {})
     # A review outranks what contradicts it in another concept too.
-    corrected, _ = relations.close(np.array([labels.answers.corrected for labels in alone]))
     said = np.array([labels.states for labels in alone])
+    reviewed = np.array([labels.answers.corrected for labels in alone])
+    corrected, _ = relations.close(np.where(said == NOT_JUDGED, said, reviewed))
     closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
     together, handpicked = {}, np.any([labels.handpicked for labels in alone], axis=0)
     for concept, labels, states, certain in zip(concepts, alone, closed, corrected, strict=True):
-        was_asked = (labels.answers.counts() > 0) | (labels.answers.corrected != NOT_JUDGED)
+        # What follows for a whole photo outranks a no to a crop of it.
+        in_part = labels.presumed != labels.states
+        is_moot = in_part & (states != NOT_JUDGED)
+        certain = np.where(in_part & ~is_moot, labels.answers.corrected, certain)
+        given = labels.answers.rows(~is_moot[labels.answers.photos])
+        was_asked = (given.counts() > 0) | ((labels.answers.corrected != NOT_JUDGED) & ~is_moot)
         implied = (states != NOT_JUDGED) & ~was_asked
-        answers = labels.answers.plus(
-            "", np.flatnonzero(implied), states[implied] == PRESENT, implied=True
-        )
+        answers = given.plus("", np.flatnonzero(implied), states[implied] == PRESENT, implied=True)
         left_alone = np.where(implied, NOT_JUDGED, answers.left_alone)
         together[concept] = replace(
             labels,
@@ -342,6 +401,7 @@ def settle_together(
             answered=labels.answered | (states != NOT_JUDGED),
             answers=replace(answers, corrected=certain, left_alone=left_alone),
             handpicked=labels.handpicked | (implied & handpicked),
+            boxes=labels.boxes.among(~is_moot[labels.boxes.rows]),
             digest=inputs,
         )
     return Family(together, dict(zip(concepts, clashing & (said != NOT_JUDGED), strict=True)))

@@ -26,10 +26,12 @@ from search_or_label.labels.records import (
 from search_or_label.labels.store_file import (
     WITH_ACTIONS,
     WITH_AUDITS,
+    WITH_BOXES,
     WITH_LASTING_AUDITS,
     WITH_MACHINES,
     StoreFile,
 )
+from search_or_label.library.boxes import Box
 from search_or_label.library.library import Photo
 from search_or_label.settings.study import Promise
 
@@ -49,7 +51,7 @@ _QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
     SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
            json_extract(value, '$[1]') AS name, json_extract(value, '$[2]') AS state,
-           json_extract(value, '$[3]') AS probability
+           json_extract(value, '$[3]') AS probability, json_extract(value, '$[4]') AS box
     FROM json_each(?1))"""
 
 
@@ -136,13 +138,17 @@ class LabelStore:
         answers = self._file.run(f"SELECT answer FROM {self._standing} WHERE task = ?", task)
         if not answers:
             return None
+        box, boxes = self._file.beside_judgements("boxes", Box._fields, WITH_BOXES)
         rows = self._file.run(
-            """SELECT image, pixels, name, state FROM concepts CROSS JOIN judgements USING (concept)
-            CROSS JOIN photos USING (photo)
-            WHERE answer IN (SELECT value FROM json_each(?)) ORDER BY answer""",
+            f"""SELECT image, pixels, name, state, {box}
+            FROM concepts CROSS JOIN judgements USING (concept) CROSS JOIN photos USING (photo)
+            {boxes} WHERE answer IN (SELECT value FROM json_each(?)) ORDER BY answer""",
             json.dumps([answer for (answer,) in answers]),
         )
-        judgements = [Judgement(Photo(image, pixels), *said) for image, pixels, *said in rows]
+        judgements = [
+            Judgement(Photo(image, pixels), name, state, box=None if box[0] is None else Box(*box))
+            for image, pixels, name, state, *box in rows
+        ]
         return StandingAnswer(max(answers)[0], judgements)
 
     def first_answer(self, task: str) -> int | None:
@@ -283,18 +289,18 @@ class LabelStore:
 
     def _answers(self, tasks: Sequence[str]) -> pd.DataFrame:
         """The judgements of these tasks that stand."""
-        probability, probabilities = "NULL", ""
-        if self._file.format_version >= WITH_MACHINES:
-            probability = "probability"
-            probabilities = "LEFT JOIN probabilities USING (concept, answer, photo)"
+        probability, probabilities = self._file.beside_judgements(
+            "probabilities", ["probability"], WITH_MACHINES
+        )
+        box, boxes = self._file.beside_judgements("boxes", Box._fields, WITH_BOXES)
         statement = f"""
             SELECT answer, task, annotator,
                 iif(purpose = 'review' AND method = '{CORRECTION}', method, purpose),
                 mode, name, image, pixels, state, {probability},
                 iif(mode = 'tag' AND state = 1, NOT EXISTS (
-                    SELECT 1 FROM json_each(content, '$.concepts') WHERE value = name), 0)
+                    SELECT 1 FROM json_each(content, '$.concepts') WHERE value = name), 0), {box}
             FROM concepts CROSS JOIN judgements USING (concept) CROSS JOIN answers USING (answer)
-            CROSS JOIN tasks USING (task) CROSS JOIN photos USING (photo) {probabilities}
+            CROSS JOIN tasks USING (task) CROSS JOIN photos USING (photo) {probabilities} {boxes}
             WHERE judgements.answer IN (SELECT value FROM json_each(?))
             ORDER BY answer, photo, concept"""
         rows, amended = [], set()
@@ -373,6 +379,8 @@ class LabelStore:
         self._add_judgements(answer, given := json.dumps(judgements))
         if any(judgement.probability is not None for judgement in judgements):
             self._add_probabilities(answer, given)
+        if any(judgement.box for judgement in judgements):
+            self._add_boxes(answer, given)
 
     def _add_judgements(self, answer: int, given: str) -> None:
         """One statement a table: row by row, a busy policy thread would cut in at every row."""
@@ -395,6 +403,17 @@ class LabelStore:
             f"""{_GIVEN} INSERT INTO probabilities SELECT concept, ?2, photo, probability
             FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)
             WHERE probability IS NOT NULL""",
+            given,
+            answer,
+        )
+
+    def _add_boxes(self, answer: int, given: str) -> None:
+        self._file.upgrade(WITH_BOXES)
+        sides = ", ".join(f"json_extract(box, '$[{place}]')" for place in range(len(Box._fields)))
+        self._file.run(
+            f"""{_GIVEN} INSERT INTO boxes SELECT concept, ?2, photo, {sides}
+            FROM given CROSS JOIN photos USING (image, pixels) CROSS JOIN concepts USING (name)
+            WHERE box IS NOT NULL""",
             given,
             answer,
         )

@@ -15,8 +15,8 @@ from typing import Any
 from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.locking import has_record_locks
 
-FORMAT_VERSION = 5
-WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS, WITH_ACTIONS = 2, 3, 4, 5
+FORMAT_VERSION = 6
+WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS, WITH_ACTIONS, WITH_BOXES = 2, 3, 4, 5, 6
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
@@ -26,6 +26,7 @@ _ADDED_TABLES = {
     WITH_AUDITS: ["audits"],
     WITH_LASTING_AUDITS: ["audit_subjects", "audit_questions"],
     WITH_ACTIONS: ["actions", "action_answers", "reversals", "definitions"],
+    WITH_BOXES: ["boxes"],
 }
 
 
@@ -75,6 +76,12 @@ class StoreFile:
     @property
     def format_version(self) -> int:
         return self.run("PRAGMA user_version")[0][0]
+
+    def beside_judgements(self, table: str, columns: Sequence[str], since: int) -> tuple[str, str]:
+        """Return what to select and to join for a table that adds to them from a format on."""
+        if self.format_version < since:
+            return ", ".join(["NULL"] * len(columns)), ""
+        return ", ".join(columns), f"LEFT JOIN {table} USING (concept, answer, photo)"
 
     def upgrade(self, version: int) -> None:
         """Go to a later format, within a transaction.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from search_or_label.library.boxes import split_fragment
 from search_or_label.library.matching import PhotoMatcher
 from search_or_label.library.scanning import Scan, scan_folder
 from search_or_label.settings.concepts import Concept
@@ -17,9 +18,11 @@ class Examples:
 
 
 def examples_among(concept: Concept, matcher: PhotoMatcher) -> list[str]:
-    """The ids of those that are photos of the collection."""
-    matches = map(matcher.candidates, concept.examples)
-    return [image for ids in matches if len(ids) == 1 for image in ids]
+    """The ids of those that are photos of the collection, each with any `Box.fragment` of it."""
+    matches = [
+        (matcher.candidates(name), box) for name, box in map(split_fragment, concept.examples)
+    ]
+    return [ids[0] + (box.fragment if box else "") for ids, box in matches if len(ids) == 1]
 
 
 def find_examples(
@@ -29,7 +32,7 @@ def find_examples(
     found, lost = Examples(), []
     for example in concept.examples:
         places = [Path(example), *([photos.absolute() / example] if photos else [])]
-        if len(matcher.candidates(example)) == 1:
+        if len(matcher.candidates(split_fragment(example)[0])) == 1:
             continue
         if photos and (folder := next((p for p in places if (root / p).is_dir()), None)):
             files = scan_folder(folder, root=root).photos

@@ -61,6 +61,13 @@ class Frames:
         frames = np.flatnonzero(self.photos == photo)
         return frames[np.argsort(self.times[frames], kind="stable")]
 
+    def near(self, photo: int, time: float) -> int:
+        """A described photo's frame that is nearest to a second, or for NaN its first."""
+        if np.isnan(time) or not self.has_clips:
+            return int(self.first[photo])
+        frames = self.of(photo)
+        return int(frames[np.argmin(np.abs(self.times[frames] - time))])
+
     def best(self, scores: Floats) -> Ints:
         """(photos,) Each photo's frame with the highest of these scores, or `NO_FRAME`."""
         if self._are_the_photos:

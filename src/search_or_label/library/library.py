@@ -1,6 +1,5 @@
 """A study's photos, known by their content, and where the features of their frames lie."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -100,13 +99,6 @@ class Library:
 
     def photo(self, place: int) -> Photo:
         return Photo(self.images[place], self.hashes[place])
-
-    def frame_near(self, photo: int, time: float) -> int:
-        """A described photo's frame that is nearest to a second, or for NaN its first."""
-        if math.isnan(time) or not self.frames.has_clips:
-            return int(self.frames.first[photo])
-        frames = self.frames.of(photo)
-        return int(frames[np.argmin(np.abs(self.frames.times[frames] - time))])
 
     def _follow(self, hashes: Mapping[str, str]) -> Ints:
         """Each photo's place among these: under its own name if it is there, else under any."""

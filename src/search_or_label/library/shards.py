@@ -71,6 +71,11 @@ def is_described(layout: Layout, shard: str, space: str) -> bool:
     )
 
 
+def is_tiled(layout: Layout, shard: str, space: str, tiling: str) -> bool:
+    tiles = layout.tiles(space, tiling, shard)
+    return is_decoded(layout, shard) and _is_newer(tiles, layout.working_copies(shard))
+
+
 def read_digests(layout: Layout, shards: Iterable[str]) -> dict[str, str]:
     """The digest of each file that was decoded for these shards, by id, or "" if none was kept."""
     digests: dict[str, str] = {}

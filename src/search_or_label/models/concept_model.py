@@ -15,7 +15,7 @@ from scipy.special import logit
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
 from search_or_label.models.cross_fitting import VERSIONS, WHOLE
 from search_or_label.models.evidence import MODELS, Evidence, Scores
-from search_or_label.models.parts import HANDPICKED, NewPhotos
+from search_or_label.models.parts import HANDPICKED, REGIONAL, NewPhotos
 from search_or_label.sampling import fold_of
 
 OWN_TAG, MACHINE, INTERCEPT = "own_tag", "machine", "intercept"
@@ -48,6 +48,22 @@ class ConceptModel:
         """What that part adds to `best`."""
         part = average_parts(spaces, {HANDPICKED: self.shares[HANDPICKED]}, evidence)
         return part[HANDPICKED] * self.blend[HANDPICKED][WHOLE]
+
+    def region_directions(self, spaces: Sequence[Scores], space: int) -> Floats | None:
+        """(d, VERSIONS) What a region of one space adds to `best` is its product with these."""
+        own, by_part = spaces[space], {}
+        if "zero_shot.regions" in own:
+            share, factor = own["zero_shot.regions"][0], own["zero_shot.normalisation"][1]
+            by_part["zero_shot"] = own["zero_shot.direction"][:, None] * (share * factor)
+        if REGIONAL in own:
+            by_part[REGIONAL] = own[f"{REGIONAL}_directions"]
+        terms = [
+            directions
+            * self.blend[part]
+            * self.shares[part][:, len(in_spaces(spaces[:space], part))]
+            for part, directions in by_part.items()
+        ]
+        return np.sum(terms, axis=0) if terms else None
 
     def score_untagged(self, spaces: Sequence[Scores], evidence: Evidence | None) -> Floats:
         """Blend the parts with no knowledge of rough tags. `evidence` is None for new photos."""

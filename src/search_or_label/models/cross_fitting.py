@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats, Ints, Keys
+from search_or_label.features.regions import first_highest
 from search_or_label.models.basis import MappedPhotos
 from search_or_label.models.blending import shares
 from search_or_label.sampling import FOLDS, fold_of, sample
@@ -28,6 +29,18 @@ _LEFT_OUT = [
 ]
 
 
+def _set_without(first: int, second: int) -> int:
+    return _LEFT_OUT.index((min(first, second), WHOLE if first == second else max(first, second)))
+
+
+VERSION_SETS = np.array([_set_without(version, WHOLE) for version in range(VERSIONS)])
+"""(VERSIONS,) The one of `training_sets` that each version learns from."""
+HELD_OUT_SETS = np.array(
+    [[_set_without(v, fold) for fold in range(FOLDS)] for v in range(VERSIONS)]
+)
+"""(VERSIONS, FOLDS) The one whose scores of a fold a version may tune on."""
+
+
 @dataclass(frozen=True)
 class CrossFit:
     """A model's versions. Each gives the collection scores of mean 0 and spread 1."""
@@ -38,7 +51,9 @@ class CrossFit:
     """(examples, VERSIONS) What each version may tune on: scores that never saw the example."""
 
 
-def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints, Floats]:
+def choose_examples(
+    positive: Bools, negative: Bools, keys: Keys, most: int = MOST_PER_CLASS
+) -> tuple[Ints, Floats]:
     """Return the rows to train on, in the order of their keys, and how many each stands for.
 
     The cap applies within each fold, so that one fold's labels never choose another's examples.
@@ -48,7 +63,7 @@ def choose_examples(positive: Bools, negative: Bools, keys: Keys) -> tuple[Ints,
     folds, stands_for = fold_of(keys), np.zeros(len(keys), dtype=np.float32)
     for fold in range(FOLDS):
         for members in (positive & (folds == fold), ~positive & (folds == fold)):
-            rows = sample(members, keys, MOST_PER_CLASS // FOLDS)
+            rows = sample(members, keys, most // FOLDS)
             stands_for[rows] = members.sum() / max(len(rows), 1)
     rows = sample(stands_for > 0, keys, len(keys))
     return judged[rows], stands_for[rows]
@@ -77,19 +92,23 @@ def into_versions(
 
     coefficients, held_out = [], []
     for version in range(VERSIONS):
-        unseen = [_set_without(version, fold) for fold in range(FOLDS)]
-        candidates = scores[np.arange(len(targets)), np.take(unseen, folds)]
+        candidates = scores[np.arange(len(targets)), HELD_OUT_SETS[version, folds]]
         known = folds != version
         mix = shares(candidates[known], targets[known]).astype(np.float32)
-        coefficients.append(fits[:, _set_without(version, WHOLE)] @ mix)
+        coefficients.append(fits[:, VERSION_SETS[version]] @ mix)
         held_out.append(candidates @ mix)
     return CrossFit(
         with_unit_spread(space, np.column_stack(coefficients)), np.column_stack(held_out)
     )
 
 
-def _set_without(first: int, second: int) -> int:
-    return _LEFT_OUT.index((min(first, second), WHOLE if first == second else max(first, second)))
+def witnesses(scores: Floats, photos: Ints) -> Bools:
+    """For each column of `scores` (n, k), mark the one row of each photo that scores highest."""
+    order = np.argsort(photos, kind="stable")
+    starts = np.unique(photos[order], return_index=True)[1]
+    is_witness = np.zeros(scores.shape, dtype=bool)
+    np.put_along_axis(is_witness, order[first_highest(scores[order], starts)], True, axis=0)
+    return is_witness
 
 
 def with_unit_spread(space: MappedPhotos, coefficients: Floats) -> Floats:

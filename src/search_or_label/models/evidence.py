@@ -1,12 +1,13 @@
 """What a learner is given for one concept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints, Keys, Rows, States
+from search_or_label.library.boxes import Box, BoxedAnswers
 from search_or_label.library.frames import Frames
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 
@@ -35,6 +36,10 @@ class Evidence:
     """The log-odds that each photo's answers add, if the labels are not taken as certain."""
     handpicked: Bools | None = None
     """The labels whose photos were chosen for what they show, if there are any."""
+    boxes: BoxedAnswers = field(default_factory=BoxedAnswers)
+    """For the labels that are about a part of their photo, which part."""
+    owners: Ints | None = None
+    """Where the entries are frames and some are of one clip, the photo of each."""
 
     @classmethod
     def blank(cls, keys: Keys) -> "Evidence":
@@ -47,12 +52,16 @@ class Evidence:
 
     def by_frame(self, frames: Frames) -> "Evidence":
         """From an entry for each photo to one for each frame."""
+        boxed = self.boxes.among(frames.described[self.boxes.rows])
+        boxed_frames = np.array(list(map(frames.near, boxed.rows, boxed.boxes[:, 4])), dtype=int)
         return Evidence(
             frames.keys,
             frames.spread(self.labels, NOT_JUDGED),
             frames.spread(self.tagged, False),
             [frames.spread(said, np.nan) for said in self.machines],
             handpicked=None if self.handpicked is None else frames.spread(self.handpicked, False),
+            boxes=boxed._replace(rows=boxed_frames),
+            owners=frames.photos if frames.has_clips else None,
         )
 
     @cached_property
@@ -68,6 +77,12 @@ class Evidence:
         """Those alone."""
         picked = False if self.handpicked is None else self.handpicked
         return np.where(picked, self.labels, NOT_JUDGED).astype(np.int8)
+
+    @property
+    def has_small_box(self) -> Bools:
+        """The labels that are about too little of their photo to say what it looks like."""
+        is_small = [Box.of(box).is_small for box in self.boxes.boxes]
+        return np.isin(np.arange(len(self.keys)), self.boxes.rows[np.array(is_small, dtype=bool)])
 
     @cached_property
     def has_labels(self) -> bool:

@@ -15,7 +15,7 @@ from search_or_label.models.concept_model import in_spaces
 from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.models.fitted import FITTED
 from search_or_label.models.from_names import match_of_pictures, read_name
-from search_or_label.models.parts import HANDPICKED, has_examples
+from search_or_label.models.parts import HANDPICKED, REGIONAL, has_examples
 
 _EVEN_ODDS_AT = 2.5
 """The match from which a name that fits most photos is likelier right than wrong."""
@@ -52,6 +52,9 @@ def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expe
         # The hints say that it is there, but a name that sees nothing cannot find many more.
         is_blind = name is not None and name.is_not_found
         return Expectation(most=min(_TIMES_THE_HINTS * hinted.mean(), 1)) if is_blind else None
+    is_unnamed = name is None or name.is_not_found
+    if is_unnamed and evidence.boxes.present.any() and (pointed := in_spaces(spaces, REGIONAL)):
+        return Expectation(most=_near_examples(pointed[0], evidence))
     # A name that does not recognise the concept's own pictures cannot say that it is missing.
     if name is None or (match is not None and match < FITTED.names.present_from):
         has_any = has_examples(spaces) and "search" in scores

@@ -4,6 +4,7 @@ A cosine with a name means little by itself, as some photos are close to every w
 that cosine less the photo's mean cosine with everyday words, in hundredths. It is about 0 for a
 name that has nothing to do with the photo, and about 12 for one that names its subject. Where
 another of the study's names matches clearly and better, the difference is held against a name.
+In a space that has regions, most of a photo's match is that of its best region.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,8 +17,10 @@ from scipy.special import expit
 
 from search_or_label.arrays import Floats, Keys, Rows
 from search_or_label.cache import digest
+from search_or_label.features.regions import RegionRows
 from search_or_label.models.evidence import Scores
 from search_or_label.models.fitted import FITTED
+from search_or_label.models.names_in_regions import NamesInRegions, share_of_the_best
 from search_or_label.ranking import normalisation
 from search_or_label.sampling import sample
 
@@ -182,17 +185,63 @@ def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floa
     return matches - np.maximum(clearest - np.maximum(matches, rival_from), 0)
 
 
+class Pooling(NamedTuple):
+    """How a frame's own match and that of its best region become one, on the same scale.
+
+    Attributes:
+        share: That of the region.
+        lift: What the best of many regions gains by luck, as everyday words show.
+    """
+
+    share: float = 0.0
+    lift: float = 0.0
+
+    def __call__(self, whole: Floats, best_region: Floats) -> Floats:
+        return (1 - self.share) * whole + self.share * (best_region - self.lift)
+
+
+def everyday_scale(
+    photos: Rows, keys: Keys, names: Names, regions: RegionRows | None
+) -> tuple[Pooling, float | None]:
+    """Return the pooling, and how far the top of an everyday word lies above its median."""
+    if names.everyday is None:
+        return Pooling(), None
+    count = round(_SAMPLED_PHOTOS / (regions.counts.mean() if regions else 1))
+    sampled, words = (
+        sample(np.ones(len(keys), dtype=bool), keys, count),
+        names.towards(names.everyday),
+    )
+    ((_, matches),) = _match_in_blocks(photos[sampled], words)
+    pooling = Pooling()
+    if regions:
+        some = regions[sampled]
+        best = some.highest(some.products(words.T)).T
+        pooling = Pooling(share_of_the_best(regions), float((best - matches).mean()))
+        matches = pooling(matches, best)
+    return pooling, float(np.median(_top(matches) - np.median(matches, axis=1)))
+
+
 def train_zero_shot(
-    photos: Rows, keys: Keys, names: Names, concepts: Sequence[int], rivals: Rivals
+    photos: Rows,
+    names: Names,
+    concepts: Sequence[int],
+    rivals: Rivals,
+    scale: tuple[Pooling, float | None],
+    in_regions: NamesInRegions | None = None,
 ) -> list[Scores]:
     """Score photos (n, d) by nothing but each of these concepts' names, in one product."""
     directions, rival_from = names.directions[list(concepts)], FITTED.names.rival_from
     all_matches = np.empty((len(concepts), len(photos)), dtype=np.float32)
     for block, matches in _match_in_blocks(photos, directions):
         all_matches[:, block] = matches
-    everyday_range, parts = _everyday_range(photos, keys, names), []
+    (pooling, everyday_range), parts = scale, []
     for concept, direction, matches in zip(concepts, directions, all_matches, strict=True):
         scores, part = against_rivals(matches, rivals.clearest, rival_from), {}
+        if in_regions:
+            best, clearest = in_regions.at_the_best(concept)
+            scores = pooling(scores, against_rivals(best, clearest, rival_from))
+            matches[:] = pooling(matches, best)
+            part["zero_shot.regions"] = np.array(pooling)
         if everyday_range is not None:
             reading = NameReading.of(matches, scores, everyday_range, rivals.outshine(concept))
             part["zero_shot.reading"] = np.array(reading)
@@ -234,14 +283,6 @@ def _match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, 
         features = photos[np.arange(len(photos))[block]].astype(np.float64)
         lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
         yield block, (directions @ features.T / lengths).astype(np.float32)
-
-
-def _everyday_range(photos: Rows, keys: Keys, names: Names) -> float | None:
-    if names.everyday is None:
-        return None
-    sampled = photos[sample(np.ones(len(keys), dtype=bool), keys, _SAMPLED_PHOTOS)]
-    ((_, matches),) = _match_in_blocks(sampled, names.towards(names.everyday))
-    return float(np.median(_top(matches) - np.median(matches, axis=1)))
 
 
 def _top(matches: Floats) -> Floats:

@@ -5,6 +5,8 @@ the doubtful photos, and a fit to them alone would know nothing of the rest. So 
 photos take part too, with the chances that a logistic regression on the labels gives them.
 """
 
+from functools import partial
+
 import numpy as np
 
 from search_or_label.arrays import Bools, Floats, Ints, Keys
@@ -14,6 +16,8 @@ from search_or_label.models.cross_fitting import (
     choose_examples,
     into_versions,
     training_sets,
+    with_unit_spread,
+    witnesses,
 )
 from search_or_label.models.linear import LOGISTIC, SQUARED, fit_linear, sigmoid
 from search_or_label.sampling import fold_of
@@ -32,20 +36,44 @@ _LOGISTIC_PENALTIES = {"features": 0.15, "bias": 0.25, "guide": 4.0}
 
 
 def fit_to_photos(
-    space: MappedPhotos, keys: Keys, positive: Bools, negative: Bools, guide: Floats | None = None
+    space: MappedPhotos,
+    keys: Keys,
+    positive: Bools,
+    negative: Bools,
+    guide: Floats | None = None,
+    owners: Ints | None = None,
 ) -> CrossFit:
-    """Fit a model to the `positive` and `negative` photos.
+    """Fit a model to the `positive` and `negative` frames.
 
-    `guide` has another model's score for each photo, and helps to guess at the unjudged ones.
+    `guide` has another model's score for each, and helps to guess at the unjudged ones. With
+    `owners`, a yes for a clip says only that one of its keyframes shows the concept. A first fit
+    then finds that one, and a second leaves the others out.
     """
     rows, _ = choose_examples(positive, negative, keys)
     targets, folds = positive[rows].astype(np.float32), fold_of(keys[rows])
     design = np.column_stack([space[rows], np.ones(len(rows), dtype=np.float32)])
-    sets = training_sets(folds)
+    guide = np.zeros(len(space), dtype=np.float32) if guide is None else guide
+    fit = partial(_fit, space, design, targets, rows, guide, (positive | negative).mean())
+    fits = fit(sets := training_sets(folds))
+    if owners is not None and len(rows):
+        scores = guide[rows, None] + design[:, :-1] @ with_unit_spread(space, fits[..., -1])
+        fits = fit(sets & (witnesses(scores, owners[rows]) | negative[rows, None]))
+    return into_versions(space, fits, design[:, :-1], targets, folds)
 
+
+def _fit(
+    space: MappedPhotos,
+    design: Floats,
+    targets: Floats,
+    rows: Ints,
+    guide: Floats,
+    share_judged: float,
+    sets: Bools,
+) -> Floats:
+    """Return (dimensions, sets, candidates)."""
     # The coordinates are uncorrelated, so the loss on the unjudged photos is a penalty on each
     # coefficient's distance from a value, and they need not be examples.
-    unjudged = _UNJUDGED_WEIGHT * len(space.reference) * (1 - (positive | negative).mean())
+    unjudged = _UNJUDGED_WEIGHT * len(space.reference) * (1 - share_judged)
     stiffness = unjudged * np.append(space.variances, 1)[:, None]
     pull = np.zeros((design.shape[1], sets.shape[1]))
     if unjudged:
@@ -53,13 +81,12 @@ def fit_to_photos(
         pull = unjudged * np.vstack([space.project(chances), chances.mean(axis=0)])
 
     penalties, balances = np.tile(np.transpose(_CANDIDATES), sets.shape[1])
-    sets, pull = (np.repeat(values, len(_CANDIDATES), axis=1) for values in (sets, pull))
+    sets, pull = sets.repeat(len(_CANDIDATES), axis=1), pull.repeat(len(_CANDIDATES), axis=1)
     stiffness = stiffness + np.outer(np.append(np.ones_like(space.variances), 1e-3), penalties)
     guess = (pull / stiffness).astype(np.float32)
     weights = _class_weights(targets, sets, balances)
     fits = guess + fit_linear(SQUARED, design, targets, weights, stiffness, design @ guess)
-    fits = fits[:-1].reshape(len(fits) - 1, -1, len(_CANDIDATES))
-    return into_versions(space, fits, design[:, :-1], targets, folds)
+    return fits[:-1].reshape(len(fits) - 1, -1, len(_CANDIDATES))
 
 
 def _chances(
@@ -68,10 +95,9 @@ def _chances(
     targets: Floats,
     sets: Bools,
     rows: Ints,
-    guide: Floats | None,
+    guide: Floats,
 ) -> Floats:
     """Return (reference photos, sets): the chance of being a positive, by each training set."""
-    guide = np.zeros(len(space), dtype=np.float32) if guide is None else guide
     prior = (PRIOR_LOG_ODDS + PRIOR_SLOPE * guide)[:, None]
     penalties = np.repeat(list(_LOGISTIC_PENALTIES.values()), [len(space.variances), 1, 1])
     design = np.column_stack([design, guide[rows]])

@@ -68,7 +68,8 @@ class TunedLearner(Learner):
 
     def train_labelled(self, space: FeatureSpace, evidence: Evidence, free: Scores) -> Scores:
         informed = tuned.train_informed(space.mapped, evidence, free)
-        return informed | tuned.train_handpicked(space.mapped, evidence, free | informed)
+        regional = tuned.train_regional(space, evidence, free | informed)
+        return informed | regional | tuned.train_handpicked(space.mapped, evidence, free | informed)
 
     def train_compared(self, space: FeatureSpace, evidence: Evidence, trained: Scores) -> Scores:
         return tuned.train_annotation(space.mapped, evidence, trained)

@@ -13,13 +13,16 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Ints
 from search_or_label.cache import Cache, code_digest, digest
+from search_or_label.features.regions import RegionRows
 from search_or_label.library.frames import Frames
 from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.models.expectation import Expectation, expect
-from search_or_label.models.from_names import RIVALS, Names, Rivals, train_zero_shot
+from search_or_label.models.fitted import FITTED
+from search_or_label.models.from_names import RIVALS, Names, Rivals, everyday_scale, train_zero_shot
 from search_or_label.models.learners import Learner
+from search_or_label.models.names_in_regions import NamesInRegions, match_regions
 from search_or_label.models.parts import (
     HANDPICKED,
     INFORMED,
@@ -29,6 +32,7 @@ from search_or_label.models.parts import (
     needs_shared_kernel,
     summary_of_pictures,
 )
+from search_or_label.models.pointing import Pointer
 from search_or_label.models.spaces import FeatureSpace
 
 
@@ -51,6 +55,7 @@ class Column:
         parts: For each space, what was trained in it.
         evidence: What it learnt from, by frame.
         digest: Of all that it was made from.
+        regions: For each space, those that it has.
     """
 
     model: ConceptModel
@@ -58,6 +63,7 @@ class Column:
     evidence: Evidence
     frames: Frames
     digest: str
+    regions: Sequence[RegionRows | None]
 
     @cached_property
     def by_frame(self) -> Scores:
@@ -89,8 +95,34 @@ class Column:
     def best_frames(self) -> Ints:
         """(photos,) The frame that gives each photo its score."""
         if "best" in self.by_frame:
-            return self.frames.best(self.by_frame["best"])
+            return self.frames.best(self._by_frame_elsewhere)
         return self.frames.first
+
+    @cached_property
+    def pointer(self) -> Pointer | None:
+        """That of the space with the finest regions, if `best` goes by any."""
+        pointers = [
+            Pointer(regions, directions, self.evidence, self.by_frame["best"])
+            for space, regions in enumerate(self.regions)
+            if regions
+            and (directions := self.model.region_directions(self.parts, space)) is not None
+        ]
+        return max(pointers, key=lambda own: int(own.regions.counts.sum()), default=None)
+
+    @cached_property
+    def best_elsewhere(self) -> Floats:
+        """(photos,) `best`, but where a crop was denied, what the rest of the photo scores."""
+        if self.evidence.boxes.present.all() or self.pointer is None:
+            return self.best
+        return self.frames.highest(self._by_frame_elsewhere)
+
+    @cached_property
+    def _by_frame_elsewhere(self) -> Floats:
+        if self.evidence.boxes.present.all() or self.pointer is None:
+            return self.by_frame["best"]
+        scores, (frames, shortfalls) = self.by_frame["best"].copy(), self.pointer.shortfalls
+        scores[frames] -= shortfalls
+        return scores
 
     @cached_property
     def expectation(self) -> Expectation | None:
@@ -204,8 +236,9 @@ class Model:
         )
 
         def fuse() -> Column:
-            parts = [parts.arrays for parts in trained]
-            return Column(self.learner.fuse(parts, evidence), parts, evidence, self.frames, inputs)
+            parts, regions = [own.arrays for own in trained], [s.regions() for s in self.spaces]
+            fused = self.learner.fuse(parts, evidence)
+            return Column(fused, parts, evidence, self.frames, inputs, regions)
 
         return self._cache.get(f"columns/{self._concepts[concept]}", inputs, fuse)
 
@@ -214,7 +247,13 @@ class Model:
         if not evidence.has_labels:
             return free
         train = partial(self.learner.train_labelled, space, evidence, free.arrays)
-        inputs = [free.digest, evidence.labels, evidence.handpicked]
+        inputs = [
+            free.digest,
+            evidence.labels,
+            evidence.handpicked,
+            evidence.boxes,
+            evidence.owners,
+        ]
         return free | self._stored(concept, space, "labelled", inputs, train)
 
     def _free(self, concept: int, space: FeatureSpace, evidence: Evidence) -> Parts:
@@ -247,14 +286,18 @@ class Model:
             return dict.fromkeys(concepts, Parts({}, ""))
         names = space.names()
         rivals, content = self._rivals(space, names)
+        in_regions, of_regions = self._in_regions(space, names)
         slots = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
         inputs = {
-            c: digest([space.digest, names.directions[c], content, rivals.outshine(c)])
+            c: digest([space.digest, names.directions[c], content, of_regions, rivals.outshine(c)])
             for c in concepts
         }
         cached = {c: self._cache.peek(slots[c], inputs[c]) for c in concepts}
         if missing := [concept for concept, scores in cached.items() if scores is None]:
-            trained = train_zero_shot(space.features, space.keys, names, missing, rivals)
+            measure = partial(everyday_scale, space.features, space.keys, names, space.regions())
+            words = digest([space.digest, names.everyday])
+            scale = self._cache.get(f"everyday/{space.name}", words, measure)
+            trained = train_zero_shot(space.features, names, missing, rivals, scale, in_regions)
             for concept, scores in zip(missing, trained, strict=True):
                 cached[concept] = self._cache.get(slots[concept], inputs[concept], scores.copy)
         return {concept: Parts(cached[concept], inputs[concept]) for concept in concepts}
@@ -269,3 +312,22 @@ class Model:
 
         found = self._cache.stored(f"rivals/{space.name}", inputs, find)
         return Rivals(found["clearest"], found["shares"]), found["content"][0]
+
+    def _in_regions(self, space: FeatureSpace, names: Names) -> tuple[NamesInRegions | None, str]:
+        """The same in the space's regions, which are read only for the names that are new."""
+        if names.everyday is None or (regions := space.regions()) is None:
+            return None, ""
+        common = [space.digest, FITTED.names.rival_from, code_digest("models.names_in_regions")]
+
+        def find() -> tuple[NamesInRegions, str]:
+            wanted = [
+                (f"models/{concept}/{space.name}.name", digest([common, direction]))
+                for concept, direction in zip(self._concepts, names.directions, strict=True)
+            ]
+            matched = self._cache.stored_together(
+                wanted, lambda missing: match_regions(regions, names.directions[missing])
+            )
+            found = NamesInRegions.of(regions, matched)
+            return found, digest(found.clearest)
+
+        return self._cache.get(f"rivals/{space.name}.regions", digest([common, names.digest]), find)

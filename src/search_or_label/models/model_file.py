@@ -19,13 +19,14 @@ import numpy as np
 from search_or_label.arrays import Floats
 from search_or_label.cache import array_digest
 from search_or_label.errors import StudyError
+from search_or_label.features.regions import Regions
 from search_or_label.files import written_whole
 from search_or_label.models.concept_model import ConceptModel
 from search_or_label.models.parts import NewPhotos
 from search_or_label.settings.relations import Relations
 
 FORMAT_VERSION = 2
-"""Format 2 adds the rivals of a name and the handpicked part, which a reader of 1 would skip."""
+"""Format 2 adds regions, a name's rivals and the handpicked part, which a reader of 1 would skip."""
 
 MOST_BYTES = 4 * 10**9
 MOST_BYTES_OF_CONTENTS = 30 * 10**6
@@ -62,9 +63,11 @@ class SavedModel:
     thresholds: dict[str, float] = field(default_factory=dict)
     relations: Relations = field(default_factory=Relations)
 
-    def decision_function(self, features: Sequence[Floats]) -> Floats:
-        """From features (m, d) in each space to `best` (m, concepts). NaN is for no model."""
-        photos = NewPhotos(features)
+    def decision_function(
+        self, features: Sequence[Floats], regions: Sequence[Regions | None] = ()
+    ) -> Floats:
+        """From features (m, d) and regions in each space to `best` (m, concepts), or NaN."""
+        photos = NewPhotos(features, regions)
         return np.column_stack([model.score_new(photos) for model in self.by_concept.values()])
 
     def save(self, path: Path) -> None:

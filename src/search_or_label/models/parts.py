@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from search_or_label.arrays import Floats
+from search_or_label.features.regions import Regions
 from search_or_label.models.evidence import MODELS, Scores, SpaceView
-from search_or_label.models.from_names import RIVALS, against_rivals
+from search_or_label.models.from_names import RIVALS, Pooling, against_rivals
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser
 from search_or_label.sampling import PAPER_FOLDS
 
@@ -20,18 +21,21 @@ INFORMED = "informed"
 HANDPICKED = "handpicked"
 """The part that learns from the labels that are no sample. It too only serves `best`."""
 
-PARTS = (*MODELS, INFORMED, HANDPICKED)
+REGIONAL = "regional"
+"""The part that learns from the regions of the judged photos. It too only serves `best`."""
+
+PARTS = (*MODELS, INFORMED, REGIONAL, HANDPICKED)
 
 SHARED = "kernel"
 """Names the kernel of every part that has none of its own. All concepts have the same."""
 
 
 class NewPhotos:
-    """Photos from outside the collection, as features (m, d) in each space."""
+    """Photos from outside the collection, as features (m, d) and any regions in each space."""
 
-    def __init__(self, spaces: Sequence[Floats]) -> None:
-        self.spaces = spaces
-        self._shared: dict[tuple[int, int], tuple[Floats, Floats]] = {}
+    def __init__(self, spaces: Sequence[Floats], regions: Sequence[Regions | None] = ()) -> None:
+        self.spaces, self._regions = spaces, regions
+        self._shared: dict[tuple[int, object], tuple[Floats, Floats]] = {}
 
     def score_parts(self, space: int, parameters: Scores) -> Scores:
         """Score them with each part. One that was fitted fold by fold gives the mean of all."""
@@ -48,19 +52,41 @@ class NewPhotos:
         }
         if "zero_shot.direction" in parameters:
             scores["zero_shot"] = self._score_name(space, parameters)
+        if f"{REGIONAL}.direction" in parameters:
+            regions, direction = self._regions_in(space), parameters[f"{REGIONAL}.direction"]
+            best = regions.highest(regions.products(direction[:, None]))[:, 0]
+            scores[REGIONAL] = best + parameters[f"{REGIONAL}.bias"]
         return scores
 
     def _score_name(self, space: int, parameters: Scores) -> Floats:
-        features = self.spaces[space]
+        features, direction = self.spaces[space], parameters["zero_shot.direction"]
         lengths = np.linalg.norm(features, axis=1)
-        matches = features @ parameters["zero_shot.direction"] / lengths
+        matches = features @ direction / lengths
         if (rivals := parameters.get(RIVALS)) is not None:
             clearest = self._once(
                 rivals, lambda: (features @ rivals.T).max(axis=1) / lengths, space
             )
             matches = against_rivals(matches, clearest, float(parameters["zero_shot.rival_from"]))
+        if "zero_shot.regions" in parameters:
+            pooling = Pooling(*parameters["zero_shot.regions"].tolist())
+            matches = pooling(matches, self._name_in_regions(space, parameters))
         mean, factor = parameters["zero_shot.normalisation"].tolist()
         return (matches - mean) * factor
+
+    def _name_in_regions(self, space: int, parameters: Scores) -> Floats:
+        regions, rivals = self._regions_in(space), parameters[RIVALS]
+        matches = regions.products(parameters["zero_shot.direction"][:, None])
+        best = regions.best(matches)[:, 0]
+        clearest = self._once(
+            rivals, lambda: regions.products(rivals.T).max(axis=1), (space, "regions")
+        )
+        rival_from = float(parameters["zero_shot.rival_from"])
+        return against_rivals(matches[best, 0], clearest[best], rival_from)
+
+    def _regions_in(self, space: int) -> Regions:
+        regions = self._regions[space]
+        assert regions, "A model that was trained on regions needs those of the new photos."
+        return regions
 
     def _score(self, space: int, parameters: Scores, name: str) -> Floats:
         weights, bias = parameters[f"{name}.weights"], float(parameters[f"{name}.bias"])
@@ -75,9 +101,9 @@ class NewPhotos:
         )
         return kernel @ weights + bias
 
-    def _once(self, shared: Floats, compute: Callable[[], Floats], space: int) -> Floats:
+    def _once(self, shared: Floats, compute: Callable[[], Floats], where: object) -> Floats:
         """What concepts share is nearly all of the work, so the next one must find it ready."""
-        if (key := (id(shared), space)) not in self._shared:
+        if (key := (id(shared), where)) not in self._shared:
             # Holding on to the array keeps its id from being given to another.
             self._shared[key] = shared, compute()
         return self._shared[key][1]

@@ -9,9 +9,11 @@ import numpy as np
 
 from search_or_label.arrays import Floats, Keys, Rows
 from search_or_label.cache import Cache, code_digest, digest
+from search_or_label.features.regions import RegionRows
 from search_or_label.models.basis import MappedPhotos, map_photos
 from search_or_label.models.evidence import SpaceView
 from search_or_label.models.from_names import Names
+from search_or_label.models.from_regions import RegionBasis, fit_region_basis
 
 
 class ExamplePictures(NamedTuple):
@@ -31,6 +33,7 @@ class FeatureSpace:
         cache: Keeps its basis.
         names: Gives the concepts' names, if the space embeds text too.
         pictures_of: Gives a concept's, if it has any.
+        regions: Gives those of the frames, if the space has any.
     """
 
     name: str
@@ -40,6 +43,7 @@ class FeatureSpace:
     cache: Cache = field(default_factory=Cache)
     names: Callable[[], Names] | None = None
     pictures_of: Callable[[int], ExamplePictures | None] = lambda _: None
+    regions: Callable[[], RegionRows | None] = lambda: None
 
     @classmethod
     def of_views(
@@ -71,6 +75,20 @@ class FeatureSpace:
             return MappedPhotos(self.cache.stored(f"bases/{self.name}", inputs, fit))
 
         return self.cache.get(f"mapped/{self.name}", inputs, read)
+
+    @cached_property
+    def region_basis(self) -> RegionBasis | None:
+        if (regions := self.regions()) is None:
+            return None
+        inputs = digest([self.digest, code_digest("models.from_regions")])
+
+        def read() -> RegionBasis:
+            fit = partial(fit_region_basis, regions, self.keys)
+            return RegionBasis.of(
+                regions, self.cache.stored(f"bases/{self.name}.regions", inputs, fit)
+            )
+
+        return self.cache.get(f"mapped/{self.name}.regions", inputs, read)
 
     def view(self, concept: int) -> SpaceView:
         pictures = self.pictures_of(concept)

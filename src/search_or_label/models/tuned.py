@@ -2,16 +2,22 @@
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Ints
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.models.basis import MappedPhotos
-from search_or_label.models.cross_fitting import WHOLE
+from search_or_label.models.cross_fitting import VERSIONS, WHOLE
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores, SpaceView
 from search_or_label.models.from_handpicked import fit_to_handpicked
 from search_or_label.models.from_photos import fit_to_photos
+from search_or_label.models.from_regions import fit_to_regions
 from search_or_label.models.from_web import fit_to_web
-from search_or_label.models.parts import HANDPICKED, INFORMED, weight_arrays
-from search_or_label.models.tuned_fusion import free_blend
+from search_or_label.models.names_in_regions import share_of_the_best
+from search_or_label.models.parts import HANDPICKED, INFORMED, REGIONAL, weight_arrays
+from search_or_label.models.spaces import FeatureSpace
+from search_or_label.models.tuned_fusion import free_blend, free_shares
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
+
+_REGIONS_WORTH_THE_WHOLE, _FINDS_FOR_HALF_THE_CLAIM, _FINDS_A_BOX_IS_WORTH = 25, 2, 3
+"""These set the regional model's *claim*: its share of `best` until the labels say otherwise."""
 
 
 def train_free(space: MappedPhotos, view: SpaceView, evidence: Evidence) -> Scores:
@@ -36,9 +42,37 @@ def train_informed(space: MappedPhotos, evidence: Evidence, free: Scores) -> Sco
     return _train_on_photos(INFORMED, space, positive, negative, sampled, guide)
 
 
+def train_regional(space: FeatureSpace, evidence: Evidence, trained: Scores) -> Scores:
+    """The model of what the concept looks like, wherever in a photo it is. It needs a yes."""
+    is_find = evidence.labels == PRESENT
+    if not is_find.any() or (basis := space.region_basis) is None:
+        return {}
+    name = trained.get("zero_shot.direction")
+    if name is not None:
+        name = name * (
+            free_shares([trained], trained, evidence)["zero_shot"] / np.linalg.norm(name)
+        )
+    others = [trained[part] for part in (*FREE_MODELS, INFORMED) if part in trained]
+    fit = fit_to_regions(basis, evidence, name, np.sum([np.zeros(len(is_find)), *others], axis=0))
+    finds = 1.0 * is_find
+    finds[evidence.boxes.rows[evidence.boxes.present]] *= _FINDS_A_BOX_IS_WORTH
+    if evidence.owners is not None:
+        finds /= np.bincount(evidence.owners + 1)[evidence.owners + 1]
+    known = finds.sum() - np.bincount(fold_of(evidence.keys), finds, VERSIONS)
+    most = share_of_the_best(basis.regions, _REGIONS_WORTH_THE_WHOLE)
+    return {
+        REGIONAL: fit.scores,
+        f"{REGIONAL}_held_out": fit.held_out,
+        f"{REGIONAL}_directions": fit.directions,
+        f"{REGIONAL}_claim": most * known / (known + _FINDS_FOR_HALF_THE_CLAIM),
+        f"{REGIONAL}.direction": fit.directions[:, WHOLE],
+        f"{REGIONAL}.bias": fit.biases[WHOLE],
+    }
+
+
 def train_handpicked(space: MappedPhotos, evidence: Evidence, trained: Scores) -> Scores:
     """How the handpicked labels move the scores of the parts that are `trained` so far."""
-    labels = evidence.handpicked_labels
+    labels = np.where(evidence.has_small_box, NOT_JUDGED, evidence.handpicked_labels)
     positive, negative = labels == PRESENT, labels == ABSENT
     if not (positive.any() or negative.any()):
         return {}
@@ -69,7 +103,7 @@ def _train_on_photos(
     evidence: Evidence,
     guide: Floats | None = None,
 ) -> Scores:
-    fit = fit_to_photos(space, evidence.keys, positive, negative, guide)
+    fit = fit_to_photos(space, evidence.keys, positive, negative, guide, evidence.owners)
     versions = np.where(positive | negative, fold_of(evidence.keys), WHOLE)
     return _arrays(model, space, fit.coefficients, versions) | {f"{model}_held_out": fit.held_out}
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from search_or_label.arrays import ABSENT, PRESENT, Floats, Ints
+from search_or_label.arrays import ABSENT, PRESENT, Bools, Floats, Ints
 from search_or_label.models.blending import WEIGHT_PRECISION, fit_blend, shares
 from search_or_label.models.concept_model import (
     INTERCEPT,
@@ -16,13 +16,20 @@ from search_or_label.models.concept_model import (
     own_evidence,
     weighted_sum,
 )
-from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples
+from search_or_label.models.cross_fitting import VERSIONS, WHOLE, choose_examples, witnesses
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 from search_or_label.models.fitted import FITTED
 from search_or_label.models.from_names import lift_of_pictures, read_name
 from search_or_label.models.from_photos import PRIOR_LOG_ODDS, PRIOR_SLOPE
 from search_or_label.models.from_web import search_shares
-from search_or_label.models.parts import HANDPICKED, INFORMED, PARTS, has_examples, parameters_in
+from search_or_label.models.parts import (
+    HANDPICKED,
+    INFORMED,
+    PARTS,
+    REGIONAL,
+    has_examples,
+    parameters_in,
+)
 from search_or_label.ranking import normalise
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
@@ -62,7 +69,7 @@ def _share_out(part: str, spaces: Sequence[Scores], evidence: Evidence) -> Float
     if part == "search":
         found = search_shares([space for space in spaces if part in space])
         return np.tile(found, (VERSIONS, 1)).astype(np.float32)
-    labels = evidence.sampled.labels if part == INFORMED else evidence.labels
+    labels = evidence.sampled.labels if part in (INFORMED, REGIONAL) else evidence.labels
     positive, negative = labels == PRESENT, labels == ABSENT
     if part == "tag":
         positive, negative = evidence.tagged, ~evidence.tagged
@@ -90,7 +97,7 @@ class _Blending:
         )
 
     def fit(self, *, with_tags: bool) -> dict[str, Floats]:
-        if len(self._rows):
+        if len(self._rows) or REGIONAL in self._shares:
             versions = [self._fit_version(version, with_tags) for version in range(VERSIONS)]
         else:
             # With no labels, all the versions are the same.
@@ -114,6 +121,12 @@ class _Blending:
         )
         return (_PRIOR_MACHINE_WEIGHT, 8.0) if agrees or is_untested else (0.0, 1e6)
 
+    def _held_out(self, part: str, known: Bools, version: int) -> Floats:
+        by_space = [
+            scores[known, version] for scores in in_spaces(self._spaces, f"{part}_held_out")
+        ]
+        return weighted_sum(by_space, self._shares[part][version])
+
     def _fit_version(self, version: int, with_tags: bool) -> dict[str, float]:
         known = fold_of(self._evidence.keys[self._rows]) != version
         rows = self._rows[known]
@@ -121,11 +134,14 @@ class _Blending:
         columns = {model: self._scores[model][rows] for model in self._trust}
         prior = [PRIOR_SLOPE * share for share in self._trust.values()]
         if INFORMED in self._shares:
-            held_out = [h[known, version] for h in in_spaces(self._spaces, f"{INFORMED}_held_out")]
-            columns[INFORMED] = weighted_sum(held_out, self._shares[INFORMED][version])
+            columns[INFORMED] = self._held_out(INFORMED, known, version)
             kept = _FINDS_WORTH_THE_FREE_MODELS / (_FINDS_WORTH_THE_FREE_MODELS + targets.sum() + 1)
             prior = [weight * kept for weight in prior]
             prior.append(PRIOR_SLOPE - sum(prior))
+        if REGIONAL in self._shares:
+            columns[REGIONAL] = self._held_out(REGIONAL, known, version)
+            claim = max(claims[version] for claims in in_spaces(self._spaces, f"{REGIONAL}_claim"))
+            prior = [*(weight * (1 - claim) for weight in prior), PRIOR_SLOPE * claim]
         prior_precision = [WEIGHT_PRECISION] * len(prior)
         if with_tags:
             for name, values in self._about_the_photo.items():
@@ -133,10 +149,15 @@ class _Blending:
                 start = (_PRIOR_TAG_ODDS, 0.5) if name == OWN_TAG else self._trust_in(values, rows)
                 prior.append(start[0])
                 prior_precision.append(start[1])
+        scores = np.column_stack([np.empty((len(rows), 0)), *columns.values()])
+        stands_for = self._stands_for[known]
+        if (owners := self._evidence.owners) is not None and len(rows):
+            # A clip scores as its best keyframe does, so that is the one which its label tests.
+            stands_for = stands_for * witnesses((scores @ prior)[:, None], owners[rows])[:, 0]
         weights = fit_blend(
-            np.column_stack([np.empty((len(rows), 0)), *columns.values()]),
+            scores,
             targets,
-            self._stands_for[known],
+            stands_for,
             np.append(prior, PRIOR_LOG_ODDS),
             np.append(prior_precision, 0.2),
         )

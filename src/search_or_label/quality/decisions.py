@@ -26,7 +26,7 @@ class ConceptTags:
     """One concept's tags. Each array has an entry a photo.
 
     Attributes:
-        scores: `best`, and NaN for a photo that has none.
+        scores: `best`, and NaN for a photo that has none. A crop that was denied does not count.
         overruling: The labels that count in place of the score: as settled, or as weighed.
     """
 
@@ -67,7 +67,7 @@ class ConceptTags:
         if name == "finds":
             return self._ranked(self.tagged)
         if name == "said":
-            return self._ranked(self.labels.answered)
+            return self._ranked(self.labels.answered | (self.labels.presumed == ABSENT))
         passed_over = self.left_to_the_model & ~self.tagged
         if name == "misses":
             return self._ranked(passed_over & (self.belief.chance >= _LEAST_CHANCE_OF_A_MISS))
@@ -132,6 +132,7 @@ def decide(
 def _as_left(tagged: Bools, labels: ConceptLabels, belief: Belief, cut: Cut) -> Bools:
     """A photo that somebody has seen and left alone goes by its chance, which that has moved."""
     seen = labels.answers.left_alone != NOT_JUDGED
+    seen[labels.denied_in_part] = False
     if cut.aim == OWN_AIM or not np.isfinite(cut.threshold) or not seen.any():
         return tagged
     return np.where(seen, belief.chance >= belief.curve.chances(np.array([cut.threshold])), tagged)
@@ -152,6 +153,7 @@ def _weighed_labels(
     weighed = []
     for settled, belief, likely in zip(labels, beliefs, present, strict=True):
         is_answered = settled.answers.latest() != NOT_JUDGED
+        is_answered[settled.denied_in_part] = False
         states = np.where(is_answered, likely, NOT_JUDGED).astype(np.int8)
         weighed.append(_surest(states, belief.chance, precision) if precision else states)
     return weighed

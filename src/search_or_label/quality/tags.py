@@ -260,15 +260,23 @@ class Tags:
     def _decide(self, family: list[int]) -> list[ConceptTags]:
         """The tags of some related concepts. Only the cuts depend on the settings."""
         labels, relations = [self.labels[c] for c in family], self.labels.relations.among(family)
-        scores = [column.best for column in self.model.fit(family)]
+        columns = self.model.fit(family)
+        scores = [column.best for column in columns]
+        elsewhere = [column.best_elsewhere for column in columns]
         expected = list(map(self.expectation, family))
         name = self.concepts[family[0]].key
 
         weighed_from = digest([self._evidence_digest(family), relations, expected])
 
         def believe() -> list[Belief]:
-            unmoved = [column.unmoved for column in self.model.fit(family)]
-            return weigh(labels, scores, relations, self._rates_of(family), expected, unmoved)
+            unmoved = [column.unmoved for column in columns]
+            weighed = weigh(labels, scores, relations, self._rates_of(family), expected, unmoved)
+            return [
+                belief.with_the_rest_of(settled.denied_in_part, best, rest)
+                for belief, settled, best, rest in zip(
+                    weighed, labels, scores, elsewhere, strict=True
+                )
+            ]
 
         beliefs = self.cache.get(f"beliefs/{name}", weighed_from, believe)
 
@@ -278,7 +286,7 @@ class Tags:
             "thresholds": [self._thresholds.get(concept) for concept in family],
             "fills_sets": not (self.settings.precision or self.settings.thresholds),
         }
-        cut = partial(decide, scores, labels, beliefs, relations, **aims)
+        cut = partial(decide, elsewhere, labels, beliefs, relations, **aims)
         # A promise is described beside the usual tags, so the two must not displace each other.
         kind = "precise tags" if self.settings.precision else "tags"
         return self.cache.get(f"{kind}/{name}", digest([weighed_from, aims]), cut)

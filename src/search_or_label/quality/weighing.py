@@ -86,6 +86,18 @@ class Belief:
         prior = _chances_by_score(curve, scores)
         return cls(sampled, curve, prior, weights, chance_given_answers(prior, weights))
 
+    def with_the_rest_of(self, photos: Ints, scores: Floats, elsewhere: Floats) -> Self:
+        """Where only a crop was denied, the chance is that of what the photo scores `elsewhere`."""
+        if not len(photos := photos[~np.isnan(elsewhere[photos])]):
+            return self
+        prior, chance = self.prior.copy(), self.chance.copy()
+        prior[photos] = chance[photos] = self.curve.chances(elsewhere[photos])
+        if unpicked := self.unpicked:
+            before = unpicked.chance.copy()
+            before[photos] = chance[photos]
+            unpicked = unpicked._replace(scores=unpicked.scores + elsewhere - scores, chance=before)
+        return replace(self, prior=prior, chance=chance, unpicked=unpicked)
+
     def sampled_for(self, tagged: Bools) -> States:
         """The labels that check these tags. A glance must cover most of them, and go beyond."""
         if not self.unpicked or (glanced_at := self.unpicked.glanced_at) is None:
@@ -175,7 +187,7 @@ def labels_to_learn(settled: ConceptLabels, keys: Keys) -> tuple[States, Bools |
     Where people disagree, the more reliable ones prevail. No model has a say: a photo's label
     would reach its own score through the labels of others.
     """
-    states, handpicked = settled.states, settled.handpicked.copy()
+    states, handpicked = settled.presumed, settled.handpicked.copy()
     if settled.glanced_at is None:
         states = settled.answers.or_left_alone(states)
     else:

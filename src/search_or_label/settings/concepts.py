@@ -62,7 +62,8 @@ class Concept(Section):
     parent: str | None = None
     """A concept that it is a kind of: a bus is a vehicle, and no vehicle means no bus."""
     examples: tuple[str, ...] = ()
-    """Photos that show it: ids, which count as labelled, or folders of other pictures."""
+    """Photos that show it: ids, which count as labelled, or folders of other pictures.
+    `a.jpg#xywh=percent:10,20,5,5` says where in the photo it is: left, top, width and height."""
     frequency: float | None = Field(default=None, gt=0, lt=1)
     """The share of your photos that you expect it on. It guides the cut until there are labels."""
 

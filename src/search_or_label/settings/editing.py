@@ -1,4 +1,4 @@
-"""Changing the concepts in a study's file. Its comments, order and layout stay as they are."""
+"""Changing the concepts or the tiles in a study's file. Its comments, order and layout stay as they are."""
 
 import io
 import re
@@ -82,19 +82,44 @@ def edit_concepts(
 
     `current` are the study's concepts, which are written out first if the file lists none.
     """
+
+    def edit_the_list(block: CommentedMap) -> None:
+        if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
+            block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in current)
+        edit(ConceptList(block["concepts"]))
+
+    _edit_setting(path, "concepts", edit_the_list)
+
+
+def set_tiles(path: Path, space: str, tiles: int) -> None:
+    """Give one of the study's `spaces` so many tiles."""
+    names = [listed.name for listed in read_config(path).spaces]
+
+    def edit(block: CommentedMap) -> None:
+        if not isinstance(block["spaces"], CommentedSeq):
+            block["spaces"] = CommentedSeq(names)
+        entries, place = block["spaces"], names.index(space)
+        if not isinstance(entries[place], dict):
+            entries[place] = CommentedMap(name=entries[place])
+            entries[place].fa.set_flow_style()
+        entries[place]["tiles"] = tiles
+
+    _edit_setting(path, "spaces", edit)
+
+
+def _edit_setting(path: Path, setting: str, edit: Callable[[CommentedMap], None]) -> None:
+    """`edit` gets a mapping that has the setting, and no other line is written anew."""
     read_config(path)
     lines = read_text(path).splitlines(keepends=True)
     lines[-1] = lines[-1].rstrip("\r\n") + "\n"
-    span = _lines_of_concepts("".join(lines))
+    span = _lines_of(setting, "".join(lines))
     round_trip = YAML()
     round_trip.preserve_quotes, round_trip.width = True, 4096
     block, indent, offset = load_yaml_guess_indent(
-        "".join(lines[span]) or "concepts:", yaml=round_trip
+        "".join(lines[span]) or f"{setting}:", yaml=round_trip
     )
-    if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
-        block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in current)
     round_trip.indent(sequence=indent or 2, offset=offset or 0)
-    edit(ConceptList(block["concepts"]))
+    edit(block)
     round_trip.dump(block, edited := io.StringIO())
     lines[span] = [edited.getvalue()]
     with written_whole(path.resolve()) as partial:
@@ -107,14 +132,14 @@ def edit_concepts(
         shutil.copymode(path, partial)
 
 
-def _lines_of_concepts(text: str) -> slice:
-    """The lines of the setting `concepts`, or without it the empty place at the end."""
+def _lines_of(setting: str, text: str) -> slice:
+    """The lines of a setting, or without it the empty place at the end."""
     lines, root = text.splitlines(), yaml.compose(text)
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
         return slice(0, len(lines))
     starts = [key.start_mark.line for key, _ in root.value] + [len(lines)]
     for (key, _), start, end in zip(root.value, starts, starts[1:], strict=False):
-        if key.value == "concepts":
+        if key.value == setting:
             # Blank lines and comments at its end introduce the next setting.
             while not lines[end - 1].strip() or lines[end - 1].lstrip().startswith("#"):
                 end -= 1

@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from search_or_label.settings.base import ANY_CASE, Section
+from search_or_label.settings.concepts import split_at_commas
 
 DEFAULT_MODELS = {"dinov2": "facebook/dinov2-small", "siglip": "google/siglip-base-patch16-224"}
 SIGLIP_2 = "google/siglip2-base-patch16-224"
@@ -28,6 +29,15 @@ class Space(Section):
     size: int | None = Field(default=None, ge=64, le=256)
     """The pixels a side that a vision transformer sees, from 64 to the working copy's 256, in
     whole patches. By default its own; for dinov2 168 where `auto` precision finds only float32."""
+    regions: bool | None = None
+    """Whether a pretrained model also describes 25 parts of each photo, which finds smaller things.
+    It does by default, unless the space has features without them already."""
+    tiles: int | None = Field(default=None, ge=2, le=8)
+    """Also look at overlapping crops of the originals, so many along the longer side. For things
+    that are a few pixels in a thumbnail. With 4, embedding takes about 12 times as long."""
+    closer_look: tuple[str, ...] | None = None
+    """With `tiles` in siglip: what to look for at twice their scale, in the two likeliest places of
+    each photo. By default the concepts that the study had when tiles were turned on."""
 
     @property
     def embeds_text(self) -> bool:
@@ -43,12 +53,20 @@ class Space(Section):
             return {**settings, "name": name, "model": DEFAULT_MODELS.get(name)}
         return settings
 
+    @field_validator("closer_look", mode="before")
+    @classmethod
+    def _allow_one(cls, given: Any) -> Any:
+        return split_at_commas(given) if isinstance(given, str) else given
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if self.file and self.model:
             raise ValueError("a space takes either `file` or `model`, not both")
-        if self.size and not self.model:
-            raise ValueError(f"`size` is for pretrained models, and '{self.name}' is none")
+        for setting in ("size", "regions", "tiles"):
+            if getattr(self, setting) and not self.model:
+                raise ValueError(f"`{setting}` is for pretrained models, and '{self.name}' is none")
+        if self.closer_look and not (self.tiles and self.embeds_text):
+            raise ValueError("`closer_look` is for the space siglip, with `tiles`")
         return self
 
 

@@ -13,10 +13,11 @@ from search_or_label.cache import Cache, digest
 from search_or_label.errors import UnknownError
 from search_or_label.features.duplicates import kept_web_rows
 from search_or_label.features.names import embeds_text, names_and_everyday_words
-from search_or_label.features.shards import features_of, read_features
+from search_or_label.features.shards import ShardedRegions, TileFiles, features_of, read_features
 from search_or_label.files import stamp_of
 from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.layout import Layout, examples_shard, web_shard
+from search_or_label.library.boxes import split_fragment
 from search_or_label.library.library import Library
 from search_or_label.models.evidence import SpaceView, WebImages
 from search_or_label.models.from_names import Names
@@ -24,6 +25,7 @@ from search_or_label.models.spaces import ExamplePictures, FeatureSpace
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
 from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.study.inputs import Inputs
+from search_or_label.study.outline import Outline, PlannedTiling
 from search_or_label.study.search import Search
 
 
@@ -72,12 +74,22 @@ class Collection:
         return list(map(self._space, self.space_names))
 
     @cached_property
+    def tilings(self) -> dict[str, PlannedTiling]:
+        """Those that are in use. A space goes without its tiles until every photo has them."""
+        planned = Outline.read(self.layout).tilings
+        return {
+            space: tiling
+            for space, tiling in planned.items()
+            if all(path.exists() for path in self._tile_files(space, tiling))
+        }
+
+    @cached_property
     def search(self) -> Search:
         # The features that it holds are too large to read again for each new concept.
         device = self.config.device
         inputs = digest([self.library.digest, [space.digest for space in self.spaces], device])
         return self.cache.get(
-            "search", inputs, partial(Search, self.layout, self.library, self.space_names, device)
+            "search", inputs, partial(Search, self.layout, self.library, self.spaces, device)
         )
 
     @cached_property
@@ -129,10 +141,23 @@ class Collection:
     def _space(self, name: str) -> FeatureSpace:
         layout, library = self.layout, self.library
         features, keys = features_of(layout, library, name), library.frames.keys
-        inputs = digest([list(map(stamp_of, features.paths)), library.shards, library.rows, keys])
+        sources = [features.paths]
+        if tiling := self.tilings.get(name):
+            sources.append(self._tile_files(name, tiling))
+        stamps = [list(map(stamp_of, paths)) for paths in sources]
+        inputs = digest([stamps, library.shards, library.rows, keys])
+
+        def find_regions() -> ShardedRegions | None:
+            found = [files for paths in sources if (files := TileFiles.find(paths, library))]
+            return ShardedRegions(found) if found else None
+
+        regions = partial(self.cache.get, f"regions/{name}", inputs, find_regions)
         pictures = functools.cache(partial(self._pictures, name, features))
         names = functools.cache(partial(self._names, name)) if embeds_text(layout, name) else None
-        return FeatureSpace(name, features, keys, inputs, self.cache, names, pictures)
+        return FeatureSpace(name, features, keys, inputs, self.cache, names, pictures, regions)
+
+    def _tile_files(self, space: str, tiling: PlannedTiling) -> list[Path]:
+        return [self.layout.tiles(space, tiling.key, shard) for shard in self.library.shard_names]
 
     def _names(self, space: str) -> Names:
         spoken = [concept.spoken_name for concept in self.concepts]
@@ -142,7 +167,8 @@ class Collection:
         """A concept's web images and examples in one space, as far as a run has described them."""
         layout, named = self.layout, self.concepts[concept]
         web_key = self.web_key(concept)
-        examples = self.inputs.examples.get(named.key, ())
+        parts = map(split_fragment, self.inputs.examples.get(named.key, ()))
+        examples = [image for image, box in parts if not (box and box.is_small)]
         has_folder = named.key in self.inputs.with_example_pictures
         if not (web_key or examples or has_folder):
             return None

@@ -12,6 +12,7 @@ from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
 from search_or_label.study.folder import Reading, StudyFolder, read_record
 from search_or_label.study.model_export import model_for_new_photos
+from search_or_label.study.places import with_places
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.statement import is_about, render_statement
 from search_or_label.study.tag_files import Exported, Order, write_tags
@@ -44,10 +45,13 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
         tags = promised(snapshot.tags.with_settings(settings))
         thresholds = tabulate_thresholds(tags)
         assert reading.files
-        written = write_tags(order, tabulate_tags(snapshot, tags), snapshot.library, reading.files)
+        table = tabulate_tags(snapshot, tags)
+        if kind == "coco":
+            table = with_places(snapshot, table)
+        written = write_tags(order, table, snapshot.library, reading.files)
 
     # Sidecars and a metadata file go among the photos, where a stray table is not wanted.
-    is_beside = kind in {"csv", "parquet", "label-studio"}
+    is_beside = kind in {"csv", "parquet", "label-studio", "coco"}
     place = out if is_beside else layout.exports / EXPORT_NAMES[kind]
     record = place.with_name(f"{place.stem}.thresholds.csv")
     statement = place.with_name(f"{place.stem}.statement.html")

@@ -303,6 +303,7 @@ def _pending(collection: Collection, new_photos: int, moved: int) -> list[str]:
     planned = outline.config
     has_all = list(collection.space_names) == [space.name for space in config.spaces]
     is_outdated = any(has_outdated_features(collection.layout, n) for n in collection.space_names)
+    is_outdated |= collection.tilings != outline.tilings
     if is_outdated or not has_all or (config.spaces, config.seed) != (planned.spaces, planned.seed):
         notices.append(f"The models do not follow the latest `spaces` or `seed` until {cure} ends.")
     unfetched = not_yet_fetched(collection.layout, collection.inputs.to_fetch)

@@ -25,7 +25,8 @@ class Inputs:
 
     Attributes:
         concepts: Sorted by key, so that their order in the settings changes no result.
-        rough_tags, examples: The ids of each concept's photos, by its key, if it has any.
+        rough_tags, examples: The ids of each concept's photos, by its key, if it has any. An
+            example's may end in a `Box.fragment`.
         with_example_pictures: The keys of the concepts whose `examples` name a folder.
         to_fetch: By key, a digest of the pictures that only a run can fetch and describe.
         strangers: As the inventory has them.

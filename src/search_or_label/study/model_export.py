@@ -20,7 +20,10 @@ from search_or_label.study.tag_tables import tabulate_thresholds
 def detach_model(snapshot: Snapshot) -> SavedModel:
     """The model without thresholds."""
     collection, model = snapshot.collection, snapshot.model
-    spaces = [describe_space(collection.layout, name) for name in collection.space_names]
+    spaces = [
+        describe_space(collection.layout, name, collection.tilings.get(name))
+        for name in collection.space_names
+    ]
     for space in spaces:
         require_describable(space)
         if has_outdated_features(collection.layout, space["name"]):

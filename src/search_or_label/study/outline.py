@@ -7,12 +7,18 @@ from typing import Any, Self
 
 from pydantic import BaseModel, TypeAdapter
 
+from search_or_label.features.tiling import Tiling
 from search_or_label.files import read_json
 from search_or_label.labels.timing import Timings
 from search_or_label.layout import Layout
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.inputs import Space
 from search_or_label.settings.study import StudyConfig, SyntheticCollection
+
+
+class PlannedTiling(Tiling):
+    key: str
+    """Names the folder of its shards. It changes with anything that would give other tiles."""
 
 
 class Outline(BaseModel):
@@ -32,6 +38,8 @@ class Outline(BaseModel):
     """The keys of those that have web images, examples or rough tags."""
     with_labels: list[str] = []
     """The keys of those that have labels. A concept in neither list has no job of its own."""
+    tilings: dict[str, PlannedTiling] = {}
+    """Those of the spaces that have `tiles`."""
     notices: list[str]
     """What the user should know about their inputs."""
 

@@ -3,43 +3,71 @@
 import os
 import threading
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Floats
+from search_or_label.arrays import Floats, Ints, Keys
 from search_or_label.errors import RUN_FIRST, BadRequestError, ConflictError, StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
-from search_or_label.features.describing import Describer, Picture, describe_space, working_copies
-from search_or_label.features.names import embeds_text
+from search_or_label.features.describing import Describer, Picture, describe_space, frame_copies
+from search_or_label.features.names import EVERYDAY_WORDS, embeds_text, name_vectors
+from search_or_label.features.regions import RegionRows, in_blocks
 from search_or_label.features.runtimes import load_embedder
-from search_or_label.features.shards import features_of
 from search_or_label.features.spaces import CLASSIC_SPACES
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.library.boxes import Box, closest, split_fragment
 from search_or_label.library.library import Library
+from search_or_label.models.cross_fitting import VERSIONS
+from search_or_label.models.evidence import Evidence
+from search_or_label.models.from_regions import FEWEST_LOOKED_INTO
 from search_or_label.models.kernel import Standardiser
+from search_or_label.models.names_in_regions import share_of_the_best
+from search_or_label.models.pointing import Pointer
+from search_or_label.models.spaces import FeatureSpace
 from search_or_label.ranking import highest
 from search_or_label.settings.inputs import Device
 
 LONGEST_TEXT = 500
+NEEDS_REGIONS = (
+    "This study's features have no regions, so it cannot look at a part of a photo. Add `siglip` "
+    "or `dinov2` to `spaces`, or give the one that is there `regions: true`, and run the study."
+)
+
+
+class Found(NamedTuple):
+    """A search's results, best first.
+
+    Attributes:
+        table: `image` and `score`, and `time` if there are clips.
+        frames: The best of each photo.
+        pointer: Tells where in those it is, if there are regions.
+    """
+
+    table: pd.DataFrame
+    frames: Ints
+    pointer: Pointer | None
 
 
 class Search:
     """Keeps the features in memory once they have been needed. Safe to share between threads."""
 
     def __init__(
-        self, layout: Layout, library: Library, spaces: Sequence[str], device: Device
+        self, layout: Layout, library: Library, spaces: Sequence[FeatureSpace], device: Device
     ) -> None:
-        self._device = device
+        self._device, self._spaces = device, {space.name: space for space in spaces}
         self._layout, self._library, self._lock = layout, library, threading.Lock()
-        self.text_space = next((name for name in spaces if embeds_text(layout, name)), None)
+        names = list(self._spaces)
+        self.text_space = next((name for name in names if embeds_text(layout, name)), None)
         # Beside a pretrained model, the classic spaces would only add noise.
-        self._likeness = [name for name in spaces if name not in CLASSIC_SPACES] or list(spaces)
+        self._likeness = [name for name in names if name not in CLASSIC_SPACES] or names
         self._indexes: dict[str, Index] = {}
 
-    def by_text(self, text: str, limit: int) -> pd.DataFrame:
-        """Return `image` and `score`, best first. The score is a cosine. Clips add `time`."""
+    def by_text(self, text: str, limit: int) -> Found:
+        """The score is a cosine. With regions, the mean cosine with everyday words is taken off."""
         if not 0 < len(text.strip()) <= LONGEST_TEXT:
             raise BadRequestError(f"A search has 1 to {LONGEST_TEXT} characters.")
         if self.text_space is None:
@@ -50,21 +78,30 @@ class Search:
         with self._lock:
             weights = read_json(self._layout.weights(self.text_space))
             (vector,) = load_embedder(weights, self._layout.root, self._device).embed_names([text])
-        return self._best(self._index(self.text_space).cosines(vector), limit)
+        index = self._index(self.text_space)
+        if index.regions:
+            # Some regions are close to every word, and would be the best for any text.
+            vector = vector - self._everyday
+        return self._best([(index, vector)], limit)
 
-    def by_example(self, photo: Picture, limit: int) -> pd.DataFrame:
-        """The same for a photo of the collection, by its id, or for any other picture."""
-        library = self._library
-        place = library.finder.places.get(photo) if isinstance(photo, str) else None
-        if place is None:
-            vectors = [features[0] for features in self._describe(photo)]
-        elif library.described[place]:
-            frame = library.frames.first[place]
-            vectors = [self._index(name).features[frame] for name in self._likeness]
+    def by_example(self, photo: Picture, limit: int) -> Found:
+        """Like a photo of the collection, by its id, or like any other picture.
+
+        An id may end in a `Box.fragment`, to search for that part of the photo.
+        """
+        library, indexes = self._library, list(map(self._index, self._likeness))
+        image, box = split_fragment(photo) if isinstance(photo, str) else (None, None)
+        if (place := library.finder.places.get(image or "")) is None:
+            vectors = self._describe(photo)
+        elif not library.described[place]:
+            raise ConflictError(f"'{image}' has no features yet. {RUN_FIRST}")
+        elif box is None:
+            vectors = [index.features[library.frames.first[place]] for index in indexes]
         else:
-            raise ConflictError(f"'{photo}' has no features yet. {RUN_FIRST}")
-        pairs = zip(map(self._index, self._likeness), vectors, strict=True)
-        return self._best(np.mean([index.cosines(row) for index, row in pairs], axis=0), limit)
+            frame = library.frames.near(place, np.nan if box.time is None else box.time)
+            return self._by_part(frame, box, limit)
+        queries = zip(indexes, vectors, strict=True)
+        return self._best([(index, index.unit(vector)) for index, vector in queries], limit)
 
     def warm_up(self) -> None:
         for name in self._likeness:
@@ -75,42 +112,89 @@ class Search:
     def _index(self, space: str) -> "Index":
         with self._lock:
             if space not in self._indexes:
-                stored = features_of(self._layout, self._library, space)
-                features = stored[np.arange(len(stored))]
-                self._indexes[space] = Index(features, standardises=space in CLASSIC_SPACES)
+                stored = self._spaces[space]
+                features = stored.features[np.arange(len(stored.features))]
+                self._indexes[space] = Index(
+                    features, stored.regions(), standardises=space in CLASSIC_SPACES
+                )
         return self._indexes[space]
+
+    @cached_property
+    def _everyday(self) -> Floats:
+        with self._lock:
+            words = name_vectors(self._layout, str(self.text_space), EVERYDAY_WORDS, self._device)
+        return np.mean(words, axis=0)
+
+    def _by_part(self, frame: int, box: Box, limit: int) -> Found:
+        """Whitening keeps what sets that region apart, and drops what it shares with most."""
+        queries = []
+        for name in self._likeness:
+            if basis := self._spaces[name].region_basis:
+                regions = basis.regions[np.array([frame])]
+                (vector,) = regions.vectors(np.array([closest(regions.boxes, np.array(box[:4]))]))
+                direction = basis.axes @ ((vector - basis.mean) @ basis.axes)
+                queries.append((self._index(name), direction / (direction @ (vector - basis.mean))))
+        if not queries:
+            raise BadRequestError(NEEDS_REGIONS)
+        return self._best(queries, limit)
 
     def _describe(self, photo: Picture) -> list[Floats]:
         try:
-            copies = working_copies(photo)
+            copies = frame_copies(photo)
         except UnreadablePhotoError as error:
             name = f"'{photo}'" if isinstance(photo, str | os.PathLike) else "The example"
             raise StudyError(f"{name} is no photo id, nor a picture: {error}.") from None
         spaces = [describe_space(self._layout, name) for name in self._likeness]
-        return Describer(spaces, self._device).describe([copies[len(copies) // 2]])
+        described = Describer(spaces, self._device).describe([copies[len(copies) // 2]])
+        return [features[0] for features, _ in described]
 
-    def _best(self, scores: Floats, limit: int) -> pd.DataFrame:
+    def _best(self, queries: Sequence[tuple["Index", Floats]], limit: int) -> Found:
         if limit < 1:
             raise BadRequestError("The limit must be at least 1.")
         library, frames = self._library, self._library.frames
+        scores = np.mean([index.scores(vector, limit) for index, vector in queries], axis=0)
         best = frames.highest(scores)
         photos = highest(best, limit)
         photos = photos[library.described[photos]]
         found = pd.DataFrame({"image": library.images[photos], "score": best[photos]})
         if frames.has_clips:
             found["time"] = frames.times[frames.best(scores)[photos]]
-        return found
+        pointers = (index.pointer(vector, scores, frames.keys) for index, vector in queries)
+        return Found(found, frames.best(scores)[photos], next(filter(None, pointers), None))
 
 
 class Index:
     """One space's features. A classic space's columns differ in scale, so it `standardises`."""
 
-    def __init__(self, features: Floats, *, standardises: bool) -> None:
-        self.features = features
+    def __init__(self, features: Floats, regions: RegionRows | None, *, standardises: bool) -> None:
+        self.features, self.regions = features, regions
         self._scale = Standardiser.fit(features) if standardises else lambda rows: rows
         self._scaled = self._scale(features)
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._scaled, self._scaled)).clip(min=1e-9)
 
-    def cosines(self, vector: Floats) -> Floats:
+    def unit(self, vector: Floats) -> Floats:
+        """The direction whose `scores` are the cosines with a row of features."""
         scaled = self._scale(vector[None])[0]
-        return self._scaled @ (scaled / max(np.linalg.norm(scaled), 1e-9)) / self._lengths
+        return scaled / max(np.linalg.norm(scaled), 1e-9)
+
+    def scores(self, direction: Floats, limit: int) -> Floats:
+        """(frames,) Of which the highest `limit` are to be shown."""
+        scores = self._scaled @ direction.astype(np.float32) / self._lengths
+        if self.regions is None:
+            return scores
+        # Tiles are for things that the whole photo does not show, so it cannot rule any out.
+        has_tiles = self.regions.counts.max() > 1
+        count = len(scores) if has_tiles else max(FEWEST_LOOKED_INTO, limit)
+        likeliest, direction = np.sort(highest(scores, count)), direction[:, None]
+        blocks = in_blocks(self.regions, likeliest)
+        best = np.concatenate([block.highest(block.products(direction))[:, 0] for block in blocks])
+        gains = share_of_the_best(self.regions) * (best - scores[likeliest])
+        scores += gains.min()
+        scores[likeliest] += gains - gains.min()
+        return scores
+
+    def pointer(self, direction: Floats, scores: Floats, keys: Keys) -> Pointer | None:
+        if self.regions is None:
+            return None
+        directions = np.tile(share_of_the_best(self.regions) * direction[:, None], VERSIONS)
+        return Pointer(self.regions, directions, Evidence.blank(keys), scores)

@@ -148,7 +148,7 @@ class Snapshot:
         )
         machines = tuple(labels.machines.values())
         tagged = self.collection.rough_tags(concept)
-        return Evidence(keys, to_learn, tagged, machines, handpicked=handpicked)
+        return Evidence(keys, to_learn, tagged, machines, handpicked=handpicked, boxes=labels.boxes)
 
 
 def timings_for(config: StudyConfig, record: Record) -> Timings:

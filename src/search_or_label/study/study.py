@@ -18,6 +18,7 @@ from search_or_label.study.exporting import export_warnings
 from search_or_label.study.folder import StudyFolder
 from search_or_label.study.model_export import detach_model, model_for_new_photos
 from search_or_label.study.outline import rival_notices
+from search_or_label.study.places import tabulate_places
 from search_or_label.study.tag_tables import promised, tabulate_tags, tabulate_thresholds
 from search_or_label.study.tagger import Pictures, Tagger
 from search_or_label.terminal import cause_of_failure, run_command
@@ -91,12 +92,28 @@ class Study:
     ) -> pd.DataFrame:
         """The photos that best match a text, or are most `like` a photo id or a picture.
 
-        Returns `image` and `score`, best first.
+        Returns `image` and `score`, best first. An id that ends as `a.jpg#xywh=percent:10,20,5,5`
+        does stands for that part of the photo: its left, top, width and height.
         """
         if (text is None) == (like is None):
             raise StudyError("Search either by a text, or for what is `like` a photo.")
         search = self._folder.snapshot().collection.search
-        return search.by_text(str(text), limit) if like is None else search.by_example(like, limit)
+        found = search.by_text(str(text), limit) if like is None else search.by_example(like, limit)
+        return found.table
+
+    def regions(self, concept: str) -> pd.DataFrame:
+        """Where in each photo that has features a concept is likeliest, the best photos first.
+
+        Returns `image, x, y, w, h, score, tagged`, and `time` if there are clips. The boxes are
+        rough, and are shares of the upright photo, from its top left corner.
+        """
+        snapshot = self._folder.snapshot()
+        tags = snapshot.tags[number := snapshot.collection.concept_named(concept)]
+        photos = tags.view("all")
+        photos = photos[snapshot.library.described[photos]]
+        return tabulate_places(snapshot, number, photos).assign(
+            score=tags.scores[photos].astype(float), tagged=tags.tagged[photos]
+        )
 
     def tags(
         self,

@@ -1,5 +1,6 @@
 """Writing the final tags in each format: all of them, or those that have changed."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.errors import StudyError
-from search_or_label.formats import imagefolder, label_studio
+from search_or_label.features.decoding import UnreadablePhotoError, upright_size
+from search_or_label.formats import coco, imagefolder, label_studio
 from search_or_label.formats.media import kind_of, shot_of
 from search_or_label.formats.records import PhotoTags, by_photo
 from search_or_label.formats.sidecars import IN_THE_WAY, STEPS_IN_PHOTO_MANAGERS, Outcome, Sidecars
@@ -68,7 +70,7 @@ def unmerge(files: UserFiles) -> Exported:
 
 
 def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFiles) -> Exported:
-    """`tags` are as `tabulate_tags` gives them."""
+    """`tags` are as `tabulate_tags` gives them, and for COCO `with_places`."""
     kind, out, inventory = order.kind, order.out, files.inventory
     images = everything = library.images.tolist()
     # Sidecars in another folder say nothing of what those beside the photos hold.
@@ -99,6 +101,9 @@ def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFi
         tags = tags[~tags["image"].isin(lacking)]
         if outcome.left and tags.empty and not outcome.written:
             raise StudyError(" ".join(["No tag was written.", *written.warnings]))
+    elif kind == "coco":
+        written, left = _write_coco(out, images, tags, files)
+        tags = tags[~tags["image"].isin(left)]
     else:
         photos = by_photo(images, tags, inventory.path_on_disk)
         written = _write_data_set(order, photos, files)
@@ -127,6 +132,35 @@ def _write_data_set(order: Order, photos: list[PhotoTags], files: UserFiles) -> 
     label_studio.write_interface(interface, [concept.name for concept in files.concepts])
     beside = {"interface is": interface}
     return Exported("", warnings, beside, label_studio.instructions(folder))
+
+
+def _write_coco(
+    out: Path, images: list[str], tags: pd.DataFrame, files: UserFiles
+) -> tuple[Exported, set[str]]:
+    """Also return the photos that are left out."""
+    inventory, sizes = files.inventory, {}
+    if inventory.folder is None:
+        raise StudyError("COCO counts in pixels, so it needs the study's `photos`.")
+    paths = {image: inventory.path_on_disk(image) for image in images}
+    for path in filter(_is_plain_picture, paths.values()):
+        with suppress(UnreadablePhotoError):
+            sizes[path] = upright_size(inventory.folder / path)
+    left = {image for image, path in paths.items() if path not in sizes}
+    tags = tags[~tags["image"].isin(left)]
+    names = [concept.name for concept in files.concepts]
+    coco.write_instances(out, sizes, names, tags.assign(path=tags["image"].map(paths)))
+    warnings = []
+    if left:
+        warnings.append(
+            f"{len(left):,} files are left out, such as '{min(left)}': COCO has no clips, camera raw "
+            "or JPEG XL, and needs to read each photo's size. A table has their tags."
+        )
+    if whole := int((tags["w"] * tags["h"] == 1).sum()):
+        warnings.append(
+            f"{whole:,} tags have the whole photo as their box. A place needs a space with "
+            "`regions`, and a name that it reads or a photo that is labelled as showing the concept."
+        )
+    return Exported("", warnings, advice=coco.ROUGH_BOXES), left
 
 
 def _write_sidecars(

@@ -13,14 +13,14 @@ from scipy.special import expit
 
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
-from search_or_label.features.describing import Describer, Picture, working_copies
+from search_or_label.features.describing import Describer, FrameCopy, Picture, frame_copies
 from search_or_label.library.scanning import printable
 from search_or_label.models.model_file import SavedModel
 from search_or_label.settings.inputs import Device
 
 Pictures: TypeAlias = Picture | Iterable[Picture]
 
-_BATCH = 256
+_BATCH, _BATCH_WITH_TILES = 256, 8
 
 
 class Tagger:
@@ -55,10 +55,10 @@ class Tagger:
         """
         concepts, names = list(self._model.by_concept), []
         scores = [np.empty((0, len(concepts)))]
-        for batch in _read_batches(photos, on_unreadable):
+        for batch in _read_batches(photos, self._describer.large_size, on_unreadable):
             names += [name for name, _ in batch]
-            features = self._describer.describe([copy for _, copies in batch for copy in copies])
-            by_frame = self._model.decision_function(features)
+            described = self._describer.describe([copy for _, copies in batch for copy in copies])
+            by_frame = self._model.decision_function(*zip(*described, strict=True))
             starts = np.cumsum([0, *(len(copies) for _, copies in batch[:-1])])
             scores.append(np.maximum.reduceat(by_frame, starts))
         index = pd.Index(names, dtype="str", name="image")
@@ -82,15 +82,16 @@ class Tagger:
 
 
 def _read_batches(
-    photos: Pictures, on_unreadable: Callable[[str, str], None] | None
-) -> Iterator[list[tuple[str, list[bytes]]]]:
-    """Yield pictures' names with their working copies."""
+    photos: Pictures, large_size: int | None, on_unreadable: Callable[[str, str], None] | None
+) -> Iterator[list[tuple[str, list[FrameCopy]]]]:
+    """Yield pictures' names with the copies of their frames."""
     is_one = isinstance(photos, str) or not isinstance(photos, Iterable)
     if isinstance(photos, np.ndarray):
         is_one = photos.ndim < 4 and photos.dtype.kind not in "UO"
     numbered = enumerate(cast(Iterable[Picture], [photos] if is_one else photos))
+    size = _BATCH_WITH_TILES if large_size else _BATCH
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while reads := [_read(pool, *picture) for picture in islice(numbered, _BATCH)]:
+        while reads := [_read(pool, *picture, large_size) for picture in islice(numbered, size)]:
             batch = []
             for name, read in reads:
                 try:
@@ -104,9 +105,9 @@ def _read_batches(
 
 
 def _read(
-    pool: ThreadPoolExecutor, place: int, picture: Picture
-) -> tuple[str, Future[list[bytes]]]:
-    read = pool.submit(working_copies, picture)
+    pool: ThreadPoolExecutor, place: int, picture: Picture, large_size: int | None
+) -> tuple[str, Future[list[FrameCopy]]]:
+    read = pool.submit(frame_copies, picture, large_size)
     if isinstance(picture, str | os.PathLike):
         return printable(os.fspath(picture)), read
     # Once the caller's iterator goes on, it may close the image or fill the array again.

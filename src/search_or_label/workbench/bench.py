@@ -13,6 +13,7 @@ from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.store import LabelStore
 from search_or_label.locking import held_alone
 from search_or_label.settings.concepts import Concept
+from search_or_label.settings.editing import set_tiles
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise, StudyConfig
 from search_or_label.study.folder import NoFeaturesError, StudyFolder, upgrade_audits
@@ -160,6 +161,14 @@ class Workbench:
             self.run.start("features")
         if concepts:
             self.run.start()
+
+    def turn_tiles_on(self, space: str, tiles: int) -> None:
+        """Labelling goes on meanwhile, and the tags go by the tiles once all are made."""
+        with self._editing:
+            if space not in (listed.name for listed in read_config(self.file).spaces):
+                raise UnknownError("The study has no such space.")
+            set_tiles(self.file, space, tiles)
+        self.start_run()
 
     def begin_audit(self, promise: Promise) -> None:
         """Turn to the audit of a promise: one that is unfinished or still stands, or a new one."""

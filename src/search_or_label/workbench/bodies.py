@@ -1,11 +1,14 @@
 """What the routes accept. No field is a path: photos go by id, and exports by format."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from fastapi import Header, Query
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from search_or_label.library.boxes import Box
 from search_or_label.workbench.desk import MarkLists
+
+BAD_BOX = "A box has x, y, w and h as shares of the photo, from 0 to 1, and lies within it."
 
 _SECONDS_PER_DAY = 86_400
 
@@ -20,12 +23,41 @@ Offset = Annotated[int, Query(ge=0, lt=2**63)]
 Key = Annotated[str | None, Header(alias="Idempotency-Key", pattern=r"^[\w-]{8,100}$")]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Format = Literal[
-    "csv", "parquet", "xmp", "xmp-lightroom", "imagefolder", "label-studio", "labels", "model"
+    "csv",
+    "parquet",
+    "xmp",
+    "xmp-lightroom",
+    "imagefolder",
+    "label-studio",
+    "coco",
+    "labels",
+    "model",
 ]
 
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class BoxBody(_Body):
+    x: float
+    y: float
+    w: float
+    h: float
+    time: float | None = Field(default=None, ge=0)
+
+    @property
+    def box(self) -> Box:
+        return Box(**dict(self))
+
+    @model_validator(mode="after")
+    def _is_in_the_picture(self) -> Self:
+        if not self.box.is_in_the_picture:
+            raise ValueError(BAD_BOX)
+        return self
+
+
+Boxes = Annotated[dict[Annotated[str, Field(max_length=4096)], BoxBody], Field(max_length=2000)]
 
 
 class _Marks(MarkLists, _Body):
@@ -37,6 +69,7 @@ class Submission(_Marks):
     seconds: float = Field(default=0, ge=0, le=_SECONDS_PER_DAY)
     version: int | None = Field(default=None, ge=0, lt=2**63)
     shown: _Marks | None = None
+    boxes: Boxes = {}
 
 
 class Correction(_Body):
@@ -48,6 +81,7 @@ class Correction(_Body):
     retracted: Names = []
     seen: Names = []
     seen_tagged: Names | None = None
+    boxes: Boxes = {}
 
 
 class NewConcept(_Body):
@@ -68,6 +102,11 @@ class ConceptChange(_Body):
 
 class Reversal(_Body):
     annotator: Name | None = None
+
+
+class TileOrder(_Body):
+    space: Name
+    tiles: int
 
 
 class AuditOrder(_Body):

@@ -32,13 +32,20 @@ def said_in(correction: Correction, snapshot: Snapshot) -> dict[Purpose, list[Ju
     clicked = np.full(len(snapshot.library), NOT_JUDGED, dtype=np.int8)
     clicked[present], clicked[absent] = PRESENT, ABSENT
 
+    if strays := correction.boxes.keys() - {*correction.present, *correction.absent}:
+        raise BadRequestError(f"'{min(strays):.200}' has a box, but is neither present nor absent.")
+
     def judged(photos: Ints, states: States) -> list[Judgement]:
         name, library = collection.concepts[concept].name, snapshot.library
         return [
             Judgement(library.photo(photo), name, int(states[photo])) for photo in np.unique(photos)
         ]
 
-    said: dict[Purpose, list[Judgement]] = {"review": judged(np.append(present, absent), clicked)}
+    boxes = {image: given.box for image, given in correction.boxes.items()}
+    reviews = judged(np.append(present, absent), clicked)
+    said: dict[Purpose, list[Judgement]] = {
+        "review": [review._replace(box=boxes.get(review.photo.image)) for review in reviews]
+    }
     if len(seen):
         tags = snapshot.tags[concept]
         shown_tagged = tags.tagged
@@ -52,7 +59,12 @@ def said_in(correction: Correction, snapshot: Snapshot) -> dict[Purpose, list[Ju
 def _looked_through(tags: ConceptTags, seen: Ints, shown_tagged: Bools, clicked: States) -> States:
     """What is new of a look: the tags of the `seen` photos, and the corrections among them."""
     labels, scores = tags.labels, tags.scores
-    is_open = ~labels.answered & (clicked == NOT_JUDGED) & ~np.isnan(scores)
+    is_open = (
+        ~labels.answered
+        & (labels.presumed == NOT_JUDGED)
+        & (clicked == NOT_JUDGED)
+        & ~np.isnan(scores)
+    )
     look = np.full(len(scores), NOT_JUDGED, dtype=np.int8)
     if not len(seen := seen[is_open[seen]]):
         return look

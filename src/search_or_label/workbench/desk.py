@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from search_or_label.errors import StudyError
 from search_or_label.files import write_text
+from search_or_label.library.boxes import Box
 
 NO_AUDIT = 0
 
@@ -30,6 +31,8 @@ class Draft(MarkLists):
     """Of the task's answer that stood when the marks were begun, or 0."""
     shown: MarkLists | None = None
     """What the page showed before it was touched."""
+    boxes: dict[str, Box] = {}
+    """For the marks that are about a part of their photo, which part."""
 
 
 class _Contents(BaseModel):

@@ -165,8 +165,8 @@ class Dispatcher:
             page = Page(question, self.snapshot(), self.store)
             if page.standing and marks.version != page.version:
                 raise ConflictError(SAVED_SINCE)
-            draft = page.draft(page.marks(marks), self._shown(page, marks), marks.seconds)
-            self.desk.keep(task_id, draft)
+            shown, boxes = self._shown(page, marks), page.boxes_in(marks)
+            self.desk.keep(task_id, page.draft(page.marks(marks), shown, marks.seconds, boxes))
 
     def submit(self, task_id: str, answer: Submission, key: str | None = None) -> str | None:
         """Store an answer, even one to an abandoned task. Return its action, if it is new.
@@ -183,7 +183,7 @@ class Dispatcher:
                     raise ConflictError(SAVED_SINCE)
                 return None
             judgements, corrections, effort = page.saving(
-                marks, self._shown(page, answer), answer.seconds
+                marks, self._shown(page, answer), answer.seconds, page.boxes_in(answer)
             )
             if judgements or not page.standing:
                 action = self.store.answer(question, judgements, effort, corrections, key)

@@ -14,6 +14,7 @@ from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.models.evidence import FREE_MODELS, Evidence
 from search_or_label.quality.presence import estimate_precision
 from search_or_label.quality.probe import FEWEST_JUDGEMENTS
+from search_or_label.study.places import crops_of
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.desk import Desk
 from search_or_label.workbench.goal import Accuracy, Goal, Standing
@@ -37,12 +38,14 @@ class ModelGoal(Goal):
         size, carries_on = snapshot.config.labelling.page_size, self._carries_on(snapshot)
         policy = BudgetPolicy(snapshot.tags, pages, size, carries_on)
         if concept is not None:
-            return [Assignment(page, "model") for page in policy.pages_of(concept)]
+            return [
+                Assignment(_cropped(page, snapshot), "model") for page in policy.pages_of(concept)
+            ]
         chosen = self._opening_pages(snapshot, policy) or policy.next_pages()
         if not chosen:
             return []
         probe = replace(policy, reserved=[*pages, *chosen]).probe_pages(chosen[0].concept)
-        assignments = [Assignment(page, "model") for page in chosen]
+        assignments = [Assignment(_cropped(page, snapshot), "model") for page in chosen]
         return assignments + [Assignment(page, "probe") for page in probe]
 
     def standing(self, snapshot: Snapshot) -> Standing:
@@ -74,6 +77,15 @@ class ModelGoal(Goal):
             if concept != NO_CONCEPT and snapshot.tags.outlook(concept).pays:
                 return policy.pages_of(concept)
         return []
+
+
+def _cropped(page: BrowseTask, snapshot: Snapshot) -> BrowseTask:
+    """A second look is at whole photos. So is one at a photo whose likely places were all denied."""
+    if page.asked_before:
+        return page
+    tags, photos = snapshot.tags.without_promise(page.concept), np.array(page.images)
+    has_a_lead = tags.tagged[photos] | ~np.isin(photos, tags.labels.denied_in_part)
+    return replace(page, crops=crops_of(snapshot, page.concept, photos[has_a_lead]))
 
 
 def _accuracy(snapshot: Snapshot, concept: int) -> Accuracy:

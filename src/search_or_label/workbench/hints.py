@@ -1,6 +1,7 @@
 """What helps a person with a task: keywords to suggest, and examples of a concept."""
 
 import base64
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,8 +14,10 @@ from search_or_label.errors import StudyError
 from search_or_label.features.duplicates import kept_web_rows
 from search_or_label.features.working_copies import read_jpegs
 from search_or_label.layout import web_shard
+from search_or_label.library.boxes import split_fragment
 from search_or_label.ranking import normalise
 from search_or_label.study.collection import Collection
+from search_or_label.study.places import crops_of
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.pictures import PhotoReader
 
@@ -42,9 +45,20 @@ def examples(snapshot: Snapshot, concept: int, pictures: PhotoReader) -> list[di
     present = np.flatnonzero(snapshot.labels[concept].states == PRESENT)
     clearest = present[np.argsort(-snapshot.model[concept].best[present])][:EXAMPLES]
     given = snapshot.collection.inputs.examples.get(snapshot.concepts[concept].key, ())
-    images = dict.fromkeys([*given, *snapshot.library.images[clearest]])
+    images = dict.fromkeys(
+        [*(split_fragment(name)[0] for name in given), *snapshot.library.images[clearest]]
+    )
+    photos = np.flatnonzero(snapshot.library.finder.mask(list(images)[: 2 * EXAMPLES]))
+    crops = {
+        snapshot.library.images[p]: box for p, box in crops_of(snapshot, concept, photos).items()
+    }
+
+    def picture(image: str) -> bytes | None:
+        crop = crops.get(image)
+        return pictures.jpeg(image, time=(crop and crop.time) or math.nan, crop=crop)
+
     found = chain(
-        (("labelled", jpeg) for jpeg in map(pictures.jpeg, images) if jpeg),
+        (("labelled", jpeg) for jpeg in map(picture, images) if jpeg),
         (("web", jpeg) for jpeg in _web_images(snapshot.collection, concept)),
     )
     return [

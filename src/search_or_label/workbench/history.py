@@ -45,7 +45,8 @@ def _of_a_correction(said: Sequence[Said], concept: str) -> str:
         return f"Corrected {counted(_photos(clicked), 'photo')} for {concept}"
     (part,) = clicked
     if part.purpose == "review":
-        return f"Said that {part.image} {_VERDICTS[part.state]} {concept}"
+        subject = f"a part of {part.image}" if part.is_boxed else part.image
+        return f"Said that {subject} {_VERDICTS[part.state]} {concept}"
     return f"Took back the answer on {concept} for {part.image}"
 
 

@@ -17,16 +17,20 @@ from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import Effort, Judgement, Question
 from search_or_label.labels.settling import ConceptLabels
 from search_or_label.labels.store import LabelStore
+from search_or_label.library.boxes import Box
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Photo
 from search_or_label.settings.concepts import BACKGROUND, name_key
 from search_or_label.study.snapshot import Snapshot
+from search_or_label.workbench.bodies import Submission
 from search_or_label.workbench.desk import Draft, MarkLists
 
 LONGEST_KEYWORD = 100
 
 Marks = dict[str, int]
 """The state of each item that is not absent. Items are photos' ids, or in tagging keywords."""
+Boxes = Mapping[str, Box]
+"""By photo id, the part that a mark, or the lack of one, is about."""
 
 
 class Saving(NamedTuple):
@@ -69,6 +73,11 @@ class Page:
         """What the page shows before it is touched."""
         return _marked(self.as_left | self._labels_shown)
 
+    @cached_property
+    def boxes(self) -> Boxes:
+        """Those of the finds in the answer that stands."""
+        return _boxes_of_finds(self.standing.judgements if self.standing else ())
+
     def opening(self, draft: Draft | None) -> Marks | None:
         """The marks to go on from: the changes in a draft, on what is known now."""
         if draft is None or draft.version != self.version:
@@ -80,21 +89,26 @@ class Page:
         """The marks of an answer that has been taken back, but where a later answer stands."""
         marks = _changes(self.known, self._marks_in(undone))
         kept = {item: state for item, state in marks.items() if item not in self._answered_since}
-        return self.draft(_marked(self.known | kept), self.known)
+        return self.draft(_marked(self.known | kept), self.known, boxes=_boxes_of_finds(undone))
 
-    def draft(self, marks: Marks, shown: Marks, seconds: float = 0) -> Draft:
+    def draft(
+        self, marks: Marks, shown: Marks, seconds: float = 0, boxes: Boxes | None = None
+    ) -> Draft:
         return Draft(
             **dict(self.listed(marks)),
             annotator=self.question.annotator,
             seconds=seconds,
             version=self.version,
             shown=self.listed(shown),
+            boxes=dict(boxes or {}),
         )
 
-    def saving(self, marks: Marks, shown: Marks, seconds: float) -> Saving:
+    def saving(self, marks: Marks, shown: Marks, seconds: float, boxes: Boxes) -> Saving:
         """Whatever the task asks about and `marks` leave out is absent."""
         changed, labels = _changes(shown, marks), self._labels_shown
-        said = changed
+        # A new box is news even where the mark stays.
+        moved = [item for item in marks if boxes.get(item) not in (None, self.boxes.get(item))]
+        said = {item: PRESENT for item in moved if marks[item] == PRESENT} | changed
         if not self.standing:
             asked = self.question.concepts if self._is_tagging else list(self._photos)
             # A review or an audit vouches for every mark, but elsewhere a colleague's stays theirs.
@@ -112,7 +126,7 @@ class Page:
             effort = Effort(seconds, len(marks.keys() - {*shown, *self._implied(marks)}))
         else:
             effort = Effort(seconds, len(marks), len(self._photos) - len(marks))
-        return Saving(self._judgements(said), self._judgements(overruling), effort)
+        return Saving(self._judgements(said, boxes), self._judgements(overruling, boxes), effort)
 
     def marks(self, lists: MarkLists) -> Marks:
         """Whoever types "dog" has not denied "animal" by leaving it out."""
@@ -124,11 +138,16 @@ class Page:
         marks = {self._spelt(keyword): state for keyword, state in states.items()}
         return marks | self._implied(marks)
 
+    def boxes_in(self, submission: Submission) -> Boxes:
+        if strays := submission.boxes.keys() - (() if self._is_tagging else self._photos.keys()):
+            raise BadRequestError(f"'{min(strays):.200}' has a box, but is no photo of this grid.")
+        return {image: given.box for image, given in submission.boxes.items()}
+
     def _marks_in(self, judgements: Sequence[Judgement]) -> Marks:
         return _marked(
             {
                 self._spelt(concept) if self._is_tagging else photo.image: state
-                for photo, concept, state, _ in judgements
+                for photo, concept, state, *_ in judgements
             }
         )
 
@@ -154,7 +173,7 @@ class Page:
             items = [*question.present, *question.unsure, *self._answered_since]
         cells = {item: self._cells[item] for item in items if item in self._cells}
         return {
-            item: int(self._snapshot.labels[concept].states[photo])
+            item: int(self._snapshot.labels[concept].presumed[photo])
             for item, (concept, photo) in cells.items()
             if self._snapshot.labels[concept].answered[photo] or self._was_asked(item)
         }
@@ -221,8 +240,13 @@ class Page:
             return self.question.photos[0], item
         return self._photos[item], self.question.concepts[0]
 
-    def _judgements(self, states: Mapping[str, int]) -> list[Judgement]:
-        return [Judgement(*self._subject(item), state) for item, state in states.items()]
+    def _judgements(self, states: Mapping[str, int], boxes: Boxes) -> list[Judgement]:
+        return [
+            Judgement(
+                *self._subject(item), state, box=None if state == NOT_JUDGED else boxes.get(item)
+            )
+            for item, state in states.items()
+        ]
 
     def _identity(self, name: str) -> int | str:
         number = self._snapshot.collection.placer.concept_number(name)
@@ -242,6 +266,11 @@ class Page:
 def _changes(before: Marks, after: Marks) -> dict[str, int]:
     states = dict.fromkeys(before, ABSENT) | after
     return {item: state for item, state in states.items() if before.get(item, ABSENT) != state}
+
+
+def _boxes_of_finds(judgements: Sequence[Judgement]) -> Boxes:
+    last = {said.photo.image: said for said in judgements}
+    return {image: said.box for image, said in last.items() if said.box and said.state == PRESENT}
 
 
 def _marked(states: Mapping[str, int]) -> Marks:

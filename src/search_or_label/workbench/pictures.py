@@ -13,6 +13,7 @@ from search_or_label.features.decoding import (
     to_jpeg,
 )
 from search_or_label.features.working_copies import frames_hash
+from search_or_label.library.boxes import WHOLE_PICTURE, Box
 from search_or_label.study.folder import Reading
 
 SIZES = {"small": WORKING_SIZE, "large": 1600, "original": 8192}
@@ -25,29 +26,39 @@ class PhotoReader:
 
     reading: Reading
 
-    def jpeg(self, image: str, size: str = "small", time: float = math.nan) -> bytes | None:
-        """Return a photo, or a clip's keyframe near `time`. None if it is not there any more."""
-        collection = self.reading.collection
+    def jpeg(
+        self, image: str, size: str = "small", time: float = math.nan, crop: Box | None = None
+    ) -> bytes | None:
+        """Return a photo, or a clip's keyframe near `time`. None if it is not there any more.
+
+        A `crop` is cut from the original. Without that, a blur of the working copy would invite a no.
+        """
+        collection, pixels = self.reading.collection, SIZES[size]
         photo = collection.library.finder.places.get(image)
         if photo is None or collection.config.photos is None:
             return None
+        if crop:
+            needed = min(round(pixels / min(crop.w, crop.h)), SIZES["original"])
+            return self._decoded(photo, needed, time, crop)
         if size == "small":
-            return self._working_copy(photo, time) or self._decoded(photo, size, time)
-        return self._decoded(photo, size, time) or self._working_copy(photo, time)
+            return self._working_copy(photo, time) or self._decoded(photo, pixels, time)
+        return self._decoded(photo, pixels, time) or self._working_copy(photo, time)
 
     def _working_copy(self, photo: int, time: float) -> bytes | None:
         collection = self.reading.collection
         library = collection.library
         if not library.described[photo]:
             return None
-        shard, row = collection.working_copy(library.frame_near(photo, time))
+        shard, row = collection.working_copy(library.frames.near(photo, time))
         with suppress(StudyError, IndexError), hdf5.opened(shard) as file:
             if file["hashes"].asstr()[row] == library.hashes[photo]:
                 start, end = file["offsets"][row : row + 2]
                 return bytes(file["jpegs"][start:end])
         return None
 
-    def _decoded(self, photo: int, size: str, time: float) -> bytes | None:
+    def _decoded(
+        self, photo: int, size: int, time: float, crop: Box = WHOLE_PICTURE
+    ) -> bytes | None:
         collection, files = self.reading.collection, self.reading.files
         image, pixels = collection.library.photo(photo)
         if files is None or image not in files.inventory.scan.photos:
@@ -55,7 +66,8 @@ class PhotoReader:
         original = collection.layout.root / files.inventory.scan.photos[image].path
         with suppress(UnreadablePhotoError):
             if not pixels or frames_hash(decode_frames(original)) == pixels:
-                frames = decode_frames(original, SIZES[size])
+                frames = decode_frames(original, size)
                 nearest = min(frames, key=lambda frame: abs(frame.time - time))
-                return to_jpeg((frames[len(frames) // 2] if math.isnan(time) else nearest).pixels)
+                frame = frames[len(frames) // 2] if math.isnan(time) else nearest
+                return to_jpeg(crop.cut_from(frame.pixels))
         return None

@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Ints
-from search_or_label.asking.tasks import TagTask
+from search_or_label.asking.tasks import BrowseTask, TagTask
 from search_or_label.cache import digest
 from search_or_label.formats.media import CLIP_SUFFIXES
 from search_or_label.labels.pace import fit_pace
 from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.timing import Timings
+from search_or_label.library.boxes import Box
 from search_or_label.library.library import Library
+from search_or_label.models.pointing import crop_around
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.overview import Totals
+from search_or_label.study.places import crops_of, places_of
 from search_or_label.study.results import are_made_from
+from search_or_label.study.search import Found
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Ending
@@ -39,7 +43,13 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     question, task = lease.question, lease.assignment.task
     page, draft = bench.dispatcher.show(question), bench.desk.draft(question.id)
     marks = page.opening(draft)
-    seconds = draft.seconds if draft and draft.version == page.version else 0
+    seconds, boxes = 0.0, page.boxes
+    if draft and draft.version == page.version:
+        seconds, boxes = draft.seconds, draft.boxes
+    crops = {}
+    if isinstance(task, BrowseTask):
+        pairs = zip(question.photos, task.images, strict=True)
+        crops = {photo.image: task.crops[own] for photo, own in pairs if own in task.crops}
     return {
         "id": question.id,
         "mode": question.mode,
@@ -51,6 +61,8 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
         if isinstance(task, TagTask)
         else [],
         "notes": lease.notes,
+        "crops": _boxes_reply(crops),
+        "boxes": _boxes_reply(boxes),
         "version": page.version,
         "draft": None if marks is None else {**dict(page.listed(marks)), "seconds": seconds},
     }
@@ -70,6 +82,7 @@ def study_reply(bench: Workbench, start: str) -> Json:
         "photos": int(snapshot.library.described.sum()) if snapshot else 0,
         "photos_to_come": snapshot.collection.to_come if snapshot else 0,
         "reads_text": bool(snapshot and snapshot.collection.search.text_space),
+        "has_tiles": bool(snapshot and snapshot.collection.tilings),
         "clip_suffixes": CLIP_SUFFIXES,
         "idle_seconds": config.labelling.idle_seconds,
         "abandon_minutes": config.labelling.abandon_minutes,
@@ -174,17 +187,42 @@ def tags_reply(tags: ConceptTags, library: Library, photos: Ints) -> Json:
         "sources": [source or None for source in sources.tolist()],
         "labels": [None if state == NOT_JUDGED else state for state in states],
         "said": tags.labels.said(photos),
+        "denied_in_part": np.isin(photos, tags.labels.denied_in_part).tolist(),
     }
+
+
+def region_reply(snapshot: Snapshot, concept: int, photo: int) -> Json:
+    (place,) = places_of(snapshot, concept, photos := np.array([photo]))
+    crop = crops_of(snapshot, concept, photos).get(photo)
+    return Box.of(place)._asdict() | {"crop": crop and crop._asdict()}
+
+
+def search_reply(found: Found, *, with_boxes: bool) -> Json:
+    table, pointer = found.table, found.pointer
+    reply: Json = {"images": table["image"].tolist(), "scores": table["score"].tolist()}
+    if "time" in table:
+        reply["times"] = list(map(_number, table["time"]))
+    if with_boxes and pointer:
+        boxes = list(map(Box.of, pointer.boxes(found.frames)))
+        crops = map(crop_around, boxes)
+        reply["boxes"] = [box._asdict() for box in boxes]
+        reply["crops"] = [c._asdict() if c.is_small and pointer.is_small else None for c in crops]
+    return reply
 
 
 def photo_reply(snapshot: Snapshot, photo: int) -> Json:
     fields = {"score": "scores", "source": "sources", "label": "labels", "said": "said"}
+    fields["denied_in_part"] = "denied_in_part"
     rows = []
     for concept, tags in zip(snapshot.concepts, snapshot.tags, strict=True):
         reply = tags_reply(tags, snapshot.library, np.array([photo]))
         row = {field: reply[plural][0] for field, plural in fields.items()}
         rows.append({"concept": concept.name, "chance": float(tags.belief.chance[photo]), **row})
     return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row["chance"]))}
+
+
+def _boxes_reply(boxes: Mapping[str, Box]) -> Json:
+    return {image: box._asdict() for image, box in boxes.items()}
 
 
 def _totals_reply(totals: Totals) -> Json:

@@ -9,10 +9,12 @@ from fastapi.responses import FileResponse
 
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.formats import EXPORT_NAMES
+from search_or_label.library.boxes import split_fragment
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise
 from search_or_label.study.exporting import export as write_export
 from search_or_label.study.tag_files import Order
+from search_or_label.study.tile_advice import advise_tiles
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import (
     AuditOrder,
@@ -21,6 +23,7 @@ from search_or_label.workbench.bodies import (
     Key,
     Name,
     NewConcept,
+    TileOrder,
 )
 from search_or_label.workbench.replies import Json, run_reply, study_reply
 
@@ -37,7 +40,7 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
     def add_concept(new: NewConcept, key: Key = None) -> Json:
         sender, examples = bench.sender(new.annotator, key), list(dict.fromkeys(new.examples or ()))
         for image in examples:
-            bench.snapshot().collection.photo_named(image)
+            bench.snapshot().collection.photo_named(split_fragment(image)[0])
         given = new.model_dump(exclude={"annotator"}) | {"examples": examples}
         return {"name": new.name, "action": bench.edit(key, lambda own: own.add(sender, given))}
 
@@ -60,6 +63,16 @@ def study_routes(bench: Workbench, start: str) -> APIRouter:
     @api.post("/run")
     def start_run() -> Json:
         bench.start_run()
+        return {}
+
+    @api.get("/tiles")
+    def tiles() -> Json:
+        advice = advise_tiles(bench.snapshot())
+        return {"advice": advice and advice._asdict() | {"text": advice.text}}
+
+    @api.post("/tiles")
+    def turn_tiles_on(order: TileOrder) -> Json:
+        bench.turn_tiles_on(order.space, order.tiles)
         return {}
 
     @api.post("/audit")

@@ -1,6 +1,7 @@
 """The routes for looking: photos, searches, each concept's tags, and corrections to them."""
 
 import math
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -8,11 +9,19 @@ from fastapi import APIRouter, Query, Response
 from numpy.typing import NDArray
 
 from search_or_label.errors import BadRequestError, UnknownError
+from search_or_label.library.boxes import Box, split_fragment
 from search_or_label.quality.decisions import View
 from search_or_label.workbench.bench import Workbench
-from search_or_label.workbench.bodies import Correction, Key, Limit, Offset
+from search_or_label.workbench.bodies import BAD_BOX, Correction, Key, Limit, Offset
 from search_or_label.workbench.corrections import said_in
-from search_or_label.workbench.replies import Json, photo_reply, quality_reply, tags_reply
+from search_or_label.workbench.replies import (
+    Json,
+    photo_reply,
+    quality_reply,
+    region_reply,
+    search_reply,
+    tags_reply,
+)
 
 
 def tag_routes(bench: Workbench) -> APIRouter:
@@ -23,8 +32,10 @@ def tag_routes(bench: Workbench) -> APIRouter:
         image: str,
         size: Literal["small", "large", "original"] = "small",
         time: Annotated[float | None, Query(ge=0, allow_inf_nan=False)] = None,
+        crop: Annotated[str | None, Query(max_length=200)] = None,
     ) -> Response:
-        if (jpeg := bench.photos().jpeg(image, size, math.nan if time is None else time)) is None:
+        second, box = math.nan if time is None else time, _box(crop) if crop else None
+        if (jpeg := bench.photos().jpeg(image, size, second, box)) is None:
             raise UnknownError("The catalogue has no picture with that id.")
         return Response(jpeg, media_type="image/jpeg")
 
@@ -41,6 +52,14 @@ def tag_routes(bench: Workbench) -> APIRouter:
             best = snapshot.model[collection.concept_named(concept)].best_frames
         return {"times": times.tolist(), "best": float(frames.times[best[photo]])}
 
+    @api.get("/region")
+    def region(image: str, concept: str) -> Json:
+        snapshot = bench.snapshot()
+        collection = snapshot.collection
+        return region_reply(
+            snapshot, collection.concept_named(concept), collection.photo_named(image)
+        )
+
     @api.get("/photos")
     def photos(limit: Limit = 100, offset: Offset = 0) -> Json:
         library = bench.snapshot().library
@@ -53,7 +72,9 @@ def tag_routes(bench: Workbench) -> APIRouter:
         return photo_reply(snapshot, snapshot.collection.photo_named(image))
 
     @api.get("/search")
-    def search(text: str | None = None, like: str | None = None, limit: Limit = 50) -> Json:
+    def search(
+        text: str | None = None, like: str | None = None, limit: Limit = 50, boxes: bool = False
+    ) -> Json:
         if (text is None) == (like is None):
             raise BadRequestError("Search either by `text`, or for what is `like` a photo.")
         collection = bench.snapshot().collection
@@ -61,12 +82,9 @@ def tag_routes(bench: Workbench) -> APIRouter:
             found = collection.search.by_text(str(text), limit)
         else:
             # Anything but an id would be taken for a file on the server.
-            collection.photo_named(like)
+            collection.photo_named(split_fragment(like)[0])
             found = collection.search.by_example(like, limit)
-        reply: Json = {"images": found["image"].tolist(), "scores": found["score"].tolist()}
-        if "time" in found:
-            reply["times"] = [None if math.isnan(time) else time for time in found["time"]]
-        return reply
+        return search_reply(found, with_boxes=boxes)
 
     @api.get("/quality")
     def quality(concept: str | None = None) -> Json:
@@ -99,6 +117,14 @@ def tag_routes(bench: Workbench) -> APIRouter:
         return {"saved": True, "action": action}
 
     return api
+
+
+def _box(text: str) -> Box:
+    with suppress(ValueError):
+        x, y, w, h = map(float, text.split(","))
+        if math.isfinite(x + y + w + h) and (box := Box(x, y, w, h)).is_in_the_picture:
+            return box
+    raise BadRequestError(BAD_BOX)
 
 
 def _part(items: NDArray[Any], offset: int, limit: int) -> NDArray[Any]:

@@ -41,7 +41,14 @@ from search_or_label.study.snapshot import timings_for, unused_labels_notice
 from search_or_label.study.user_files import UserFiles, remember_names
 from search_or_label.terminal import shown
 from search_or_label.workflow.downloads import download_orders, fetch_collection
-from search_or_label.workflow.spaces import plan_space, precision_notices
+from search_or_label.workflow.spaces import (
+    Plans,
+    plan_space,
+    plan_tiling,
+    precision_notices,
+    regions_notice,
+    without_regions,
+)
 
 _STEPS_RERUN_ON_UPGRADE = (
     "download",
@@ -138,7 +145,7 @@ def make_plan(
 
     unconverted = files.inventory.renew_colours(decoding.is_converted)
     origin, said = _origin(files, configs), _said_of_each(files.inputs, record)
-    outline = _outline(files, record, origin, said)
+    outline = _outline(files, record, origin, said, spaces)
     listings = _listings(files)
     contents |= {layout.listing(shard): listing.to_json() for shard, listing in listings.items()}
     if config.web and config.web.downloads:
@@ -166,6 +173,9 @@ def make_plan(
         if _is_relocated(files.inventory, shard, listing)
     }
     warnings = [*_warnings(files, configs), *precision_notices(spaces)]
+    for name in without_regions(layout, config.spaces, spaces):
+        warnings.append(regions_notice(name))
+        contents[layout.told_of_regions(name)] = True
     return Plan(layout, outline, files, record, contents, relocated, warnings)
 
 
@@ -182,7 +192,9 @@ def _said_of_each(inputs: Inputs, record: Record) -> Said:
     }
 
 
-def _outline(files: UserFiles, record: Record, origin: Origin, said: Said) -> Outline:
+def _outline(
+    files: UserFiles, record: Record, origin: Origin, said: Said, spaces: Plans
+) -> Outline:
     inputs, config, keys = files.inputs, files.config, [c.key for c in files.concepts]
     notices = [*inputs.notices, *unused_labels_notice(files.layout, files.concepts, record)]
     notices += [
@@ -206,6 +218,11 @@ def _outline(files: UserFiles, record: Record, origin: Origin, said: Said) -> Ou
             for number, key in enumerate(keys)
             if any(keys[related] in said for related in inputs.relations.family(number))
         ],
+        tilings={
+            space.name: tiling
+            for space in config.spaces
+            if (tiling := plan_tiling(files.layout, space, spaces[space.name], files.concepts))
+        },
         notices=notices,
     )
 

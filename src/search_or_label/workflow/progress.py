@@ -16,7 +16,7 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from search_or_label.terminal import roughly
 from search_or_label.workflow.clock import Clock
-from search_or_label.workflow.workload import EMBEDDING, Work
+from search_or_label.workflow.workload import EMBEDDING, TILING, Work
 
 _SHORTEST_PAUSE = 5.0
 _PAUSE_AS_SHARE_OF_RUN = 0.1
@@ -114,7 +114,7 @@ class Progress(logging.Filter):
                 self._stage_of[fields["jobid"]] = stage
                 stage.running += 1
                 self._clock.begin(fields["jobid"], time.monotonic(), fields["threads"])
-                if fields["rule_name"] == EMBEDDING:
+                if fields["rule_name"] in (EMBEDDING, TILING):
                     self._logs[fields["jobid"]] = Path(fields["log"][0]).absolute()
             case LogEvent.JOB_FINISHED if fields["job_id"] in self._stage_of:
                 self._stage_of[fields["job_id"]].running -= 1

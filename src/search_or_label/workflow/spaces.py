@@ -1,15 +1,24 @@
 """What a study's feature spaces have settled on. Hours of embedding must not go stale by chance."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from search_or_label.cache import digest
+from search_or_label.features import regions
 from search_or_label.features.runtimes import runnable
 from search_or_label.features.spaces import fingerprint
 from search_or_label.features.weights import reading_of
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
+from search_or_label.settings.concepts import Concept
 from search_or_label.settings.inputs import Device, Space
+from search_or_label.study.outline import Outline, PlannedTiling
+
+_KEY_LENGTH = 12
+
+Plans = Mapping[str, Mapping[str, Any]]
+"""That of each space, by its name."""
 
 
 def plan_space(layout: Layout, space: Space, device: Device) -> dict[str, object]:
@@ -18,15 +27,57 @@ def plan_space(layout: Layout, space: Space, device: Device) -> dict[str, object
     if space.model and (stored.get("was_misread") or _was_misread(layout, space.name)):
         # Any change of the plan has the photos embedded again.
         plan["was_misread"] = True
-    if space.model and space.precision == "auto" and layout.features.glob(space.name, "*"):
-        is_same = (asked.get("model"), asked.get("size")) == (space.model, space.size)
-        if is_same and stored.get("version") == plan["version"]:
-            return plan | {name: stored[name] for name in ("precision", "size")}
-    return plan
+    if not (space.model and layout.features.glob(space.name, "*")):
+        return plan
+    is_same = (asked.get("model"), asked.get("size")) == (space.model, space.size)
+    if space.precision == "auto" and is_same and stored.get("version") == plan["version"]:
+        plan |= {name: stored[name] for name in ("precision", "size")}
+    as_before = {name: value for name, value in plan.items() if name != "regions"}
+    if space.regions is None and as_before == stored:
+        return stored
+    # The order of a plan's entries must not look like a change.
+    return stored if plan == stored else plan
 
 
-def precision_notices(plans: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    """`plans` has that of each space, by its name."""
+def plan_tiling(
+    layout: Layout, space: Space, plan: Mapping[str, object], concepts: Sequence[Concept]
+) -> PlannedTiling | None:
+    """Left open, the names for a closer look stay once there are tiles, whatever is added since."""
+    if not (tiles := space.tiles):
+        return None
+
+    def planned(names: Sequence[str]) -> PlannedTiling:
+        key = digest([plan, regions.VERSION, tiles, names])[:_KEY_LENGTH]
+        return PlannedTiling(tiles=tiles, closer_look=tuple(names), key=key)
+
+    if space.closer_look is not None or not space.embeds_text:
+        return planned(sorted(space.closer_look or ()))
+    earlier = Outline.read(layout).tilings.get(space.name) if layout.summary.exists() else None
+    is_begun = earlier and layout.tiles.glob(space.name, earlier.key, "*")
+    if earlier and is_begun and planned(earlier.closer_look) == earlier:
+        return earlier
+    return planned(sorted({concept.spoken_name for concept in concepts}))
+
+
+def without_regions(layout: Layout, spaces: Sequence[Space], plans: Plans) -> list[str]:
+    """The spaces that keep features from before regions, and whose user has not been told so."""
+    return [
+        space.name
+        for space in spaces
+        if space.model and space.regions is None and "regions" not in plans[space.name]
+        if not layout.told_of_regions(space.name).exists()
+    ]
+
+
+def regions_notice(space: str) -> str:
+    return (
+        f"The space '{space}' keeps its features, which have no regions. Regions find smaller "
+        "things, and show where they are. To get them, give that space `regions: true`, as in "
+        f"`{{name: {space}, regions: true}}`. That embeds the photos again, and keeps all labels."
+    )
+
+
+def precision_notices(plans: Plans) -> list[str]:
     return [
         f"The space '{name}' is in {precision}, which needs OpenVINO. Without it, its features are "
         f"kept, and new photos are embedded in {runnable(precision)}, which agrees closely."

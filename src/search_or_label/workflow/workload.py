@@ -1,11 +1,12 @@
 """How much work a run's jobs are before any is timed. The forecast and the clock share it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from search_or_label.features.keyframes import MOST_KEYFRAMES
 from search_or_label.features.pace import measured_pace, usual_pace
+from search_or_label.features.tiling import Tiling
 from search_or_label.files import read_json
 from search_or_label.formats.media import kind_of
 from search_or_label.layout import Layout
@@ -46,7 +47,7 @@ _ANY_OTHER = Cost(0.2)
 _SECONDS_A_BYTE, _MOST_BYTES_DECODED = 6e-9, 10**7
 _DOWNLOADS_A_SECOND = 8
 
-EMBEDDING, DOWNLOADING = "embed_photos", "download"
+EMBEDDING, TILING, DOWNLOADING = "embed_photos", "embed_tiles", "download"
 
 
 class Work(NamedTuple):
@@ -59,7 +60,7 @@ class Work(NamedTuple):
     @property
     def has_its_own_pace(self) -> bool:
         """All other work goes by the speed of the machine."""
-        return self.stage.startswith((EMBEDDING, DOWNLOADING))
+        return self.stage.startswith((EMBEDDING, TILING, DOWNLOADING))
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Workload:
     photos: int
     concepts: int
     paces: Mapping[str, float]
+    tilings: Mapping[str, Tiling] = field(default_factory=dict)
 
     def on_collection(self, rule: str) -> Work:
         cost = _COSTS.get(rule, _ANY_OTHER)
@@ -82,8 +84,9 @@ class Workload:
     def on_files(self, rule: str, files: Iterable[PhotoFile], space: str = "") -> Work:
         cost, files = _COSTS.get(rule, _ANY_OTHER), list(files)
         frames = sum(MOST_KEYFRAMES if kind_of(file.path) == "video" else 1 for file in files)
-        if rule == EMBEDDING:
-            return Work(f"{rule} {space}", cost.job + frames * self.paces[space])
+        if rule in (EMBEDDING, TILING):
+            passes = frames * (self.tilings[space].passes() if rule == TILING else 1)
+            return Work(f"{rule} {space}", cost.job + passes * self.paces[space])
         if rule == DOWNLOADING:
             return Work(rule, cost.job + frames / _DOWNLOADS_A_SECOND, is_alone=True)
         seconds = cost.job + frames * cost.photo
@@ -104,7 +107,7 @@ def weigh_jobs(
     plans = {s.name: read_json(layout.space_plan(s.name)) for s in study.config.spaces if s.model}
     device = study.config.device
     paces = {name: measured_pace(p, device) or usual_pace(p, device) for name, p in plans.items()}
-    workload = Workload(study.photos, len(study.concepts), paces)
+    workload = Workload(study.photos, len(study.concepts), paces, study.tilings)
     work = {}
     for job, (rule, wildcards) in jobs.items():
         if "shard" in wildcards or rule == DOWNLOADING:

@@ -1,7 +1,6 @@
 """The ground on which labelling policies are compared: two thirds to label, one to be scored on."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -35,7 +34,7 @@ class Trial:
     """The product's own model and tags for some fully labelled concepts, on any part of the labels.
 
     Nothing is fitted to the held-out photos, not even a basis or a tag model: they are scored as
-    photos from outside the collection are.
+    photos from outside the collection are. It goes by whole photos, without their regions.
 
     Args:
         spaces: With a row for each photo of the collection.
@@ -62,7 +61,9 @@ class Trial:
         )
         self._cache = Cache()
         self._spaces = [
-            replace(space, features=features, keys=self.keys, digest="pool", cache=self._cache)
+            FeatureSpace(
+                space.name, features, self.keys, "pool", self._cache, space.names, space.pictures_of
+            )
             for space, features in zip(spaces, self.features, strict=True)
         ]
         self._unseen = NewPhotos([space.features[self.held_out] for space in spaces])

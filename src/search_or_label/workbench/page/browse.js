@@ -4,7 +4,7 @@ import { clipBadge } from "./clips.js";
 import { el, keepFocus, tool } from "./dom.js";
 import { fitGrid, onStroke } from "./grid.js";
 import { PRESENT, UNSURE } from "./marks.js";
-import { examplesOf } from "./pictures.js";
+import { examplesOf, pictureUrl } from "./pictures.js";
 import { study } from "./store.js";
 import { isZoomed, showZoomState, zoom } from "./zoom.js";
 
@@ -20,9 +20,19 @@ export class BrowseView {
   /** The photo that was last clicked or reached by key. The bar's tools act on it. */
   #chosen = 0;
   #columns = 1;
+  #showsWhole = false;
+  /** By photo: the part that is shown in its place, and the box that says where the thing is. */
+  #crops;
+  #drawn;
+  /** The photos that have a crop, but were seen whole too. An answer about those is about all of them. */
+  #seenWhole;
 
   constructor({ task, urls, marks, isNewConcept, onSeen }) {
     Object.assign(this, { task, marks });
+    const kept = new Map(Object.entries(task.boxes));
+    this.#crops = new Map(Object.entries(task.crops));
+    this.#drawn = new Map([...kept].filter(([image, box]) => !isSame(box, this.#crops.get(image))));
+    this.#seenWhole = new Set(task.draft ? task.images.filter((image) => !kept.has(image)) : []);
     this.tiles = task.images.map((image, index) => this.#tile(image, index, urls[index]));
     this.grid = el(
       "div",
@@ -40,6 +50,11 @@ export class BrowseView {
       tool("Unsure", "U", onChosen(() => this.#toggle(UNSURE))),
       tool("Zoom", "Z", onChosen(() => this.#zoom())),
     ];
+    if (this.#crops.size) {
+      this.wholeSwitch = tool("Whole photos", "W", () => this.#toggleWhole());
+      this.wholeSwitch.ariaPressed = false;
+      this.tools.push(this.wholeSwitch);
+    }
     this.unseen = new Set(this.tiles);
     const noteSeen = (entries) => {
       for (const entry of entries) if (entry.intersectionRatio >= SEEN) this.unseen.delete(entry.target);
@@ -54,6 +69,13 @@ export class BrowseView {
     const { present, unsure } = this.marks.answer;
     const marked = `${present.length} of ${this.tiles.length} marked`;
     return unsure.length ? `${marked}, ${unsure.length} unsure` : marked;
+  }
+
+  /** For each answer that is about a part of its photo, that part. */
+  get boxes() {
+    const crops = [...this.#crops].filter(([image]) => !this.#seenWhole.has(image));
+    const drawn = [...this.#drawn].filter(([image]) => this.marks.stateOf(image) === PRESENT);
+    return Object.fromEntries([...crops, ...drawn]);
   }
 
   get submitLabel() {
@@ -107,6 +129,7 @@ export class BrowseView {
       u: () => this.#toggle(UNSURE),
       i: () => this.#invert(),
       z: () => this.#zoom(),
+      w: () => this.#crops.size && this.#toggleWhole(),
     }[event.key.toLowerCase()];
     if (step === undefined && !action) return;
     event.preventDefault();
@@ -219,9 +242,29 @@ export class BrowseView {
     this.marks.change(sure.map((image) => [image, this.marks.stateOf(image) ? null : PRESENT]));
   }
 
+  async #toggleWhole() {
+    this.#showsWhole = this.wholeSwitch.ariaPressed = !this.#showsWhole;
+    const show = async ([image, crop]) => {
+      const showsWhole = this.#showsWhole;
+      const url = await pictureUrl(image, "small", { time: crop.time, crop: showsWhole ? null : crop });
+      const picture = this.tiles[this.task.images.indexOf(image)].querySelector("img");
+      if (!url || !picture || showsWhole !== this.#showsWhole) return;
+      picture.src = url;
+      if (showsWhole) this.#seenWhole.add(image);
+    };
+    await Promise.all([...this.#crops].map(show));
+  }
+
   #zoom() {
-    zoom(this.#image, {
+    const image = this.#image;
+    this.#seenWhole.add(image);
+    zoom(image, {
       concept: this.task.concept,
+      drawn: () => (this.marks.stateOf(image) === PRESENT ? this.#drawn.get(image) : undefined),
+      onBox: (box) => {
+        this.#drawn.set(image, box);
+        this.marks.change([[image, PRESENT]]);
+      },
       keys: (event) => this.onKey(event),
       tools: [
         tool("Previous", "←", () => this.#step(-1)),
@@ -233,6 +276,8 @@ export class BrowseView {
     showZoomState(this.marks.stateOf(this.#image));
   }
 }
+
+const isSame = (box, other) => ["x", "y", "w", "h"].every((side) => box[side] === other?.[side]);
 
 function heading(task, isNewConcept) {
   const description = study.concepts.find(({ name }) => name === task.concept)?.description;
@@ -259,6 +304,7 @@ function heading(task, isNewConcept) {
         { class: "muted" },
         task.purpose === "review" ? "Correct the marks for" : "Mark every photo that shows",
         badge && el("span", { class: "badge" }, badge),
+        Object.keys(task.crops).length > 0 && el("span", { class: "badge" }, "Close-ups"),
         task.version > 0 && el("span", { class: "badge" }, "Saved before"),
       ),
       el("h1", {}, task.concept),

@@ -1,8 +1,9 @@
 // One concept: its finds, the photos around its cut, its likely misses, and what people said.
 
 import { get } from "./api.js";
-import { corrector, following, isDisputed, whoSaid } from "./corrections.js";
-import { button, byId, count, el, refill } from "./dom.js";
+import { corrector, following, isDisputed, labelShown, whoSaid } from "./corrections.js";
+import { wholeSwitch } from "./crops.js";
+import { announce, button, byId, count, el, refill } from "./dom.js";
 import { editConcept, removeConcept } from "./editing.js";
 import { Gallery } from "./gallery.js";
 import { opener } from "./photo.js";
@@ -73,7 +74,7 @@ export function conceptView(place) {
     standing,
     el("nav", { class: "tabs", "aria-label": "Photos of this concept" }, tabs),
     el("p", { class: "muted" }, HOW_TO_CORRECT),
-    el("div", { class: "order" }, caption, reorder),
+    el("div", { class: "order" }, caption, wholeSwitch(), reorder),
     gallery.element,
   );
   const focus = place.part && tabs[Object.keys(PARTS).indexOf(part)];
@@ -94,17 +95,28 @@ function heading(name, description) {
 
 /** A tile keeps the model's tag with which it was first shown, as that is what a passer-by has accepted. */
 function looksTagged(item) {
-  const { label, source } = tagOf(item.concept, item.image);
-  return Boolean(label ?? (item.label === null ? item.source : source));
+  const { label, source, denied_in_part } = tagOf(item.concept, item.image);
+  return Boolean(label ?? (item.label === null && !denied_in_part ? item.source : source));
 }
 
 function tile(item, seen) {
-  const note = el("span", { class: "note" });
-  const element = el("div", { class: "photo" }, opener(item.image, { concept: item.concept }), note, corrector(item, seen));
-  return following(element, item, ({ label, said }) => {
-    note.textContent = whoSaid(said) || (label === null && !looksTagged(item) ? "not tagged" : "");
-    note.classList.toggle("disputed", isDisputed(said));
+  const [note, open] = [el("span", { class: "note" }), opener(item.image, { concept: item.concept })];
+  const picture = open.querySelector("img");
+  const element = el("div", { class: "photo" }, open, note, corrector(item, { seen, crop: () => picture.crop }));
+  picture.addEventListener("load", () => announce("tags"));
+  let hadAnotherPlace = item.denied_in_part && item.source;
+  return following(element, item, (tag) => {
+    const hasAnotherPlace = tag.denied_in_part && tag.source;
+    if (hasAnotherPlace && !hadAnotherPlace) picture.dispatchEvent(new Event("refill"));
+    hadAnotherPlace = hasAnotherPlace;
+    note.textContent = noteOn(tag, item);
+    note.classList.toggle("disputed", isDisputed(tag.said));
     element.classList.toggle("untagged", !looksTagged(item));
-    element.classList.toggle("denied", label === 0);
+    element.classList.toggle("denied", labelShown(tag, picture.crop) === 0);
   });
+}
+
+function noteOn({ label, said, source, denied_in_part }, item) {
+  if (denied_in_part) return source ? "tagged for another place" : "not where it looked";
+  return whoSaid(said) || (label === null && !looksTagged(item) ? "not tagged" : "");
 }

@@ -22,31 +22,41 @@ addEventListener("tags", () => {
   for (const element of document.querySelectorAll(".follows")) element.dispatchEvent(new Event("redraw"));
 });
 
-/** Two buttons that show a photo's label and set it. `seen` gives the request's fields for what was passed over. */
-export function corrector(subject, seen = () => ({})) {
+/**
+ * Two buttons that show a photo's label and set it. `seen` gives the request's fields for what was
+ * passed over, `crop` the part that is shown in place of the photo, and `drawn` a box around the thing.
+ */
+export function corrector(subject, { seen = () => ({}), crop = () => null, drawn = () => null } = {}) {
   const buttons = CHOICES.map((choice) => {
     const words = `${choice.words} ${subject.concept}`;
     const properties = { class: choice.field, title: words, "aria-label": words };
-    return button(choice.sign, once(() => correct(subject, choice, seen)), properties);
+    return button(choice.sign, once(() => correct(subject, choice, { seen, crop: crop(), drawn: drawn() })), properties);
   });
-  return following(el("span", { class: "corrector" }, buttons), subject, ({ label }) => {
-    for (const [n, own] of buttons.entries()) own.ariaPressed = label === CHOICES[n].label;
+  return following(el("span", { class: "corrector" }, buttons), subject, (tag) => {
+    for (const [n, own] of buttons.entries()) own.ariaPressed = labelShown(tag, crop()) === CHOICES[n].label;
   });
 }
 
+/** A no to a crop is no label. It shows as one where crops do, unless another place keeps the tag. */
+export const labelShown = ({ label, source, denied_in_part }, crop) => label ?? (crop && denied_in_part && !source ? 0 : null);
+
 /** A click on one's own answer takes it back. A colleague's answer stays. */
-async function correct({ concept, image }, choice, seen) {
+async function correct({ concept, image }, choice, { seen, crop, drawn }) {
   const name = await annotator();
   if (!name) return;
-  const { label, said } = tagOf(concept, image);
-  const own = Object.keys(said).find(isOwn);
-  const retracts = label === choice.label && own !== undefined && said[own] === Boolean(label);
-  const others = Object.fromEntries(Object.entries(said).filter(([who]) => who !== own));
-  const change = retracts ? { retracted: [image] } : { [choice.field]: [image], ...seen() };
+  const tag = tagOf(concept, image);
+  const [label, own] = [labelShown(tag, crop), Object.keys(tag.said).find(isOwn)];
+  // Whoever goes against a label means the whole photo, whatever part of it they see.
+  const box = (choice.label && drawn) || (tag.label === null && crop);
+  const retracts = !(choice.label && drawn) && label === choice.label && tag.said[own] === Boolean(label);
+  const others = Object.fromEntries(Object.entries(tag.said).filter(([who]) => who !== own));
+  const change = retracts ? { retracted: [image] } : { [choice.field]: [image], boxes: box ? { [image]: box } : {}, ...seen() };
   const what = `${retracts ? "No answer on" : choice.words} ${concept}, for ${image}`;
   const sent = send(what, "labels", { body: { annotator: name, concept, ...change } });
-  if (retracts) presume(concept, image, { label: null, said: others });
-  else presume(concept, image, { label: choice.label, said: { ...others, [own ?? name]: Boolean(choice.label) } });
+  const said = { ...others, [own ?? name]: Boolean(choice.label) };
+  if (retracts) presume(concept, image, { label: null, said: others, denied_in_part: false });
+  else if (box && !choice.label) presume(concept, image, { source: null, said, denied_in_part: true });
+  else presume(concept, image, { label: choice.label, said, denied_in_part: false });
   await sent.catch((refusal) => notify(`Not saved: ${what}. ${refusal.message}`));
 }
 

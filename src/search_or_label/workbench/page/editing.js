@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { openForm } from "./forms.js";
 import { send } from "./outbox.js";
 import { annotator } from "./person.js";
-import { picture } from "./pictures.js";
+import { pictureOfPart } from "./pictures.js";
 import { goTo } from "./places.js";
 import { refresh, study } from "./store.js";
 
@@ -47,5 +47,5 @@ export function removeConcept({ name }) {
 function fill(title, hint, examples) {
   byId("edit-title").textContent = title;
   byId("edit-hint").textContent = hint;
-  byId("edit-examples").replaceChildren(...examples.map((image) => picture(image, "small", image)));
+  byId("edit-examples").replaceChildren(...examples.map((image) => pictureOfPart(image, image)));
 }

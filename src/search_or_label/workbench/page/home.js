@@ -1,6 +1,6 @@
 // The first view: every concept with its finds and its quality, and the one thing to do next.
 
-import { get } from "./api.js";
+import { get, post } from "./api.js";
 import { following } from "./corrections.js";
 import { button, count, counted, el, prose, refill } from "./dom.js";
 import { editConcept, newConcept } from "./editing.js";
@@ -8,7 +8,7 @@ import { opener } from "./photo.js";
 import { address, goTo } from "./places.js";
 import { basis, figures, percent, range, stepText } from "./quality.js";
 import { startRun } from "./runs.js";
-import { freshen, readTags, study } from "./store.js";
+import { freshen, readTags, refresh, study } from "./store.js";
 
 const FINDS = 5;
 
@@ -38,6 +38,7 @@ export async function homeView(actions) {
     {},
     el("h1", { class: "unseen" }, "The tags"),
     top,
+    tileAdvice(),
     el(
       "div",
       { class: "heading" },
@@ -54,6 +55,22 @@ export async function homeView(actions) {
     for (const [concept, own] of cards) await freshen(concept, own.images);
   }
   return { element, update, isOutdated, close: () => watcher.disconnect() };
+}
+
+/** It stays empty unless the server has found that tiles should pay. */
+function tileAdvice() {
+  const element = el("div", { class: "advice tile-advice", hidden: "" });
+  get("tiles").then(({ advice }) => {
+    if (!advice) return;
+    const turnOn = async () => {
+      await post("tiles", { space: advice.space, tiles: advice.tiles });
+      element.replaceChildren(el("p", { role: "status" }, "Tiles are on. You can go on labelling, and the tags will improve when the run ends."));
+      await refresh();
+    };
+    element.append(el("p", {}, advice.text), button("Turn tiles on", turnOn));
+    element.hidden = false;
+  }, () => {});
+  return element;
 }
 
 function firstSteps() {

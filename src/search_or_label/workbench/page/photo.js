@@ -1,12 +1,14 @@
-// One photo, large, with its tags, where they come from, and the photos that look like it.
+// One photo, large, with its tags, where they come from and where they are in it, and the photos that look like it.
 
 import { get } from "./api.js";
+import { Outline, partOf } from "./boxes.js";
 import { clipBadge, stepByKey, stepper } from "./clips.js";
 import { corrector, following, whoSaid } from "./corrections.js";
+import { regionOf, thumbnail } from "./crops.js";
 import { button, byId, el } from "./dom.js";
 import { newConcept } from "./editing.js";
 import { keyOf } from "./keywords.js";
-import { picture } from "./pictures.js";
+import { keyframesOf, pictureUrl } from "./pictures.js";
 import { goTo } from "./places.js";
 import { percent } from "./quality.js";
 import { learn, study } from "./store.js";
@@ -17,30 +19,32 @@ const MOST_LISTED = 50;
 const FEW = 8;
 
 const [dialog, filter] = ["photo", "photo-filter"].map(byId);
-let shown = null;
+const picture = byId("photo-picture").querySelector("img");
+const outline = new Outline(picture);
+/** The photo, a clip's `time`, the `concept` whose place is outlined, and a box that was `drawn`. */
+let shown = {};
 /** The concepts, in the order that they had when the photo was opened. */
 let listed = [];
 
-/** A picture that opens its photo, or a clip at `frame`. */
+/** A picture that opens its photo. `frame` may have a clip's `time`, and a `concept` or a `box` to outline. */
 export const opener = (image, frame = {}) =>
-  button([picture(image, "small", "", frame), clipBadge(image)], () => showPhoto(image, frame), {
+  button([thumbnail(image, frame), clipBadge(image)], () => showPhoto(image, frame), {
     class: "open",
     "aria-label": image,
   });
 
-async function showPhoto(image, frame) {
+async function showPhoto(image, { concept, time, box }) {
   const similar = byId("photo-similar");
   const leaveFor = (action) => () => {
     dialog.close();
-    action();
+    action(partOf(image, shown.drawn));
   };
-  [shown, listed, filter.value] = [image, [], ""];
-  byId("photo-title").textContent = image;
-  const large = (own) => picture(image, "large", image, own);
-  const step = (time) => byId("photo-frame").firstChild.replaceWith(large({ time }));
-  byId("photo-frame").replaceChildren(large(frame), stepper(image, frame, step));
-  byId("photo-search").onclick = leaveFor(() => goTo("search", { like: image }));
-  byId("photo-concept").onclick = leaveFor(() => newConcept({ examples: [image] }));
+  [shown, listed, filter.value] = [{ image, concept, time, box }, [], ""];
+  byId("photo-title").textContent = picture.alt = image;
+  picture.removeAttribute("src");
+  byId("photo-keyframes").replaceChildren(stepper(image, shown, (own) => showFrame({ time: own, drawn: null })));
+  byId("photo-search").onclick = leaveFor((like) => goTo("search", { like }));
+  byId("photo-concept").onclick = leaveFor((example) => newConcept({ examples: [example] }));
   filter.hidden = study.concepts.length <= FEW;
   listTags();
   similar.replaceChildren();
@@ -49,42 +53,84 @@ async function showPhoto(image, frame) {
   if (!dialog.open) dialog.showModal();
   byId("photo-title").focus();
 
-  const [{ images }] = await Promise.all([get("search", { like: image, limit: SIMILAR + 1 }), readTags(image)]);
+  const [{ images }] = await Promise.all([get("search", { like: image, limit: SIMILAR + 1 }), readTags(image), showFrame()]);
   const others = images.filter((other) => other !== image).slice(0, SIMILAR);
-  if (shown === image) similar.replaceChildren(...others.map((other) => opener(other)));
+  if (shown.image === image) similar.replaceChildren(...others.map((other) => opener(other)));
 }
+
+/** Bring the picture and its outline into line with `shown`, after this change to it. */
+async function showFrame(change = {}) {
+  shown = { ...shown, ...change };
+  const wanted = shown;
+  const { image, concept, drawn } = wanted;
+  outline.show(drawn, true);
+  describeOutline(null);
+  const region = !drawn && (concept ? await regionOf(image, concept) : wanted.box);
+  wanted.time ??= region?.time ?? (await keyframesOf(image, concept)).best;
+  const url = await pictureUrl(image, "large", { time: wanted.time });
+  if (shown !== wanted) return;
+  if (url) picture.src = url;
+  if (!region || region.w * region.h === 1 || (region.time ?? wanted.time) !== wanted.time) return;
+  outline.show(region);
+  describeOutline(concept ?? "the search");
+}
+
+function describeOutline(subject) {
+  const { drawn, concept } = shown;
+  const usual = `${subject ? `Outlined: the likeliest place for ${subject}. ` : ""}Drag a box to point at something.`;
+  byId("photo-hint").textContent = drawn ? "✓ beside a concept now says that it is here. Click the photo to drop the box." : usual;
+  byId("photo-search").textContent = drawn ? "More like this part" : "More like this";
+  byId("photo-concept").textContent = drawn ? "Make a concept of this part" : "Make a concept of it";
+  for (const name of dialog.querySelectorAll(".where")) name.ariaPressed = !drawn && name.textContent === concept;
+}
+
+const point = (box) => showFrame({ drawn: box && { ...box, time: shown.time } });
 
 async function readTags(image) {
   const rows = await learn(async () => (await get("photo/tags", { image })).concepts.map((row) => ({ ...row, image })));
   const concepts = rows.map(({ concept }) => concept);
   const areSame = concepts.length === listed.length && concepts.every((concept) => listed.includes(concept));
-  if (shown !== image || areSame) return;
+  if (shown.image !== image || areSame) return;
   listed = concepts;
   listTags();
+  if (!shown.concept && !shown.box && rows[0]?.source) await showFrame({ concept: rows[0].concept });
 }
 
 function listTags() {
   const matching = listed.filter((concept) => keyOf(concept).includes(keyOf(filter.value)));
-  byId("photo-tags").replaceChildren(...matching.slice(0, MOST_LISTED).map((concept) => tagRow({ concept, image: shown })));
+  byId("photo-tags").replaceChildren(...matching.slice(0, MOST_LISTED).map((concept) => tagRow({ concept, image: shown.image })));
 }
 
 function tagRow(subject) {
   const origin = el("span", { class: "muted" });
-  const item = el("li", {}, el("div", {}, el("b", {}, subject.concept), origin), corrector(subject));
+  const name = button(subject.concept, () => showFrame({ concept: subject.concept, drawn: null }), {
+    class: "where",
+    title: "Show where",
+    "aria-pressed": subject.concept === shown.concept,
+  });
+  const item = el("li", {}, el("div", {}, name, origin), corrector(subject, { drawn: () => shown.drawn }));
   return following(item, subject, (tag) => {
     item.classList.toggle("tagged", Boolean(tag.label ?? tag.source));
     origin.textContent = origin.title = originOf(tag);
   });
 }
 
-function originOf({ source, label, said, chance }) {
-  const votes = whoSaid(said);
+function originOf({ source, label, said, chance, denied_in_part }) {
+  const votes = denied_in_part ? "A crop of it was denied" : whoSaid(said);
   if (label !== null) return `${label ? "Tagged" : "Not tagged"}${votes ? `. ${votes}` : " by a person’s label"}`;
   const likely = chance === undefined ? "" : `, ${percent(chance)} likely`;
   return `${source ? "Tagged by the model" : "Not tagged"}${likely}${votes && `. ${votes}`}`;
 }
 
+byId("photo-picture").append(outline.element);
+outline.listen({ onBox: point, onClick: () => point(null) });
+byId("photo-picture").addEventListener("keydown", (event) => {
+  const box = outline.nudged(event);
+  if (!box) return;
+  event.preventDefault();
+  point(box);
+});
 filter.addEventListener("input", listTags);
 dialog.addEventListener("keydown", (event) => event.target === filter || stepByKey(event, dialog));
 dialog.addEventListener("close", () => dialog.open || document.body.append(byId("activity")));
-addEventListener("store", () => dialog.open && readTags(shown));
+addEventListener("store", () => dialog.open && readTags(shown.image));

@@ -1,6 +1,7 @@
 // Fetching pictures ahead of time. An <img> cannot send the token, so it is given a blob.
 
 import { get, request } from "./api.js";
+import { splitPart } from "./boxes.js";
 import { el } from "./dom.js";
 import { study } from "./store.js";
 
@@ -16,13 +17,13 @@ export const keyframesOf = (image, concept) =>
   isClip(image) ? get("keyframes", { image, concept }).catch(() => NO_KEYFRAMES) : Promise.resolve(NO_KEYFRAMES);
 
 /** Resolves to a URL, or to null if the photo is gone. A clip shows `time`, or its best for `concept`. */
-export function pictureUrl(image, size = "small", { concept, time } = {}) {
+export function pictureUrl(image, size = "small", { concept, crop, time = crop?.time ?? undefined } = {}) {
   if (concept && time === undefined && isClip(image)) {
-    return keyframesOf(image, concept).then(({ best }) => pictureUrl(image, size, { time: best }));
+    return keyframesOf(image, concept).then(({ best }) => pictureUrl(image, size, { time: best, crop }));
   }
-  const key = `${size} ${time ?? ""} ${image}`;
-  const url =
-    urls.get(key) ?? request("photo", { query: { image, size, time } }).then(URL.createObjectURL, () => null);
+  const query = { image, size, time, crop: crop ? `${[crop.x, crop.y, crop.w, crop.h]}` : null };
+  const key = JSON.stringify(query);
+  const url = urls.get(key) ?? request("photo", { query }).then(URL.createObjectURL, () => null);
   urls.delete(key);
   urls.set(key, url);
   if (urls.size > MOST_KEPT) {
@@ -38,6 +39,12 @@ export function picture(image, size = "small", alt = "", frame = {}) {
   const element = el("img", { alt, draggable: false });
   pictureUrl(image, size, frame).then((url) => url && element.setAttribute("src", url));
   return element;
+}
+
+/** The same for an id that may name a part of a photo. */
+export function pictureOfPart(id, alt = "") {
+  const { image, box } = splitPart(id);
+  return picture(image, "small", alt, { crop: box });
 }
 
 /** A run may have put other pictures under the same ids. */
@@ -58,5 +65,6 @@ export async function examplesOf(concept) {
 
 export function picturesOf(task) {
   const size = task.mode === "tag" ? "large" : "small";
-  return Promise.all(task.images.map((image) => pictureUrl(image, size, { concept: task.concept })));
+  const crops = new Map(Object.entries(task.crops ?? {}));
+  return Promise.all(task.images.map((image) => pictureUrl(image, size, { concept: task.concept, crop: crops.get(image) })));
 }

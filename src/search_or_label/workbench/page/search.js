@@ -1,11 +1,13 @@
 // Searching by text or by example. With neither, it shows every photo. Any search can become a concept.
 
 import { get, Refusal } from "./api.js";
+import { partOf, splitPart } from "./boxes.js";
+import { wholeSwitch } from "./crops.js";
 import { button, byId, counted, el, isTouchOnly, prose } from "./dom.js";
 import { newConcept } from "./editing.js";
 import { Gallery } from "./gallery.js";
 import { opener } from "./photo.js";
-import { picture } from "./pictures.js";
+import { pictureOfPart } from "./pictures.js";
 import { goTo } from "./places.js";
 import { study } from "./store.js";
 
@@ -45,8 +47,8 @@ export function searchView({ text, like }) {
       const { images, total } = await get("photos", { offset, limit });
       return { items: images.map((image) => ({ image })), total };
     }
-    found ??= await get("search", { text, like, limit: MOST_FOUND });
-    const items = found.images.map((image, n) => ({ image, time: found.times?.[n] }));
+    found ??= await get("search", { text, like, limit: MOST_FOUND, boxes: true });
+    const items = found.images.map((image, n) => ({ image, time: found.times?.[n], box: found.boxes?.[n], crop: found.crops?.[n] }));
     return { items: items.slice(offset, offset + limit), total: items.length };
   };
   const gallery = new Gallery({ scroller: byId("view"), load, tile: (item) => tile(item, showPicked) });
@@ -56,7 +58,7 @@ export function searchView({ text, like }) {
     caption.textContent = "Searching…";
     try {
       const total = counted(await gallery.refresh(), "photo");
-      const what = like ? [picture(like), `The ${total} most like ${like}.`] : [text ? `The best ${total}.` : `All ${total}.`];
+      const what = like ? [pictureOfPart(like), `The ${total} most like ${splitPart(like).box ? "this part of " : ""}${splitPart(like).image}.`] : [text ? `The best ${total}.` : `All ${total}.`];
       caption.replaceChildren(...what, " + picks a photo as an example of a new concept.");
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -68,7 +70,7 @@ export function searchView({ text, like }) {
     "section",
     {},
     el("h1", { class: "unseen" }, "Search"),
-    el("form", { class: "search", role: "search", onsubmit }, input, el("button", { class: "primary" }, "Search"), make),
+    el("form", { class: "search", role: "search", onsubmit }, input, el("button", { class: "primary" }, "Search"), wholeSwitch(), make),
     caption,
     gallery.element,
   );
@@ -77,15 +79,16 @@ export function searchView({ text, like }) {
   return { element, focus, open, update, close: () => gallery.close() };
 }
 
-function tile({ image, time }, onPicked) {
+function tile({ image, time, box, crop }, onPicked) {
+  const example = partOf(image, crop && { ...crop, time });
   const pick = button(
     "+",
     () => {
-      if (!picked.delete(image)) picked.add(image);
-      pick.setAttribute("aria-pressed", picked.has(image));
+      if (!picked.delete(example)) picked.add(example);
+      pick.setAttribute("aria-pressed", picked.has(example));
       onPicked();
     },
-    { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(image) },
+    { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(example) },
   );
-  return el("div", { class: "photo" }, opener(image, { time }), el("span", { class: "corrector" }, pick));
+  return el("div", { class: "photo" }, opener(image, { time, box, crop }), el("span", { class: "corrector" }, pick));
 }

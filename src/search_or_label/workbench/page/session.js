@@ -126,7 +126,8 @@ export class Session {
   /** The marks, and what they started from: only the difference is this person's new word. */
   get #answer() {
     const { present, unsure, version } = this.#task;
-    return { ...this.#marks.answer, shown: { present, unsure }, version, seconds: this.clock.seconds };
+    const { boxes } = this.view;
+    return { ...this.#marks.answer, shown: { present, unsure }, boxes, version, seconds: this.clock.seconds };
   }
 
   /** Do something, then show the task that it gives, or the current one. One step runs at a time. */

@@ -12,7 +12,7 @@ const IDS_PER_REQUEST = 30;
 /** The replies of `GET /api/study` and `GET /api/run`, and the actions that this person can `undo` and `redo`. */
 export const [study, run, log] = [{}, {}, {}];
 
-/** By concept and photo: `source`, `label` and what people `said`, as of an `edition`. */
+/** By concept and photo: `source`, `label`, what people `said` and `denied_in_part`, as of an `edition`. */
 const tags = new Map();
 const keyOf = (concept, image) => JSON.stringify([concept, image]);
 
@@ -50,7 +50,14 @@ export async function readTags(concept, query) {
   const items = await learn(async () => {
     const page = await get("tags", { concept, ...query });
     total = page.total;
-    const row = (image, n) => ({ concept, image, source: page.sources[n], label: page.labels[n], said: page.said[n] });
+    const row = (image, n) => ({
+      concept,
+      image,
+      source: page.sources[n],
+      label: page.labels[n],
+      said: page.said[n],
+      denied_in_part: page.denied_in_part[n],
+    });
     return page.images.map(row);
   });
   return { items, total };

@@ -8,7 +8,7 @@ import sys
 ADDRESS = "STEP_SOCKET"
 """The environment variable that names the server's socket."""
 BEGUN = b"+"
-LOAD_A_MODEL = ("embed_photos", "embed_names")
+LOAD_A_MODEL = ("embed_photos", "embed_tiles", "embed_names")
 """The rules whose workers stay for the next job. A model's runtime has threads of its own."""
 
 

@@ -6,7 +6,7 @@ A rule calls the function of its own name. A job imports only the module that ha
 RULES = {
     "download": ("download", "account_for_downloads"),
     "features": ("prepare", "extract_features", "import_features"),
-    "embeddings": ("fetch_weights", "embed_photos", "embed_names"),
+    "embeddings": ("fetch_weights", "embed_photos", "embed_tiles", "embed_names"),
     "catalogue": ("build_catalogue", "screen_web", "list_skipped"),
     "models": ("fit_basis", "train_free_models", "train_models"),
     "tags": ("assess_tags", "measure_models"),

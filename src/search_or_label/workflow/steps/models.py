@@ -13,6 +13,8 @@ def fit_basis(layout: Layout, space: str) -> None:
     """Do the part of the learner's work that is the same for every concept and label."""
     (found,) = Snapshot.planned(layout, space).collection.spaces
     logging.info("Placed %d frames in the basis.", len(found.mapped))
+    if basis := found.region_basis:
+        logging.info("Whitened the regions by those of %d frames.", len(basis.sampled))
 
 
 def train_free_models(layout: Layout, concept: str, space: str) -> None:

@@ -15,6 +15,7 @@ from search_or_label.models.evidence import MODELS, Scores
 from search_or_label.quality.tables import tabulate_annotators, tabulate_suspects
 from search_or_label.study.results import RunOverview, space_digest
 from search_or_label.study.snapshot import Snapshot
+from search_or_label.study.tile_advice import advise_tiles
 from search_or_label.workflow.facts import measure_concept
 
 _EVALUATION = ["concept", "model", "ap", "positives", "judged", "measured_on"]
@@ -24,13 +25,13 @@ _ESTIMATES = ["estimate", "estimate_low", "estimate_high"]
 def assess_tags(layout: Layout) -> None:
     """Describe the tags that `export` would write now, and the answers behind them."""
     snapshot = Snapshot.planned(layout, unreadable=True)
-    tags = snapshot.tags
+    tags, advice = snapshot.tags, advise_tiles(snapshot)
     write_csv(layout.quality, tags.table)
     write_csv(layout.annotators, tabulate_annotators(tags))
     write_csv(layout.suspects, tabulate_suspects(tags, snapshot.library.images))
     overview = RunOverview(
         status=tags.status,
-        notices=tags.notices,
+        notices=[*tags.notices, *([advice.notice] if advice else [])],
         seconds_left=tags.seconds_left,
         fetched=snapshot.collection.inputs.to_fetch,
         spaces={name: space_digest(layout, name) for name in snapshot.collection.space_names},

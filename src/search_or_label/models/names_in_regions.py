@@ -1,0 +1,84 @@
+"""Where in each frame a name matches best, and what the other names make of that same place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from search_or_label.arrays import Arrays, Floats
+from search_or_label.features.regions import CELLS, RegionRows, in_blocks
+from search_or_label.models.fitted import FITTED
+
+_REGIONS_WORTH_THE_WHOLE = 8
+"""With so many regions, the best one would count as much as the whole frame."""
+_NAMES_A_PRODUCT = 256
+
+
+def share_of_the_best(
+    regions: RegionRows, worth_the_whole: int = _REGIONS_WORTH_THE_WHOLE
+) -> float:
+    """How far a frame goes by its best region. The finer they are, the less the whole can add."""
+    count = len(CELLS) * float(regions.counts.mean())
+    return count / (count + worth_the_whole)
+
+
+def match_regions(regions: RegionRows, directions: Floats) -> list[Arrays]:
+    """For each of the names (k, d), in one pass. No name's result depends on the others.
+
+    Each has the `best` match in every frame and the number of its region, `place`; and the numbers
+    and matches of all the regions that match clearly enough to count against other names.
+    """
+    frames, is_small = len(regions.counts), len(CELLS) * regions.counts.sum() < 2**31
+    number_type = np.int32 if is_small else np.int64
+    best = np.empty((len(directions), frames), dtype=np.float32)
+    places = np.empty(best.shape, dtype=number_type)
+    clear: list[list[tuple[Floats, Floats]]] = [[] for _ in directions]
+    first_frame = first_region = 0
+    for block in in_blocks(regions, np.arange(frames)):
+        own = slice(first_frame, first_frame + len(block))
+        for start in range(0, len(directions), _NAMES_A_PRODUCT):
+            names = slice(start, start + _NAMES_A_PRODUCT)
+            matches = block.products(directions[names].T)
+            best[names, own] = block.highest(matches).T
+            places[names, own] = first_region + block.best(matches).T
+            for found, of_name in zip(clear[names], matches.T, strict=True):
+                rows = np.flatnonzero(of_name > FITTED.names.rival_from)
+                found.append(((first_region + rows).astype(number_type), of_name[rows]))
+        first_frame, first_region = own.stop, first_region + len(block.frames)
+    return [
+        {
+            "best": best[name],
+            "place": places[name],
+            "clear_places": np.concatenate([rows for rows, _ in found]),
+            "clear_matches": np.concatenate([matches for _, matches in found]),
+        }
+        for name, found in enumerate(clear)
+    ]
+
+
+@dataclass(frozen=True)
+class NamesInRegions:
+    """All of a study's names in the regions of one space.
+
+    Attributes:
+        matched: What `match_regions` gives for each.
+        clearest: (regions,) The best match of any, or the least that counts as a rival.
+    """
+
+    regions: RegionRows
+    matched: Sequence[Arrays]
+    clearest: Floats
+
+    @classmethod
+    def of(cls, regions: RegionRows, matched: Sequence[Arrays]) -> Self:
+        count = len(CELLS) * int(regions.counts.sum())
+        clearest = np.full(count, FITTED.names.rival_from, dtype=np.float32)
+        for name in matched:
+            places = name["clear_places"]
+            clearest[places] = np.maximum(clearest[places], name["clear_matches"])
+        return cls(regions, matched, clearest)
+
+    def at_the_best(self, concept: int) -> tuple[Floats, Floats]:
+        """(frames,) A name's match in its best region, and the clearest of any name there."""
+        return self.matched[concept]["best"], self.clearest[self.matched[concept]["place"]]
