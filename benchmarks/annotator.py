@@ -3,6 +3,7 @@
 import numpy as np
 
 from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.library.boxes import areas, common_areas
 from tests.workbench.studies import served
 
 
@@ -12,15 +13,29 @@ def forget_labels(folder):
         path.unlink(missing_ok=True)
 
 
+def is_shown(client, concept, image, crops):
+    """Whether half of any one of the things lies in the photo's crop, if it has one."""
+    if image not in (crops or ()):
+        return True
+    things = client.boxes[image, concept]
+    crop = np.array([crops[image][side] for side in "xywh"])
+    return bool((common_areas(things, crop) >= areas(things) / 2).any())
+
+
 def browse(client, task, flipped, rng):
     """Answer one page at the paper's speed, each photo wrongly with the chance `flipped`.
 
-    Returns the seconds that it took.
+    Where the page shows a crop, the answer is about that. Returns the seconds that it took.
     """
-    slips = {image for image in task["images"] if rng.random() < flipped}
-    marked = sorted(set(client.true_answer(task)) ^ slips)
+    slips, crops = {image for image in task["images"] if rng.random() < flipped}, task.get("crops")
+    seen = [
+        image
+        for image in client.true_answer(task)
+        if is_shown(client, task["concept"], image, crops)
+    ]
+    marked = sorted(set(seen) ^ slips)
     seconds = browsing_seconds(len(task["images"]), len(marked), Timings())
-    client.answer(task, marked, seconds=seconds)
+    client.answer(task, marked, seconds=seconds, **({"boxes": crops} if crops else {}))
     return seconds
 
 

@@ -129,7 +129,19 @@ class Field:
         """Yield a client that knows the truth, or another table of it."""
         cells = (self.truth if truth is None else truth).stack()
         with Served(self.folder, set(cells.index[cells])).serve() as client:
+            client.boxes = self.boxes
             yield client
+
+    @cached_property
+    def boxes(self):
+        """For each true pair of a photo and a concept, (things, 4). Only gtsdb has any."""
+        if self.name != "gtsdb":
+            return {}
+        table = pd.read_csv(data_folder("fields/gtsdb") / "boxes.csv")
+        return {
+            pair: rows[list("xywh")].to_numpy()
+            for pair, rows in table.groupby(["image", "concept"])
+        }
 
     @property
     def study(self):

@@ -10,6 +10,7 @@ import argparse
 import json
 import shutil
 import warnings
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -25,14 +26,18 @@ from benchmarks.fields import (
     MEANINGLESS,
     ON_EVERY_PHOTO,
     SECONDS_A_CONCEPT,
+    TILED,
     f1,
     in_each_field,
     use_constants,
 )
 from benchmarks.people import click_errors, label_concept, plain_after_random_photos, plain_tags
+from search_or_label.cache import Cache
 from search_or_label.commands.main import main as command
+from search_or_label.library.boxes import Box, common_areas
 from search_or_label.models.model_file import SavedModel
 from search_or_label.ranking import average_precision
+from search_or_label.study.folder import StudyFolder
 
 _TIMES_AS_COMMON = 10
 
@@ -80,7 +85,89 @@ def pages(field, flipped=0):
         "seconds a concept": seconds / len(stated),
         "share checked": (stated["basis"] != "guess").mean(),
         **errors(tagged, stated, field.truth),
+        **(lost_to_crops(field, tagged) if field.boxes else {}),
     }
+
+
+def lost_to_crops(field, tagged):
+    """Of the true pairs: those whose crop missed the thing, and those of them that have no tag."""
+    snapshot = StudyFolder(field.folder / "study.yaml").snapshot()
+    denied = pd.DataFrame(False, field.truth.index, field.truth.columns)
+    for concept, labels in zip(snapshot.concepts, snapshot.labels, strict=True):
+        denied.loc[snapshot.library.images[labels.denied_in_part], concept.name] = True
+    missed, true_pairs = denied & field.truth, field.truth.sum().sum()
+    return {
+        "% of true pairs denied in a crop": 100 * missed.sum().sum() / true_pairs,
+        "% so lost": 100 * (missed & ~tagged).sum().sum() / true_pairs,
+    }
+
+
+def regions(field):
+    """What regions add: from names, with half of the photos labelled, and with all, out of fold."""
+    row, rng, cells = {}, np.random.default_rng(0), field.truth.stack().astype(int)
+    is_labelled = pd.Series(rng.random(len(field.truth)) < 0.5, field.truth.index)
+    for state, images in (
+        ("names", []),
+        ("half", is_labelled.index[is_labelled]),
+        ("all", is_labelled.index),
+    ):
+        table = cells[cells.index.isin(images, level=0)].rename("present")
+        table.rename_axis(["image", "concept"]).to_csv(field.folder / "truth.csv")
+        field.begin(**({"labels": "truth.csv"} if len(images) else {}))
+        snapshot = StudyFolder(field.folder / "study.yaml").snapshot()
+        truth = field.truth[~is_labelled] if state == "half" else field.truth
+        row[f"MAP, {state}"] = average_precisions(field.study.scores(), truth).mean()
+        row[f"MAP, {state}, whole photos"] = average_precisions(
+            without_regions(snapshot), truth
+        ).mean()
+        if field.boxes and state != "all":
+            row[f"best region on the thing, {state}"] = share_on_the_thing(field, truth)
+        if state == "names":
+            row["share of the concepts that seem small"] = np.mean(
+                [c.pointer.smallness >= 0.3 for c in snapshot.model.fit()]
+            )
+    return row
+
+
+def without_regions(snapshot):
+    """The scores of the same model, from the same vectors of the whole photos."""
+    collection = copy(snapshot.collection)
+    collection.cache = Cache()
+    collection.spaces = [
+        replace(space, regions=lambda: None, cache=collection.cache) for space in collection.spaces
+    ]
+    columns = zip(
+        snapshot.concepts, replace(snapshot, collection=collection).model.fit(), strict=True
+    )
+    return pd.DataFrame(
+        {concept.name: column.best for concept, column in columns}, snapshot.library.images
+    )
+
+
+def share_on_the_thing(field, truth):
+    """Of the tags that are true, those whose best region overlaps one of the things."""
+    study, overlaps = field.study, []
+    for concept, shown in truth.items():
+        found = study.regions(concept).set_index("image").loc[shown.index[shown]]
+        for image, box in found.loc[found["tagged"], list("xywh")].iterrows():
+            overlaps.append(common_areas(field.boxes[image, concept], box.to_numpy()).any())
+    return np.mean(overlaps)
+
+
+def boxes(field):
+    """Three examples of a small thing, with a box around it or without, and with no useful name."""
+    if not field.boxes:
+        return {}
+    chosen = three_examples(field)
+    boxed = {
+        concept: [image + Box.of(field.boxes[image, concept][0]).fragment for image in images]
+        for concept, images in chosen.items()
+    }
+    row = {}
+    for way, given in (("plain", chosen), ("boxed", boxed)):
+        for name, called in (("right", list(chosen)), ("meaningless", MEANINGLESS)):
+            row[f"F1, {way}, {name} name"] = f1_from_examples(field, called, given)
+    return row
 
 
 def corrections(field):
@@ -141,8 +228,8 @@ def three_examples(field):
     return {name: rng.permutation(images)[:3].tolist() for name, images in positives.items()}
 
 
-def f1_from_examples(field, called, **settings):
-    chosen = three_examples(field)
+def f1_from_examples(field, called, chosen=None, **settings):
+    chosen = chosen or three_examples(field)
     meant = dict(zip(called, chosen, strict=False))
     field.begin([{"name": name, "examples": chosen[meant[name]]} for name in meant], **settings)
     return f1(field.outcome()[0].rename(columns=meant), field.truth[list(chosen)]).mean()
@@ -170,7 +257,7 @@ def later_batch(field):
                 for concept in rare:
                     label_concept(client, concept, SECONDS_A_CONCEPT)
             shutil.copy(old.folder / "labels.sqlite", field.folder)
-        by_tag = tag_by_model_file(old, field.vectors[is_new])
+        by_tag = tag_by_model_file(old, field, truth.index[is_new])
         # Nobody has judged a new photo, so the old ones too must go by their held-out scores.
         with warnings.catch_warnings(action="ignore"):
             by_model = old.study.scores().ge(old.study.thresholds()["threshold"])
@@ -238,19 +325,25 @@ def average_precisions(scores, truth):
     return truth.apply(lambda shown: average_precision(shown.values, scores[shown.name].values))
 
 
-def tag_by_model_file(field, vectors):
-    """What `tag` makes of photos, less the embedding, which is done already."""
+def tag_by_model_file(field, source, images):
+    """What `tag` makes of another study's photos, less the embedding, which is done already."""
     file = field.folder / "model.zip"
     config = str(field.folder / "study.yaml")
     command(["export", "--config", config, "--format", "model", "--out", str(file)])
     model = SavedModel.load(file)
-    scores = pd.DataFrame(model.decision_function([vectors.to_numpy()]), vectors.index)
+    collection = StudyFolder(source.folder / "study.yaml").snapshot().collection
+    (space,), frames = collection.spaces, np.array(list(map(collection.photo_named, images)))
+    scores = pd.DataFrame(
+        model.decision_function([space.features[frames]], [space.regions()[frames]]), images
+    )
     scores.columns = list(model.by_concept)
     return scores >= pd.Series(model.thresholds).reindex(scores.columns)
 
 
 CASES = {
     "names": names,
+    "regions": regions,
+    "boxes": boxes,
     "subject": one_subject,
     "pages": pages,
     "errs": partial(pages, flipped=0.1),
@@ -271,7 +364,7 @@ def measure(field, cases, is_held_out):
 def report(case, rows):
     concepts = {name: row.pop("concepts") for name, row in rows.items() if "concepts" in row}
     table = pd.DataFrame(rows, dtype=float)
-    table["mean but coco"] = table.drop(columns="coco", errors="ignore").mean(axis=1)
+    table["mean but coco"] = table.drop(columns=["coco", TILED], errors="ignore").mean(axis=1)
     print(f"\n{case}\n{table.round(3).to_string()}")
     if concepts:
         spearman = pd.concat(concepts).corr(method="spearman")["came"]
@@ -281,7 +374,7 @@ def report(case, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--fields", nargs="+", choices=FIELDS, default=FIELDS)
+    parser.add_argument("--fields", nargs="+", choices=[*FIELDS, TILED], default=FIELDS)
     parser.add_argument("--shipped", action="store_true", help="use the product's own constants")
     options = parser.parse_args()
     work = partial(measure, cases=options.cases, is_held_out=not options.shipped)

@@ -102,9 +102,9 @@ def test_a_new_name_or_new_web_images_train_what_learns_from_them():
 def test_all_names_share_one_pass_over_the_features(monkeypatch):
     passes, train = [], model_module.train_zero_shot
 
-    def counted(features, names, concepts, *others):
+    def counted(features, keys, names, concepts, *others):
         passes.append(len(concepts))
-        return train(features, names, concepts, *others)
+        return train(features, keys, names, concepts, *others)
 
     monkeypatch.setattr(model_module, "train_zero_shot", counted)
     cache = Cache()

@@ -4,7 +4,7 @@ A cosine with a name means little by itself, as some photos are close to every w
 that cosine less the photo's mean cosine with everyday words, in hundredths. It is about 0 for a
 name that has nothing to do with the photo, and about 12 for one that names its subject. Where
 another of the study's names matches clearly and better, the difference is held against a name.
-In a space that has regions, most of a photo's match is that of its best region.
+In a space that has regions, a photo's match is pooled with that of its best region.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,10 +17,9 @@ from scipy.special import expit
 
 from search_or_label.arrays import Floats, Keys, Rows
 from search_or_label.cache import digest
-from search_or_label.features.regions import RegionRows
 from search_or_label.models.evidence import Scores
 from search_or_label.models.fitted import FITTED
-from search_or_label.models.names_in_regions import NamesInRegions, share_of_the_best
+from search_or_label.models.names_in_regions import NamesInRegions, Pooling, share_of_the_best
 from search_or_label.ranking import normalisation
 from search_or_label.sampling import sample
 
@@ -40,6 +39,9 @@ _TELLING_RANGE = 5.0
 """A name whose top lies so far above its median is trusted in full."""
 _LEAST_CREDIT = 0.02
 """With nothing else to go by, even the poorest name must rank the photos."""
+_LUCK_AT_THE_TOP = 1.0
+"""With so many more chances, the best regions of a name that is in no photo match this much better
+than its best whole photos. Taking it off keeps one scale for spaces with regions and without."""
 _TOP_SHARE, _FEWEST_AT_THE_TOP, _MOST_AT_THE_TOP = 0.005, 3, 40
 """A name's top is the match of the photo at that depth, so that no single photo decides it."""
 
@@ -73,7 +75,8 @@ class NameReading(NamedTuple):
     """Where a name's matches lie in the collection.
 
     Attributes:
-        usual, top: The median, and the match of one of the best few photos.
+        usual, top: The median of the whole photos, and the match of one of the best few photos.
+        stands_out: How far that top, or that of the whole photos, lies above the median.
         spread: Their standard deviation.
         clear: The share of the photos that match clearly.
         near_the_best: The share of those that match nearly as well as the very best.
@@ -84,6 +87,7 @@ class NameReading(NamedTuple):
 
     usual: float
     top: float
+    stands_out: float
     spread: float
     clear: float
     near_the_best: float
@@ -92,17 +96,25 @@ class NameReading(NamedTuple):
     is_outshone: bool
 
     @classmethod
-    def of(cls, matches: Floats, scores: Floats, everyday_range: float, is_outshone: bool) -> Self:
-        """`scores` are the matches `against_rivals`."""
+    def of(
+        cls,
+        matches: Floats,
+        scores: Floats,
+        everyday_range: float,
+        is_outshone: bool,
+        whole: Floats,
+    ) -> Self:
+        """`scores` are the matches `against_rivals`, and `whole` are those without any regions."""
         fitted, top = FITTED.names, float(_top(matches))
         clear = float(expit(2 * (matches - fitted.present_from)).mean())
         # A name that is sure of some photos gives the same to all that it means. One that is not
         # may be on small things in the background, whose matches trail off.
         best = float(np.sort(scores)[-_FEWEST_AT_THE_TOP:].mean())
         near = float(np.mean(scores >= best - fitted.gap - max(fitted.sure_from - best, 0)))
-        usual, spread = float(np.median(matches)), float(matches.std())
+        usual, spread = float(np.median(whole)), float(matches.std())
         sure = float(np.mean(scores >= fitted.sure_from - fitted.gap / 2))
-        return cls(usual, top, spread, clear, near, sure, everyday_range, is_outshone)
+        stands_out = max(top, float(_top(whole))) - usual
+        return cls(usual, top, stands_out, spread, clear, near, sure, everyday_range, is_outshone)
 
     @property
     def absence(self) -> float:
@@ -132,7 +144,7 @@ class NameReading(NamedTuple):
         """How far its ranking is to be trusted, up to 1. Small differences are mostly noise."""
         if self.is_rare:
             return 1.0
-        contrast = min((self.top - self.usual) / _TELLING_RANGE, 1)
+        contrast = min(self.stands_out / _TELLING_RANGE, 1)
         return max(contrast**2 / (1 + self.absence**2 / 2), _LEAST_CREDIT)
 
     @property
@@ -146,7 +158,7 @@ class NameReading(NamedTuple):
         # Where even the middle photo matches clearly, the best may match far better.
         widest = max(fitted.flat_within, self.everyday_range)
         widest += max(self.usual - fitted.present_from, 0)
-        return self.usual >= fitted.everywhere_from and self.top - self.usual <= widest
+        return self.usual >= fitted.everywhere_from and self.stands_out <= widest
 
 
 class Rivals(NamedTuple):
@@ -185,48 +197,12 @@ def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floa
     return matches - np.maximum(clearest - np.maximum(matches, rival_from), 0)
 
 
-class Pooling(NamedTuple):
-    """How a frame's own match and that of its best region become one, on the same scale.
-
-    Attributes:
-        share: That of the region.
-        lift: What the best of many regions gains by luck, as everyday words show.
-    """
-
-    share: float = 0.0
-    lift: float = 0.0
-
-    def __call__(self, whole: Floats, best_region: Floats) -> Floats:
-        return (1 - self.share) * whole + self.share * (best_region - self.lift)
-
-
-def everyday_scale(
-    photos: Rows, keys: Keys, names: Names, regions: RegionRows | None
-) -> tuple[Pooling, float | None]:
-    """Return the pooling, and how far the top of an everyday word lies above its median."""
-    if names.everyday is None:
-        return Pooling(), None
-    count = round(_SAMPLED_PHOTOS / (regions.counts.mean() if regions else 1))
-    sampled, words = (
-        sample(np.ones(len(keys), dtype=bool), keys, count),
-        names.towards(names.everyday),
-    )
-    ((_, matches),) = _match_in_blocks(photos[sampled], words)
-    pooling = Pooling()
-    if regions:
-        some = regions[sampled]
-        best = some.highest(some.products(words.T)).T
-        pooling = Pooling(share_of_the_best(regions), float((best - matches).mean()))
-        matches = pooling(matches, best)
-    return pooling, float(np.median(_top(matches) - np.median(matches, axis=1)))
-
-
 def train_zero_shot(
     photos: Rows,
+    keys: Keys,
     names: Names,
     concepts: Sequence[int],
     rivals: Rivals,
-    scale: tuple[Pooling, float | None],
     in_regions: NamesInRegions | None = None,
 ) -> list[Scores]:
     """Score photos (n, d) by nothing but each of these concepts' names, in one product."""
@@ -234,16 +210,19 @@ def train_zero_shot(
     all_matches = np.empty((len(concepts), len(photos)), dtype=np.float32)
     for block, matches in _match_in_blocks(photos, directions):
         all_matches[:, block] = matches
-    (pooling, everyday_range), parts = scale, []
+    everyday_range, parts = _everyday_range(photos, keys, names), []
     for concept, direction, matches in zip(concepts, directions, all_matches, strict=True):
-        scores, part = against_rivals(matches, rivals.clearest, rival_from), {}
+        pooled, scores, part = matches, against_rivals(matches, rivals.clearest, rival_from), {}
         if in_regions:
             best, clearest = in_regions.at_the_best(concept)
+            pooling = Pooling.fit(matches, best, share_of_the_best(in_regions.regions))
+            pooling = pooling._replace(lift=pooling.lift + _LUCK_AT_THE_TOP)
+            pooled = pooling(matches, best)
             scores = pooling(scores, against_rivals(best, clearest, rival_from))
-            matches[:] = pooling(matches, best)
             part["zero_shot.regions"] = np.array(pooling)
         if everyday_range is not None:
-            reading = NameReading.of(matches, scores, everyday_range, rivals.outshine(concept))
+            is_outshone = rivals.outshine(concept)
+            reading = NameReading.of(pooled, scores, everyday_range, is_outshone, whole=matches)
             part["zero_shot.reading"] = np.array(reading)
             part["zero_shot.rival_from"] = np.array(rival_from)
         mean, factor = normalisation(scores)
@@ -283,6 +262,14 @@ def _match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, 
         features = photos[np.arange(len(photos))[block]].astype(np.float64)
         lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
         yield block, (directions @ features.T / lengths).astype(np.float32)
+
+
+def _everyday_range(photos: Rows, keys: Keys, names: Names) -> float | None:
+    if names.everyday is None:
+        return None
+    sampled = photos[sample(np.ones(len(keys), dtype=bool), keys, _SAMPLED_PHOTOS)]
+    ((_, matches),) = _match_in_blocks(sampled, names.towards(names.everyday))
+    return float(np.median(_top(matches) - np.median(matches, axis=1)))
 
 
 def _top(matches: Floats) -> Floats:

@@ -20,7 +20,12 @@ from search_or_label.models.cross_fitting import WHOLE
 from search_or_label.models.evidence import Evidence, Scores
 from search_or_label.models.expectation import Expectation, expect
 from search_or_label.models.fitted import FITTED
-from search_or_label.models.from_names import RIVALS, Names, Rivals, everyday_scale, train_zero_shot
+from search_or_label.models.from_names import (
+    RIVALS,
+    Names,
+    Rivals,
+    train_zero_shot,
+)
 from search_or_label.models.learners import Learner
 from search_or_label.models.names_in_regions import NamesInRegions, match_regions
 from search_or_label.models.parts import (
@@ -294,10 +299,9 @@ class Model:
         }
         cached = {c: self._cache.peek(slots[c], inputs[c]) for c in concepts}
         if missing := [concept for concept, scores in cached.items() if scores is None]:
-            measure = partial(everyday_scale, space.features, space.keys, names, space.regions())
-            words = digest([space.digest, names.everyday])
-            scale = self._cache.get(f"everyday/{space.name}", words, measure)
-            trained = train_zero_shot(space.features, names, missing, rivals, scale, in_regions)
+            trained = train_zero_shot(
+                space.features, space.keys, names, missing, rivals, in_regions
+            )
             for concept, scores in zip(missing, trained, strict=True):
                 cached[concept] = self._cache.get(slots[concept], inputs[concept], scores.copy)
         return {concept: Parts(cached[concept], inputs[concept]) for concept in concepts}

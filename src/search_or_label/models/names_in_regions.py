@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from search_or_label.arrays import Arrays, Floats
 from search_or_label.features.regions import CELLS, RegionRows, in_blocks
 from search_or_label.models.fitted import FITTED
+from search_or_label.ranking import highest
 
 _REGIONS_WORTH_THE_WHOLE = 8
 """With so many regions, the best one would count as much as the whole frame."""
+_FILLS_THE_FRAME, _IS_A_PART, _LEAST_SHARE = -0.75, 0.25, 0.1
+"""The leads, in standard deviations, between which the regions come to count in full."""
+_CLEAREST_SHARE, _FEWEST_CLEAREST, _MOST_CLEAREST = 0.01, 3, 40
 _NAMES_A_PRODUCT = 256
 
 
@@ -21,6 +25,36 @@ def share_of_the_best(
     """How far a frame goes by its best region. The finer they are, the less the whole can add."""
     count = len(CELLS) * float(regions.counts.mean())
     return count / (count + worth_the_whole)
+
+
+class Pooling(NamedTuple):
+    """How a frame's own score and that of its best region become one, on the same scale.
+
+    Attributes:
+        share: That of the region.
+        lift: What the best of many regions gains in the usual frame, by luck.
+    """
+
+    share: float
+    lift: float
+
+    @classmethod
+    def fit(cls, whole: Floats, best_region: Floats, most: float) -> Self:
+        """Regions count as far as they lead the whole in the clearest finds, up to `most`.
+
+        No part of a photo of the Taj Mahal looks more like it than the whole does. There, regions
+        would only add their noise.
+        """
+        gains = best_region - whole
+        lift = float(np.median(gains))
+        count = min(max(round(_CLEAREST_SHARE * len(whole)), _FEWEST_CLEAREST), _MOST_CLEAREST)
+        lead = (gains[highest(whole + best_region, count)].mean() - lift) / max(whole.std(), 1e-9)
+        return cls(
+            most * float(np.interp(lead, [_FILLS_THE_FRAME, _IS_A_PART], [_LEAST_SHARE, 1])), lift
+        )
+
+    def __call__(self, whole: Floats, best_region: Floats) -> Floats:
+        return (1 - self.share) * whole + self.share * (best_region - self.lift)
 
 
 def match_regions(regions: RegionRows, directions: Floats) -> list[Arrays]:

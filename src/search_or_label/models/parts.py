@@ -11,8 +11,9 @@ import numpy as np
 from search_or_label.arrays import Floats
 from search_or_label.features.regions import Regions
 from search_or_label.models.evidence import MODELS, Scores, SpaceView
-from search_or_label.models.from_names import RIVALS, Pooling, against_rivals
+from search_or_label.models.from_names import RIVALS, against_rivals
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser
+from search_or_label.models.names_in_regions import Pooling
 from search_or_label.sampling import PAPER_FOLDS
 
 INFORMED = "informed"

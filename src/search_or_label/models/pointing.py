@@ -16,8 +16,7 @@ from search_or_label.sampling import fold_of
 
 _CROP_IN_REGIONS = 3
 _CLEAREST_FINDS = 9
-_SMALL_FROM = 0.3
-"""A small thing's finds lose this share of their lead when its place is covered up."""
+_SMALL_FROM = 0.2
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,20 @@ class Pointer:
             [_loss(scores, self._denied(f, boxes)) for f, boxes, scores in each]
         )
 
-    @cached_property
+    @property
     def is_small(self) -> bool:
-        """Whether the clearest finds owe their scores to one place each."""
+        return self.smallness >= _SMALL_FROM
+
+    @cached_property
+    def smallness(self) -> float:
+        """The share of their lead that the clearest finds lose when one place is covered up."""
         finds = highest(self.scores, _CLEAREST_FINDS)
         losses = []
         for _, boxes, scores in self._each(finds):
             crop = crop_around(Box.of(boxes[scores.argmax()]))
             losses.append(_loss(scores, overlapping(boxes, np.array(crop[:4]))))
         leads = (self.scores[finds] - np.median(self.scores)).clip(min=1e-6)
-        return bool(np.median(np.divide(losses, leads)) >= _SMALL_FROM)
+        return float(np.median(np.divide(losses, leads)))
 
     def _each(self, frames: Ints) -> Iterator[tuple[int, Floats, Floats]]:
         """Yield each frame with its regions' boxes and scores, by the version that scores it."""

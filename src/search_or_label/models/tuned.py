@@ -47,11 +47,18 @@ def train_regional(space: FeatureSpace, evidence: Evidence, trained: Scores) -> 
     is_find = evidence.labels == PRESENT
     if not is_find.any() or (basis := space.region_basis) is None:
         return {}
-    name = trained.get("zero_shot.direction")
+    name, most = (
+        trained.get("zero_shot.direction"),
+        share_of_the_best(basis.regions, _REGIONS_WORTH_THE_WHOLE),
+    )
     if name is not None:
-        name = name * (
-            free_shares([trained], trained, evidence)["zero_shot"] / np.linalg.norm(name)
-        )
+        trust = free_shares([trained], trained, evidence)["zero_shot"]
+        name = name * (trust / np.linalg.norm(name))
+        if "zero_shot.regions" in trained and not evidence.has_small_box.any():
+            # Where the name has found that the concept fills its photos, their parts add little.
+            most *= 1 - trust * (
+                1 - trained["zero_shot.regions"][0] / share_of_the_best(basis.regions)
+            )
     others = [trained[part] for part in (*FREE_MODELS, INFORMED) if part in trained]
     fit = fit_to_regions(basis, evidence, name, np.sum([np.zeros(len(is_find)), *others], axis=0))
     finds = 1.0 * is_find
@@ -59,7 +66,6 @@ def train_regional(space: FeatureSpace, evidence: Evidence, trained: Scores) -> 
     if evidence.owners is not None:
         finds /= np.bincount(evidence.owners + 1)[evidence.owners + 1]
     known = finds.sum() - np.bincount(fold_of(evidence.keys), finds, VERSIONS)
-    most = share_of_the_best(basis.regions, _REGIONS_WORTH_THE_WHOLE)
     return {
         REGIONAL: fit.scores,
         f"{REGIONAL}_held_out": fit.held_out,

@@ -25,7 +25,7 @@ from search_or_label.models.cross_fitting import VERSIONS
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.from_regions import FEWEST_LOOKED_INTO
 from search_or_label.models.kernel import Standardiser
-from search_or_label.models.names_in_regions import share_of_the_best
+from search_or_label.models.names_in_regions import Pooling, share_of_the_best
 from search_or_label.models.pointing import Pointer
 from search_or_label.models.spaces import FeatureSpace
 from search_or_label.ranking import highest
@@ -101,7 +101,7 @@ class Search:
             frame = library.frames.near(place, np.nan if box.time is None else box.time)
             return self._by_part(frame, box, limit)
         queries = zip(indexes, vectors, strict=True)
-        return self._best([(index, index.unit(vector)) for index, vector in queries], limit)
+        return self._best([(index, index.towards(vector)) for index, vector in queries], limit)
 
     def warm_up(self) -> None:
         for name in self._likeness:
@@ -172,10 +172,19 @@ class Index:
         self._scaled = self._scale(features)
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._scaled, self._scaled)).clip(min=1e-9)
 
-    def unit(self, vector: Floats) -> Floats:
-        """The direction whose `scores` are the cosines with a row of features."""
-        scaled = self._scale(vector[None])[0]
-        return scaled / max(np.linalg.norm(scaled), 1e-9)
+    def towards(self, example: Floats) -> Floats:
+        """The direction in which a row of features scores 1. Without regions, scores are cosines."""
+        scaled = self._scale(example[None])[0]
+        scaled = scaled / max(np.linalg.norm(scaled), 1e-9)
+        if self.regions is None:
+            return scaled
+        # What all photos have in common would otherwise decide which region is the best.
+        own = scaled - self._mean
+        return own / max(own @ scaled, 1e-9)
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.features.mean(axis=0)
 
     def scores(self, direction: Floats, limit: int) -> Floats:
         """(frames,) Of which the highest `limit` are to be shown."""
@@ -188,9 +197,11 @@ class Index:
         likeliest, direction = np.sort(highest(scores, count)), direction[:, None]
         blocks = in_blocks(self.regions, likeliest)
         best = np.concatenate([block.highest(block.products(direction))[:, 0] for block in blocks])
-        gains = share_of_the_best(self.regions) * (best - scores[likeliest])
-        scores += gains.min()
-        scores[likeliest] += gains - gains.min()
+        pooling = Pooling.fit(scores[likeliest], best, share_of_the_best(self.regions))
+        pooled = pooling(scores[likeliest], best)
+        # Those that were not looked into must not pass one that was, and has lost by it.
+        scores += (pooled - scores[likeliest]).min()
+        scores[likeliest] = pooled
         return scores
 
     def pointer(self, direction: Floats, scores: Floats, keys: Keys) -> Pointer | None:

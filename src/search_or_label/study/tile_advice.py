@@ -24,7 +24,8 @@ TILES = 4
 _LARGE_FROM = 900
 """The longer side from which that many tiles each have as many pixels as the model sees."""
 _PHOTOS_MEASURED, _CONCEPTS_TRIED, _MOST_NAMED = 15, 50, 3
-_SHARE_OF_THE_CONCEPTS = 0.25
+_SMALL_FROM, _SHARE_OF_THE_CONCEPTS = 0.3, 0.25
+"""Stricter than for showing a crop, which costs nothing."""
 
 
 class TileAdvice(NamedTuple):
@@ -82,7 +83,11 @@ def _small_concepts(snapshot: Snapshot) -> list[str]:
         return drawn
     tried = range(0, len(names), 1 + len(names) // _CONCEPTS_TRIED)
     columns = zip(tried, snapshot.model.fit(tried), strict=True)
-    seen = [names[n] for n, column in columns if column.pointer and column.pointer.is_small]
+    seen = [
+        names[n]
+        for n, column in columns
+        if column.pointer and column.pointer.smallness >= _SMALL_FROM
+    ]
     return seen if len(seen) >= _SHARE_OF_THE_CONCEPTS * len(tried) else []
 
 
