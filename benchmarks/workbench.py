@@ -33,10 +33,10 @@ def search():
     ]
     for photos in (100_000, 1_000_000):
         features = np.random.default_rng(0).standard_normal((photos, SIGLIP_DIMENSIONS), np.float32)
-        index, seconds = Index(features, standardises=False), []
+        index, seconds = Index(features, None, standardises=False), []
         for text in ["warming up", *texts]:
             start = time.perf_counter()
-            highest(index.cosines(embedder.embed_names([text])[0]), 50)
+            highest(index.scores(embedder.embed_names([text])[0], 50), 50)
             seconds.append(time.perf_counter() - start)
         print(f"{photos:,} photos: 95th percentile {1000 * np.quantile(seconds[1:], 0.95):.0f} ms")
 

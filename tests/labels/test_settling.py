@@ -31,7 +31,19 @@ def settle(rows, photos=(A, B), present=(), covered=()):
     """`rows` are (photo, annotator, state), oldest first. The labels file lists `present`."""
     answers = answer_table(
         [
-            (number, "task", annotator, "model", "browse", "dog", *photo, state, None, False)
+            (
+                number,
+                "task",
+                annotator,
+                "model",
+                "browse",
+                "dog",
+                *photo,
+                state,
+                None,
+                False,
+                *[None] * 5,
+            )
             for number, (photo, annotator, state) in enumerate(rows)
         ]
     )

@@ -8,6 +8,7 @@ from search_or_label.library.finder import PhotoFinder
 
 
 def labels_of(rows, photos, concepts=1, hashes=None, **options):
-    """`rows` are (concept, photo, state, annotator, purpose), oldest first."""
-    table = pd.DataFrame(rows, columns=COLUMNS[:-1]).assign(probability=np.nan)
+    """`rows` are (concept, photo, state, annotator, purpose) and any box, oldest first."""
+    cells = [[*row[:5], np.nan, *(row[5] if row[5:] else [None] * 5)] for row in rows]
+    table = pd.DataFrame(cells, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[5:], float))
     return Labels(table, PhotoFinder(map(str, range(photos)), hashes), concepts, **options)
