@@ -122,7 +122,7 @@ def report(what, times):
 
 
 def shortlist(photos=2000):
-    """Reading 5% and 2% of the photos is what happens among 100,000 and a million."""
+    """Reading 4% and 2% of the photos is what happens among 100,000 and a million."""
     field = Field.open("coco", photos)
     field.begin()
     snapshot = StudyFolder(field.folder / "study.yaml").snapshot()
@@ -133,8 +133,8 @@ def shortlist(photos=2000):
         for shown in truth
     ]
     exact = None
-    for share in (1, 0.05, 0.02):
-        from_regions.FEWEST_LOOKED_INTO = search.FEWEST_LOOKED_INTO = round(share * photos)
+    for share in (1, 0.04, 0.02):
+        from_regions.FEWEST_LOOKED_INTO = round(share * photos)
         model = Model(
             LEARNERS["tuned"],
             [space],

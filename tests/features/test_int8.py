@@ -12,8 +12,9 @@ import pytest
 from search_or_label.demo.study import draw_study
 from search_or_label.features import hardware
 from search_or_label.features.decoding import decode
+from search_or_label.features.embedder import pooled
 from search_or_label.features.runtimes import load_embedder, open_embedder
-from search_or_label.files import read_json
+from search_or_label.files import read_json, write_json
 from search_or_label.layout import Layout
 from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.steps.embeddings import fetch_weights
@@ -63,6 +64,31 @@ def test_int8_gives_nearly_the_vectors_of_float32(converted, study_data):
         open_embedder(converted[0], p, SIZE).embed_photos(photos) for p in ("float32", "int8")
     )
     assert 0.985 < (exact * rounded).sum(axis=1).mean() < 0.99999
+
+
+def test_siglips_regions_survive_the_conversion(tmp_path):
+    from transformers import AutoModel, SiglipConfig
+
+    from search_or_label.features.quantization import openvino, traced_model
+
+    shape = {
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    config = SiglipConfig(
+        text_config=shape | {"vocab_size": 8}, vision_config=shape | {"image_size": 112}
+    )
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    write_json(tmp_path / "preprocessor_config.json", {"size": 112})
+    photo, exact = textured(0, 112, 112), {"INFERENCE_PRECISION_HINT": "f32"}
+    traced = openvino.Core().compile_model(traced_model(tmp_path, None), "CPU", exact)(photo[None])[
+        0
+    ]
+    (expected,) = open_embedder(tmp_path, "float32", None).each_embedding([photo])
+    assert len(expected) == 26
+    np.testing.assert_allclose(pooled(traced, are_tokens=False)[0], expected, atol=1e-3)
 
 
 def test_a_vector_depends_on_no_other_photo(converted):

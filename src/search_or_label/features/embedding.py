@@ -88,11 +88,11 @@ def pool_regions(head: Any, tokens: torch.Tensor) -> torch.Tensor:
     of_query, of_keys, of_values = attention.in_proj_weight.view(*by_head, -1)
     query_bias, _, value_bias = attention.in_proj_bias.view(by_head)
     query = (of_query @ head.probe.flatten() + query_bias) * attention.head_dim**-0.5
-    logits = (query[:, None] @ of_keys)[:, 0] @ tokens.mT
+    logits = (query[:, None] @ of_keys)[:, 0] @ tokens.transpose(1, 2)
     shares = torch.as_tensor(patch_shares(int(patches))).clamp(min=1e-30).log().to(logits)
     weights = (logits[:, :, None] + shares).softmax(dim=-1)
     averages = (weights.flatten(1, 2) @ tokens).view(photos, attention.num_heads, -1, width)
-    values = averages @ of_values.mT + value_bias[:, None]
+    values = averages @ of_values.transpose(1, 2) + value_bias[:, None]
     attended = attention.out_proj(values.transpose(1, 2).flatten(2))
     return attended + head.mlp(head.layernorm(attended))
 

@@ -157,4 +157,6 @@ def first_highest(scores: Floats, starts: Ints) -> Ints:
 
 
 def _unpacked(levels: NDArray[np.uint8]) -> Floats:
-    return np.concatenate([levels & 15, levels >> 4], axis=-1).astype(np.float32)
+    half, unpacked = levels.shape[-1], np.empty((*levels.shape[:-1], 2 * levels.shape[-1]), "f4")
+    unpacked[..., :half], unpacked[..., half:] = levels & 15, levels >> 4
+    return unpacked

@@ -27,9 +27,7 @@ from search_or_label.models.linear import SQUARED, fit_linear
 from search_or_label.ranking import highest
 from search_or_label.sampling import fold_of, sample
 
-FEWEST_LOOKED_INTO, _SHARE_LOOKED_INTO = 5000, 0.02
-"""Of a large collection, only the regions of the likeliest frames are read."""
-
+FEWEST_LOOKED_INTO, _SHARE_LOOKED_INTO = 4000, 0.02
 _SAMPLED_TILES = 1024
 _MOST_PER_CLASS = 1000
 _ROUNDS = 3
@@ -81,6 +79,11 @@ def fit_region_basis(regions: RegionRows, keys: Keys) -> Arrays:
     return {"sampled": sampled, "mean": mean, "covariance": covariance, "axes": axes}
 
 
+def most_looked_into(frames: int) -> int:
+    """Of a large collection, only the regions of so many of the likeliest frames are read."""
+    return max(FEWEST_LOOKED_INTO, round(_SHARE_LOOKED_INTO * frames))
+
+
 class RegionFit(NamedTuple):
     """A model's versions. Each gives the frames scores of about mean 0 and spread 1.
 
@@ -123,8 +126,7 @@ def fit_to_regions(
     by_set = _scores(basis.regions, judged, directions) + biases
     folds, last = fold_of(keys[judged]), VERSION_SETS[WHOLE]
     scores = _expected(of_sample[:, last] * factors[last] + biases[last], basis.sampled, rough)
-    count = max(FEWEST_LOOKED_INTO, round(_SHARE_LOOKED_INTO * len(keys)))
-    likeliest = np.setdiff1d(highest(rough, count), judged)
+    likeliest = np.setdiff1d(highest(rough, most_looked_into(len(keys))), judged)
     scores[likeliest] = (
         _scores(basis.regions, likeliest, directions[:, [last]])[:, 0] + biases[last]
     )

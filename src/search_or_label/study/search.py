@@ -23,7 +23,7 @@ from search_or_label.library.boxes import Box, closest, split_fragment
 from search_or_label.library.library import Library
 from search_or_label.models.cross_fitting import VERSIONS
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.from_regions import FEWEST_LOOKED_INTO
+from search_or_label.models.from_regions import most_looked_into
 from search_or_label.models.kernel import Standardiser
 from search_or_label.models.names_in_regions import Pooling, share_of_the_best
 from search_or_label.models.pointing import Pointer
@@ -193,7 +193,7 @@ class Index:
             return scores
         # Tiles are for things that the whole photo does not show, so it cannot rule any out.
         has_tiles = self.regions.counts.max() > 1
-        count = len(scores) if has_tiles else max(FEWEST_LOOKED_INTO, limit)
+        count = len(scores) if has_tiles else max(most_looked_into(len(scores)), limit)
         likeliest, direction = np.sort(highest(scores, count)), direction[:, None]
         blocks = in_blocks(self.regions, likeliest)
         best = np.concatenate([block.highest(block.products(direction))[:, 0] for block in blocks])
