@@ -16,7 +16,7 @@ Labelling:
     | `version`, `draft` | Which answer stands, or 0; the marks to go on from |
     | `suggestions`, `notes` | Likely keywords; why a review shows a photo |
     | `crops` | By photo id, the box to show in its place, where the concept is [too small for a thumbnail](../guide/small-things.md) |
-    | `boxes` | Those that were sent with the draft, or with the finds of the answer that stands |
+    | `boxes` | Those that were sent with the draft, or with the answer that stands |
     | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, or `others_at_work`, after which more may come |
     | `detail` | How an audit ended, in words |
   GET /api/task/previous: |
@@ -26,7 +26,7 @@ Labelling:
     Answers with photo ids when browsing, and concept names when tagging. The reply comes once it is `saved`, and a `repeated`
     answer counts once. With the task's `version`, a stale write gets 409. `shown` repeats the task's `present` and `unsure`:
     only marks that differ from them can overrule a later answer. `boxes` has, by photo id, the part that an answer is about: a yes
-    says that it is there, and a no only that it is not in that part. Send the `crops` that you showed. Replies with its `action`.
+    says that it is there, and a no only that it is not in that part. Send the `crops` that you showed. Only a task for the `model` takes a no with a box. Replies with its `action`.
   POST /api/task/{task_id}/draft: Keeps marks that are not yet an answer.
   POST /api/task/{task_id}/undo: Undoes the actions that answer it, and makes the task current again.
   POST /api/carry-on: Keeps asking past the budget.

@@ -1,4 +1,4 @@
-"""Large synthetic photos with a tiny red ball in some, and a model that is as quick as it is small."""
+"""Large synthetic photos with a tiny red ball in some, and a tiny model."""
 
 import numpy as np
 import pytest
@@ -43,7 +43,7 @@ def draw_photo(path, seed, has_ball):
 
 
 def draw_study(folder, **space):
-    """Return the box of each photo that has a red ball. Three of those are the concept's examples."""
+    """Return the box of each photo that has a red ball. Three of those are the examples."""
     save_model(folder / "model")
     drawn = {
         f"{n:02}.jpg": draw_photo(folder / f"photos/{n:02}.jpg", n, n % 3 == 0)

@@ -99,7 +99,7 @@ class Cache:
         return [self.get(*pair, arrays.copy) for pair, arrays in zip(wanted, found, strict=True)]
 
     def _read(self, name: str, inputs: str) -> Any:
-        """A file that is missing, damaged or cannot be written only costs the time to compute it."""
+        """A file that is missing, damaged or not writable only costs the time to compute it."""
         with suppress(StudyError, KeyError):
             arrays = hdf5.map_arrays(self._folder / f"{name}.h5") if self._folder else {}
             if arrays.pop(_DIGEST)[0] == inputs:

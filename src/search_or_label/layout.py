@@ -74,6 +74,7 @@ class Layout:
         self.setting = Pattern(plan, "settings/{name}.json")
         self.listing = Pattern(plan, "shards/{shard}.json")
         self.space_plan = Pattern(plan, "spaces/{space}.json")
+        self.tiling = Pattern(plan, "tilings/{space}/{tiling}.json")
         self.download_order = Pattern(plan, "concepts/{concept}/download.json")
 
         self.log = Pattern(results, "logs/{job}.log")

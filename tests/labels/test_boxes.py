@@ -5,6 +5,7 @@ import pytest
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.library.boxes import Box
+from search_or_label.quality.weighing import weigh
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import StudyConfig
@@ -28,7 +29,7 @@ def test_a_no_to_a_crop_is_no_label_and_implies_none(purpose):
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("purpose", ["model", "correction"])
 @pytest.mark.parametrize(
-    "whole", [(0, "ann", "model"), (0, "bob", "audit"), (0, "file", "file"), (1, "bob", "model")]
+    "whole", [(0, "bob", "model"), (0, "bob", "audit"), (0, "file", "file"), (1, "bob", "model")]
 )
 def test_a_yes_for_the_photo_is_not_contradicted_by_a_crop(order, purpose, whole):
     concept, annotator, chosen = whole
@@ -57,3 +58,30 @@ def test_every_denied_crop_stands_but_only_the_last_box_of_a_find():
 def test_a_box_goes_with_its_answer(state, later):
     rows = [(0, 0, state, "ann", "model", LEFT), (0, 0, later[0], "ann", later[1])]
     assert not len(labels_of(rows, 1)[0].boxes.rows)
+
+
+@pytest.mark.parametrize("earlier", [(PRESENT, "ann"), (NOT_JUDGED, "ann"), (NOT_JUDGED, "bob")])
+def test_a_no_to_a_crop_replaces_ones_own_yes_and_any_unsure(earlier):
+    rows = [(0, 0, *earlier, "model"), (0, 0, ABSENT, "ann", "correction", LEFT)]
+    labels = labels_of(rows, 1)[0]
+    assert labels.states[0] == NOT_JUDGED
+    assert labels.denied_in_part.tolist() == [0]
+
+
+def test_two_crops_of_a_photo_are_no_repeated_question():
+    labels = labels_of([(0, 0, ABSENT, "ann", "model", box) for box in (LEFT, RIGHT)], 1)[0]
+    assert labels.answers.previous.tolist() == [NOT_JUDGED]
+
+
+@pytest.mark.parametrize("purpose", ["model", "correction"])
+def test_a_no_to_a_crop_does_not_hand_the_photo_to_the_other_of_a_set(purpose):
+    concepts = [Concept(name="deer"), Concept(name="empty")]
+    config = StudyConfig(photos="photos", concepts=concepts, one_of=[["deer", "empty"]])
+    relations, scores = Relations.of(config, concepts), np.linspace(4, -4, 60)
+    rows = [(0, photo, int(photo < 30), "ann", "model") for photo in range(1, 60, 2)]
+    labels = list(
+        labels_of([*rows, (0, 0, ABSENT, "ann", purpose, LEFT)], 60, 2, relations=relations)
+    )
+    deer, empty = weigh(labels, [scores, -scores], relations, {}, elsewhere=[scores, -scores])
+    assert deer.chance[0] > 0.7
+    assert deer.chance[0] + empty.chance[0] == pytest.approx(1)

@@ -1,4 +1,4 @@
-"""Names and labels in regions, on made-up vectors in which a concept is in one region of a photo."""
+"""Names and labels in regions, on made-up vectors with a concept in one region of a photo."""
 
 from dataclasses import replace
 
@@ -159,6 +159,19 @@ def test_looking_into_the_likeliest_photos_alone_keeps_their_scores(monkeypatch)
     np.testing.assert_allclose(rough[top], exact[top], atol=1e-4)
     assert not np.allclose(rough, exact, atol=0.01)
     assert average_precision(SHOWN, rough) > average_precision(SHOWN, exact) - 0.02
+
+
+def test_a_concept_of_boxes_alone_is_looked_for_in_every_photo(monkeypatch):
+    finds = np.flatnonzero(SHOWN)[:6]
+    picked = np.isin(np.arange(PHOTOS), finds)
+    evidence = {
+        "labels": np.where(picked, 1, NOT_JUDGED),
+        "handpicked": picked,
+        "boxes": boxed(finds),
+    }
+    exact = fitted(space_of(), **evidence)[0].best
+    monkeypatch.setattr(from_regions, "FEWEST_LOOKED_INTO", 40)
+    np.testing.assert_array_equal(fitted(space_of(), **evidence)[0].best, exact)
 
 
 def test_the_regions_are_read_only_for_a_new_name_even_after_a_restart(tmp_path, monkeypatch):

@@ -69,9 +69,27 @@ def test_a_no_to_a_crop_is_no_label_but_one_to_the_whole_photo_is(tiled):
     labels = tiled.labels("ball")
     assert labels[whole] == 0
     assert labels.keys().isdisjoint(cropped)
-    assert {image: yes for image, (yes, _) in tiled.boxes().items()} == {
-        image: image in found for image in task["crops"] if image != whole
-    }
+    assert {image: yes for image, (yes, _) in tiled.boxes().items()} == dict.fromkeys(
+        cropped, False
+    )
+
+
+def test_a_page_keeps_its_crops_through_an_undo_and_a_restart(tiled):
+    with tiled.serve() as client:
+        task = client.task(concept="ball")
+        client.answer(task, task["images"][:1], boxes=task["crops"])
+        client.write("actions/latest/undo", annotator="ann")
+    with tiled.serve() as client:
+        again = client.task(concept="ball")
+    assert again["id"] == task["id"]
+    assert again["crops"] == again["boxes"] == task["crops"] != {}
+
+
+def test_without_the_originals_a_grid_shows_whole_photos(browser, tiled):
+    (tiled.folder / "photos").rename(tiled.folder / "away")
+    with tiled.serve() as client, opened(browser, client, view="label&concept=ball") as tab:
+        expect(tab.locator(".tile img")).to_have_count(12)
+        expect(tab.locator(".badge")).to_have_count(0)
 
 
 def test_a_tag_goes_with_its_own_place_but_not_with_a_crop_elsewhere(tiled):
@@ -174,6 +192,7 @@ def test_a_grid_tells_the_server_what_was_shown_of_each_photo(browser, tiled):
             tab.get_by_label(image, exact=True).hover()
             tab.get_by_label(image, exact=True).locator(".enlarge").click()
             expect(tab.locator("#zoom .line")).not_to_have_attribute("width", "0")
+            eventually(lambda: tab.locator("#zoom img").evaluate("own => own.naturalWidth > 256"))
             if image == pointed:
                 drag_around(
                     tab, tab.locator("#zoom .outline"), Box(0.5, 0.5, 0.1, 0.1), by_touch=False

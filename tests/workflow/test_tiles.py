@@ -17,6 +17,7 @@ from search_or_label.settings.concepts import Concept
 from search_or_label.settings.editing import set_tiles
 from search_or_label.settings.inputs import Space
 from search_or_label.settings.loading import load_config, read_config
+from search_or_label.workflow.plan import make_plan
 from search_or_label.workflow.spaces import plan_tiling
 from tests import small_things
 from tests.small_things import HEIGHT, SPACE, WIDTH, touch
@@ -123,6 +124,15 @@ def test_renamed_and_added_photos_get_what_a_fresh_run_gives(tiled, tmp_path):
     pd.testing.assert_frame_equal(opened(study).scores(), opened(fresh).scores(), atol=1e-3)
 
 
+def test_the_old_tiles_serve_until_all_the_new_ones_are_made(tiled, tmp_path):
+    study = tiled.copy(tmp_path / "study")
+    study.configure(spaces=[SPACE | {"tiles": 3}])
+    make_plan(Layout(study.folder), read_config(study / "study.yaml")).write()
+    pd.testing.assert_frame_equal(opened(study).scores(), opened(tiled).scores(), atol=1e-4)
+    with pytest.warns(UserWarning, match="do not follow the latest `spaces`"):
+        opened(study).tags()
+
+
 def test_features_from_before_regions_stay_until_they_are_asked_for(tmp_path):
     study = Study(tmp_path)
     small_things.draw_study(tmp_path, regions=False)
@@ -134,6 +144,7 @@ def test_features_from_before_regions_stay_until_they_are_asked_for(tmp_path):
     assert "embed_photos" not in first
     with pytest.raises(StudyError, match="have no regions"):
         opened(study).search(like="00.jpg#xywh=percent:1,1,5,5")
+    assert opened(study).scores()["ball"].nunique() > 1, "boxed examples must teach here too"
     study.configure(spaces=[SPACE | {"regions": True}])
     assert embedding_jobs(study.run("features")) == {"embed_photos/00000"}
     assert opened(study).regions("ball")["w"].max() < 1
@@ -141,18 +152,15 @@ def test_features_from_before_regions_stay_until_they_are_asked_for(tmp_path):
     assert not embedding_jobs(study.run("features"))
 
 
-def test_a_closer_look_keeps_its_names_once_there_are_tiles(plan):
-    outline, layout = plan(), Layout()
+def test_a_closer_look_keeps_its_names_once_there_are_tiles(folder):
+    layout = Layout()
 
     def tiling(names, **settings):
         space = Space.model_validate({"name": "siglip", "tiles": 4} | settings)
         return plan_tiling(layout, space, {"version": 1}, [Concept(name=name) for name in names])
 
     begun = tiling(["stop_sign"])
-    write_json(
-        layout.summary,
-        outline.model_copy(update={"tilings": {"siglip": begun}}).model_dump(mode="json"),
-    )
+    write_json(layout.tiling("siglip", begun.key), begun.model_dump(mode="json"))
     assert tiling(["stop sign", "dog"]).closer_look == ("dog", "stop sign")
     write_json(layout.tiles("siglip", begun.key, "00000"), None)
     assert tiling(["stop sign", "dog"]) == begun

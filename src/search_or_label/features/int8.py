@@ -22,7 +22,7 @@ from search_or_label.locking import lock
 from search_or_label.settings.inputs import Device
 
 RECIPE = 2
-"""Raise it when `quantization` gives another model, and `EMBEDDING_VERSION` if its vectors differ."""
+"""Raise it when `quantization` gives another model; `EMBEDDING_VERSION` too, for other vectors."""
 
 
 def import_openvino() -> ModuleType:

@@ -86,7 +86,7 @@ class TileFiles:
     @classmethod
     def find(cls, paths: Sequence[Path], library: Library) -> Self | None:
         """None unless every frame has tiles there."""
-        if not all(path.exists() for path in paths):
+        if not (len(library.rows) and all(path.exists() for path in paths)):
             return None
         stamps, (offsets, counts) = (
             list(map(stamp_of, paths)),

@@ -25,12 +25,13 @@ _START_OF_OURS = b'{"info": {"contributor": "search-or-label"'
 def write_instances(
     path: Path, sizes: Mapping[str, tuple[int, int]], concepts: Sequence[str], tags: pd.DataFrame
 ) -> None:
-    """`sizes` has each photo's by its path, and `tags` has `path, concept, score, source` and a box."""
+    """`sizes` goes by a photo's path, and `tags` has `path, concept, score, source` and a box."""
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
             if file.read(len(_START_OF_OURS)) != _START_OF_OURS:
                 raise StudyError(
-                    f"{path}: is there already, and `export` did not write it. Choose another --out."
+                    f"{path}: is there already, and `export` did not write it. "
+                    "Choose another --out."
                 )
     images = {
         name: {"id": number, "file_name": name, "width": width, "height": height}

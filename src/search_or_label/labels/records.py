@@ -41,6 +41,7 @@ class Question:
         method: The policy that chose it.
         concepts: The one concept of a browse task, or all that a tag task covers.
         present, unsure: What was filled in: image ids when browsing, concepts when tagging.
+        crops: By image id, the part that is to be shown in its place.
     """
 
     id: str
@@ -52,6 +53,7 @@ class Question:
     photos: list[Photo]
     present: list[str] = field(default_factory=list)
     unsure: list[str] = field(default_factory=list)
+    crops: dict[str, Box] = field(default_factory=dict)
 
 
 class Effort(NamedTuple):

@@ -69,7 +69,7 @@ class ConceptLabels:
 
     @cached_property
     def denied_in_part(self) -> Ints:
-        """The numbers of the photos of which nothing is known but that some crops do not show it."""
+        """The numbers of the photos of which all that is known is a no to some crops."""
         return np.unique(self.boxes.rows[~self.boxes.present])
 
     @cached_property
@@ -80,6 +80,15 @@ class ConceptLabels:
         states = self.states.copy()
         states[self.denied_in_part] = ABSENT
         return states
+
+    def of_whole_photos(self, answers: Answers) -> Answers:
+        """Leave out of some of its `answers` those that are only about crops."""
+        if not len(photos := self.denied_in_part):
+            return answers
+        corrected, left_alone = answers.corrected.copy(), answers.left_alone.copy()
+        corrected[photos] = left_alone[photos] = NOT_JUDGED
+        whole = answers.rows(~np.isin(answers.photos, photos))
+        return replace(whole, corrected=corrected, left_alone=left_alone)
 
     def last_reviewer(self, photo: int) -> str | None:
         own = self.verdicts and self.verdicts.rows(self.verdicts.photos == photo)
@@ -227,7 +236,10 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     in_file, seen = (votes.rows(kind).with_copies(finder) for kind in (is_listed, is_seen))
     listed = _listed_labels(in_file, finder, covered)
     people = votes.rows(~is_listed & ~is_seen).with_copies(finder)
-    people = _without_needless_crops(people, listed).with_own_names()
+    with_all_crops = _with_crops_in_place(people, listed)
+    # Two crops of one photo are not the same question asked twice.
+    is_further = with_all_crops.denies_a_crop & pd.Index(with_all_crops.photos).duplicated("last")
+    people = with_all_crops.rows(~is_further).with_own_names()
     is_review = np.isin(people.purposes, REVIEWS)
     # Or a tag that a review has confirmed would stay, as certain, although an audit denies it.
     is_audit = (people.purposes == "audit") & (people.states != NOT_JUDGED)
@@ -266,17 +278,26 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         frozenset(np.unique(people.purposes).tolist()),
         spotted,
         people.rows(is_decisive),
-        _standing_boxes(people, states),
+        _standing_boxes(with_all_crops, states),
     )
 
 
-def _without_needless_crops(people: Votes, listed: States) -> Votes:
-    """A no to a crop neither adds to an answer about the whole photo, nor contradicts one."""
-    is_crop = people.denies_a_crop
-    is_known = np.isin(people.photos, people.photos[~is_crop]) | (
+def _with_crops_in_place(people: Votes, listed: States) -> Votes:
+    """A no to a crop takes back its author's earlier yes, and says more than anybody's "unsure".
+
+    But it neither adds to any other answer about the whole photo, nor contradicts one.
+    """
+    if not (is_crop := people.denies_a_crop).any():
+        return people
+    rows, pairs = np.arange(len(is_crop)), people.pairs()
+    last_crop = pd.Series(np.where(is_crop, rows, -1)).groupby(pairs).transform("max").to_numpy()
+    is_taken_back = (people.states == PRESENT) & (rows < last_crop)
+    is_whole = ~is_crop & ~is_taken_back & (people.states != NOT_JUDGED)
+    is_known = np.isin(people.photos, people.photos[is_whole]) | (
         listed[people.photos] != NOT_JUDGED
     )
-    return people.rows(~(is_crop & is_known))
+    is_in_part = np.isin(people.photos, people.photos[is_crop]) & ~is_known
+    return people.rows(~is_taken_back & (is_crop == is_in_part))
 
 
 def _standing_boxes(people: Votes, states: States) -> BoxedAnswers:

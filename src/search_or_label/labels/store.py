@@ -77,6 +77,9 @@ class LabelStore:
         """
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
+        if not question.crops:
+            # A store that is still in a released format must stay readable by that release.
+            del content["crops"]
         with self._file.transaction():
             if question.purpose == "machine":
                 self._file.upgrade(WITH_MACHINES)
@@ -431,4 +434,5 @@ def _without_amended(answers: pd.DataFrame, amended: Collection[str]) -> pd.Data
 def _question(*row: Any) -> Question:
     content = json.loads(row[-1])
     content["photos"] = [Photo(*photo) for photo in content["photos"]]
+    content["crops"] = {image: Box(*box) for image, box in content.get("crops", {}).items()}
     return Question(*row[:-1], **content)

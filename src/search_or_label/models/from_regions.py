@@ -24,12 +24,14 @@ from search_or_label.models.cross_fitting import (
 )
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.linear import SQUARED, fit_linear
-from search_or_label.ranking import highest
+from search_or_label.ranking import highest, normalise
 from search_or_label.sampling import fold_of, sample
 
 FEWEST_LOOKED_INTO, _SHARE_LOOKED_INTO = 4000, 0.02
 _SAMPLED_TILES = 1024
 _MOST_PER_CLASS = 1000
+_AGREEMENT = 0.5
+"""A correlation."""
 _ROUNDS = 3
 _PENALTY = 4.0
 _SHRINKAGE = 1.0
@@ -126,7 +128,9 @@ def fit_to_regions(
     by_set = _scores(basis.regions, judged, directions) + biases
     folds, last = fold_of(keys[judged]), VERSION_SETS[WHOLE]
     scores = _expected(of_sample[:, last] * factors[last] + biases[last], basis.sampled, rough)
-    likeliest = np.setdiff1d(highest(rough, most_looked_into(len(keys))), judged)
+    likeliest = np.setdiff1d(
+        _worth_a_look(rough, positive, basis.sampled, of_sample[:, last]), judged
+    )
     scores[likeliest] = (
         _scores(basis.regions, likeliest, directions[:, [last]])[:, 0] + biases[last]
     )
@@ -197,6 +201,17 @@ def _weighted_sums(basis: RegionBasis, examples: Regions, rows: Ints, weights: F
 def _scores(regions: RegionRows, frames: Ints, directions: Floats) -> Floats:
     blocks = (block.highest(block.products(directions)) for block in in_blocks(regions, frames))
     return np.concatenate([np.empty((0, directions.shape[1]), dtype=np.float32), *blocks])
+
+
+def _worth_a_look(rough: Floats, finds: Bools, sampled: Ints, of_sample: Floats) -> Ints:
+    """The likeliest frames by `rough`, if that has shown that it can tell. Otherwise all.
+
+    It cannot for a concept that has only a few boxes and a name that means nothing.
+    """
+    count = most_looked_into(len(rough))
+    ranks_the_finds = np.sum(rough >= np.median(rough[finds])) <= 2 * count
+    agrees = normalise(rough[sampled]) @ normalise(of_sample) >= _AGREEMENT * len(sampled)
+    return highest(rough, count) if ranks_the_finds or agrees else np.arange(len(rough))
 
 
 def _expected(of_sample: Floats, sampled: Ints, rough: Floats) -> Floats:

@@ -26,7 +26,7 @@ from search_or_label.models.parts import NewPhotos
 from search_or_label.settings.relations import Relations
 
 FORMAT_VERSION = 2
-"""Format 2 adds regions, a name's rivals and the handpicked part, which a reader of 1 would skip."""
+"""Format 2 adds regions, rivals and the handpicked part, which a reader of 1 would skip."""
 
 MOST_BYTES = 4 * 10**9
 MOST_BYTES_OF_CONTENTS = 30 * 10**6

@@ -16,7 +16,7 @@ from search_or_label.models.spaces import FeatureSpace
 from search_or_label.models.tuned_fusion import free_blend, free_shares
 from search_or_label.sampling import FEWEST_EXAMPLES, fold_of
 
-_REGIONS_WORTH_THE_WHOLE, _FINDS_FOR_HALF_THE_CLAIM, _FINDS_A_BOX_IS_WORTH = 25, 2, 3
+_REGIONS_FOR_HALF_THE_CLAIM, _FINDS_FOR_HALF_THE_CLAIM, _FINDS_A_BOX_IS_WORTH = 25, 2, 3
 """These set the regional model's *claim*: its share of `best` until the labels say otherwise."""
 
 
@@ -44,41 +44,54 @@ def train_informed(space: MappedPhotos, evidence: Evidence, free: Scores) -> Sco
 
 def train_regional(space: FeatureSpace, evidence: Evidence, trained: Scores) -> Scores:
     """The model of what the concept looks like, wherever in a photo it is. It needs a yes."""
-    is_find = evidence.labels == PRESENT
-    if not is_find.any() or (basis := space.region_basis) is None:
+    if not (evidence.labels == PRESENT).any() or (basis := space.region_basis) is None:
         return {}
-    name, most = (
-        trained.get("zero_shot.direction"),
-        share_of_the_best(basis.regions, _REGIONS_WORTH_THE_WHOLE),
-    )
+    name, use_of_parts = trained.get("zero_shot.direction"), 1.0
     if name is not None:
         trust = free_shares([trained], trained, evidence)["zero_shot"]
         name = name * (trust / np.linalg.norm(name))
-        if "zero_shot.regions" in trained and not evidence.has_small_box.any():
+        if "zero_shot.regions" in trained:
             # Where the name has found that the concept fills its photos, their parts add little.
-            most *= 1 - trust * (
-                1 - trained["zero_shot.regions"][0] / share_of_the_best(basis.regions)
-            )
+            share = trained["zero_shot.regions"][0] / share_of_the_best(basis.regions)
+            use_of_parts = 1 - trust * (1 - share)
     others = [trained[part] for part in (*FREE_MODELS, INFORMED) if part in trained]
-    fit = fit_to_regions(basis, evidence, name, np.sum([np.zeros(len(is_find)), *others], axis=0))
-    finds = 1.0 * is_find
-    finds[evidence.boxes.rows[evidence.boxes.present]] *= _FINDS_A_BOX_IS_WORTH
-    if evidence.owners is not None:
-        finds /= np.bincount(evidence.owners + 1)[evidence.owners + 1]
-    known = finds.sum() - np.bincount(fold_of(evidence.keys), finds, VERSIONS)
+    rough = np.sum([np.zeros(len(evidence.keys)), *others], axis=0)
+    fit = fit_to_regions(basis, evidence, name, rough)
+    most = share_of_the_best(basis.regions, _REGIONS_FOR_HALF_THE_CLAIM)
     return {
         REGIONAL: fit.scores,
         f"{REGIONAL}_held_out": fit.held_out,
         f"{REGIONAL}_directions": fit.directions,
-        f"{REGIONAL}_claim": most * known / (known + _FINDS_FOR_HALF_THE_CLAIM),
+        f"{REGIONAL}_claim": most * _earned(evidence, use_of_parts),
         f"{REGIONAL}.direction": fit.directions[:, WHOLE],
         f"{REGIONAL}.bias": fit.biases[WHOLE],
     }
 
 
+def _earned(evidence: Evidence, use_of_parts: float) -> Floats:
+    """(VERSIONS,) How much of its claim the finds that each version knows have earned."""
+
+    def known(by_frame: Floats) -> Floats:
+        return by_frame.sum() - np.bincount(fold_of(evidence.keys), by_frame, VERSIONS)
+
+    finds = 1.0 * (evidence.labels == PRESENT)
+    finds[evidence.boxes.rows[evidence.boxes.present]] *= _FINDS_A_BOX_IS_WORTH
+    if evidence.owners is not None:
+        finds /= np.bincount(evidence.owners + 1)[evidence.owners + 1]
+    is_known_to_be_small = known(1.0 * (evidence.has_small_box & (finds > 0))) > 0
+    count = known(finds)
+    return (
+        np.where(is_known_to_be_small, 1, use_of_parts)
+        * count
+        / (count + _FINDS_FOR_HALF_THE_CLAIM)
+    )
+
+
 def train_handpicked(space: MappedPhotos, evidence: Evidence, trained: Scores) -> Scores:
     """How the handpicked labels move the scores of the parts that are `trained` so far."""
-    labels = np.where(evidence.has_small_box, NOT_JUDGED, evidence.handpicked_labels)
+    labels = evidence.handpicked_labels
+    is_left_to_regions = evidence.has_small_box & ((REGIONAL in trained) | (labels == ABSENT))
+    labels = np.where(is_left_to_regions, NOT_JUDGED, labels)
     positive, negative = labels == PRESENT, labels == ABSENT
     if not (positive.any() or negative.any()):
         return {}

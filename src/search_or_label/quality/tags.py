@@ -270,13 +270,8 @@ class Tags:
 
         def believe() -> list[Belief]:
             unmoved = [column.unmoved for column in columns]
-            weighed = weigh(labels, scores, relations, self._rates_of(family), expected, unmoved)
-            return [
-                belief.with_the_rest_of(settled.denied_in_part, best, rest)
-                for belief, settled, best, rest in zip(
-                    weighed, labels, scores, elsewhere, strict=True
-                )
-            ]
+            rates = self._rates_of(family)
+            return weigh(labels, scores, relations, rates, expected, unmoved, elsewhere)
 
         beliefs = self.cache.get(f"beliefs/{name}", weighed_from, believe)
 

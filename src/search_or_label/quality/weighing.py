@@ -149,10 +149,12 @@ def weigh(
     rates: Mapping[str, Rates],
     expectations: Sequence[Expectation | None] = (),
     unmoved: Sequence[Floats | None] = (),
+    elsewhere: Sequence[Floats] = (),
 ) -> list[Belief]:
     """Return a belief for each concept, in which related concepts have informed each other.
 
-    `unmoved` has the scores as they were before any handpicked photos moved them.
+    `unmoved` has the scores as they were before any handpicked photos moved them, and `elsewhere`
+    has them without the crops that were denied.
     """
     direct, beliefs = [labels.answers.rows(~labels.answers.implied) for labels in settled], []
     for answers, labels, best, expected, before in zip_longest(
@@ -163,6 +165,10 @@ def weigh(
         else:
             steady = best if before is None else before
             beliefs.append(Belief.with_handpicked(labels, best, steady, rates, expected))
+    for concept, rest in enumerate(elsewhere):
+        if (best := scores[concept]) is not None:
+            denied = settled[concept].denied_in_part
+            beliefs[concept] = beliefs[concept].with_the_rest_of(denied, best, rest)
     if not len(members := relations.members):
         return beliefs
     chances = np.array([beliefs[concept].chance for concept in members])
@@ -172,7 +178,7 @@ def weigh(
         if (~known).sum() == 1:
             last = concepts[int(known.argmin())]
             beliefs[last] = replace(beliefs[last], sampled=settled[last].states)
-        answers = [direct[concept] for concept in concepts]
+        answers = [settled[concept].of_whole_photos(direct[concept]) for concept in concepts]
         chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)
     implied = [np.where(settled[c].implied, settled[c].states, NOT_JUDGED) for c in members]
     _bound_implied(chances, np.array(implied), relations)

@@ -1,4 +1,4 @@
-"""Changing the concepts or the tiles in a study's file. Its comments, order and layout stay as they are."""
+"""Changing the concepts or the tiles in a study's file. Its comments and layout stay."""
 
 import io
 import re

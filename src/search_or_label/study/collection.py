@@ -1,7 +1,7 @@
 """A study's photos and concepts with their features: all that stays the same while people label."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -75,13 +75,13 @@ class Collection:
 
     @cached_property
     def tilings(self) -> dict[str, PlannedTiling]:
-        """Those that are in use. A space goes without its tiles until every photo has them."""
-        planned = Outline.read(self.layout).tilings
-        return {
-            space: tiling
-            for space, tiling in planned.items()
-            if all(path.exists() for path in self._tile_files(space, tiling))
-        }
+        """Those in use. Until every photo has the planned tiles, any earlier ones stand in."""
+        in_use = {}
+        for space, planned in Outline.read(self.layout).tilings.items():
+            for tiling in [*PlannedTiling.begun(self.layout, space, planned.model), planned]:
+                if all(path.exists() for path in self._tile_files(space, tiling)):
+                    in_use[space] = tiling
+        return in_use
 
     @cached_property
     def search(self) -> Search:
@@ -152,7 +152,7 @@ class Collection:
             return ShardedRegions(found) if found else None
 
         regions = partial(self.cache.get, f"regions/{name}", inputs, find_regions)
-        pictures = functools.cache(partial(self._pictures, name, features))
+        pictures = functools.cache(partial(self._pictures, name, features, regions))
         names = functools.cache(partial(self._names, name)) if embeds_text(layout, name) else None
         return FeatureSpace(name, features, keys, inputs, self.cache, names, pictures, regions)
 
@@ -163,12 +163,19 @@ class Collection:
         spoken = [concept.spoken_name for concept in self.concepts]
         return Names(*names_and_everyday_words(self.layout, space, spoken, self.config.device))
 
-    def _pictures(self, space: str, features: Rows, concept: int) -> ExamplePictures | None:
+    def _pictures(
+        self, space: str, features: Rows, regions: Callable[[], object], concept: int
+    ) -> ExamplePictures | None:
         """A concept's web images and examples in one space, as far as a run has described them."""
         layout, named = self.layout, self.concepts[concept]
         web_key = self.web_key(concept)
         parts = map(split_fragment, self.inputs.examples.get(named.key, ()))
-        examples = [image for image, box in parts if not (box and box.is_small)]
+        # The rest of a photo would mislead, but is better than nothing where no model has its part.
+        examples = [
+            image
+            for image, box in parts
+            if not (box and box.is_small and self.config.learner == "tuned" and regions())
+        ]
         has_folder = named.key in self.inputs.with_example_pictures
         if not (web_key or examples or has_folder):
             return None

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, TypeAdapter
 
+from search_or_label.cache import digest
 from search_or_label.features.tiling import Tiling
 from search_or_label.files import read_json
 from search_or_label.labels.timing import Timings
@@ -15,10 +16,25 @@ from search_or_label.settings.concepts import Concept
 from search_or_label.settings.inputs import Space
 from search_or_label.settings.study import StudyConfig, SyntheticCollection
 
+_KEY_LENGTH = 12
+
 
 class PlannedTiling(Tiling):
-    key: str
-    """Names the folder of its shards. It changes with anything that would give other tiles."""
+    model: str
+    """The digest of the space's plan, and of how regions are made."""
+
+    @property
+    def key(self) -> str:
+        """Names the folder of its shards. It changes with anything that would give other tiles."""
+        return digest(self)[:_KEY_LENGTH]
+
+    @classmethod
+    def begun(cls, layout: Layout, space: str, model: str) -> list[Self]:
+        """Those of which this model has made any tiles."""
+        tilings = (cls(**read_json(path)) for path in sorted(layout.tiling.glob(space, "*")))
+        return [
+            own for own in tilings if own.model == model and layout.tiles.glob(space, own.key, "*")
+        ]
 
 
 class Outline(BaseModel):

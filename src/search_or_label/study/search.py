@@ -101,7 +101,9 @@ class Search:
             frame = library.frames.near(place, np.nan if box.time is None else box.time)
             return self._by_part(frame, box, limit)
         queries = zip(indexes, vectors, strict=True)
-        return self._best([(index, index.towards(vector)) for index, vector in queries], limit)
+        return self._best(
+            [(index, index.towards(vector)) for index, vector in queries], limit, is_a_part=False
+        )
 
     def warm_up(self) -> None:
         for name in self._likeness:
@@ -148,11 +150,15 @@ class Search:
         described = Describer(spaces, self._device).describe([copies[len(copies) // 2]])
         return [features[0] for features, _ in described]
 
-    def _best(self, queries: Sequence[tuple["Index", Floats]], limit: int) -> Found:
+    def _best(
+        self, queries: Sequence[tuple["Index", Floats]], limit: int, *, is_a_part: bool = True
+    ) -> Found:
         if limit < 1:
             raise BadRequestError("The limit must be at least 1.")
         library, frames = self._library, self._library.frames
-        scores = np.mean([index.scores(vector, limit) for index, vector in queries], axis=0)
+        scores = np.mean(
+            [index.scores(vector, limit, is_a_part=is_a_part) for index, vector in queries], axis=0
+        )
         best = frames.highest(scores)
         photos = highest(best, limit)
         photos = photos[library.described[photos]]
@@ -173,7 +179,7 @@ class Index:
         self._lengths = np.sqrt(np.einsum("ij,ij->i", self._scaled, self._scaled)).clip(min=1e-9)
 
     def towards(self, example: Floats) -> Floats:
-        """The direction in which a row of features scores 1. Without regions, scores are cosines."""
+        """The direction in which that row scores 1. Without regions, scores are cosines."""
         scaled = self._scale(example[None])[0]
         scaled = scaled / max(np.linalg.norm(scaled), 1e-9)
         if self.regions is None:
@@ -186,14 +192,15 @@ class Index:
     def _mean(self) -> Floats:
         return self.features.mean(axis=0)
 
-    def scores(self, direction: Floats, limit: int) -> Floats:
-        """(frames,) Of which the highest `limit` are to be shown."""
+    def scores(self, direction: Floats, limit: int, *, is_a_part: bool = True) -> Floats:
+        """(frames,) The highest `limit` will be shown. A text too may mean a part of a photo."""
         scores = self._scaled @ direction.astype(np.float32) / self._lengths
         if self.regions is None:
             return scores
-        # Tiles are for things that the whole photo does not show, so it cannot rule any out.
-        has_tiles = self.regions.counts.max() > 1
-        count = len(scores) if has_tiles else max(most_looked_into(len(scores)), limit)
+        count = max(most_looked_into(len(scores)), limit)
+        if is_a_part and self.regions.counts.max() > 1:
+            # Tiles are for things that the whole photo does not show, so it cannot rule any out.
+            count = len(scores)
         likeliest, direction = np.sort(highest(scores, count)), direction[:, None]
         blocks = in_blocks(self.regions, likeliest)
         best = np.concatenate([block.highest(block.products(direction))[:, 0] for block in blocks])

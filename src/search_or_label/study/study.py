@@ -92,8 +92,8 @@ class Study:
     ) -> pd.DataFrame:
         """The photos that best match a text, or are most `like` a photo id or a picture.
 
-        Returns `image` and `score`, best first. An id that ends as `a.jpg#xywh=percent:10,20,5,5`
-        does stands for that part of the photo: its left, top, width and height.
+        Returns `image` and `score`, best first. To search for a part of a photo, add its left, top,
+        width and height to the id: `a.jpg#xywh=percent:10,20,5,5`.
         """
         if (text is None) == (like is None):
             raise StudyError("Search either by a text, or for what is `like` a photo.")

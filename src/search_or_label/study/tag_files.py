@@ -152,13 +152,13 @@ def _write_coco(
     warnings = []
     if left:
         warnings.append(
-            f"{len(left):,} files are left out, such as '{min(left)}': COCO has no clips, camera raw "
-            "or JPEG XL, and needs to read each photo's size. A table has their tags."
+            f"{len(left):,} files are left out, such as '{min(left)}': COCO has no clips, camera "
+            "raw or JPEG XL, and needs to read each photo's size. A table has their tags."
         )
     if whole := int((tags["w"] * tags["h"] == 1).sum()):
         warnings.append(
             f"{whole:,} tags have the whole photo as their box. A place needs a space with "
-            "`regions`, and a name that it reads or a photo that is labelled as showing the concept."
+            "`regions`, and a name that it reads or a photo that is labelled as showing it."
         )
     return Exported("", warnings, advice=coco.ROUGH_BOXES), left
 

@@ -24,7 +24,7 @@ TILES = 4
 _LARGE_FROM = 900
 """The longer side from which that many tiles each have as many pixels as the model sees."""
 _PHOTOS_MEASURED, _CONCEPTS_TRIED, _MOST_NAMED = 15, 50, 3
-_SMALL_FROM, _SHARE_OF_THE_CONCEPTS = 0.3, 0.25
+_CLEARLY_SMALL, _SHARE_OF_THE_CONCEPTS = 0.3, 0.25
 """Stricter than for showing a crop, which costs nothing."""
 
 
@@ -51,8 +51,8 @@ class TileAdvice(NamedTuple):
 
 def advise_tiles(snapshot: Snapshot) -> TileAdvice | None:
     collection, config = snapshot.collection, snapshot.config
-    spaces = [space for space in config.spaces if space.model]
-    spaces = [space for space in spaces if space.name in collection.space_names]
+    with_regions = {space.name for space in collection.spaces if space.regions()}
+    spaces = [space for space in config.spaces if space.name in with_regions]
     if not spaces or any(space.tiles for space in config.spaces):
         return None
     size = collection.cache.get(
@@ -86,7 +86,7 @@ def _small_concepts(snapshot: Snapshot) -> list[str]:
     seen = [
         names[n]
         for n, column in columns
-        if column.pointer and column.pointer.smallness >= _SMALL_FROM
+        if column.pointer and column.pointer.smallness >= _CLEARLY_SMALL
     ]
     return seen if len(seen) >= _SHARE_OF_THE_CONCEPTS * len(tried) else []
 

@@ -80,7 +80,7 @@ class ModelGoal(Goal):
 
 
 def _cropped(page: BrowseTask, snapshot: Snapshot) -> BrowseTask:
-    """A second look is at whole photos. So is one at a photo whose likely places were all denied."""
+    """A second look is at whole photos. So is one at a photo whose likely places were denied."""
     if page.asked_before:
         return page
     tags, photos = snapshot.tags.without_promise(page.concept), np.array(page.images)

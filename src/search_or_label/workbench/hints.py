@@ -55,7 +55,8 @@ def examples(snapshot: Snapshot, concept: int, pictures: PhotoReader) -> list[di
 
     def picture(image: str) -> bytes | None:
         crop = crops.get(image)
-        return pictures.jpeg(image, time=(crop and crop.time) or math.nan, crop=crop)
+        time = math.nan if crop is None or crop.time is None else crop.time
+        return pictures.jpeg(image, time=time, crop=crop) or pictures.jpeg(image)
 
     found = chain(
         (("labelled", jpeg) for jpeg in map(picture, images) if jpeg),

@@ -75,8 +75,8 @@ class Page:
 
     @cached_property
     def boxes(self) -> Boxes:
-        """Those of the finds in the answer that stands."""
-        return _boxes_of_finds(self.standing.judgements if self.standing else ())
+        """Those of the answer that stands."""
+        return self._boxes_in(self.standing.judgements if self.standing else ())
 
     def opening(self, draft: Draft | None) -> Marks | None:
         """The marks to go on from: the changes in a draft, on what is known now."""
@@ -89,7 +89,7 @@ class Page:
         """The marks of an answer that has been taken back, but where a later answer stands."""
         marks = _changes(self.known, self._marks_in(undone))
         kept = {item: state for item, state in marks.items() if item not in self._answered_since}
-        return self.draft(_marked(self.known | kept), self.known, boxes=_boxes_of_finds(undone))
+        return self.draft(_marked(self.known | kept), self.known, boxes=self._boxes_in(undone))
 
     def draft(
         self, marks: Marks, shown: Marks, seconds: float = 0, boxes: Boxes | None = None
@@ -141,7 +141,19 @@ class Page:
     def boxes_in(self, submission: Submission) -> Boxes:
         if strays := submission.boxes.keys() - (() if self._is_tagging else self._photos.keys()):
             raise BadRequestError(f"'{min(strays):.200}' has a box, but is no photo of this grid.")
+        unmarked = submission.boxes.keys() - {*submission.present, *submission.unsure}
+        if unmarked and self.question.purpose != "model":
+            raise BadRequestError("A no on this page is about the whole photo, and takes no box.")
         return {image: given.box for image, given in submission.boxes.items()}
+
+    def _boxes_in(self, judgements: Sequence[Judgement]) -> Boxes:
+        """Any but a no without a box may have been said of the crop."""
+        last, crops = {said.photo.image: said for said in judgements}, self.question.crops
+        boxes = {
+            image: said.box or (None if said.state == ABSENT else crops.get(image))
+            for image, said in last.items()
+        }
+        return {image: box for image, box in boxes.items() if box}
 
     def _marks_in(self, judgements: Sequence[Judgement]) -> Marks:
         return _marked(
@@ -241,10 +253,14 @@ class Page:
         return self._photos[item], self.question.concepts[0]
 
     def _judgements(self, states: Mapping[str, int], boxes: Boxes) -> list[Judgement]:
+        def box_of(item: str, state: int) -> Box | None:
+            box = boxes.get(item)
+            # A yes to a crop has pointed at nothing.
+            is_drawn = state == PRESENT and box != self.question.crops.get(item)
+            return box if is_drawn or state == ABSENT else None
+
         return [
-            Judgement(
-                *self._subject(item), state, box=None if state == NOT_JUDGED else boxes.get(item)
-            )
+            Judgement(*self._subject(item), state, box=box_of(item, state))
             for item, state in states.items()
         ]
 
@@ -266,11 +282,6 @@ class Page:
 def _changes(before: Marks, after: Marks) -> dict[str, int]:
     states = dict.fromkeys(before, ABSENT) | after
     return {item: state for item, state in states.items() if before.get(item, ABSENT) != state}
-
-
-def _boxes_of_finds(judgements: Sequence[Judgement]) -> Boxes:
-    last = {said.photo.image: said for said in judgements}
-    return {image: said.box for image, said in last.items() if said.box and said.state == PRESENT}
 
 
 def _marked(states: Mapping[str, int]) -> Marks:

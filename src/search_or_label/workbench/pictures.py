@@ -31,7 +31,7 @@ class PhotoReader:
     ) -> bytes | None:
         """Return a photo, or a clip's keyframe near `time`. None if it is not there any more.
 
-        A `crop` is cut from the original. Without that, a blur of the working copy would invite a no.
+        A `crop` is cut from the original. A blur from the working copy would invite a no.
         """
         collection, pixels = self.reading.collection, SIZES[size]
         photo = collection.library.finder.places.get(image)

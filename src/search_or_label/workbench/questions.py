@@ -43,7 +43,12 @@ def pose(assignment: Assignment, annotator: str, method: str, snapshot: Snapshot
         ]
         return Question(*head, "tag", names, [library.photo(photo)], present, unsure)
     photos = list(map(library.photo, task.images))
-    question = Question(*head, "browse", [snapshot.concepts[task.concept].name], photos)
+    crops = {
+        library.images[photo]: task.crops[photo] for photo in task.images if photo in task.crops
+    }
+    question = Question(
+        *head, "browse", [snapshot.concepts[task.concept].name], photos, crops=crops
+    )
     if purpose != "review":
         return question
     images = library.images[list(task.images)]

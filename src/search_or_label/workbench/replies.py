@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Ints
-from search_or_label.asking.tasks import BrowseTask, TagTask
+from search_or_label.asking.tasks import TagTask
 from search_or_label.cache import digest
 from search_or_label.formats.media import CLIP_SUFFIXES
 from search_or_label.labels.pace import fit_pace
@@ -46,10 +46,6 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     seconds, boxes = 0.0, page.boxes
     if draft and draft.version == page.version:
         seconds, boxes = draft.seconds, draft.boxes
-    crops = {}
-    if isinstance(task, BrowseTask):
-        pairs = zip(question.photos, task.images, strict=True)
-        crops = {photo.image: task.crops[own] for photo, own in pairs if own in task.crops}
     return {
         "id": question.id,
         "mode": question.mode,
@@ -61,7 +57,7 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
         if isinstance(task, TagTask)
         else [],
         "notes": lease.notes,
-        "crops": _boxes_reply(crops),
+        "crops": _boxes_reply(question.crops),
         "boxes": _boxes_reply(boxes),
         "version": page.version,
         "draft": None if marks is None else {**dict(page.listed(marks)), "seconds": seconds},

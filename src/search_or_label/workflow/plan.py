@@ -154,6 +154,8 @@ def make_plan(
     contents |= {layout.setting(name): value for name, value in settings.items()}
     digests = _digests(files.inputs, record, said)
     contents |= {layout.digest(name): value for name, value in digests.items()}
+    for space, tiling in outline.tilings.items():
+        contents[layout.tiling(space, tiling.key)] = tiling.model_dump(mode="json")
     if files.notes:
         contents[layout.keywords] = files.notes.cache
     scans = (files.inventory.scan, *files.web_scans.values())

@@ -13,9 +13,7 @@ from search_or_label.files import read_json
 from search_or_label.layout import Layout
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.inputs import Device, Space
-from search_or_label.study.outline import Outline, PlannedTiling
-
-_KEY_LENGTH = 12
+from search_or_label.study.outline import PlannedTiling
 
 Plans = Mapping[str, Mapping[str, Any]]
 """That of each space, by its name."""
@@ -43,20 +41,17 @@ def plan_tiling(
     layout: Layout, space: Space, plan: Mapping[str, object], concepts: Sequence[Concept]
 ) -> PlannedTiling | None:
     """Left open, the names for a closer look stay once there are tiles, whatever is added since."""
-    if not (tiles := space.tiles):
+    if not space.tiles:
         return None
-
-    def planned(names: Sequence[str]) -> PlannedTiling:
-        key = digest([plan, regions.VERSION, tiles, names])[:_KEY_LENGTH]
-        return PlannedTiling(tiles=tiles, closer_look=tuple(names), key=key)
-
-    if space.closer_look is not None or not space.embeds_text:
-        return planned(sorted(space.closer_look or ()))
-    earlier = Outline.read(layout).tilings.get(space.name) if layout.summary.exists() else None
-    is_begun = earlier and layout.tiles.glob(space.name, earlier.key, "*")
-    if earlier and is_begun and planned(earlier.closer_look) == earlier:
-        return earlier
-    return planned(sorted({concept.spoken_name for concept in concepts}))
+    model, names = digest([plan, regions.VERSION]), space.closer_look
+    if names is None and space.embeds_text:
+        for begun in PlannedTiling.begun(layout, space.name, model):
+            if begun.tiles == space.tiles:
+                return begun
+        names = tuple(concept.spoken_name for concept in concepts)
+    return PlannedTiling(
+        tiles=space.tiles, closer_look=tuple(sorted(set(names or ()))), model=model
+    )
 
 
 def without_regions(layout: Layout, spaces: Sequence[Space], plans: Plans) -> list[str]:

@@ -24,7 +24,7 @@ export class BrowseView {
   /** By photo: the part that is shown in its place, and the box that says where the thing is. */
   #crops;
   #drawn;
-  /** The photos that have a crop, but were seen whole too. An answer about those is about all of them. */
+  /** The photos that have a crop, but were seen whole in the zoom. An answer about those is about all of them. */
   #seenWhole;
 
   constructor({ task, urls, marks, isNewConcept, onSeen }) {
@@ -73,7 +73,7 @@ export class BrowseView {
 
   /** For each answer that is about a part of its photo, that part. */
   get boxes() {
-    const crops = [...this.#crops].filter(([image]) => !this.#seenWhole.has(image));
+    const crops = [...this.#crops].filter(([image]) => !(this.#showsWhole || this.#seenWhole.has(image)));
     const drawn = [...this.#drawn].filter(([image]) => this.marks.stateOf(image) === PRESENT);
     return Object.fromEntries([...crops, ...drawn]);
   }
@@ -248,17 +248,14 @@ export class BrowseView {
       const showsWhole = this.#showsWhole;
       const url = await pictureUrl(image, "small", { time: crop.time, crop: showsWhole ? null : crop });
       const picture = this.tiles[this.task.images.indexOf(image)].querySelector("img");
-      if (!url || !picture || showsWhole !== this.#showsWhole) return;
-      picture.src = url;
-      if (showsWhole) this.#seenWhole.add(image);
+      if (url && picture && showsWhole === this.#showsWhole) picture.src = url;
     };
     await Promise.all([...this.#crops].map(show));
   }
 
-  #zoom() {
+  async #zoom() {
     const image = this.#image;
-    this.#seenWhole.add(image);
-    zoom(image, {
+    const loading = zoom(image, {
       concept: this.task.concept,
       drawn: () => (this.marks.stateOf(image) === PRESENT ? this.#drawn.get(image) : undefined),
       onBox: (box) => {
@@ -273,7 +270,9 @@ export class BrowseView {
         tool("Unsure", "U", () => this.#toggle(UNSURE)),
       ],
     });
-    showZoomState(this.marks.stateOf(this.#image));
+    showZoomState(this.marks.stateOf(image));
+    await loading;
+    if (isZoomed() && image === this.#image) this.#seenWhole.add(image);
   }
 }
 

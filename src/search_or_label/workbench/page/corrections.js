@@ -42,20 +42,23 @@ export const labelShown = ({ label, source, denied_in_part }, crop) => label ?? 
 
 /** A click on one's own answer takes it back. A colleague's answer stays. */
 async function correct({ concept, image }, choice, { seen, crop, drawn }) {
+  // Until its picture has come, a no could be about anything.
+  if (crop === undefined && !choice.label) return;
   const name = await annotator();
   if (!name) return;
   const tag = tagOf(concept, image);
   const [label, own] = [labelShown(tag, crop), Object.keys(tag.said).find(isOwn)];
-  // Whoever goes against a label means the whole photo, whatever part of it they see.
-  const box = (choice.label && drawn) || (tag.label === null && crop);
+  const box = choice.label ? drawn : crop;
   const retracts = !(choice.label && drawn) && label === choice.label && tag.said[own] === Boolean(label);
   const others = Object.fromEntries(Object.entries(tag.said).filter(([who]) => who !== own));
+  const isOthersYes = tag.label === 1 && !(tag.said[own] && !Object.values(others).includes(true));
+  if (box && !choice.label && isOthersYes) return notify("Somebody has said that it is in this photo, perhaps elsewhere. Open the photo to judge all of it.");
   const change = retracts ? { retracted: [image] } : { [choice.field]: [image], boxes: box ? { [image]: box } : {}, ...seen() };
   const what = `${retracts ? "No answer on" : choice.words} ${concept}, for ${image}`;
   const sent = send(what, "labels", { body: { annotator: name, concept, ...change } });
   const said = { ...others, [own ?? name]: Boolean(choice.label) };
   if (retracts) presume(concept, image, { label: null, said: others, denied_in_part: false });
-  else if (box && !choice.label) presume(concept, image, { source: null, said, denied_in_part: true });
+  else if (box && !choice.label && tag.label !== 0) presume(concept, image, { label: null, source: null, said, denied_in_part: true });
   else presume(concept, image, { label: choice.label, said, denied_in_part: false });
   await sent.catch((refusal) => notify(`Not saved: ${what}. ${refusal.message}`));
 }

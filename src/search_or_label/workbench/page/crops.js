@@ -10,16 +10,18 @@ let showsWhole = false;
 /** Resolves to a concept's box in a photo, with the `crop` to show of it; or to null. */
 export const regionOf = (image, concept) => get("region", { image, concept }).catch(() => null);
 
-/** An <img> of a photo's `crop`, or of the one for its `concept`. Its `crop` is what it shows now. */
+/** An <img> of a photo's `crop`, or of the one for its `concept`. Its `crop` is what it shows, once that is known. */
 export function thumbnail(image, frame) {
   const element = el("img", { alt: "", draggable: false, class: "thumbnail" });
   let turn = 0;
+  if (!study.has_tiles) element.crop = null;
   const fill = async () => {
     const own = ++turn;
     let crop = frame.crop ?? null;
     if (frame.concept && study.has_tiles) crop = (await regionOf(image, frame.concept))?.crop ?? null;
     if (crop) for (const button of document.querySelectorAll(".whole-photos")) button.classList.add("needed");
-    if (showsWhole) crop = null;
+    // A crop needs the original, which may be away.
+    if (showsWhole || (crop && !(await pictureUrl(image, "small", { ...frame, crop })))) crop = null;
     const url = await pictureUrl(image, "small", { ...frame, crop });
     if (!url || own !== turn) return;
     element.crop = crop;

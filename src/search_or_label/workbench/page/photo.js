@@ -8,7 +8,7 @@ import { regionOf, thumbnail } from "./crops.js";
 import { button, byId, el } from "./dom.js";
 import { newConcept } from "./editing.js";
 import { keyOf } from "./keywords.js";
-import { keyframesOf, pictureUrl } from "./pictures.js";
+import { isAt, keyframesOf, pictureUrl } from "./pictures.js";
 import { goTo } from "./places.js";
 import { percent } from "./quality.js";
 import { learn, study } from "./store.js";
@@ -70,7 +70,7 @@ async function showFrame(change = {}) {
   const url = await pictureUrl(image, "large", { time: wanted.time });
   if (shown !== wanted) return;
   if (url) picture.src = url;
-  if (!region || region.w * region.h === 1 || (region.time ?? wanted.time) !== wanted.time) return;
+  if (!region || region.w * region.h === 1 || !isAt(region, wanted.time)) return;
   outline.show(region);
   describeOutline(concept ?? "the search");
 }

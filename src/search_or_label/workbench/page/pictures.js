@@ -16,6 +16,9 @@ export const isClip = (image) => study.clip_suffixes.some((suffix) => image.toLo
 export const keyframesOf = (image, concept) =>
   isClip(image) ? get("keyframes", { image, concept }).catch(() => NO_KEYFRAMES) : Promise.resolve(NO_KEYFRAMES);
 
+/** A box's time is rounded. A photo has none. */
+export const isAt = (box, time) => Math.abs((box.time ?? time) - time) < 0.001;
+
 /** Resolves to a URL, or to null if the photo is gone. A clip shows `time`, or its best for `concept`. */
 export function pictureUrl(image, size = "small", { concept, crop, time = crop?.time ?? undefined } = {}) {
   if (concept && time === undefined && isClip(image)) {
@@ -63,8 +66,13 @@ export async function examplesOf(concept) {
   return found;
 }
 
+/** A crop needs the original. Where that is away, the task loses the crop and shows the whole photo. */
 export function picturesOf(task) {
   const size = task.mode === "tag" ? "large" : "small";
-  const crops = new Map(Object.entries(task.crops ?? {}));
-  return Promise.all(task.images.map((image) => pictureUrl(image, size, { concept: task.concept, crop: crops.get(image) })));
+  const urlOf = async (image) => {
+    const cropped = Object.hasOwn(task.crops, image) && (await pictureUrl(image, size, { crop: task.crops[image] }));
+    if (!cropped) delete task.crops[image];
+    return cropped || pictureUrl(image, size, { concept: task.concept });
+  };
+  return Promise.all(task.images.map(urlOf));
 }

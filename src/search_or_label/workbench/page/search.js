@@ -80,7 +80,7 @@ export function searchView({ text, like }) {
 }
 
 function tile({ image, time, box, crop }, onPicked) {
-  const example = partOf(image, crop && { ...crop, time });
+  const example = partOf(image, crop && { ...box, time });
   const pick = button(
     "+",
     () => {

@@ -4,7 +4,7 @@ import { Outline } from "./boxes.js";
 import { stepByKey, stepper } from "./clips.js";
 import { regionOf } from "./crops.js";
 import { byId, tool } from "./dom.js";
-import { keyframesOf, pictureUrl } from "./pictures.js";
+import { isAt, keyframesOf, pictureUrl } from "./pictures.js";
 
 const dialog = byId("zoom");
 const frame = byId("zoom-frame");
@@ -38,7 +38,7 @@ async function showOutline(wanted) {
   outline.show(null);
   const [box, { best }] = await Promise.all([drawn ?? (concept && regionOf(image, concept)), keyframesOf(image, concept)]);
   wanted.time ??= best;
-  if (shown === wanted && box && (box.time ?? null) === wanted.time) outline.show(box, Boolean(drawn));
+  if (shown === wanted && box && isAt(box, wanted.time)) outline.show(box, Boolean(drawn));
 }
 
 async function show(wanted) {
