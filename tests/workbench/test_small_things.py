@@ -89,7 +89,7 @@ def test_without_the_originals_a_grid_shows_whole_photos(browser, tiled):
     (tiled.folder / "photos").rename(tiled.folder / "away")
     with tiled.serve() as client, opened(browser, client, view="label&concept=ball") as tab:
         expect(tab.locator(".tile img")).to_have_count(12)
-        expect(tab.locator(".badge")).to_have_count(0)
+        expect(tab.locator(".close-ups")).to_have_count(0)
 
 
 def test_a_tag_goes_with_its_own_place_but_not_with_a_crop_elsewhere(tiled):
@@ -105,6 +105,7 @@ def test_a_tag_goes_with_its_own_place_but_not_with_a_crop_elsewhere(tiled):
         client.write("labels", annotator="ann", concept="ball", absent=[kept, lost], boxes=boxes)
         assert (source(kept), source(lost)) == ("model", None)
         assert not touch(client.read("region", image=lost, concept="ball"), tiled.balls[lost])
+        assert client.read("region", image=lost, concept="ball")["crop"] == boxes[lost]
         client.write("actions/latest/undo", annotator="ann")
         assert source(lost) == "model"
     assert tiled.boxes() == {}
@@ -170,7 +171,7 @@ def test_a_drawn_box_says_here_and_searches(browser, tiled, device):
         expect(tab.locator(".photo .cropped").first).to_be_visible()
         image = "12.jpg"
         tab.get_by_label(image, exact=True).click()
-        expect(tab.locator("#photo-hint")).to_contain_text("likeliest place for ball")
+        expect(tab.locator("#photo-hint")).to_contain_text("the place for ball")
         tab.locator("#photo-picture img").evaluate("own => own.decode()")
         box = Box(0.3, 0.4, 0.1, 0.2)
         drag_around(tab, tab.locator("#photo .outline"), box, by_touch=device is TABLET)
@@ -185,7 +186,7 @@ def test_a_drawn_box_says_here_and_searches(browser, tiled, device):
 
 def test_a_grid_tells_the_server_what_was_shown_of_each_photo(browser, tiled):
     with tiled.serve() as client, opened(browser, client, view="label&concept=ball") as tab:
-        expect(tab.locator(".badge")).to_have_text("Close-ups")
+        expect(tab.locator(".close-ups")).to_have_text("Close-ups")
         task = client.task(concept="ball")
         zoomed, pointed, cropped, *_ = task["crops"]
         for image in (zoomed, pointed):
@@ -197,6 +198,10 @@ def test_a_grid_tells_the_server_what_was_shown_of_each_photo(browser, tiled):
                 drag_around(
                     tab, tab.locator("#zoom .outline"), Box(0.5, 0.5, 0.1, 0.1), by_touch=False
                 )
+                drag_around(
+                    tab, tab.locator("#zoom .outline"), Box(0.1, 0.1, 0.2, 0.2), by_touch=False
+                )
+                tab.press("Control+z")
             tab.press("Escape")
         eventually(lambda: client.task(concept="ball")["draft"])
         tab.reload()

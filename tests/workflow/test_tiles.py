@@ -65,7 +65,8 @@ def test_a_search_for_a_part_goes_by_that_part(tiled):
         return len(set(images) & set(tiled.balls)) / len(images)
 
     assert balls_found("09.jpg" + tiled.balls["09.jpg"].fragment) > 0.85
-    assert balls_found("09.jpg#xywh=percent:90,90,3,5") < 0.6
+    with pytest.raises(StudyError, match="all within the photo"):
+        balls_found("09.jpg#xywh=percent:98,98,3,5")
 
 
 def test_the_model_file_cuts_the_same_tiles(tiled, command, tmp_path):

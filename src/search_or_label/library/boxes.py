@@ -11,6 +11,10 @@ _FRAGMENT = re.compile(
     r"#(?:t=(?P<time>\d+\.?\d*)&)?xywh=percent:(?P<box>(?:\s*\d+\.?\d*\s*,){3}\s*\d+\.?\d*)\s*$",
     re.IGNORECASE,
 )
+HOW_TO_NAME_A_PART = (
+    "A part is written as `a.jpg#xywh=percent:10,20,5,5`: the id of one of the study's photos, and "
+    "the part's left, top, width and height in percent, all within the photo."
+)
 _ROUNDING = 1e-3
 _ENOUGH_IN_COMMON = 0.25
 _SMALL_AREA = 1 / 6
@@ -91,6 +95,10 @@ def split_fragment(name: str) -> tuple[str, Box | None]:
         if box.is_in_the_picture:
             return name[: found.start()], box
     return name, None
+
+
+def may_name_a_part(name: object) -> bool:
+    return isinstance(name, str) and "xywh" in name.lower()
 
 
 def grid(across: int, down: int, overlap: float = 0.0) -> Floats:

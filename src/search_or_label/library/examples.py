@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from search_or_label.library.boxes import split_fragment
+from search_or_label.library.boxes import HOW_TO_NAME_A_PART, may_name_a_part, split_fragment
 from search_or_label.library.matching import PhotoMatcher
 from search_or_label.library.scanning import Scan, scan_folder
 from search_or_label.settings.concepts import Concept
@@ -47,5 +47,6 @@ def find_examples(
         found.notices.append(
             f"Left out of the `examples` of '{concept.name}', as they name neither one photo of "
             f"the collection nor a folder of pictures: {', '.join(lost):.300}."
+            + (f" {HOW_TO_NAME_A_PART}" if any(map(may_name_a_part, lost)) else "")
         )
     return found

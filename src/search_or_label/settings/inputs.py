@@ -33,7 +33,7 @@ class Space(Section):
     """Whether a pretrained model also describes 25 parts of each photo, which finds smaller things.
     It does by default, unless the space has features without them already."""
     tiles: int | None = Field(default=None, ge=2, le=8)
-    """Also look at overlapping crops of the originals, so many along the longer side. For things
+    """Also look at overlapping crops of the originals, 2 to 8 along the longer side. For things
     that are a few pixels in a thumbnail. With 4, embedding takes 11 to 19 times as long."""
     closer_look: tuple[str, ...] | None = None
     """With `tiles` in siglip: what to look for at twice their scale, in the two likeliest places of

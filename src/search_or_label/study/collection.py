@@ -23,6 +23,7 @@ from search_or_label.models.evidence import SpaceView, WebImages
 from search_or_label.models.from_names import Names
 from search_or_label.models.spaces import ExamplePictures, FeatureSpace
 from search_or_label.sampling import FEWEST_EXAMPLES, keys_of
+from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Outline, PlannedTiling
@@ -99,7 +100,9 @@ class Collection:
 
     def concept_named(self, name: str) -> int:
         if (concept := self.placer.concept_number(name)) == NO_CONCEPT:
-            raise UnknownError("The study has no such concept.")
+            names = [known.name for known in self.concepts]
+            hint = f" Did you mean '{nearest(name[:200], names)}'?" if names else ""
+            raise UnknownError(f"The study has no such concept.{hint}")
         return concept
 
     def photo_named(self, image: str) -> int:

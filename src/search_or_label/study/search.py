@@ -19,7 +19,13 @@ from search_or_label.features.runtimes import load_embedder
 from search_or_label.features.spaces import CLASSIC_SPACES
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
-from search_or_label.library.boxes import Box, closest, split_fragment
+from search_or_label.library.boxes import (
+    HOW_TO_NAME_A_PART,
+    Box,
+    closest,
+    may_name_a_part,
+    split_fragment,
+)
 from search_or_label.library.library import Library
 from search_or_label.models.cross_fitting import VERSIONS
 from search_or_label.models.evidence import Evidence
@@ -145,7 +151,8 @@ class Search:
             copies = frame_copies(photo)
         except UnreadablePhotoError as error:
             name = f"'{photo}'" if isinstance(photo, str | os.PathLike) else "The example"
-            raise StudyError(f"{name} is no photo id, nor a picture: {error}.") from None
+            advice = f" {HOW_TO_NAME_A_PART}" if may_name_a_part(photo) else ""
+            raise StudyError(f"{name} is no photo id, nor a picture: {error}.{advice}") from None
         spaces = [describe_space(self._layout, name) for name in self._likeness]
         described = Describer(spaces, self._device).describe([copies[len(copies) // 2]])
         return [features[0] for features, _ in described]

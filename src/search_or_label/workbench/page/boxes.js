@@ -25,6 +25,12 @@ export function splitPart(id) {
   return { image, box: { x, y, w, h, time: time && Number(time) } };
 }
 
+/** Of the boxes that go with an answer, those that a person drew around a find: [image, box] pairs. */
+export function drawnAmong(boxes, { present }, crops) {
+  const isCrop = (image, box) => ["x", "y", "w", "h"].every((side) => box[side] === crops[image]?.[side]);
+  return Object.entries(boxes ?? {}).filter(([image, box]) => present.includes(image) && !isCrop(image, box));
+}
+
 /** Its `element` must cover the same area as the picture, whose `object-fit` is `contain`. */
 export class Outline {
   #box = null;

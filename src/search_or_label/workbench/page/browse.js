@@ -21,18 +21,15 @@ export class BrowseView {
   #chosen = 0;
   #columns = 1;
   #showsWhole = false;
-  /** By photo: the part that is shown in its place, and the box that says where the thing is. */
+  /** By photo: the part that is shown in its place. */
   #crops;
-  #drawn;
   /** The photos that have a crop, but were seen whole in the zoom. An answer about those is about all of them. */
   #seenWhole;
 
   constructor({ task, urls, marks, isNewConcept, onSeen }) {
     Object.assign(this, { task, marks });
-    const kept = new Map(Object.entries(task.boxes));
     this.#crops = new Map(Object.entries(task.crops));
-    this.#drawn = new Map([...kept].filter(([image, box]) => !isSame(box, this.#crops.get(image))));
-    this.#seenWhole = new Set(task.draft ? task.images.filter((image) => !kept.has(image)) : []);
+    this.#seenWhole = new Set(task.draft ? task.images.filter((image) => !Object.hasOwn(task.boxes, image)) : []);
     this.tiles = task.images.map((image, index) => this.#tile(image, index, urls[index]));
     this.grid = el(
       "div",
@@ -74,7 +71,7 @@ export class BrowseView {
   /** For each answer that is about a part of its photo, that part. */
   get boxes() {
     const crops = [...this.#crops].filter(([image]) => !(this.#showsWhole || this.#seenWhole.has(image)));
-    const drawn = [...this.#drawn].filter(([image]) => this.marks.stateOf(image) === PRESENT);
+    const drawn = this.marks.items.map((image) => [image, this.marks.boxOf(image)]).filter(([, box]) => box);
     return Object.fromEntries([...crops, ...drawn]);
   }
 
@@ -244,6 +241,7 @@ export class BrowseView {
 
   async #toggleWhole() {
     this.#showsWhole = this.wholeSwitch.ariaPressed = !this.#showsWhole;
+    this.element.querySelector(".close-ups").textContent = this.#showsWhole ? "Whole photos" : "Close-ups";
     const show = async ([image, crop]) => {
       const showsWhole = this.#showsWhole;
       const url = await pictureUrl(image, "small", { time: crop.time, crop: showsWhole ? null : crop });
@@ -257,11 +255,8 @@ export class BrowseView {
     const image = this.#image;
     const loading = zoom(image, {
       concept: this.task.concept,
-      drawn: () => (this.marks.stateOf(image) === PRESENT ? this.#drawn.get(image) : undefined),
-      onBox: (box) => {
-        this.#drawn.set(image, box);
-        this.marks.change([[image, PRESENT]]);
-      },
+      drawn: () => this.marks.boxOf(image),
+      onBox: (box) => this.marks.change([[image, PRESENT, box]]),
       keys: (event) => this.onKey(event),
       tools: [
         tool("Previous", "←", () => this.#step(-1)),
@@ -275,8 +270,6 @@ export class BrowseView {
     if (isZoomed() && image === this.#image) this.#seenWhole.add(image);
   }
 }
-
-const isSame = (box, other) => ["x", "y", "w", "h"].every((side) => box[side] === other?.[side]);
 
 function heading(task, isNewConcept) {
   const description = study.concepts.find(({ name }) => name === task.concept)?.description;
@@ -303,7 +296,7 @@ function heading(task, isNewConcept) {
         { class: "muted" },
         task.purpose === "review" ? "Correct the marks for" : "Mark every photo that shows",
         badge && el("span", { class: "badge" }, badge),
-        Object.keys(task.crops).length > 0 && el("span", { class: "badge" }, "Close-ups"),
+        Object.keys(task.crops).length > 0 && el("span", { class: "badge close-ups" }, "Close-ups"),
         task.version > 0 && el("span", { class: "badge" }, "Saved before"),
       ),
       el("h1", {}, task.concept),

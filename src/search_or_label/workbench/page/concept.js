@@ -117,6 +117,6 @@ function tile(item, seen) {
 }
 
 function noteOn({ label, said, source, denied_in_part }, item) {
-  if (denied_in_part) return source ? "tagged for another place" : "not where it looked";
+  if (denied_in_part) return source ? "found elsewhere" : "not in this part";
   return whoSaid(said) || (label === null && !looksTagged(item) ? "not tagged" : "");
 }

@@ -44,12 +44,13 @@ export const labelShown = ({ label, source, denied_in_part }, crop) => label ?? 
 async function correct({ concept, image }, choice, { seen, crop, drawn }) {
   // Until its picture has come, a no could be about anything.
   if (crop === undefined && !choice.label) return;
+  if (drawn && !choice.label) return notify("✕ is about the whole photo. Click the photo to drop the box first.");
   const name = await annotator();
   if (!name) return;
   const tag = tagOf(concept, image);
   const [label, own] = [labelShown(tag, crop), Object.keys(tag.said).find(isOwn)];
   const box = choice.label ? drawn : crop;
-  const retracts = !(choice.label && drawn) && label === choice.label && tag.said[own] === Boolean(label);
+  const retracts = !drawn && label === choice.label && tag.said[own] === Boolean(label);
   const others = Object.fromEntries(Object.entries(tag.said).filter(([who]) => who !== own));
   const isOthersYes = tag.label === 1 && !(tag.said[own] && !Object.values(others).includes(true));
   if (box && !choice.label && isOthersYes) return notify("Somebody has said that it is in this photo, perhaps elsewhere. Open the photo to judge all of it.");

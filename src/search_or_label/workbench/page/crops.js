@@ -12,7 +12,7 @@ export const regionOf = (image, concept) => get("region", { image, concept }).ca
 
 /** An <img> of a photo's `crop`, or of the one for its `concept`. Its `crop` is what it shows, once that is known. */
 export function thumbnail(image, frame) {
-  const element = el("img", { alt: "", draggable: false, class: "thumbnail" });
+  const element = el("img", { alt: "", draggable: false, class: study.has_tiles ? "thumbnail uncut" : "thumbnail" });
   let turn = 0;
   if (!study.has_tiles) element.crop = null;
   const fill = async () => {

@@ -64,7 +64,7 @@ function tileAdvice() {
     if (!advice) return;
     const turnOn = async () => {
       await post("tiles", { space: advice.space, tiles: advice.tiles });
-      element.replaceChildren(el("p", { role: "status" }, "Tiles are on. You can go on labelling, and the tags will improve when the run ends."));
+      element.replaceChildren(el("p", { role: "status" }, "Tiles are on. You can go on labelling, and the tags will improve when the run ends. To turn them off, take “tiles” out of study.yaml."));
       await refresh();
     };
     element.append(el("p", {}, advice.text), button("Turn tiles on", turnOn));

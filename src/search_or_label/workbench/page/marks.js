@@ -5,6 +5,8 @@ export const UNSURE = "unsure";
 
 export class Marks {
   #states;
+  /** For a present photo, where somebody has said that the thing is. */
+  #boxes;
   #steps;
   onChange = () => {};
 
@@ -12,7 +14,8 @@ export class Marks {
     this.startFrom(answer);
   }
 
-  startFrom({ present, unsure }) {
+  startFrom({ present, unsure, drawn = [] }) {
+    this.#boxes = new Map(drawn);
     this.#steps = { undo: [], redo: [] };
     this.#states = new Map([
       ...present.map((item) => [item, PRESENT]),
@@ -38,11 +41,17 @@ export class Marks {
     return this.#states.get(item) ?? null;
   }
 
-  /** Apply [item, state] pairs as one step, or as more of the last step. Null is absent. */
+  boxOf(item) {
+    return this.#boxes.get(item);
+  }
+
+  /** Apply [item, state] pairs as one step, or as more of the last step. Null is absent. A third entry is a box. */
   change(pairs, { sameStep = false } = {}) {
-    if (!sameStep) this.#steps.undo.push(new Map(this.#states));
+    if (!sameStep) this.#steps.undo.push([new Map(this.#states), new Map(this.#boxes)]);
     this.#steps.redo = [];
-    for (const [item, state] of pairs) {
+    for (const [item, state, box] of pairs) {
+      if (box) this.#boxes.set(item, box);
+      if (state !== PRESENT) this.#boxes.delete(item);
       if (state) this.#states.set(item, state);
       else this.#states.delete(item);
     }
@@ -54,8 +63,8 @@ export class Marks {
   }
 
   reverse(way) {
-    this.#steps[way === "undo" ? "redo" : "undo"].push(this.#states);
-    this.#states = this.#steps[way].pop();
+    this.#steps[way === "undo" ? "redo" : "undo"].push([this.#states, this.#boxes]);
+    [this.#states, this.#boxes] = this.#steps[way].pop();
     this.onChange();
   }
 }

@@ -77,7 +77,7 @@ async function showFrame(change = {}) {
 
 function describeOutline(subject) {
   const { drawn, concept } = shown;
-  const usual = `${subject ? `Outlined: the likeliest place for ${subject}. ` : ""}Drag a box to point at something.`;
+  const usual = `${subject ? `Outlined: the place for ${subject}. ` : ""}Drag a box to point at something.`;
   byId("photo-hint").textContent = drawn ? "✓ beside a concept now says that it is here. Click the photo to drop the box." : usual;
   byId("photo-search").textContent = drawn ? "More like this part" : "More like this";
   byId("photo-concept").textContent = drawn ? "Make a concept of this part" : "Make a concept of it";

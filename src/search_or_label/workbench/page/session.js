@@ -2,6 +2,7 @@
 
 import { mayReverse, reverse, showMarks } from "./activity.js";
 import { connection, get, pause, post } from "./api.js";
+import { drawnAmong } from "./boxes.js";
 import { BrowseView } from "./browse.js";
 import { Clock } from "./clock.js";
 import { announce, byId, notify } from "./dom.js";
@@ -172,7 +173,7 @@ export class Session {
       announce("focuslost");
     } else {
       const draft = task.draft ?? firstDraft(task, urls);
-      const marks = new Marks(draft);
+      const marks = new Marks({ ...draft, drawn: drawnAmong(task.boxes, draft, task.crops) });
       const View = task.mode === "tag" ? TagView : BrowseView;
       this.#marks = marks;
       this.view = new View({ task, urls, marks, isNewConcept, onSeen: () => this.#render() });
@@ -197,7 +198,7 @@ export class Session {
   /** Another tab has marked this page. Saving it here would otherwise drop those marks. */
   #takeUp({ draftOf, body }) {
     if (draftOf !== this.#task?.id || body.version !== this.#task.version) return;
-    this.#marks.startFrom(body);
+    this.#marks.startFrom({ ...body, drawn: drawnAmong(body.boxes, body, this.#task.crops) });
     this.view.render();
     this.#render();
   }

@@ -26,7 +26,7 @@ export async function zoom(image, { keys = () => {}, tools = [], concept, drawn,
     picture.removeAttribute("src");
     dialog.showModal();
   }
-  byId("zoom-name").textContent = onBox ? `${image} · Drag a box to say where it is` : image;
+  byId("zoom-name").textContent = onBox ? `Drag a box to say where it is in ${image}` : image;
   const subject = { image, concept, drawn, onBox };
   byId("zoom-keyframes").replaceChildren(stepper(image, { concept }, (time) => show({ ...subject, time })));
   await show(subject);
@@ -35,10 +35,11 @@ export async function zoom(image, { keys = () => {}, tools = [], concept, drawn,
 async function showOutline(wanted) {
   const { image, concept } = wanted;
   const drawn = wanted.drawn?.();
+  wanted.outlined = drawn;
   outline.show(null);
   const [box, { best }] = await Promise.all([drawn ?? (concept && regionOf(image, concept)), keyframesOf(image, concept)]);
   wanted.time ??= best;
-  if (shown === wanted && box && isAt(box, wanted.time)) outline.show(box, Boolean(drawn));
+  if (shown === wanted && drawn === wanted.outlined && box && isAt(box, wanted.time)) outline.show(box, Boolean(drawn));
 }
 
 async function show(wanted) {
@@ -53,6 +54,8 @@ async function show(wanted) {
 
 export function showZoomState(state) {
   dialog.dataset.state = state ?? "";
+  // An undo may have taken a box back.
+  if (dialog.open && shown && shown.drawn?.() !== shown.outlined) showOutline(shown);
 }
 
 async function toggleFullSize(across = 0.5, down = 0.5) {
@@ -71,10 +74,7 @@ async function toggleFullSize(across = 0.5, down = 0.5) {
 frame.append(outline.element);
 outline.listen({
   onClick: ({ x, y }) => toggleFullSize(x, y),
-  onBox: (box) => {
-    shown.onBox?.({ ...box, time: shown.time });
-    showOutline(shown);
-  },
+  onBox: (box) => shown.onBox?.({ ...box, time: shown.time }),
 });
 // The outline covers the picture, except at its full size.
 picture.addEventListener("pointerup", (event) => event.button || toggleFullSize());
