@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.annotator import answer_pages
+from benchmarks.coco_study import data_folder
 from benchmarks.fields import (
     ABSENT,
     FIELDS,
@@ -120,6 +121,11 @@ def regions(field):
         row[f"MAP, {state}, whole photos"] = average_precisions(
             without_regions(snapshot), truth
         ).mean()
+        if field.name == "coco" and state == "all":
+            complete = pd.read_csv(data_folder("coco") / "labels.csv")["concept"].unique()
+            row["MAP, all, 15 concepts"] = average_precisions(
+                field.study.scores(), truth[complete]
+            ).mean()
         if field.boxes and state != "all":
             row[f"best region on the thing, {state}"] = share_on_the_thing(field, truth)
         if state == "names":

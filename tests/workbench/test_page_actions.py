@@ -149,7 +149,7 @@ def test_a_photo_offers_every_concept_and_back_closes_it(browser, trained):
         tab.locator(".photo .open").first.click()
         expect(tab.locator("#photo-tags li")).to_have_count(12)
         tab.get_by_label("Find one of its concepts").fill("g 10")
-        expect(tab.locator("#photo-tags b")).to_have_text(["thing 10"])
+        expect(tab.locator("#photo-tags .where")).to_have_text(["thing 10"])
         tab.go_back()
         expect(tab.locator("#photo")).to_be_hidden()
         expect(tab.locator("body > #activity")).to_be_visible()

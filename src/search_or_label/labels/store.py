@@ -77,9 +77,6 @@ class LabelStore:
         """
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
-        if not question.crops:
-            # A store that is still in a released format must stay readable by that release.
-            del content["crops"]
         with self._file.transaction():
             if question.purpose == "machine":
                 self._file.upgrade(WITH_MACHINES)

@@ -192,7 +192,7 @@ def region_reply(snapshot: Snapshot, concept: int, photo: int) -> Json:
     crop = crops_of(snapshot, concept, photos).get(photo)
     boxed = snapshot.labels[concept].boxes
     denied = boxed.boxes[(boxed.rows == photo) & ~boxed.present]
-    if crop and len(denied) and not snapshot.tags[concept].tagged[photo]:
+    if len(denied) and not snapshot.tags[concept].tagged[photo]:
         # A grid shows that no beside the picture, so the picture must be what it was about.
         crop = Box.of(denied[-1])
     return Box.of(place)._asdict() | {"crop": crop and crop._asdict()}

@@ -26,7 +26,8 @@ export async function zoom(image, { keys = () => {}, tools = [], concept, drawn,
     picture.removeAttribute("src");
     dialog.showModal();
   }
-  byId("zoom-name").textContent = onBox ? `Drag a box to say where it is in ${image}` : image;
+  byId("zoom-name").textContent = image;
+  byId("zoom-hint").hidden = !onBox;
   const subject = { image, concept, drawn, onBox };
   byId("zoom-keyframes").replaceChildren(stepper(image, { concept }, (time) => show({ ...subject, time })));
   await show(subject);
