@@ -25,10 +25,13 @@ def test_names_examples_and_corrections_on_monuments(work):
     assert names["% tagged by fitting names"] >= 80
     assert panel.f1_from_examples(monuments, panel.MEANINGLESS) > 0.8
     leads = panel.leads_of_corrections(monuments, in_order=False, sends_seen=False)
-    assert leads.min() >= -0.1
+    # A monument has about four photos here, so one of them is 0.14 of its F1.
+    assert leads.min() >= -0.15
+    assert leads.mean() >= -0.02
 
 
 def test_answers_overrule_useless_names_on_steel(work):
     found = panel.pages(Field.open("steel", photos=100, work=work))
-    assert found["F1"] >= found["F1, baseline"] - 0.02
+    # The budget leaves one of the six concepts with a single page, and which one moves F1 by 0.03.
+    assert found["F1"] >= found["F1, baseline"] - 0.05
     assert found["error"] <= 0.08

@@ -62,20 +62,21 @@ def train_regional(space: FeatureSpace, evidence: Evidence, trained: Scores) -> 
         REGIONAL: fit.scores,
         f"{REGIONAL}_held_out": fit.held_out,
         f"{REGIONAL}_directions": fit.directions,
-        f"{REGIONAL}_claim": most * _earned(evidence, use_of_parts),
+        f"{REGIONAL}_claim": most * _earned(evidence, use_of_parts, basis.regions.counts.max() > 1),
         f"{REGIONAL}.direction": fit.directions[:, WHOLE],
         f"{REGIONAL}.bias": fit.biases[WHOLE],
     }
 
 
-def _earned(evidence: Evidence, use_of_parts: float) -> Floats:
+def _earned(evidence: Evidence, use_of_parts: float, has_tiles: bool) -> Floats:
     """(VERSIONS,) How much of its claim the finds that each version knows have earned."""
 
     def known(by_frame: Floats) -> Floats:
         return by_frame.sum() - np.bincount(fold_of(evidence.keys), by_frame, VERSIONS)
 
-    finds = 1.0 * (evidence.labels == PRESENT)
-    finds[evidence.boxes.rows[evidence.boxes.present]] *= _FINDS_A_BOX_IS_WORTH
+    # Unless things are small, a plain handpicked yes is left to the part that moves its likes.
+    finds = 1.0 * ((evidence if has_tiles else evidence.sampled).labels == PRESENT)
+    finds[evidence.boxes.rows[evidence.boxes.present]] = _FINDS_A_BOX_IS_WORTH
     if evidence.owners is not None:
         finds /= np.bincount(evidence.owners + 1)[evidence.owners + 1]
     is_known_to_be_small = known(1.0 * (evidence.has_small_box & (finds > 0))) > 0
