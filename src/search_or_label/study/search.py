@@ -170,10 +170,11 @@ class Search:
         photos = highest(best, limit)
         photos = photos[library.described[photos]]
         found = pd.DataFrame({"image": library.images[photos], "score": best[photos]})
+        best_frames = frames.best(scores)[photos]
         if frames.has_clips:
-            found["time"] = frames.times[frames.best(scores)[photos]]
+            found["time"] = frames.times[best_frames]
         pointers = (index.pointer(vector, scores, frames.keys) for index, vector in queries)
-        return Found(found, frames.best(scores)[photos], next(filter(None, pointers), None))
+        return Found(found, best_frames, next(filter(None, pointers), None))
 
 
 class Index:
