@@ -129,6 +129,16 @@ def test_no_label_or_box_sways_its_own_photos_score(names):
     )
 
 
+def test_a_small_box_leaves_the_rest_of_its_photo_out_of_the_handpicked_part():
+    photos = np.flatnonzero(SHOWN)[:4]
+    is_picked = np.isin(np.arange(PHOTOS), photos)
+    labels = np.where(is_picked, 1, NOT_JUDGED)
+    plain = fitted(space_of(), labels, handpicked=is_picked)[0]
+    pointed = fitted(space_of(), labels, handpicked=is_picked, boxes=boxed(photos))[0]
+    assert set(plain.model.shares) == {"regional", "handpicked"}
+    assert set(pointed.model.shares) == {"regional"}
+
+
 def test_a_denied_crop_leaves_the_rest_of_the_photo_in_play():
     vectors, (once, twice) = EMBEDDED.copy(), np.flatnonzero(SHOWN)[:2]
     elsewhere = (PLACES[twice] + 12) % len(CELLS)

@@ -69,7 +69,8 @@ class TunedLearner(Learner):
     def train_labelled(self, space: FeatureSpace, evidence: Evidence, free: Scores) -> Scores:
         informed = tuned.train_informed(space.mapped, evidence, free)
         regional = tuned.train_regional(space, evidence, free | informed)
-        return informed | regional | tuned.train_handpicked(space.mapped, evidence, free | informed)
+        trained = informed | regional
+        return trained | tuned.train_handpicked(space.mapped, evidence, free | trained)
 
     def train_compared(self, space: FeatureSpace, evidence: Evidence, trained: Scores) -> Scores:
         return tuned.train_annotation(space.mapped, evidence, trained)
