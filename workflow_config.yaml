@@ -15,6 +15,8 @@ concepts:
   - name: balloon
     description: a hot-air balloon  # what counts, for the person who labels
     query: hot-air balloon          # what to search the web for; defaults to the name
+    synonyms: []                    # other words for it
+    path: []                        # its place among keywords, such as [Aircraft, balloon]
     tags: [airship]                 # rough tags besides the name and its plural
     former_names: []                # names under which it was labelled earlier
     parent:                         # a concept that it is a kind of

@@ -94,7 +94,7 @@ The study:
     - Its `name`, its `goal`, an audit's `promise`, and whether any features are `ready`.
     - Its `id`. A request whose header `Study` has another one gets 421.
     - The numbers of `photos` and `photos_to_come`, whether search `reads_text`, and whether the model `has_tiles`.
-    - `concepts`, each with `name`, `description`, `looks_for`, `former_names` and `aliases`, and the `other_keywords` that people have typed.
+    - `concepts`, each with `name`, `description`, `looks_for`, `former_names` and `path` (the levels that it is exported under, its own keyword last), `aliases`, and the `other_keywords` that people have typed.
     - For the page: the view to `start` with, `clip_suffixes`, `idle_seconds` and `abandon_minutes`.
     - `generation`, which rises when the photos, settings or goal change. The progress and the run have it too.
   POST /api/concepts: Adds a concept to `study.yaml`. Its `examples` are photo ids. One that was removed comes back as it was.

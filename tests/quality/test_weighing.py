@@ -9,7 +9,8 @@ from scipy.special import expit
 from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.labels.annotators import anybody_errs, estimate_rates
 from search_or_label.labels.answers import Answers
-from search_or_label.labels.settling import ConceptLabels, settle_together
+from search_or_label.labels.families import settle_together
+from search_or_label.labels.settling import ConceptLabels
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.tuned_fusion import fuse
 from search_or_label.quality.calibration import is_calibrated

@@ -65,11 +65,15 @@ def _init(parser: argparse.ArgumentParser) -> None:
         help='what to tag, such as: dog beach "stop sign"',
     )
     parser.add_argument(
+        "--vocabulary",
+        metavar="FILE",
+        help="a Lightroom keyword list, a plain list or a table; or general, which is built in",
+    )
+    parser.add_argument(
         "--web",
-        default="commons",
         metavar="SOURCE",
-        help="where example images come from: commons (the default), openverse, flickr, "
-        "a folder with a subfolder for each concept, or none",
+        help="where example images come from: commons, openverse, flickr, a folder with a "
+        "subfolder for each concept, or none (default: commons, but none with --vocabulary)",
     )
     parser.add_argument(
         "--contact", metavar="EMAIL", help="your address, which Wikimedia Commons asks of callers"
@@ -125,10 +129,21 @@ def _label(parser: argparse.ArgumentParser) -> None:
 
 
 def _find(parser: argparse.ArgumentParser) -> None:
-    """Print the ids of the photos that best match a text or a photo, best first."""
+    """Print the ids of the photos that a query selects, or that best match a text or a photo."""
     parser.add_argument("text", nargs="*", metavar="TEXT", help="needs the space siglip")
     parser.add_argument("--like", metavar="PHOTO", help="a photo's id, or any picture file")
-    parser.add_argument("--limit", type=int, default=50, metavar="N", help="default: %(default)s")
+    _where(parser)
+    parser.add_argument(
+        "--limit", type=int, metavar="N", help="default: 50, but all for --where alone"
+    )
+
+
+def _where(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--where",
+        metavar="QUERY",
+        help="only these photos, as in: 'dog and not beach and date:2021-06..2023'",
+    )
 
 
 def _import_(parser: argparse.ArgumentParser) -> None:
@@ -184,8 +199,9 @@ def _export(parser: argparse.ArgumentParser) -> None:
         "--out",
         type=typed_path,
         metavar="PATH",
-        help="a file, or a folder for XMP (default: in exports/)",
+        help="a file, or a folder for XMP or copies (default: in exports/)",
     )
+    _where(parser)
     _promise(parser, "the share of the model's tags that should be right (default: best F1)")
     parser.add_argument(
         "--threshold",

@@ -10,5 +10,7 @@ def execute(arguments: argparse.Namespace) -> None:
     text = " ".join(arguments.text) or None
     if (text is None) == (arguments.like is None):
         raise StudyError("Give either a text to search for, or --like PHOTO.")
-    found = Study(arguments.config).search(text, like=arguments.like, limit=arguments.limit)
+    found = Study(arguments.config).search(
+        text, like=arguments.like, limit=50 if arguments.limit is None else arguments.limit
+    )
     print(*found["image"], sep="\n")

@@ -133,7 +133,8 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
 
 
 def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:
-    source, contact = arguments.web.lower(), arguments.contact
+    usual = "none" if arguments.vocabulary else "commons"
+    source, contact = (arguments.web or usual).lower(), arguments.contact
     if source == "none":
         return None
     if source not in _SERVICES:

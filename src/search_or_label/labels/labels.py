@@ -9,14 +9,8 @@ import pandas as pd
 
 from search_or_label.arrays import Bools, Ints
 from search_or_label.cache import Cache, digest
-from search_or_label.labels.settling import (
-    REVIEWS,
-    ConceptLabels,
-    Family,
-    Votes,
-    settle,
-    settle_together,
-)
+from search_or_label.labels.families import Family, settle_together
+from search_or_label.labels.settling import REVIEWS, ConceptLabels, Votes, settle
 from search_or_label.library.boxes import Box
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.settings.relations import Relations

@@ -13,7 +13,7 @@ the whole photo, it stands in for one where models are trained and tested, and n
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,6 @@ from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.labels.records import BUDGETED, CORRECTION
 from search_or_label.library.boxes import BoxedAnswers
 from search_or_label.library.finder import PhotoFinder
-from search_or_label.settings.relations import Relations
 
 LISTED, EXAMPLE = "file", "example"
 """The `purpose` of a row of the labels file, and of one of a concept's `examples`."""
@@ -161,13 +160,6 @@ class ConceptLabels:
     def has_chosen_photos(self) -> bool:
         """Whether any policy picked some of the photos."""
         return self.has_ranked_photos or "complete" in self.purposes
-
-
-class Family(NamedTuple):
-    """Related concepts' labels, and those of their labels that contradict each other."""
-
-    labels: dict[int, ConceptLabels]
-    clashing: dict[int, Bools]
 
 
 @dataclass(frozen=True)
@@ -392,37 +384,3 @@ def _machine_answers(votes: Votes, finder: PhotoFinder) -> dict[str, Floats]:
     said = np.full((len(votes.names), len(finder)), np.nan, dtype=np.float32)
     said[votes.annotators, votes.photos] = stated
     return dict(zip(votes.names, said, strict=True))
-
-
-def settle_together(
-    concepts: list[int], alone: list[ConceptLabels], relations: Relations, inputs: str
-) -> Family:
-    """Let each related concept's labels settle those that follow from them."""
-    if len(concepts) == 1:
-        return Family({concepts[0]: replace(alone[0], digest=inputs)}, {})
-    # A review outranks what contradicts it in another concept too.
-    said = np.array([labels.states for labels in alone])
-    reviewed = np.array([labels.answers.corrected for labels in alone])
-    corrected, _ = relations.close(np.where(said == NOT_JUDGED, said, reviewed))
-    closed, clashing = relations.close(np.where(corrected == NOT_JUDGED, said, corrected))
-    together, handpicked = {}, np.any([labels.handpicked for labels in alone], axis=0)
-    for concept, labels, states, certain in zip(concepts, alone, closed, corrected, strict=True):
-        # What follows for a whole photo outranks a no to a crop of it.
-        in_part = labels.presumed != labels.states
-        is_moot = in_part & (states != NOT_JUDGED)
-        certain = np.where(in_part & ~is_moot, labels.answers.corrected, certain)
-        given = labels.answers.rows(~is_moot[labels.answers.photos])
-        was_asked = (given.counts() > 0) | ((labels.answers.corrected != NOT_JUDGED) & ~is_moot)
-        implied = (states != NOT_JUDGED) & ~was_asked
-        answers = given.plus("", np.flatnonzero(implied), states[implied] == PRESENT, implied=True)
-        left_alone = np.where(implied, NOT_JUDGED, answers.left_alone)
-        together[concept] = replace(
-            labels,
-            states=states,
-            answered=labels.answered | (states != NOT_JUDGED),
-            answers=replace(answers, corrected=certain, left_alone=left_alone),
-            handpicked=labels.handpicked | (implied & handpicked),
-            boxes=labels.boxes.among(~is_moot[labels.boxes.rows]),
-            digest=inputs,
-        )
-    return Family(together, dict(zip(concepts, clashing & (said != NOT_JUDGED), strict=True)))

@@ -55,6 +55,11 @@ class Concept(Section):
     """What it is in plain words, for a model that reads text. Defaults to the name."""
     query: str = ""
     """What to search the web for. Defaults to `looks_for`."""
+    synonyms: tuple[str, ...] = ()
+    """Other words for it. They help the model, and stand for it in queries and rough tags."""
+    path: tuple[str, ...] = ()
+    """Its place in a photo manager's keywords, as in [Animals, Birds, crane]. The level above it
+    tells the model which sense is meant. Defaults to its parents' names and its own."""
     tags: tuple[str, ...] = ()
     """Rough tags that stand for it, besides the name and its regular plural."""
     former_names: tuple[str, ...] = ()
@@ -76,7 +81,7 @@ class Concept(Section):
         spoken = _spoken(settings.get("looks_for") or settings.get("name", ""))
         return {**settings, "query": settings.get("query") or spoken}
 
-    @field_validator("tags", "former_names", mode="before")
+    @field_validator("synonyms", "tags", "former_names", mode="before")
     @classmethod
     def _allow_one(cls, given: Any) -> Any:
         return split_at_commas(given) if isinstance(given, str) else given
@@ -127,7 +132,8 @@ class Concept(Section):
     def tag_keys(self) -> set[str]:
         """The rough tags, in matching form, that stand for this concept."""
         own = {name_key(self.name), name_key(self.spoken_name)}
-        return self.label_keys.union(own, *map(_plurals, own), map(name_key, self.tags))
+        others = map(name_key, (*self.synonyms, *self.tags))
+        return self.label_keys.union(own, *map(_plurals, own), others)
 
 
 def _safe_key(name: str) -> str:
@@ -145,3 +151,15 @@ def _spoken(name: object) -> str:
 def concept_numbers(concepts: Sequence[Concept]) -> dict[str, int]:
     """Each concept's place, by the key of its name and of each former one."""
     return {key: number for number, concept in enumerate(concepts) for key in concept.label_keys}
+
+
+def keyword_paths(concepts: Sequence[Concept]) -> list[tuple[str, ...]]:
+    """The levels that each is exported under, its own keyword last. No `parent` may be circular."""
+    numbers = concept_numbers(concepts)
+
+    def path_of(concept: Concept) -> tuple[str, ...]:
+        if concept.path or not concept.parent:
+            return concept.path or (concept.name,)
+        return (*path_of(concepts[numbers[name_key(concept.parent)]]), concept.name)
+
+    return list(map(path_of, concepts))

@@ -12,6 +12,8 @@ from search_or_label.terminal import explain
 from search_or_label.workbench.access import Access, Gate
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.routes_actions import action_routes
+from search_or_label.workbench.routes_concepts import concept_routes
+from search_or_label.workbench.routes_exports import export_routes
 from search_or_label.workbench.routes_study import study_routes
 from search_or_label.workbench.routes_tags import tag_routes
 from search_or_label.workbench.routes_tasks import task_routes
@@ -40,6 +42,8 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
         tag_routes(bench),
         action_routes(bench),
         study_routes(bench, start),
+        concept_routes(bench),
+        export_routes(bench),
     )
     for routes in routers:
         app.include_router(routes, prefix="/api", dependencies=[Depends(refuse_other_studies)])

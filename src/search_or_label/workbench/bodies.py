@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from fastapi import Header, Query
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from search_or_label.library.boxes import Box
 from search_or_label.workbench.desk import MarkLists
@@ -18,6 +18,8 @@ ConceptName = Annotated[Name, StringConstraints(pattern=r"^[^\x00-\x1f\x7f-\x9f\
 Annotator = Annotated[Name, Query()]
 Names = Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=2000)]
 Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+Where = Annotated[str, Field(max_length=2000)]
+ManyNames = Annotated[list[Annotated[str, Field(max_length=4096)]], Field(max_length=100_000)]
 Limit = Annotated[int, Query(ge=1, le=1_000_000)]
 Offset = Annotated[int, Query(ge=0, lt=2**63)]
 Key = Annotated[str | None, Header(alias="Idempotency-Key", pattern=r"^[\w-]{8,100}$")]
@@ -30,6 +32,7 @@ Format = Literal[
     "imagefolder",
     "label-studio",
     "coco",
+    "folder",
     "labels",
     "model",
 ]
@@ -84,6 +87,39 @@ class Correction(_Body):
     boxes: Boxes = {}
 
 
+class Selection(_Body):
+    """Some photos by their ids, or all that match a query, `but` for some. "" matches all."""
+
+    images: ManyNames | None = None
+    where: Where | None = None
+    but: ManyNames = []
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if (self.images is None) == (self.where is None):
+            raise ValueError("Select either by `images`, or by the query `where`.")
+        return self
+
+
+class Batch(_Body):
+    annotator: Name
+    concept: ConceptName
+    photos: Selection
+    present: bool = True
+    is_new: bool = False
+
+
+class Keeping(_Body):
+    names: Names
+    annotator: Name | None = None
+
+
+class VocabularyFile(_Body):
+    name: Name
+    content: Base64Bytes
+    annotator: Name | None = None
+
+
 class NewConcept(_Body):
     name: ConceptName
     description: Description | None = None
@@ -117,6 +153,7 @@ class AuditOrder(_Body):
 
 class ExportOrder(_Body):
     format: Format = "csv"
+    photos: Selection | None = None
     precision: Share | None = None
     confidence: Share | None = None
     each_concept: bool = False

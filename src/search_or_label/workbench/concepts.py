@@ -21,13 +21,20 @@ class ConceptEditor:
     ) -> None:
         self._file, self._store, self._listed = file, store, listed
 
-    def add(self, sender: Sender, given: Settings) -> str:
-        """One that the study had before comes back as it was, but for what is given anew."""
+    def add(
+        self, sender: Sender, given: Settings, along: Callable[[str], None] = lambda _: None
+    ) -> str:
+        """One that the study had before comes back as it was, but for what is given anew.
+
+        `along` gets the action's id, and may store answers as part of it.
+        """
         earlier = self._store.identities.last_listed().get(name_key(given["name"]))
         remembered = earlier.settings if earlier and not self._holder(given["name"]) else {}
         concept = self._add(remembered | {key: value for key, value in given.items() if value})
         details = {"after": concept.settings, "remembered": remembered}
-        return self._store.actions.record("add", sender, details)
+        with self._store.actions.recording("add", sender, details) as action:
+            along(action)
+        return action
 
     def change(self, sender: Sender, name: str, given: Settings) -> str:
         """A new name leaves what the model looks for as it is, unless that is given too."""

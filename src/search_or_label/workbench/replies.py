@@ -19,6 +19,7 @@ from search_or_label.library.library import Library
 from search_or_label.models.pointing import crop_around
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.overview import Totals
+from search_or_label.settings.concepts import keyword_paths
 from search_or_label.study.places import crops_of, places_of
 from search_or_label.study.results import are_made_from
 from search_or_label.study.search import Found
@@ -88,9 +89,10 @@ def study_reply(bench: Workbench, start: str) -> Json:
                 "description": concept.description,
                 "looks_for": concept.spoken_name,
                 "former_names": concept.former_names,
-                "aliases": [*concept.tags, *concept.former_names],
+                "aliases": [*concept.synonyms, *concept.tags, *concept.former_names],
+                "path": path,
             }
-            for concept in concepts
+            for concept, path in zip(concepts, keyword_paths(concepts), strict=True)
         ],
         "other_keywords": _other_keywords(snapshot) if snapshot else [],
     }
