@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from search_or_label import hdf5
 from search_or_label.arrays import Bools, Ints
 from search_or_label.layout import Layout
+from search_or_label.library.groups import first_of_linked
 
 KEPT = "kept"
 # Hashes that differ in fewer bits than there are bands are equal in at least one band.
@@ -44,10 +43,7 @@ class Sketches:
 
 def first_of_group(sketches: Sketches) -> Ints:
     """For each picture, the first row among those that a chain of near-duplicates links it to."""
-    first, second = _duplicate_pairs(sketches)
-    links = coo_array((np.ones(len(first)), (first, second)), shape=(len(sketches.shapes),) * 2)
-    groups = connected_components(links, directed=False)[1]
-    return np.unique(groups, return_index=True)[1][groups]
+    return first_of_linked(len(sketches.shapes), *_duplicate_pairs(sketches))
 
 
 def _band(sketches: Sketches, band: int) -> Ints:

@@ -10,14 +10,21 @@ import numpy as np
 from search_or_label.arrays import Bools, Ints
 from search_or_label.formats.media import are_twins, shot_of
 from search_or_label.library.frames import NO_PHOTO
+from search_or_label.library.groups import first_of_linked
 
 
 class PhotoFinder:
-    """Finds a photo by its id and its pixels, wherever it has moved since."""
+    """Finds a photo by its id and its pixels, wherever it has moved since.
 
-    def __init__(self, images: Iterable[str], hashes: Iterable[str] | None = None) -> None:
+    `bursts` gives each photo the number of its burst's first, which is its own if it is in none.
+    """
+
+    def __init__(
+        self, images: Iterable[str], hashes: Iterable[str] | None = None, bursts: Ints | None = None
+    ) -> None:
         self.places = {image: place for place, image in enumerate(images)}
         self._hashes = [""] * len(self.places) if hashes is None else list(hashes)
+        self._bursts = bursts
 
     def __len__(self) -> int:
         return len(self.places)
@@ -40,6 +47,14 @@ class PhotoFinder:
         first_with = self._first_with
         firsts = (first_with.get(pixels, place) for place, pixels in enumerate(self._hashes))
         return np.fromiter(firsts, dtype=int, count=len(self))
+
+    @cached_property
+    def stacks(self) -> Ints:
+        """(photos,) The first photo of each one's exact copies and burst, which may be itself."""
+        if self._bursts is None:
+            return self.firsts
+        photos = np.tile(np.arange(len(self)), 2)
+        return first_of_linked(len(self), photos, np.append(self.firsts, self._bursts))
 
     @cached_property
     def repeats(self) -> Bools:

@@ -13,6 +13,7 @@ from search_or_label.arrays import Arrays, Bools, Ints, Keys
 from search_or_label.cache import digest
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.frames import NO_PHOTO, Frames
+from search_or_label.library.groups import first_of_equal
 from search_or_label.sampling import keys_of
 
 
@@ -34,6 +35,7 @@ class Library:
         keys: (photos,) Near copies share one, and so a fold.
         frames: What the last run described of them.
         shard_names, shards, rows: Frame i is row `rows[i]` of the shard `shard_names[shards[i]]`.
+        bursts: (photos,) The first photo of each one's burst, or its own number. None without any.
     """
 
     images: NDArray[Any]
@@ -43,6 +45,7 @@ class Library:
     shard_names: list[str]
     shards: Ints
     rows: Ints
+    bursts: Ints | None = None
 
     @classmethod
     def from_catalogue(cls, catalogue: Arrays) -> Self:
@@ -59,6 +62,7 @@ class Library:
             catalogue["shard_names"].tolist(),
             catalogue["shards"][photos],
             np.append(catalogue["rows"], catalogue.get("further_rows", none)),
+            catalogue.get("bursts"),
         )
 
     def with_photos(self, hashes: Mapping[str, str], seed: int) -> Self:
@@ -80,6 +84,7 @@ class Library:
             hashes=np.array(pixels, dtype=object),
             keys=keys,
             frames=frames,
+            bursts=self._bursts_among(len(images), places),
         )
 
     def __len__(self) -> int:
@@ -87,11 +92,11 @@ class Library:
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.images, self.hashes, self.keys, self.frames.digest])
+        return digest([self.images, self.hashes, self.keys, self.frames.digest, self.bursts])
 
     @cached_property
     def finder(self) -> PhotoFinder:
-        return PhotoFinder(self.images, self.hashes)
+        return PhotoFinder(self.images, self.hashes, self.bursts)
 
     @property
     def described(self) -> Bools:
@@ -99,6 +104,15 @@ class Library:
 
     def photo(self, place: int) -> Photo:
         return Photo(self.images[place], self.hashes[place])
+
+    def _bursts_among(self, count: int, places: Ints) -> Ints | None:
+        """The bursts once its photos have gone to these places. A new photo is in none."""
+        if self.bursts is None:
+            return None
+        is_kept = places != NO_PHOTO
+        groups = len(self) + np.arange(count)
+        groups[places[is_kept]] = self.bursts[is_kept]
+        return first_of_equal(groups)
 
     def _follow(self, hashes: Mapping[str, str]) -> Ints:
         """Each photo's place among these: under its own name if it is there, else under any."""
