@@ -10,7 +10,9 @@ photos: {source: synthetic}
 exclude: []
 # Whether clips are tagged too, each by its best keyframe.
 videos: false
-# Defaults to the concepts in `labels`, else the folders in `web.folder`.
+# A Lightroom keyword list, a plain list or a table; or general, which is built in.
+vocabulary:
+# Without a `vocabulary`, defaults to those in `labels`, else the folders in `web.folder`.
 concepts:
   - name: balloon
     description: a hot-air balloon  # what counts, for the person who labels

@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from pydantic import Field, field_validator, model_validator
@@ -28,10 +29,15 @@ _USUAL_FREQUENCIES = {
 No other score can show that: the crowd, against which photos would stand out, is made of them."""
 
 
+@lru_cache(2**16)
 def name_key(name: str) -> str:
     """Return the form in which names match: whatever their case, and `_`, `-` or space."""
     folded = unicodedata.normalize("NFKC", name).casefold().strip()
     return re.sub(r"[\s_-]+", "_", folded)
+
+
+def path_key(path: Sequence[str]) -> tuple[str, ...]:
+    return tuple(map(name_key, path))
 
 
 def split_at_commas(names: str) -> list[str]:
@@ -39,9 +45,9 @@ def split_at_commas(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
-def _plurals(name: str) -> set[str]:
-    """Regular English plurals. A form that is no word does no harm, as no tag matches it."""
-    return {f"{name}s", re.sub(r"(s|x|z|ch|sh|o)$", r"\1es", name), re.sub(r"y$", "ies", name)}
+def with_plurals(key: str) -> set[str]:
+    """Add regular English plurals. A form that is no word does no harm, as nothing matches it."""
+    return {key, f"{key}s", re.sub(r"(s|x|z|ch|sh|o)$", r"\1es", key), re.sub(r"y$", "ies", key)}
 
 
 class Concept(Section):
@@ -114,6 +120,11 @@ class Concept(Section):
         return _spoken(self.looks_for or self.name)
 
     @property
+    def is_namesake(self) -> bool:
+        """Whether its name adds a sense to its keyword, as `crane (Birds)` does."""
+        return bool(self.path) and name_key(self.name).startswith(name_key(f"{self.path[-1]} ("))
+
+    @property
     def settings(self) -> dict[str, Any]:
         """As they would stand in study.yaml."""
         implied = {"query"} if self.query == self.spoken_name else set()
@@ -133,9 +144,11 @@ class Concept(Section):
         """The rough tags, in matching form, that stand for this concept."""
         own = {name_key(self.name), name_key(self.spoken_name)}
         others = map(name_key, (*self.synonyms, *self.tags))
-        return self.label_keys.union(own, *map(_plurals, own), others)
+        keys = self.label_keys.union(*map(with_plurals, own), others)
+        return keys - with_plurals(name_key(self.path[-1])) if self.is_namesake else keys
 
 
+@lru_cache(2**16)
 def _safe_key(name: str) -> str:
     matched = name_key(name)
     plain = re.sub(r"[^a-z0-9_]", "", matched)[:_LONGEST_KEY]

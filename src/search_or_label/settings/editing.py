@@ -17,6 +17,7 @@ from search_or_label.files import read_text, written_whole
 from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.loading import load_config, read_config, read_settings
 from search_or_label.settings.relations import Relations
+from search_or_label.settings.study import StudyConfig
 
 
 class ConceptList:
@@ -76,19 +77,24 @@ class ConceptList:
 
 
 def edit_concepts(
-    path: Path, current: Sequence[Concept], edit: Callable[[ConceptList], None]
+    path: Path,
+    current: Sequence[Concept],
+    edit: Callable[[ConceptList], None],
+    concepts_of: Callable[[StudyConfig], Sequence[Concept]] = lambda config: config.concepts,
 ) -> None:
     """Apply an edit, unless the study would then be invalid.
 
-    `current` are the study's concepts, which are written out first if the file lists none.
+    `current` are the study's concepts, which are written out first if the file lists none and
+    has no vocabulary. `concepts_of` gives those that the study would have with other settings.
     """
+    implied = () if read_config(path).vocabulary else current
 
     def edit_the_list(block: CommentedMap) -> None:
         if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
-            block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in current)
+            block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in implied)
         edit(ConceptList(block["concepts"]))
 
-    _edit_setting(path, "concepts", edit_the_list)
+    _edit_setting(path, "concepts", edit_the_list, lambda new: Relations.of(new, concepts_of(new)))
 
 
 def set_tiles(path: Path, space: str, tiles: int) -> None:
@@ -107,9 +113,13 @@ def set_tiles(path: Path, space: str, tiles: int) -> None:
     _edit_setting(path, "spaces", edit)
 
 
-def _edit_setting(path: Path, setting: str, edit: Callable[[CommentedMap], None]) -> None:
+def _edit_setting(
+    path: Path,
+    setting: str,
+    edit: Callable[[CommentedMap], None],
+    check: Callable[[StudyConfig], object] = lambda _: None,
+) -> None:
     """`edit` gets a mapping that has the setting, and no other line is written anew."""
-    read_config(path)
     lines = read_text(path).splitlines(keepends=True)
     lines[-1] = lines[-1].rstrip("\r\n") + "\n"
     span = _lines_of(setting, "".join(lines))
@@ -125,8 +135,7 @@ def _edit_setting(path: Path, setting: str, edit: Callable[[CommentedMap], None]
     with written_whole(path.resolve()) as partial:
         partial.write_text("".join(lines), encoding="utf-8")
         try:
-            config = load_config(read_settings(partial), path.name)
-            Relations.of(config, config.concepts)
+            check(load_config(read_settings(partial), path.name))
         except StudyError as error:
             raise BadRequestError(f"That would leave the study invalid. {error}") from None
         shutil.copymode(path, partial)

@@ -60,15 +60,25 @@ class Relations:
             cycle = " is a ".join(f"'{names[n]}'" for n in reversed(error.args[1]))
             raise StudyError(f"`parent` goes in a circle: {cycle}. Remove one.") from None
         relations = cls(parents, sets("one_of") + sets("at_most_one_of"), sets("one_of"))
-        excludes_itself = relations.excludes.diagonal()
-        if excludes_itself.any():
-            row = excludes_itself.argmax()
-            kinds = ", ".join(f"'{names[n]}'" for n in relations.members[relations.implies[row]])
-            raise StudyError(
-                f"No photo could show '{names[relations.members[row]]}': by `parent` it would be "
-                f"all of {kinds}, of which `one_of` or `at_most_one_of` allows only one."
-            )
+        for concept, lineage in sorted(relations._lineages.items()):
+            if any(len(lineage.intersection(group)) > 1 for group in relations.exclusive):
+                kinds = ", ".join(f"'{names[n]}'" for n in sorted(lineage))
+                raise StudyError(
+                    f"No photo could show '{names[concept]}': by `parent` it would be "
+                    f"all of {kinds}, of which `one_of` or `at_most_one_of` allows only one."
+                )
         return relations
+
+    @cached_property
+    def _lineages(self) -> dict[int, set[int]]:
+        """Each concept that has a parent, with all that it is a kind of and itself."""
+        parent_of, lineages = {pair[0]: pair[1] for pair in self.parents}, {}
+        for concept in parent_of:
+            lineage = [concept]
+            while lineage[-1] in parent_of:
+                lineage.append(parent_of[lineage[-1]])
+            lineages[concept] = set(lineage)
+        return lineages
 
     @cached_property
     def members(self) -> Ints:
@@ -79,18 +89,16 @@ class Relations:
     def implies(self) -> Bools:
         """Whether a photo that shows the row's concept shows the column's, itself included."""
         implies = np.eye(len(self.members), dtype=bool)
-        parents = {pair[0]: pair[1] for pair in map(self.rows, self.parents)}
-        for row in range(len(implies)):
-            ancestor = row
-            while ancestor in parents:
-                ancestor = parents[ancestor]
-                implies[row, ancestor] = True
+        for concept, lineage in self._lineages.items():
+            implies[self.rows([concept]), self.rows(list(lineage))] = True
         return implies
 
     @cached_property
     def excludes(self) -> Bools:
         """Whether no photo shows both."""
         direct = np.zeros_like(self.implies)
+        if not self.exclusive:
+            return direct
         for rows in map(self.rows, self.exclusive):
             direct[np.ix_(rows, rows)] |= ~np.eye(len(rows), dtype=bool)
         return _reach(_reach(self.implies, direct), self.implies.T)
@@ -113,8 +121,12 @@ class Relations:
     def _families(self) -> dict[int, set[int]]:
         families: dict[int, set[int]] = {}
         for related in (*self.parents, *self.exclusive):
-            joined = set(related).union(*(families.get(concept, ()) for concept in related))
-            families |= dict.fromkeys(joined, joined)
+            # The largest takes in the others, so that no concept is moved often.
+            *smaller, largest = sorted((families.setdefault(n, {n}) for n in related), key=len)
+            for family in smaller:
+                if family is not largest:
+                    largest |= family
+                    families |= dict.fromkeys(family, largest)
         return families
 
     def among(self, concepts: Sequence[int]) -> "Relations":

@@ -118,8 +118,10 @@ class StudyConfig(Section):
     """Folders and files to leave out, such as ["scans/**", "*_thumb.jpg"]."""
     videos: bool = False
     """Whether clips are tagged too, each by its best keyframe."""
+    vocabulary: str | None = None
+    """A Lightroom keyword list, a plain list or a table; or general, which is built in."""
     concepts: tuple[Concept, ...] = ()
-    """Defaults to the concepts in `labels`, else the folders in `web.folder`."""
+    """Without a `vocabulary`, defaults to those in `labels`, else the folders in `web.folder`."""
     one_of: tuple[tuple[str, ...], ...] = ()
     """Sets of concepts, such as [[day, night]], of which every photo shows exactly one."""
     at_most_one_of: tuple[tuple[str, ...], ...] = ()

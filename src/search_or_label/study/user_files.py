@@ -47,6 +47,7 @@ from search_or_label.settings.web import FlickrCollection
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Origin
 from search_or_label.study.pixels import PixelHashes
+from search_or_label.study.vocabulary import named_concepts, vocabulary_file
 from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
 NO_CONCEPTS = "The study has no concepts. List them, as in `concepts: [dog, beach]`."
@@ -77,9 +78,10 @@ class UserFiles:
         self.origin = Origin.read(layout)
         self.notes: Notes | None = None
         self.labels_file = config.labels and layout.root / config.labels
+        self._named_concepts = named_concepts(layout, config)
         self.label_table = None
         if self.labels_file:
-            self.label_table = read_label_table(self.labels_file, config.concepts)
+            self.label_table = read_label_table(self.labels_file, self._named_concepts)
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -122,19 +124,19 @@ class UserFiles:
 
     @cached_property
     def concepts(self) -> list[Concept]:
-        concepts, web = list(self.config.concepts), self.config.web
+        concepts, web = list(self._named_concepts), self.config.web
         if not concepts:
             names = concepts_in(self.label_table) if self.label_table is not None else []
             if not names and web and web.folder:
                 names = web_subfolders(self.layout.root / web.folder)
             distinct = {name_key(name): name for name in names}
             concepts = [Concept(name=name) for key, name in distinct.items() if key != BACKGROUND]
+            concepts = named_concepts(
+                self.layout, self.config.model_copy(update={"concepts": concepts})
+            )
         if not concepts and self._needs_concepts:
             raise StudyError(NO_CONCEPTS)
         concepts.sort(key=lambda concept: concept.key)
-        if self.layout.label_store.exists():
-            with LabelStore(self.layout.label_store) as store:
-                concepts = store.identities.with_earlier_names(concepts)
         # A dry run's plan leaves no trace.
         if not self._is_for_a_plan:
             remember_names(self.layout, concepts)
@@ -303,12 +305,13 @@ def remember_names(layout: Layout, concepts: Sequence[Concept]) -> None:
     """A study that cannot be written to can still be read."""
     if layout.label_store.exists():
         with suppress(StoreError), LabelStore(layout.label_store) as store:
-            store.identities.note(concepts)
+            store.identities.note_listed(concepts)
 
 
 def named_files(layout: Layout, config: StudyConfig) -> list[Path]:
     """The tables and lists that the settings name."""
     files = [section.file for section in (config.tags, config.web, *config.spaces) if section]
+    files.append(vocabulary_file(config))
     if not isinstance(config.labels_complete, bool):
         files += map(Path, config.labels_complete)
     return [layout.root / file for file in (config.labels, *files) if file]

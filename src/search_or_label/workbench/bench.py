@@ -18,7 +18,7 @@ from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise, StudyConfig
 from search_or_label.study.folder import NoFeaturesError, StudyFolder, upgrade_audits
 from search_or_label.study.snapshot import Snapshot
-from search_or_label.study.user_files import UserFiles
+from search_or_label.study.user_files import UserFiles, remember_names
 from search_or_label.workbench.background import BackgroundRun
 from search_or_label.workbench.concepts import ConceptEditor
 from search_or_label.workbench.desk import NO_AUDIT, Desk
@@ -197,6 +197,8 @@ class Workbench:
         upgrade_audits(self.layout, self.store)
         if not self.store.has_unnamed_audits:
             self.store.actions.begin()
+            # The store may be new, and must know the terms before the file can be edited.
+            remember_names(self.layout, self._settings[1])
 
     def _inputs(self) -> object:
         """Changes when the user has changed what a run reads."""

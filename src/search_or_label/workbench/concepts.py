@@ -1,14 +1,17 @@
 """Adding, changing and removing concepts as actions, which can be undone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
 from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.store import LabelStore
+from search_or_label.layout import Layout
 from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.editing import ConceptList, edit_concepts
+from search_or_label.study.vocabulary import named_concepts
 
 Settings = Mapping[str, Any]
 
@@ -20,6 +23,7 @@ class ConceptEditor:
         self, file: Path, store: LabelStore, listed: Callable[[], Sequence[Concept]]
     ) -> None:
         self._file, self._store, self._listed = file, store, listed
+        self._layout = Layout(file.parent)
 
     def add(
         self, sender: Sender, given: Settings, along: Callable[[str], None] = lambda _: None
@@ -128,7 +132,7 @@ class ConceptEditor:
 
     def _edit(self, change: Callable[[ConceptList], None]) -> None:
         try:
-            edit_concepts(self._file, self._listed(), change)
+            edit_concepts(self._file, self._listed(), change, partial(named_concepts, self._layout))
         except (BadRequestError, UnknownError):
             raise
         except StudyError as error:
