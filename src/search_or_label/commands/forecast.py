@@ -17,6 +17,7 @@ from search_or_label.features import hardware
 from search_or_label.features.pace import measured_pace, speed_up, usual_pace
 from search_or_label.features.spaces import classic_space
 from search_or_label.features.weights import precision_and_size
+from search_or_label.labels.labels_file import concepts_in
 from search_or_label.settings.inputs import DEFAULT_MODELS, Space
 from search_or_label.study.user_files import UserFiles
 from search_or_label.workflow.workload import DOWNLOADING, EMBEDDING, Work, Workload, web_files
@@ -38,8 +39,11 @@ class Forecast:
     def __init__(self, files: UserFiles) -> None:
         web, photos = files.config.web, files.inventory.scan.photos
         self._photos, self._concepts = len(photos), len(files.concepts)
-        self._has_free_sources = bool(web or files.config.tags)
-        self._has_labels = files.label_table is not None
+        # A concept that has only its name has no job of its own.
+        tagged = sum(map(bool, files.rough_tags[0].values()))
+        self._with_free_sources = self._concepts if web else tagged
+        labelled = [] if files.label_table is None else concepts_in(files.label_table)
+        self._with_labels = min(len(labelled), self._concepts)
         self._downloads = (
             [web_files(web.max_results)] * (self._concepts + 1) if web and web.downloads else []
         )
@@ -56,10 +60,8 @@ class Forecast:
         rules = [*_ONCE, *["fit_basis"] * len(spaces)]
         if "siglip" in spaces:
             rules.append("embed_names")
-        if self._has_free_sources:
-            rules += ["compute_predictors", *["train_free_models"] * len(spaces)] * self._concepts
-        if self._has_labels:
-            rules += ["train_models"] * len(spaces) * self._concepts
+        free = ["compute_predictors", *["train_free_models"] * len(spaces)]
+        rules += free * self._with_free_sources + ["train_models"] * len(spaces) * self._with_labels
         jobs = [
             Work("", _SECONDS_TO_START + _SECONDS_TO_LOAD_A_MODEL * len(paces), is_alone=True),
             *map(load.on_collection, rules),

@@ -25,7 +25,8 @@ from search_or_label.settings.loading import load_config
 from search_or_label.settings.study import StudyConfig
 from search_or_label.study.outline import rival_config
 from search_or_label.study.user_files import UserFiles
-from search_or_label.terminal import command_line, roughly, shown, typed_path, warn
+from search_or_label.study.vocabulary import GENERAL
+from search_or_label.terminal import command_line, counted, roughly, shown, typed_path, warn
 
 _SERVICES = ("commons", "openverse", "flickr")
 _WEB_IMAGES = 200
@@ -37,6 +38,7 @@ _COMMENTS = {
     "photos": "Searched recursively, and written to only by `export --merge` or `--out`.",
     "exclude": "Folders and files to leave out.",
     "videos": "Whether clips are tagged too. Each costs as much as a dozen photos, at most.",
+    "vocabulary": "A Lightroom keyword list, a plain list or a table; or the built-in general.",
     "concepts": "In full: {name: dog, description: not toys, query: pet dog, tags: [puppy]}",
     "web": "Where example images come from. Delete this to call no service.",
     "tags": "Rough tags: a table of image,tag or image,caption; folder names; photos' keywords.",
@@ -47,6 +49,7 @@ _COMMENTS = {
 }
 _UNSET = {
     "exclude": '["scans/**", "*_thumb.jpg"]',
+    "vocabulary": "keywords.txt",
     "web": "{source: commons, contact: you@example.org}",
     "tags": "{file: tags.csv, folders: true, keywords: true}",
     "labels": "labels.csv",
@@ -60,13 +63,18 @@ def execute(arguments: argparse.Namespace) -> None:
             f"{name}: is there already. Edit it, or start the new study in another folder."
         )
     settings: dict[str, Any] = {
+        "vocabulary": _vocabulary(arguments),
         "concepts": split_at_commas(",".join(arguments.concepts)),
         "web": _web(arguments),
         "tags": arguments.tags and _from_study(arguments.tags, arguments.config),
         "labels": arguments.labels and _from_study(arguments.labels, arguments.config),
     }
-    if not (settings["concepts"] or arguments.labels or (settings["web"] or {}).get("folder")):
-        raise StudyError('Name what to tag, as in: --concepts dog beach "stop sign"')
+    is_named = settings["concepts"] or settings["vocabulary"]
+    if not (is_named or arguments.labels or (settings["web"] or {}).get("folder")):
+        raise StudyError(
+            'Name what to tag, as in: --concepts dog beach "stop sign"\n'
+            "Or give a keyword list with --vocabulary FILE, or take --vocabulary general."
+        )
     config = start_study(arguments, settings)
     step = command_line("run", arguments.config)
     if config.web and "commons" in config.web.source and not config.web.contact:
@@ -104,18 +112,30 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     }
     if found := {source: True for source, tagged in at_hand.items() if any(tagged.values())}:
         settings["tags"] = ({"file": settings["tags"]} if "tags" in settings else {}) | found
-    names = settings.get("concepts") or [concept.name for concept in concepts]
-    parents = parents_in(notes.keywords, concepts)
+    # The terms stay in their file, which also says what is below what.
+    own = [concept for concept in concepts if not concept.path]
+    names = settings.get("concepts") or [concept.name for concept in own]
+    parents = parents_in(notes.keywords, own)
     settings["concepts"] = [{"name": n, "parent": parents[n]} if n in parents else n for n in names]
     forecast, choice = Forecast(files), list[str]()
     has_examples = any(name in settings for name in ("web", "tags", "labels"))
     chosen = settings["spaces"]
     if chosen == ["siglip"] and not arguments.spaces:
-        best, choice = _best_space(forecast, has_examples=has_examples)
+        # Few of a long list's terms have examples.
+        best, choice = _best_space(forecast, has_examples=has_examples and not config.vocabulary)
         chosen, settings["spaces"] = [Space.model_validate(best).name], [best]
     write_text(arguments.config, _as_yaml(settings))
 
     listed = ", ".join(names) or "no concept yet"
+    if config.vocabulary:
+        terms = f"{counted(len(concepts) - len(own), 'term')} of {config.vocabulary}"
+        listed = f"{terms}, with {listed}" if names else terms
+        if not any(Space.model_validate(space).embeds_text for space in settings["spaces"]):
+            notices.append(
+                f"`spaces: [{', '.join(chosen)}]` cannot read names, so a term tags no photo until "
+                "it has examples, rough tags or labels. `spaces: [siglip]` can, with the `deep` "
+                "extra."
+            )
     print(f"Wrote {name}: {len(inventory.images):,} photos, and {listed}.")
     if found:
         print(f"The photos' {' and '.join(found)} name some concepts, and serve as rough tags.")
@@ -130,6 +150,15 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
         )
     warn(notices)
     return config
+
+
+def _vocabulary(arguments: argparse.Namespace) -> str | None:
+    if arguments.vocabulary is None:
+        return None
+    if arguments.vocabulary.lower() == GENERAL:
+        return GENERAL
+    file = _from_study(typed_path(arguments.vocabulary), arguments.config)
+    return f"./{file}" if file.lower() == GENERAL else file
 
 
 def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:

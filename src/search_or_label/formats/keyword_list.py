@@ -16,6 +16,7 @@ MOST_TERMS = 10_000
 MOST_LEVELS = 12
 MOST_LETTERS = 100
 MOST_SYNONYMS = 50
+MOST_LINES = 100_000
 MOST_BYTES = 5 * 10**6
 
 _SYNONYMS = re.compile(r"\{([^{}]*)\}")
@@ -105,6 +106,13 @@ class _Tree:
         return term
 
 
+def _refuse_too_long(lines: int, file: Path) -> None:
+    if lines > MOST_LINES:
+        raise StudyError(
+            f"{file}: a keyword list may have {MOST_TERMS:,} terms on {MOST_LINES:,} lines at most."
+        )
+
+
 def _levels(text: str) -> list[str]:
     levels = _BETWEEN_LEVELS.split(_SYNONYMS.sub("", text))
     return [" ".join(level.split()) for level in levels if level.strip()]
@@ -139,6 +147,7 @@ def _checked(word: str) -> str:
 
 def _read_outline(lines: Sequence[str], tree: _Tree) -> None:
     """A line is below the nearest earlier one that is indented less."""
+    _refuse_too_long(len(lines), tree.file)
     entries = [(number, *_split(line)) for number, line in enumerate(lines, 1) if line.strip()]
     entries = [(number, indent, cells) for number, indent, cells in entries if cells]
     by_tabs = any("\t" in indent for _, indent, _ in entries)
@@ -276,6 +285,7 @@ def _rows_of(path: Path, tree: _Tree) -> list[_Row]:
             f"{path}: needs a header with a column keyword, path or level 1, but has: "
             f"{str(error) or 'nothing':.120}. A list without a header must be a .txt file."
         ) from None
+    _refuse_too_long(len(table), path)
     headings = list(map(str, table.columns))
     roles = list(map(_role, headings))
     if "level" in roles:

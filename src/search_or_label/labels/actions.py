@@ -10,7 +10,9 @@ from typing import Any, Literal, NamedTuple
 from search_or_label.errors import UnknownError
 from search_or_label.labels.store_file import WITH_ACTIONS, WITH_BOXES, StoreFile
 
-Kind = Literal["page", "review", "correction", "batch", "import", "add", "edit", "remove"]
+Kind = Literal[
+    "page", "review", "correction", "batch", "import", "add", "edit", "remove", "vocabulary"
+]
 
 _ACTIONS = """SELECT action, annotator, kind, details, at,
     (SELECT annotator FROM undone_actions WHERE action = actions.action) FROM actions"""

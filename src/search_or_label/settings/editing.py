@@ -1,4 +1,4 @@
-"""Changing the concepts or the tiles in a study's file. Its comments and layout stay."""
+"""Changing the concepts, vocabulary or tiles in a study's file. Its comments and layout stay."""
 
 import io
 import re
@@ -14,10 +14,13 @@ from ruamel.yaml.util import load_yaml_guess_indent
 
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
 from search_or_label.files import read_text, written_whole
-from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.loading import load_config, read_config, read_settings
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import StudyConfig
+
+ConceptsOf = Callable[[StudyConfig], Sequence[Concept]]
+"""Gives the concepts that a study would have with these settings."""
 
 
 class ConceptList:
@@ -25,9 +28,14 @@ class ConceptList:
 
     def __init__(self, entries: CommentedSeq) -> None:
         self._entries = entries
+        self._find_places()
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._places
 
     def add(self, name: str, **settings: object) -> None:
         self._refuse_taken(name)
+        self._places[name_key(name)] = len(self._entries)
         self._entries.append(_as_text(name))
         self.change(name, **settings)
 
@@ -60,41 +68,68 @@ class ConceptList:
             entry["name"] = _as_text(new_name)
         else:
             self._entries[place] = _as_text(new_name)
+        self._find_places()
 
-    def remove(self, name: str) -> None:
-        del self._entries[self._place(name)]
+    def remove(self, *names: str) -> None:
+        for place in sorted(map(self._place, names), reverse=True):
+            del self._entries[place]
+        self._find_places()
+
+    def is_only_a_name(self, name: str) -> bool:
+        entry = self._entries[self._place(name)]
+        return not isinstance(entry, dict) or len(entry) == 1
+
+    def _find_places(self) -> None:
+        self._places = concept_numbers(list(map(Concept.model_validate, self._entries)))
 
     def _place(self, name: str) -> int:
-        for place, entry in enumerate(self._entries):
-            if name_key(name) in Concept.model_validate(entry).label_keys:
-                return place
-        raise UnknownError("The study has no such concept.")
+        if name not in self:
+            raise UnknownError("The study has no such concept.")
+        return self._places[name_key(name)]
 
     def _refuse_taken(self, name: str, but: int | None = None) -> None:
-        for place, concept in enumerate(map(Concept.model_validate, self._entries)):
-            if place != but and name_key(name) in concept.label_keys:
-                raise ConflictError(f"The study has that concept already, as '{concept.name}'.")
+        if name in self and self._place(name) != but:
+            holder = Concept.model_validate(self._entries[self._place(name)])
+            raise ConflictError(f"The study has that concept already, as '{holder.name}'.")
 
 
 def edit_concepts(
     path: Path,
     current: Sequence[Concept],
     edit: Callable[[ConceptList], None],
-    concepts_of: Callable[[StudyConfig], Sequence[Concept]] = lambda config: config.concepts,
+    concepts_of: ConceptsOf = lambda config: config.concepts,
 ) -> None:
     """Apply an edit, unless the study would then be invalid.
 
     `current` are the study's concepts, which are written out first if the file lists none and
-    has no vocabulary. `concepts_of` gives those that the study would have with other settings.
+    has no vocabulary.
     """
-    implied = () if read_config(path).vocabulary else current
+    config = read_config(path)
+    own = config.concepts if config.vocabulary else current
 
     def edit_the_list(block: CommentedMap) -> None:
         if not isinstance(block.get("concepts"), CommentedSeq) or not block["concepts"]:
-            block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in implied)
+            block["concepts"] = CommentedSeq(_as_text(concept.name) for concept in own)
         edit(ConceptList(block["concepts"]))
 
-    _edit_setting(path, "concepts", edit_the_list, lambda new: Relations.of(new, concepts_of(new)))
+    _edit_setting(path, "concepts", edit_the_list, concepts_of)
+
+
+def set_vocabulary(
+    path: Path, current: Sequence[Concept], file: str | None, concepts_of: ConceptsOf
+) -> None:
+    """Set it or take it out. The `current` concepts that are no terms stay."""
+    config = read_config(path)
+    if current and not (config.concepts or config.vocabulary):
+        edit_concepts(path, current, lambda _: None)
+
+    def edit(block: CommentedMap) -> None:
+        if file:
+            block["vocabulary"] = _as_text(file)
+        else:
+            del block["vocabulary"]
+
+    _edit_setting(path, "vocabulary", edit, concepts_of)
 
 
 def set_tiles(path: Path, space: str, tiles: int) -> None:
@@ -117,7 +152,7 @@ def _edit_setting(
     path: Path,
     setting: str,
     edit: Callable[[CommentedMap], None],
-    check: Callable[[StudyConfig], object] = lambda _: None,
+    concepts_of: ConceptsOf | None = None,
 ) -> None:
     """`edit` gets a mapping that has the setting, and no other line is written anew."""
     lines = read_text(path).splitlines(keepends=True)
@@ -131,11 +166,13 @@ def _edit_setting(
     round_trip.indent(sequence=indent or 2, offset=offset or 0)
     edit(block)
     round_trip.dump(block, edited := io.StringIO())
-    lines[span] = [edited.getvalue()]
+    lines[span] = [edited.getvalue()] if block else []
     with written_whole(path.resolve()) as partial:
         partial.write_text("".join(lines), encoding="utf-8")
         try:
-            check(load_config(read_settings(partial), path.name))
+            config = load_config(read_settings(partial), path.name)
+            if concepts_of:
+                Relations.of(config, concepts_of(config))
         except StudyError as error:
             raise BadRequestError(f"That would leave the study invalid. {error}") from None
         shutil.copymode(path, partial)
@@ -143,7 +180,7 @@ def _edit_setting(
 
 def _lines_of(setting: str, text: str) -> slice:
     """The lines of a setting, or without it the empty place at the end."""
-    lines, root = text.splitlines(), yaml.compose(text)
+    lines, root = text.splitlines(), yaml.compose(text, yaml.CSafeLoader)
     if not isinstance(root, yaml.MappingNode) or root.flow_style:
         return slice(0, len(lines))
     starts = [key.start_mark.line for key, _ in root.value] + [len(lines)]

@@ -18,7 +18,7 @@ MOST_VALUES = 500_000
 _MOST_LEVELS = 50
 
 
-class _AsTyped(yaml.SafeLoader):
+class _AsTyped(yaml.CSafeLoader):
     """Leaves numbers and dates as text, for each setting to read as the type that it needs.
 
     YAML alone would make 1.1 of a concept called 1.10, and 90 of `budget_hours: 1:30`.

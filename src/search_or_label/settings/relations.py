@@ -14,6 +14,9 @@ from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.study import StudyConfig
 
+_MOST_FOR_A_DENSE_PRODUCT = 100
+"""Among more concepts, each is related to few, and picking those out is quicker."""
+
 
 @dataclass(frozen=True)
 class Relations:
@@ -176,17 +179,23 @@ class Relations:
         if fill:
             for rows in map(self.rows, self.one_of):
                 possible[rows] |= ~np.isnan(strength[rows])
-        chosen, barred = np.zeros_like(wanted), _reach(self.implies, barred)
-        priority = np.nan_to_num(strength) + 2 * wanted
-        candidates = possible & ~barred
+        possible &= ~_reach(self.implies, barred)
+        # Only those that exclude any other have to take turns. In a keyword list, few do.
+        rivals = np.flatnonzero(self.excludes.any(axis=1))
+        implies, excludes = (own[np.ix_(rivals, rivals)] for own in (self.implies, self.excludes))
+        priority = np.nan_to_num(strength[rivals]) + 2 * wanted[rivals]
+        candidates = possible[rivals]
+        chosen = np.zeros_like(candidates)
         while candidates.any():
             best = np.where(candidates, priority, -np.inf).argmax(axis=0)
-            chosen |= self.implies[best].T & candidates.any(axis=0)
-            barred |= self.excludes[best].T & candidates.any(axis=0)
-            candidates &= ~chosen & ~barred
-        return chosen
+            chosen |= implies[best].T & candidates.any(axis=0)
+            candidates &= ~chosen & ~excludes[best].T
+        possible[rivals] = chosen
+        return _reach(self.implies.T, possible)
 
 
 def _reach(matrix: Bools, marked: Bools) -> Bools:
     """The product of two boolean matrices, which NumPy computes far faster in floats."""
-    return matrix.astype(np.float32) @ marked.astype(np.float32) > 0
+    if len(matrix) <= _MOST_FOR_A_DENSE_PRODUCT:
+        return matrix.astype(np.float32) @ marked.astype(np.float32) > 0
+    return np.array([marked[row].any(axis=0) for row in matrix])

@@ -28,6 +28,12 @@ def read_keywords(file: Path) -> list[Term]:
     return [term for term in read_keyword_list(file) if term.is_keyword]
 
 
+def terms_by_path(layout: Layout, config: StudyConfig) -> dict[tuple[str, ...], Term]:
+    """The keywords of a study's vocabulary. A concept with such a `path_key` is that term."""
+    file = vocabulary_file(config)
+    return {path_key(term.path): term for term in read_keywords(layout.root / file)} if file else {}
+
+
 def general_concepts() -> list[Concept]:
     """The built-in vocabulary, in the order of its file."""
     return list(_general_concepts())
@@ -41,8 +47,7 @@ def _general_concepts() -> list[Concept]:
 
 def named_concepts(layout: Layout, config: StudyConfig) -> list[Concept]:
     """Each has the former names that the label store remembers for it."""
-    file, entries = vocabulary_file(config), list(config.concepts)
-    terms = read_keywords(layout.root / file) if file else []
+    terms, entries = list(terms_by_path(layout, config).values()), config.concepts
     if not layout.label_store.exists():
         return _as_concepts(terms, name_terms(terms, entries), entries)
     with LabelStore(layout.label_store) as store:

@@ -26,6 +26,7 @@ from search_or_label.workbench.dispatcher import Dispatcher
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.people import People
 from search_or_label.workbench.pictures import PhotoReader
+from search_or_label.workbench.vocabulary import VocabularyEditor
 
 Result = TypeVar("Result")
 
@@ -63,6 +64,7 @@ class Workbench:
             self.store = exits.enter_context(LabelStore(self.layout.label_store))
             self._begin_log()
             self.concepts = ConceptEditor(self.file, self.store, lambda: self.settings()[1])
+            self.vocabulary = VocabularyEditor(self.file, self.store, lambda: self.settings()[1])
             self.desk, self.people = Desk(self.layout.desk), People(self.store.annotators())
             self.dispatcher = Dispatcher(self.folder, self.store, self.desk, self._aim.method)
             exits.callback(self.dispatcher.close)
@@ -117,10 +119,10 @@ class Workbench:
         with self._turns[hash(key) % len(self._turns)]:
             return self.store.actions.done_for(key) or act()
 
-    def edit(self, key: str | None, change: Callable[[ConceptEditor], str]) -> str:
+    def edit(self, key: str | None, change: Callable[[ConceptEditor], Result]) -> Result | str:
         """Change the concepts in the study's file. The next request sees them."""
 
-        def in_turn() -> str:
+        def in_turn() -> Result:
             with self._editing:
                 return change(self.concepts)
 
@@ -187,7 +189,8 @@ class Workbench:
         if not undo and self.store.actions.is_replaced(action):
             raise ConflictError("That page has been saved again since. Undo that first.")
         if undo == (action.undone_by is None):
-            self.concepts.reverse(action, undo=undo)
+            editor = self.vocabulary if action.kind == "vocabulary" else self.concepts
+            editor.reverse(action, undo=undo)
         self.dispatcher.reverse([action], sender, undo=undo)
         self._refused.pop(action.id, None)
         return action.id

@@ -12,9 +12,21 @@ _VERDICTS = {PRESENT: "shows", ABSENT: "does not show", NOT_JUDGED: "may show"}
 
 def describe(action: Action, said: Sequence[Said], today: Callable[[str], str]) -> str:
     """`today` gives the name that a concept has now."""
+    in_batch = [part for part in said if part.purpose == "batch"]
+    photos = counted(_photos(in_batch), "photo")
+    if action.kind == "vocabulary":
+        terms = counted(action.details["terms"], "term")
+        return f"Added the keyword list {action.details['after']}, with {terms}"
+    if action.kind == "add" and in_batch:
+        has = in_batch[0].state == PRESENT
+        done = f"tagged {photos} with it" if has else f"took it off {photos}"
+        return f"{_of_a_concept(action)}, and {done}"
     if action.kind in {"add", "edit", "remove"}:
         return _of_a_concept(action)
     concepts = _named([today(part.concept) for part in said])
+    if in_batch:
+        has = in_batch[0].state == PRESENT
+        return f"Tagged {photos} with {concepts}" if has else f"Took {concepts} off {photos}"
     if action.kind == "import":
         what = "answer" if any(part.purpose == "machine" for part in said) else "label"
         return f"Imported {counted(_photos(said), what)}{(said and f' for {concepts}') or ''}"
@@ -52,6 +64,8 @@ def _of_a_correction(said: Sequence[Said], concept: str) -> str:
 
 def _of_a_concept(action: Action) -> str:
     before, after = (action.details.get(side, {}) for side in ("before", "after"))
+    if kept := [addition["after"]["name"] for addition in action.details.get("kept", ())]:
+        return f"Kept the suggestion{'s' if len(kept) > 1 else ''} {_named(kept)}"
     if action.kind == "add":
         return f"Added the concept {after['name']}"
     if action.kind == "remove":

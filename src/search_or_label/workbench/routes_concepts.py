@@ -6,9 +6,11 @@ from search_or_label.library.boxes import split_fragment
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import (
     ConceptChange,
+    Keeping,
     Key,
     Name,
     NewConcept,
+    VocabularyFile,
 )
 from search_or_label.workbench.replies import Json
 
@@ -35,5 +37,19 @@ def concept_routes(bench: Workbench) -> APIRouter:
     def remove_concept(concept: str, annotator: Name | None = None, key: Key = None) -> Json:
         sender = bench.sender(annotator, key)
         return {"action": bench.edit(key, lambda own: own.remove(sender, concept))}
+
+    @api.post("/suggestions")
+    def keep_suggestions(keeping: Keeping, key: Key = None) -> Json:
+        sender = bench.sender(keeping.annotator, key)
+        action = bench.edit(key, lambda own: own.keep(sender, keeping.names))
+        kept = bench.store.actions[action].details.get("kept", []) if action else []
+        return {"action": action, "kept": [addition["after"]["name"] for addition in kept]}
+
+    @api.post("/vocabulary")
+    def upload_vocabulary(file: VocabularyFile, key: Key = None) -> Json:
+        sender = bench.sender(file.annotator, key)
+        action = bench.edit(key, lambda _: bench.vocabulary.upload(sender, file.name, file.content))
+        details = bench.store.actions[action].details
+        return {"action": action, "file": details.get("after"), "terms": details.get("terms")}
 
     return api
