@@ -119,7 +119,7 @@ def test_photos_outside_the_pool_are_scored_and_tagged_like_those_in_it(monkeypa
         for page in BudgetPolicy(collection.tags(rows, cache)).pages_of(0):
             rows += collection.true_answers(0, page.images)
     tags, truth = collection.tags(rows, cache), collection.truth[:, 0]
-    is_in_pool = np.isin(np.arange(3000), Pool.of(tags, 0).photos)
+    is_in_pool = np.isin(np.arange(3000), Pool.of(tags, 0, np.ones(3000, bool)).photos)
     assert is_in_pool.sum() == 600
     assert is_in_pool[tags.labels[0].answered].all()
     tagged, shown = tags[0].tagged[~is_in_pool], truth[~is_in_pool]

@@ -7,8 +7,8 @@ from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.library.finder import PhotoFinder
 
 
-def labels_of(rows, photos, concepts=1, hashes=None, **options):
+def labels_of(rows, photos, concepts=1, hashes=None, bursts=None, **options):
     """`rows` are (concept, photo, state, annotator, purpose) and any box, oldest first."""
     cells = [[*row[:5], np.nan, *(row[5] if row[5:] else [None] * 5)] for row in rows]
     table = pd.DataFrame(cells, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[5:], float))
-    return Labels(table, PhotoFinder(map(str, range(photos)), hashes), concepts, **options)
+    return Labels(table, PhotoFinder(map(str, range(photos)), hashes, bursts), concepts, **options)

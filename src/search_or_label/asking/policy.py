@@ -15,10 +15,12 @@ from search_or_label.asking.tasks import BrowseTask, even_pages
 from search_or_label.asking.value import Pool, shortlist, varied
 from search_or_label.labels.annotators import has_proved_itself
 from search_or_label.labels.answers import LABELS_FILE
+from search_or_label.labels.stacks import one_per_stack, with_stacks
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.models.evidence import FREE_MODELS
+from search_or_label.quality.batches import FEWEST_CHECKS
 from search_or_label.quality.outlook import LEAST_GAIN_PER_HOUR, F1Terms, seconds_to_answer
-from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.quality.probe import PROBE_SIZE, probe_order, uniform
 from search_or_label.quality.tags import Tags
 
 PAGE_SIZE = 24
@@ -71,8 +73,11 @@ class BudgetPolicy:
 
     def pages_of(self, concept: int) -> list[BrowseTask]:
         """The next round for one concept, whether or not it pays."""
-        pool = Pool.of(self.tags, concept)
-        asked = ~self._open(concept)[pool.photos]
+        if check := self._check_of_batches(concept):
+            return check
+        is_open, described = self._open(concept), self.tags.model.frames.described
+        pool = Pool.of(self.tags, concept, one_per_stack(self._stacks, is_open, described))
+        asked = ~is_open[pool.photos]
         if asked.all():
             return []
         labels = self.tags.labels[concept]
@@ -93,7 +98,7 @@ class BudgetPolicy:
         size = min(int(_PROBE_AS_SHARE_OF_LABELS * self.tags.labels[concept].seen), _LARGEST_PROBE)
         if size < _FEWEST_ON_A_PROBE_PAGE:
             return []
-        described = np.flatnonzero(self.tags.model.frames.described)
+        described = np.flatnonzero(one_per_stack(self._stacks, self.tags.model.frames.described))
         scores = {name: all_[described] for name, all_ in self.tags.model[concept].scores.items()}
         probe = described[probe_order(scores, self.tags.keys[described])[:size]]
         unasked = probe[self._open(concept)[probe]]
@@ -102,6 +107,24 @@ class BudgetPolicy:
             if len(unasked) >= _FEWEST_ON_A_PROBE_PAGE
             else []
         )
+
+    @property
+    def _stacks(self) -> Ints:
+        return self.tags.labels.finder.stacks
+
+    def _check_of_batches(self, concept: int) -> list[BrowseTask]:
+        """A random page of the batches that leave the figures in doubt, unless one is in hand."""
+        tags = self.tags.without_promise(concept)
+        if not len(tags.to_check):
+            return []
+        doubted, in_hand = np.zeros_like(tags.tagged), self._in_hand(concept)
+        doubted[tags.to_check] = True
+        doubted &= self.tags.model.frames.described & ~tags.labels.answered
+        photos = np.flatnonzero(one_per_stack(self._stacks, doubted & ~in_hand))
+        if not len(photos) or np.sum(doubted & in_hand) >= FEWEST_CHECKS:
+            return []
+        drawn = photos[np.argsort(uniform(self.tags.keys[photos]), kind="stable")[: self.page_size]]
+        return [BrowseTask(concept, tuple(drawn.tolist()), checks_batches=True)]
 
     def _share_to_explore(self, concept: int, chances: Floats) -> float:
         """How much of a round goes to photos of other kinds than the model would ask about."""
@@ -119,15 +142,16 @@ class BudgetPolicy:
         for page in self.reserved:
             if page.concept == concept:
                 in_hand[list(page.images)] = True
-        return in_hand
+        return with_stacks(in_hand, self._stacks)
 
     def _open(self, concept: int) -> Bools:
-        """An answer counts for every copy of a photo, so only the first is asked about."""
-        labels = self.tags.labels
-        is_open = ~(labels[concept].answered | self._in_hand(concept) | labels.finder.repeats)
-        if len(denied := labels[concept].denied_in_part):
+        """An answer counts for a whole stack, so only one of its photos is asked about."""
+        labels = self.tags.labels[concept]
+        unanswered = ~(labels.answered | self._in_hand(concept)) & self.tags.model.frames.described
+        is_open = one_per_stack(self._stacks, unanswered)
+        if len(denied := labels.denied_in_part):
             # After a no to a crop, the rest of the photo waits unless it would be tagged.
-            fresh = is_open & self.tags.model.frames.described
+            fresh = is_open.copy()
             fresh[denied] &= self.tags.without_promise(concept).tagged[denied]
             return fresh if fresh.any() else is_open
         return is_open
@@ -159,11 +183,10 @@ class BudgetPolicy:
     def _open_to_doubt(self, concept: int) -> Ints:
         """The labels file is corrected in review, and an implied answer through its source."""
         labels = self.tags.labels[concept]
-        answers = labels.answers
+        answers = labels.answers.independent
         is_file = np.array([name == LABELS_FILE for name in answers.names], dtype=bool)
-        looks = answers.rows(~answers.implied & ~is_file[answers.annotators]).counts()
-        is_free = ~(self._in_hand(concept) | self.tags.labels.finder.repeats)
-        is_free &= self.tags.model.frames.described
+        looks = answers.rows(~is_file[answers.annotators]).counts()
+        is_free = ~self._in_hand(concept) & self.tags.model.frames.described
         is_free &= answers.corrected == NOT_JUDGED
-        is_free[labels.denied_in_part] = False
+        is_free[labels.denied_in_part] = is_free[labels.batches.photos] = False
         return np.flatnonzero((looks > 0) & (looks < _MOST_LOOKS) & is_free)

@@ -20,6 +20,8 @@ class BrowseTask:
     """For a second look: who gave the doubtful answers, and so had better not take it."""
     crops: Mapping[int, Box] = field(default_factory=dict, compare=False)
     """For the images in which the concept would be too small to see, the part to show."""
+    checks_batches: bool = field(default=False, compare=False)
+    """Its images are a random few of those that batches have decided."""
 
 
 @dataclass(frozen=True)

@@ -64,8 +64,8 @@ class Pool:
     coordinates: Callable[[Ints], Floats]
 
     @classmethod
-    def of(cls, tags: Tags, concept: int) -> Self:
-        photos = np.flatnonzero(tags.model.frames.described)
+    def of(cls, tags: Tags, concept: int, candidates: Bools) -> Self:
+        photos = np.flatnonzero(candidates)
         if len(photos) > _MOST_PHOTOS:
             photos = np.sort(
                 photos[np.argpartition(tags.keys[photos], _MOST_PHOTOS)[:_MOST_PHOTOS]]
@@ -111,6 +111,8 @@ def shortlist(pool: Pool, asked: Bools, rates: Rates, timings: Timings, size: in
     log_odds, chances, keys = pool.log_odds, pool.chances, pool.keys
     seconds = seconds_to_answer(chances, rates, timings)
     direct = F1Terms.of(pool.tags.bands).gain_of_answers(chances, rates)
+    if (sizes := pool.tags.labels.stack_sizes) is not None:
+        direct *= sizes[pool.photos]
     for_ranking = _information(sigmoid(log_odds.astype(np.float64)), rates)
     luck = (keys.astype(np.float64) + 1) / 2.0**64
     promises = (for_ranking / seconds) ** 4 / luck, direct / seconds, chances**0.25 / luck

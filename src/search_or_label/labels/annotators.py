@@ -96,7 +96,7 @@ def anybody_errs(answers: Answers, rates: Mapping[str, Rates]) -> bool:
 
 def weight_of_evidence(answers: Answers, rates: Mapping[str, Rates]) -> Floats:
     """Return (photos,): the log-odds that the answers add to a photo's, or 0 if there are none."""
-    if not len(answers.photos) and (answers.or_left_alone(answers.corrected) == NOT_JUDGED).all():
+    if answers.is_empty:
         # Most of a thousand concepts have no answer, and this takes no memory.
         return np.broadcast_to(0.0, len(answers.corrected))
     proven = [astuple(rates.get(name, Rates()).proven())[:3] for name in answers.names]
@@ -132,7 +132,7 @@ def typical_rates(concepts: Sequence[Answers], rates: Mapping[str, Rates]) -> Ra
     """What to expect of the next answer: the proven rates of the people who answered so far."""
     counts: Counter[str] = Counter()
     for answers in concepts:
-        given = np.bincount(answers.annotators[~answers.implied], minlength=len(answers.names))
+        given = np.bincount(answers.independent.annotators, minlength=len(answers.names))
         counts += Counter(dict(zip(answers.names, given.tolist(), strict=True)))
     del counts[LABELS_FILE]
     if not counts:
@@ -149,7 +149,7 @@ def has_proved_itself(scores: Floats | None, answers: Answers) -> bool:
     if scores is None:
         return False
     # A correction or an example that nobody was asked for is no test.
-    asked = answers.rows(~answers.implied)
+    asked = answers.independent
     photos = np.flatnonzero(~np.isnan(scores) & (asked.counts() > 0))
     marks = asked.latest()[photos[np.argsort(-scores[photos], kind="stable")]] == PRESENT
     if marks.all() or not marks.any():
@@ -181,7 +181,7 @@ def estimate_rates(
 
 
 def _has_second_opinions(answers: Answers) -> bool:
-    counts = answers.rows(~answers.implied).counts()
+    counts = answers.independent.counts()
     return bool((counts > 1).any() or (counts[answers.corrected != NOT_JUDGED] > 0).any())
 
 
@@ -203,7 +203,7 @@ class _Cells(NamedTuple):
         if scores is not None:
             scored = ~np.isnan(scores)
             standard[scored] = normalise(scores[scored])
-        answers = answers.rows(~answers.implied)
+        answers = answers.independent
         photos = sample(answers.counts() > 0, keys, most)
         kept = answers.among(photos)
         numbers = np.searchsorted(names, kept.names)[kept.annotators]

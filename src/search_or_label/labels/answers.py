@@ -1,13 +1,14 @@
 """People's answers about one concept, as arrays over today's photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Ints, States
+from search_or_label.labels.stacks import no_photos
 
 LABELS_FILE = "labels file"
 """The annotator of whatever the `labels` setting holds."""
@@ -23,6 +24,8 @@ class Answers:
         corrected: (photos,) What a person has settled deliberately, in review.
         left_alone: (photos,) Where nobody has answered, the tag or its lack that somebody saw
             while putting others right, and did not change.
+        dependent: The numbers of the photos whose answers tell nothing new, as another photo of
+            their stack counts for it.
     """
 
     photos: Ints
@@ -32,6 +35,7 @@ class Answers:
     names: Sequence[str]
     corrected: States
     left_alone: States
+    dependent: Ints = field(default_factory=no_photos)
 
     @classmethod
     def none(cls, photos: int) -> Self:
@@ -57,6 +61,20 @@ class Answers:
             names=names,
         )
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether nobody has said or seen anything."""
+        if len(self.photos):
+            return False
+        return all(
+            s.max(initial=NOT_JUDGED) == NOT_JUDGED for s in (self.corrected, self.left_alone)
+        )
+
+    @property
+    def independent(self) -> Self:
+        """The rows that each test their author: none that is implied, and one photo a stack."""
+        return self.rows(~self.implied & ~np.isin(self.photos, self.dependent))
+
     def counts(self) -> Ints:
         """(photos,) How many answers each has."""
         return np.bincount(self.photos, minlength=len(self.corrected))
@@ -79,6 +97,7 @@ class Answers:
             photos=places[kept.photos],
             corrected=self.corrected[photos],
             left_alone=self.left_alone[photos],
+            dependent=np.flatnonzero(np.isin(photos, self.dependent)),
         )
 
     @cached_property

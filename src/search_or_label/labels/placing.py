@@ -11,6 +11,7 @@ import pandas as pd
 from search_or_label.arrays import ABSENT, PRESENT, Bools
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.answers import LABELS_FILE
+from search_or_label.labels.batches import told_apart
 from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.labels.settling import EXAMPLE, LISTED
 from search_or_label.library.boxes import Box, split_fragment
@@ -85,7 +86,10 @@ class Placer:
         table = _without_retold(placed[placed["photo"] != NO_PHOTO])
         denials = [*_untyped(table), *_unchosen(table, self._relations)]
         if denials:
-            table = pd.concat([table, *denials]).sort_values("answer", kind="stable")
+            table = pd.concat([table, *denials]).sort_values(
+                "answer", kind="stable", ignore_index=True
+            )
+        table = told_apart(table, self._relations)
         table = table.loc[table["concept"] != NO_CONCEPT, COLUMNS]
         if len(self._listed_rows):
             table = pd.concat([self._listed_rows, table], ignore_index=True)

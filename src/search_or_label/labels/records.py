@@ -13,11 +13,29 @@ from search_or_label.settings.study import Promise
 
 Mode = Literal["browse", "tag"]
 Purpose = Literal[
-    "probe", "model", "complete", "review", "machine", "audit", "seen", "withdrawn", "retracted"
+    "probe",
+    "model",
+    "complete",
+    "review",
+    "machine",
+    "audit",
+    "seen",
+    "withdrawn",
+    "retracted",
+    "batch",
+    "check",
 ]
 
-BUDGETED: tuple[Purpose, ...] = ("probe", "model")
+BATCH: Purpose = "batch"
+"""The purpose of a selection that was tagged or untagged as a whole."""
+CHECK: Purpose = "check"
+"""That of a page of a batch's photos, drawn at random."""
+
+BUDGETED: tuple[Purpose, ...] = ("probe", "model", CHECK)
 """The tasks whose time counts against `budget_hours`."""
+
+FOR_STACKS: tuple[Purpose, ...] = ("probe", "model", "complete", "review", "machine")
+"""The tasks that ask once for a burst. Any other answer is about its photo and the exact copies."""
 
 CORRECTION = "correction"
 """The method of whatever nobody was asked for. In a `Record`, it is such a review's purpose."""

@@ -8,6 +8,9 @@ A retraction voids only those of its own annotator.
 
 A no to a crop is no label, as the concept may be elsewhere in the photo. Until somebody answers for
 the whole photo, it stands in for one where models are trained and tested, and nowhere else.
+
+An answer to a page also counts for the photos of its stack that have none of their own. A batch is
+no label: it lies over them, until somebody answers for that photo.
 """
 
 from collections.abc import Mapping
@@ -21,15 +24,18 @@ from numpy.typing import NDArray
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
-from search_or_label.labels.records import BUDGETED, CORRECTION
+from search_or_label.labels.batches import BatchRows, lots_of
+from search_or_label.labels.records import BATCH, BUDGETED, CHECK, CORRECTION, FOR_STACKS
+from search_or_label.labels.stacks import no_photos, one_per_stack, stack_mates, stack_sizes
 from search_or_label.library.boxes import BoxedAnswers
 from search_or_label.library.finder import PhotoFinder
 
 LISTED, EXAMPLE = "file", "example"
 """The `purpose` of a row of the labels file, and of one of a concept's `examples`."""
 
-REVIEWS = ("review", CORRECTION, EXAMPLE)
+REVIEWS = ("review", CORRECTION, EXAMPLE, CHECK)
 
+_OF_ONE_SHOT = (CORRECTION, EXAMPLE, CHECK, "audit")
 _FEWEST_NEGATIVES = 5
 """A list with fewer, and with more positives than negatives, is a list of positives."""
 _CORRECTIONS_WORTH_PAGES = 20
@@ -51,6 +57,11 @@ class ConceptLabels:
         spotted: The numbers of the photos that were corrected among others which were left alone.
         verdicts: The reviews, and the audit's answers that stand, which `answers` leaves out.
         boxes: For each positive that has one its latest box, and the crops behind `denied_in_part`.
+        inherited: The numbers of the photos that were answered only through another of their stack.
+        stack_sizes: How many photos each one's stack has, unless all are alone.
+        batches: What batches say, where no later answer has overruled them.
+        checks: The answers about photos that were drawn from batches.
+        overruled: The numbers of the photos that were in a batch until somebody answered.
         digest: Of all that these were settled from.
     """
 
@@ -61,10 +72,20 @@ class ConceptLabels:
     answers: Answers
     machines: Mapping[str, Floats]
     purposes: frozenset[str]
-    spotted: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+    spotted: Ints = field(default_factory=no_photos)
     verdicts: "Votes | None" = None
     boxes: BoxedAnswers = field(default_factory=BoxedAnswers)
+    inherited: Ints = field(default_factory=no_photos)
+    stack_sizes: Ints | None = None
+    batches: BatchRows = field(default_factory=BatchRows)
+    checks: BatchRows = field(default_factory=BatchRows)
+    overruled: Ints = field(default_factory=no_photos)
     digest: str = ""
+
+    @property
+    def decided(self) -> States:
+        """All that people have decided: the labels, and the batches over them."""
+        return self.batches.over(self.states)
 
     @cached_property
     def denied_in_part(self) -> Ints:
@@ -89,6 +110,12 @@ class ConceptLabels:
         whole = answers.rows(~np.isin(answers.photos, photos))
         return replace(whole, corrected=corrected, left_alone=left_alone)
 
+    @property
+    def singled_out(self) -> Ints:
+        """The numbers of the photos that have been judged apart from their bursts."""
+        own = self.verdicts
+        return own.photos[np.isin(own.purposes, _OF_ONE_SHOT)] if own else no_photos()
+
     def last_reviewer(self, photo: int) -> str | None:
         own = self.verdicts and self.verdicts.rows(self.verdicts.photos == photo)
         return own.names[own.annotators[-1]] if own and len(own.photos) else None
@@ -105,17 +132,37 @@ class ConceptLabels:
                 said[photo].pop(own.names[who], None)
                 if state != NOT_JUDGED:
                     said[photo][own.names[who]] = bool(state == PRESENT)
+        for photo in np.intersect1d(photos, self.inherited):
+            said[photo].clear()
+        batched = self.batches.rows(np.isin(self.batches.photos, photos))
+        for photo, author, state in zip(
+            batched.photos, batched.authors, batched.states, strict=True
+        ):
+            said[photo][author] = bool(state == PRESENT)
         return [said[photo] for photo in photos.tolist()]
 
     @cached_property
     def implied(self) -> Bools:
         """Nobody was asked: the label follows from one of another concept."""
+        if not self.answers.implied.any():
+            return np.broadcast_to(False, len(self.states))
         return self.answers.rows(self.answers.implied).counts() > 0
+
+    @property
+    def asked(self) -> Bools:
+        """Somebody has answered for this very photo and concept."""
+        asked = self.answered & ~self.implied
+        asked[self.inherited] = False
+        return asked
 
     @property
     def unsampled(self) -> Bools:
         """The labels that are no sample of anything."""
-        return self.handpicked | self.implied
+        if not (self.answers.implied.any() or len(self.answers.dependent)):
+            return self.handpicked
+        unsampled = self.handpicked | self.implied
+        unsampled[self.answers.dependent] = True
+        return unsampled
 
     @cached_property
     def glanced_at(self) -> Bools | None:
@@ -124,32 +171,40 @@ class ConceptLabels:
         A glance at the top of a ranking that is mostly right is nearly all positives. A model or
         a cut that was fitted to it would reach far into the photos that nobody saw.
         """
-        left_alone, denied = self.answers.left_alone, np.sum(self.presumed[self.spotted] == ABSENT)
+        if self.answers.is_empty:
+            return None
+        spotted = np.setdiff1d(self.spotted, self.answers.dependent)
+        left_alone, denied = self.answers.left_alone, np.sum(self.presumed[spotted] == ABSENT)
         is_mostly_wrong = denied >= max(np.sum(left_alone == PRESENT), _FEWEST_NEGATIVES)
         glanced = left_alone != NOT_JUDGED
         glanced[self.spotted] = True
-        is_enough = is_mostly_wrong or len(self.spotted) >= _CORRECTIONS_WORTH_PAGES
+        is_enough = is_mostly_wrong or len(spotted) >= _CORRECTIONS_WORTH_PAGES
         return glanced if glanced.any() and not is_enough else None
 
     @property
     def sample(self) -> States:
         """The labels that can stand for other photos, with what was left alone among them."""
+        if self.answers.is_empty:
+            return self.states
         states = self.answers.or_left_alone(self.presumed)
         left_out = self.unsampled if self.glanced_at is None else self.unsampled | self.glanced_at
         return np.where(left_out, NOT_JUDGED, states).astype(np.int8)
 
     @cached_property
     def disputed(self) -> Bools:
-        answers = self.answers
+        if not len((answers := self.answers).photos):
+            return np.broadcast_to(False, len(self.states))
         return answers.saying(True) & answers.saying(False) & (answers.corrected == NOT_JUDGED)
 
     @cached_property
     def found(self) -> int:
-        return int(np.count_nonzero(self.states == PRESENT))
+        """As `seen`, for the positives."""
+        return int(np.sum(self.states == PRESENT) - np.sum(self.states[self.inherited] == PRESENT))
 
     @cached_property
     def seen(self) -> int:
-        return int(np.count_nonzero(self.answered)) + len(self.denied_in_part)
+        """How many photos are answered. An answer for a stack counts once."""
+        return int(np.sum(self.answered)) + len(self.denied_in_part) - len(self.inherited)
 
     @property
     def has_ranked_photos(self) -> bool:
@@ -195,29 +250,57 @@ class Votes:
     def denies_a_crop(self) -> Bools:
         return self.has_box & (self.states == ABSENT)
 
+    @property
+    def is_batch(self) -> Bools:
+        return np.char.startswith(self.purposes, BATCH)
+
+    def last_rows(self, among: Bools, photos: Ints) -> Ints:
+        """For each of some photos, the last of these rows that is about it, or -1."""
+        last = pd.Series(np.flatnonzero(among), self.photos[among]).groupby(level=0).max()
+        return last.reindex(photos, fill_value=-1).to_numpy()
+
     def is_latest(self) -> Bools:
         """Whether that annotator said nothing later about that photo."""
         return ~pd.Index(self.pairs()).duplicated(keep="last")
 
-    def with_copies(self, finder: PhotoFinder) -> Self:
-        """Repeat each row for those exact copies of its photo that have no row of their own.
+    def inherited(self, finder: PhotoFinder, answered: Ints | None = None) -> tuple[Self, Ints]:
+        """Repeat each row for the photos of its stack that have no answer of their own.
 
-        A review is repeated for every copy.
+        An exact copy takes any row, and a review or a batch even if it has an answer. Another
+        shot of the burst takes only those `FOR_STACKS`.
+
+        Args:
+            answered: Further photos that have their own, in the labels file.
+
+        Also returns the photos whose answers are all inherited.
         """
-        if not (len(self.photos) and finder.repeats.any()):
-            return self
-        copies = np.flatnonzero(finder.with_copies(finder.repeats))
-        pairs = pd.merge(
-            pd.DataFrame({"row": range(len(self.photos)), "picture": finder.firsts[self.photos]}),
-            pd.DataFrame({"copy": copies, "picture": finder.firsts[copies]}),
+        rows, mates = stack_mates(self.photos, finder.stacks)
+        if not len(rows):
+            return self, mates
+        is_withdrawal, is_batch = self.purposes == "withdrawn", self.is_batch
+        is_answer, is_copy = (
+            ~is_withdrawal & ~is_batch,
+            finder.firsts[mates] == finder.firsts[self.photos[rows]],
         )
-        rows, targets = pairs["row"].to_numpy(), pairs["copy"].to_numpy()
-        is_wanted = np.isin(self.purposes[rows], REVIEWS) | ~np.isin(targets, self.photos)
-        is_wanted &= targets != self.photos[rows]
-        rows = np.append(np.arange(len(self.photos)), rows[is_wanted])
-        order = np.argsort(rows, kind="stable")
-        photos = np.append(self.photos, targets[is_wanted])
-        return replace(self.rows(rows[order]), photos=photos[order])
+        own = self.photos[is_answer]
+        to_copy = (np.isin(self.purposes, REVIEWS) | ~is_answer)[rows] | ~np.isin(mates, own)
+
+        # Once a shot has been judged by itself, a review of it says nothing of the others.
+        corrected_at = self.last_rows(np.isin(self.purposes, _OF_ONE_SHOT), self.photos)
+        is_single = (self.purposes == "review") & (corrected_at >= 0)
+        is_single &= corrected_at < np.arange(len(is_single))
+        judged = finder.firsts[own if answered is None else np.append(own, answered)]
+        to_shot = (np.isin(self.purposes, FOR_STACKS) & ~is_single)[rows]
+        to_shot &= ~np.isin(finder.firsts[mates], judged)
+        pictures = replace(self, photos=finder.firsts[self.photos])
+        to_shot &= rows > pictures.last_rows(is_withdrawal, finder.firsts[mates])
+
+        is_passed_on = np.where(is_copy, to_copy, to_shot)
+        rows, mates = rows[is_passed_on], mates[is_passed_on]
+        all_rows = np.append(np.arange(len(self.photos)), rows)
+        order = np.argsort(all_rows, kind="stable")
+        votes = replace(self.rows(all_rows[order]), photos=np.append(self.photos, mates)[order])
+        return votes, np.setdiff1d(mates[is_answer[rows]], own)
 
 
 def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptLabels:
@@ -225,9 +308,13 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     machines = _machine_answers(votes.rows(votes.purposes == "machine"), finder)
     votes = _since_withdrawals(votes.rows(votes.purposes != "machine"), finder)
     is_listed, is_seen = votes.purposes == LISTED, votes.purposes == "seen"
-    in_file, seen = (votes.rows(kind).with_copies(finder) for kind in (is_listed, is_seen))
+    in_file, seen = (votes.rows(kind).inherited(finder)[0] for kind in (is_listed, is_seen))
     listed = _listed_labels(in_file, finder, covered)
-    people = votes.rows(~is_listed & ~is_seen).with_copies(finder)
+    people, inherited = votes.rows(~is_listed & ~is_seen).inherited(
+        finder, np.flatnonzero(listed != NOT_JUDGED)
+    )
+    batched = people.photos[people.is_batch]
+    people, batches, checks = _batches_apart(people.rows(people.purposes != "withdrawn"))
     with_all_crops = _with_crops_in_place(people, listed)
     # Two crops of one photo are not the same question asked twice.
     is_further = with_all_crops.denies_a_crop & pd.Index(with_all_crops.photos).duplicated("last")
@@ -260,18 +347,57 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     volunteered[spotted] = False
     in_part = people.photos[people.denies_a_crop]
     states[in_part], answered[in_part] = NOT_JUDGED, False
+    handpicked = volunteered | _listed_positives(listed, latest)
+    answers = _answers(ordinary, is_verdict, listed, corrected, left_alone)
+    if (sizes := stack_sizes(finder.stacks)) is not None:
+        answers = replace(answers, dependent=_dependent(answers, handpicked, inherited, finder))
     return ConceptLabels(
         states,
         answered,
         listed,
-        volunteered | _listed_positives(listed, latest),
-        _answers(ordinary, is_verdict, listed, corrected, left_alone),
+        handpicked,
+        answers,
         machines,
         frozenset(np.unique(people.purposes).tolist()),
         spotted,
         people.rows(is_decisive),
         _standing_boxes(with_all_crops, states),
+        inherited,
+        sizes,
+        batches,
+        checks,
+        np.setdiff1d(batched, batches.photos),
     )
+
+
+def _batches_apart(people: Votes) -> tuple[Votes, BatchRows, BatchRows]:
+    """Return the answers, what stands of the batches, and the answers that check those.
+
+    An audit draws a batch's photo for its tag and not for its score, so there it is a check too.
+    """
+    if not (is_batch := people.is_batch).any():
+        return people, BatchRows(), BatchRows()
+    rows, lots = np.arange(len(is_batch)), np.zeros(len(is_batch), dtype=int)
+    lots[is_batch] = lots_of(people.purposes[is_batch], people.states[is_batch])
+    is_sure = ~is_batch & (people.states != NOT_JUDGED) & ~people.denies_a_crop
+    batched_at = people.last_rows(is_batch, people.photos)
+    stands = (rows == batched_at) & (rows > people.last_rows(is_sure, people.photos))
+    is_drawn = is_sure & np.isin(people.purposes, (CHECK, "audit"))
+    is_drawn &= (batched_at >= 0) & (batched_at < rows)
+    authors = np.array(people.names, dtype=object)[people.annotators]
+    said = BatchRows(people.photos, people.states, lots[batched_at], authors)
+    answers = replace(people, purposes=np.where(is_drawn, CHECK, people.purposes)).rows(~is_batch)
+    is_last = rows == people.last_rows(is_drawn, people.photos)
+    return answers, said.rows(stands), said.rows(is_last)
+
+
+def _dependent(answers: Answers, handpicked: Bools, inherited: Ints, finder: PhotoFinder) -> Ints:
+    """Of each stack one photo counts, and if it can be, that is one which was asked about."""
+    is_own = ~handpicked
+    is_own[inherited] = False
+    asked = answers.counts() > 0
+    known = asked | (answers.or_left_alone(answers.corrected) != NOT_JUDGED)
+    return np.flatnonzero(known & ~one_per_stack(finder.stacks, asked & is_own, known & is_own))
 
 
 def _with_crops_in_place(people: Votes, listed: States) -> Votes:
@@ -306,16 +432,19 @@ def _standing_boxes(people: Votes, states: States) -> BoxedAnswers:
 
 
 def _since_withdrawals(votes: Votes, finder: PhotoFinder) -> Votes:
-    """The rows that no withdrawal has voided. What the user's own files say is changed there."""
+    """The rows that no withdrawal has voided. What the user's own files say is changed there.
+
+    The withdrawals themselves stay, as they also void what their photos had inherited.
+    """
     # Withdrawals come first, so that no retraction can bring back what one of them has voided.
     for purpose in ("withdrawn", "retracted"):
         if len(voiding := np.flatnonzero(votes.purposes == purpose)):
             subjects = finder.firsts[votes.photos] * len(votes.names)
             subjects += votes.annotators if purpose == "retracted" else 0
             last = pd.Series(voiding, subjects[voiding]).groupby(level=0).max()
-            is_later = np.arange(len(subjects)) > last.reindex(subjects, fill_value=-1).to_numpy()
-            votes = votes.rows(is_later | np.isin(votes.purposes, (LISTED, EXAMPLE)))
-    return votes
+            is_later = np.arange(len(subjects)) >= last.reindex(subjects, fill_value=-1).to_numpy()
+            votes = votes.rows(is_later | np.isin(votes.purposes, (LISTED, EXAMPLE, "withdrawn")))
+    return votes.rows(votes.purposes != "retracted")
 
 
 def _listed_labels(in_file: Votes, finder: PhotoFinder, covered: Bools | None) -> States:
@@ -354,9 +483,9 @@ def _answers(
 
 
 def _volunteered(reviews: Votes, answers: Votes, listed: States) -> Bools:
-    """Corrections and examples, unless their photos were asked about anyway."""
+    """Corrections, examples and checks, unless their photos were asked about anyway."""
     picked = np.zeros(len(listed), dtype=bool)
-    picked[reviews.photos[np.isin(reviews.purposes, (CORRECTION, EXAMPLE))]] = True
+    picked[reviews.photos[np.isin(reviews.purposes, (CORRECTION, EXAMPLE, CHECK))]] = True
     picked[answers.photos] = False
     return picked & (listed == NOT_JUDGED)
 
@@ -378,7 +507,7 @@ def _lists_positives(states: States) -> bool:
 
 def _machine_answers(votes: Votes, finder: PhotoFinder) -> dict[str, Floats]:
     """Without a probability, yes counts as 1, no as 0, and unsure as a half."""
-    votes = votes.with_copies(finder).with_own_names()
+    votes = votes.inherited(finder)[0].with_own_names()
     plain = np.where(votes.states == NOT_JUDGED, 0.5, votes.states)
     stated = np.where(np.isnan(votes.probabilities), plain, votes.probabilities)
     said = np.full((len(votes.names), len(finder)), np.nan, dtype=np.float32)

@@ -11,6 +11,8 @@ import pandas as pd
 from search_or_label.labels.actions import ActionLog, Kind, Sender
 from search_or_label.labels.identities import Identities
 from search_or_label.labels.records import (
+    BATCH,
+    CHECK,
     CORRECTION,
     AuditRecord,
     Effort,
@@ -26,6 +28,7 @@ from search_or_label.labels.records import (
 from search_or_label.labels.store_file import (
     WITH_ACTIONS,
     WITH_AUDITS,
+    WITH_BATCHES,
     WITH_BOXES,
     WITH_LASTING_AUDITS,
     WITH_MACHINES,
@@ -41,6 +44,12 @@ _TASKS_PER_READ = 200
 _LAST_ANSWERS = """(SELECT *, 0 AS amends FROM answers AS own WHERE digest IS NOT NULL
     AND NOT EXISTS (SELECT 1 FROM answers WHERE task = own.task AND answer > own.answer))"""
 """The answers that stand in a store which has no actions yet."""
+_FIRST_FORMATS: dict[str, int] = {
+    "machine": WITH_MACHINES,
+    BATCH: WITH_BATCHES,
+    CHECK: WITH_BATCHES,
+}
+"""For the purposes that a reader of an earlier format would misread."""
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _CONTENT = "task || coalesce(digest, '')"
 """Tells an answer from any other that a copy of the store could have under its number."""
@@ -78,8 +87,6 @@ class LabelStore:
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
         with self._file.transaction():
-            if question.purpose == "machine":
-                self._file.upgrade(WITH_MACHINES)
             self._add_task(*columns, json.dumps(content))
             for image, tag in (tags or {}).items():
                 self._file.run(_ADD_AUDIT_QUESTION, audit, question.id, image, tag)
@@ -97,16 +104,29 @@ class LabelStore:
         with self.actions.recording(kind, Sender(question.annotator, key)) as action:
             amends = self.standing_answer(question.id) is not None
             self._add_answer(action, question.id, judgements, effort, amends=amends)
-            self._add_unasked(action, question.annotator, "review", corrections)
+            self.add_unasked(action, question.annotator, {"review": corrections})
         return action
 
     def volunteer(self, sender: Sender, said: Mapping[Purpose, Sequence[Judgement]]) -> str:
         """Record what nobody was asked for, by its purpose. Return the action."""
         clicked = sum(len(given) for purpose, given in said.items() if purpose != "seen")
-        with self.actions.recording("batch" if clicked > 1 else "correction", sender) as action:
-            for purpose, judgements in said.items():
-                self._add_unasked(action, sender.annotator, purpose, judgements)
+        kind: Kind = "batch" if clicked > 1 or BATCH in said else "correction"
+        with self.actions.recording(kind, sender) as action:
+            self.add_unasked(action, sender.annotator, said)
         return action
+
+    def add_unasked(
+        self, action: str, annotator: str, said: Mapping[Purpose, Sequence[Judgement]]
+    ) -> None:
+        """As `volunteer`, but as part of an action that is being recorded."""
+        for purpose, judgements in said.items():
+            if judgements:
+                task = uuid.uuid4().hex
+                concepts = list(dict.fromkeys(judgement.concept for judgement in judgements))
+                # Nothing was put to anybody, and the judgements name their photos.
+                content = json.dumps({"concepts": concepts, "photos": []})
+                self._add_task(task, annotator, purpose, CORRECTION, "browse", content)
+                self._add_answer(action, task, judgements, Effort())
 
     def add(
         self, answers: Mapping[str, Sequence[Judgement]], *, machine: bool = False, by: str = ""
@@ -120,7 +140,9 @@ class LabelStore:
         return action
 
     def question(self, task: str) -> Question | None:
-        rows = self._file.run(f"{_QUESTIONS} WHERE task = ? AND mode != 'import'", task)
+        rows = self._file.run(
+            f"{_QUESTIONS} WHERE task = ? AND mode != 'import' AND method != ?", task, CORRECTION
+        )
         return _question(*rows[0]) if rows else None
 
     def unanswered(self, within_seconds: float) -> list[Question]:
@@ -345,21 +367,13 @@ class LabelStore:
             audits.append(AuditRecord(promise, *columns)._replace(questions=questions))
         return audits
 
-    def _add_task(self, *columns: str) -> None:
-        self._file.run(f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", *columns)
-
-    def _add_unasked(
-        self, action: str, annotator: str, purpose: Purpose, judgements: Sequence[Judgement]
-    ) -> None:
-        if judgements:
-            task = uuid.uuid4().hex
-            concepts = list(dict.fromkeys(judgement.concept for judgement in judgements))
-            content = {
-                "concepts": concepts,
-                "photos": [judgement.photo for judgement in judgements],
-            }
-            self._add_task(task, annotator, purpose, CORRECTION, "browse", json.dumps(content))
-            self._add_answer(action, task, judgements, Effort())
+    def _add_task(self, task: str, annotator: str, purpose: str, *further: str) -> None:
+        if purpose in _FIRST_FORMATS:
+            self._file.upgrade(_FIRST_FORMATS[purpose])
+        self._file.run(
+            f"INSERT INTO tasks ({_TASK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)",
+            *(task, annotator, purpose, *further),
+        )
 
     def _add_answer(
         self,

@@ -15,8 +15,9 @@ from typing import Any
 from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.locking import has_record_locks
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS, WITH_ACTIONS, WITH_BOXES = 2, 3, 4, 5, 6
+WITH_BATCHES = 7
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
@@ -27,6 +28,7 @@ _ADDED_TABLES = {
     WITH_LASTING_AUDITS: ["audit_subjects", "audit_questions"],
     WITH_ACTIONS: ["actions", "action_answers", "reversals", "definitions"],
     WITH_BOXES: ["boxes"],
+    WITH_BATCHES: [],
 }
 
 

@@ -1,15 +1,17 @@
 """Which photos get a concept's tag: by the cut, the answers, and related concepts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
+from search_or_label.labels.batches import BatchRows, with_implied
 from search_or_label.labels.settling import ConceptLabels
+from search_or_label.labels.stacks import no_photos
+from search_or_label.quality.batches import assess_batches
 from search_or_label.quality.estimates import Bands, Quality, estimate_quality
 from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores, final_tags
 from search_or_label.quality.weighing import Belief
@@ -27,7 +29,11 @@ class ConceptTags:
 
     Attributes:
         scores: `best`, and NaN for a photo that has none. A crop that was denied does not count.
-        overruling: The labels that count in place of the score: as settled, or as weighed.
+        overruling: The labels that count in place of the score: as settled, or as weighed, with
+            the batches over them.
+        batches: Its own, and what follows from those of related concepts.
+        to_check: While batches that nobody has checked leave the figures in doubt, their photos
+            to draw a check from.
     """
 
     scores: Floats
@@ -36,11 +42,13 @@ class ConceptTags:
     cut: Cut
     overruling: States
     tagged: Bools
+    batches: BatchRows = field(default_factory=BatchRows)
+    to_check: Ints = field(default_factory=no_photos)
 
     @cached_property
     def by_person(self) -> Bools:
-        """The tags that somebody's answer gave."""
-        said = (self.labels.states == PRESENT) | self.labels.answers.saying(True)
+        """The tags that somebody's answer or batch gave."""
+        said = (self.batches.over(self.labels.states) == PRESENT) | self.labels.answers.saying(True)
         return self.tagged & said & (self.overruling == PRESENT)
 
     @property
@@ -49,7 +57,8 @@ class ConceptTags:
 
     @cached_property
     def bands(self) -> Bands:
-        return Bands.of(self.scores, self.tagged, self.labels.states != NOT_JUDGED, self.belief)
+        bands = Bands.of(self.scores, self.tagged, self.labels.states != NOT_JUDGED, self.belief)
+        return replace(bands, sampled=0, is_checked=False) if len(self.to_check) else bands
 
     @cached_property
     def quality(self) -> Quality:
@@ -67,7 +76,8 @@ class ConceptTags:
         if name == "finds":
             return self._ranked(self.tagged)
         if name == "said":
-            return self._ranked(self.labels.answered | (self.labels.presumed == ABSENT))
+            stated = self.labels.batches.over(self.labels.presumed)
+            return self._ranked(self.labels.answered | (stated != NOT_JUDGED))
         passed_over = self.left_to_the_model & ~self.tagged
         if name == "misses":
             return self._ranked(passed_over & (self.belief.chance >= _LEAST_CHANCE_OF_A_MISS))
@@ -108,12 +118,26 @@ def decide(
     if weighs_answers:
         overruling = _weighed_labels(labels, beliefs, relations, precision)
     decided = []
-    for best, settled, belief, given, threshold in zip_longest(
-        scores, labels, beliefs, overruling, thresholds
+    batches = with_implied([concept.batches for concept in labels], relations)
+    for best, settled, belief, given, batched, threshold in zip(
+        scores,
+        labels,
+        beliefs,
+        overruling,
+        batches,
+        thresholds or [None] * len(scores),
+        strict=True,
     ):
+        # A batch has no say in the cut, and so a careless one spoils only its own photos.
         cut = cut_scores(best, given, belief, precision, threshold)
         tagged = _as_left(final_tags(best, given, cut.threshold), settled, belief, cut)
-        decided.append(ConceptTags(best, settled, belief, cut, given, tagged))
+        tagged[batched.photos] = batched.states == PRESENT
+        assessed, to_check = assess_batches(batched, settled, belief, tagged)
+        decided.append(
+            ConceptTags(
+                best, settled, assessed, cut, batched.over(given), tagged, batched, to_check
+            )
+        )
     if not len(relations.members):
         return decided
 

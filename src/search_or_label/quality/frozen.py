@@ -97,7 +97,7 @@ def _priorities(
 ) -> list[Floats]:
     """(concepts, photos) What the list is sorted by: the chance, plus one for a usual tag."""
     unrelated = [
-        np.where(is_tagged, chance + 1, chance)
+        np.add(chance, is_tagged, dtype=float)
         for is_tagged, chance in zip(tagged, chances, strict=True)
     ]
     priorities = list(unrelated)

@@ -22,7 +22,7 @@ class Doubts:
     """Reasons to look at a concept's photos again, each of shape (photos,)."""
 
     answered: Bools
-    """Somebody was asked. An implied label is corrected through the one that it follows from."""
+    """Somebody was asked. An implied or inherited label is corrected through its source."""
     disputed: Bools
     """People disagree with each other, or with the labels file."""
     tied: Bools
@@ -66,7 +66,7 @@ def find_doubts(
         judged = labels.states != NOT_JUDGED
         wrong = np.abs((labels.states == PRESENT) - belief.chance) * judged
         against = judged & (np.abs(labels.states - belief.prior) > 0.5) & ~np.isnan(column)
-        asked = labels.answered & ~labels.implied
+        asked = labels.asked
         first = labels.answers.rows(labels.answers.previous == NOT_JUDGED)
         tied = labels.disputed & (2 * first.rows(first.present).counts() == first.counts())
         doubts.append(Doubts(asked, labels.disputed, tied, asked & ~judged, wrong, against))
@@ -79,7 +79,7 @@ def error_advice(
     """Say so if many labels are likely wrong, and what would cure it."""
     wrong = curable = positives = 0.0
     for labels, belief in zip(settled, beliefs, strict=True):
-        asked = (labels.states != NOT_JUDGED) & ~labels.implied
+        asked = (labels.states != NOT_JUDGED) & labels.asked
         errors = np.abs(labels.states[asked] - belief.chance[asked])
         wrong, curable = wrong + errors.sum(), curable + (2 * errors - 1).clip(min=0).sum()
         positives += belief.chance[asked].sum()

@@ -27,8 +27,8 @@ _ERRORS_IN_RANGE = 1.28
 def tabulate_annotators(tags: Tags) -> pd.DataFrame:
     """A row for each person and machine, with 80% intervals."""
     answered = [tags.without_promise(concept) for concept in tags.labels.with_answers]
-    # An audit's answers are taken as certain, so they test nobody.
-    auditors = Counter(tags.labels.table.query("purpose == 'audit'")["annotator"])
+    # The answers of an audit or a check are taken as certain, so they test nobody.
+    auditors = Counter(tags.labels.table.query("purpose in ('audit', 'check')")["annotator"])
     rows = [*_people(answered, tags.rates, auditors), *_machines(answered)]
     table = pd.DataFrame(rows, columns=["annotator", "kind", "answers", *_RATES, "basis"])
     return table.sort_values(["answers", "annotator"], ascending=[False, True]).round(4)
@@ -78,7 +78,7 @@ def _people(
     for name, count in auditors.items():
         counts[name]["answers"] = count
     for tags in concepts:
-        answers = tags.labels.answers.rows(~tags.labels.answers.implied)
+        answers = tags.labels.answers.independent
         is_first = answers.previous == NOT_JUDGED
         is_telling = has_proved_itself(tags.scores, answers)
         tests = {
@@ -105,10 +105,10 @@ def _machines(concepts: Sequence[ConceptTags]) -> Iterable[tuple[object, ...]]:
     given = Counter[str]()
     sums: dict[str, Floats] = defaultdict(lambda: np.zeros((2, 3)))
     for tags in concepts:
-        belief = tags.belief
+        belief, sizes = tags.belief, tags.labels.stack_sizes
         for name, said in tags.labels.machines.items():
             rows = ~np.isnan(said) & (said != 0.5)
-            given[name] += int(rows.sum())
+            given[name] += int(rows.sum()) if sizes is None else round(np.sum(1 / sizes[rows]))
             if is_calibrated(belief.sampled[rows]):
                 truth = np.array([belief.chance[rows], 1 - belief.chance[rows]])
                 weights = [

@@ -52,6 +52,9 @@ class Belief:
         chance: The chance of presence by both.
         unpicked: What the cut goes by, if some photos were handpicked. A few sure tags would
             otherwise make all the doubtful ones look like a loss.
+        spreads: For the photos in which a batch contradicts the model, the standard error of
+            their log-odds. They are all off the same way.
+        stack_sizes: As in `ConceptLabels`. The photos of a stack are all right, or all wrong.
     """
 
     sampled: States
@@ -60,6 +63,8 @@ class Belief:
     weights: Floats
     chance: Floats
     unpicked: Unpicked | None = None
+    spreads: Floats | None = None
+    stack_sizes: Ints | None = None
 
     @classmethod
     def of(
@@ -76,15 +81,25 @@ class Belief:
         nothing of the chance at their scores.
         """
         weights = weight_of_evidence(answers, rates or {})
-        sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
-        if unsampled is not None:
-            sampled[unsampled] = NOT_JUDGED
+        # Thousands of concepts may have no answer. Each of those holds only one array, in float32.
+        sampled, is_guess = answers.corrected, answers.is_empty
+        if not is_guess:
+            sampled = answers.or_left_alone(answers.rows(~answers.implied).latest())
+            if unsampled is not None:
+                sampled[unsampled] = NOT_JUDGED
         if scores is None or np.isnan(scores).all():
             scores = np.zeros(len(sampled))
-        scored = ~np.isnan(scores)
+        scored = ~np.isnan(scores) if np.isnan(scores).any() else slice(None)
         curve = Curve.fit(scores[scored], sampled[scored], weights[scored], expected)
         prior = _chances_by_score(curve, scores)
+        if is_guess:
+            return cls(sampled, curve, prior := prior.astype(np.float32), weights, prior)
         return cls(sampled, curve, prior, weights, chance_given_answers(prior, weights))
+
+    @property
+    def unmoved_prior(self) -> Floats:
+        """The `prior` as it was before handpicked photos and batches moved the scores."""
+        return _chances_by_score(self.curve, self.unpicked.scores) if self.unpicked else self.prior
 
     def with_the_rest_of(self, photos: Ints, scores: Floats, elsewhere: Floats) -> Self:
         """Where only a crop was denied, the chance is that of what the photo scores `elsewhere`."""
@@ -136,7 +151,9 @@ class Belief:
 
 
 def _chances_by_score(curve: Curve, scores: Floats) -> Floats:
-    scored, chances = ~np.isnan(scores), np.zeros(len(scores))
+    if (scored := ~np.isnan(scores)).all():
+        return curve.chances(scores)
+    chances = np.zeros(len(scores))
     chances[scored] = curve.chances(scores[scored])
     chances[~scored] = chances[scored].mean()
     return chances
@@ -165,6 +182,7 @@ def weigh(
         else:
             steady = best if before is None else before
             beliefs.append(Belief.with_handpicked(labels, best, steady, rates, expected))
+        beliefs[-1] = replace(beliefs[-1], stack_sizes=labels.stack_sizes)
     for concept, rest in enumerate(elsewhere):
         if (best := scores[concept]) is not None:
             denied = settled[concept].denied_in_part
@@ -177,7 +195,10 @@ def weigh(
         priors = share_out(np.array([beliefs[concept].prior for concept in concepts]), known)
         if (~known).sum() == 1:
             last = concepts[int(known.argmin())]
-            beliefs[last] = replace(beliefs[last], sampled=settled[last].states)
+            sampled = settled[last].states.copy()
+            for concept in concepts:
+                sampled[settled[concept].answers.dependent] = NOT_JUDGED
+            beliefs[last] = replace(beliefs[last], sampled=sampled)
         answers = [settled[concept].of_whole_photos(direct[concept]) for concept in concepts]
         chances[relations.rows(concepts)] = chances_of_one(priors, answers, rates)
     implied = [np.where(settled[c].implied, settled[c].states, NOT_JUDGED) for c in members]
@@ -193,6 +214,8 @@ def labels_to_learn(settled: ConceptLabels, keys: Keys) -> tuple[States, Bools |
     Where people disagree, the more reliable ones prevail. No model has a say: a photo's label
     would reach its own score through the labels of others.
     """
+    if settled.answers.is_empty and not len(settled.batches):
+        return settled.states, None
     states, handpicked = settled.presumed, settled.handpicked.copy()
     if settled.glanced_at is None:
         states = settled.answers.or_left_alone(states)
@@ -202,6 +225,8 @@ def labels_to_learn(settled: ConceptLabels, keys: Keys) -> tuple[States, Bools |
         rates = estimate_rates([(settled.answers, None)], keys)
         chance = Belief.of(settled.answers, None, rates).chance
         states = np.where(settled.disputed, chance > 0.5, states).astype(np.int8)
+    batched = settled.batches.rows(states[settled.batches.photos] == NOT_JUDGED)
+    states, handpicked[batched.photos] = batched.over(states), True
     return states, handpicked if handpicked.any() else None
 
 

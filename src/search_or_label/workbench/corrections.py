@@ -65,6 +65,9 @@ def _looked_through(tags: ConceptTags, seen: Ints, shown_tagged: Bools, clicked:
         & (clicked == NOT_JUDGED)
         & ~np.isnan(scores)
     )
+    # The tag of a batch was not the model's, so whether it is right says nothing of the ranking.
+    batched = np.append(tags.batches.photos, labels.overruled)
+    is_open[batched] = False
     look = np.full(len(scores), NOT_JUDGED, dtype=np.int8)
     if not len(seen := seen[is_open[seen]]):
         return look
@@ -74,6 +77,7 @@ def _looked_through(tags: ConceptTags, seen: Ints, shown_tagged: Bools, clicked:
 
     earlier = np.where(labels.handpicked & ~labels.implied, labels.answers.corrected, NOT_JUDGED)
     corrections = np.where(clicked == NOT_JUDGED, earlier, clicked)
+    corrections[batched] = NOT_JUDGED
     corrected = np.flatnonzero((corrections != NOT_JUDGED) & ~np.isnan(scores))
     was_seen = (look != NOT_JUDGED) | (labels.answers.left_alone != NOT_JUDGED)
     ranked = np.flatnonzero(is_open)[np.argsort(scores[is_open])]

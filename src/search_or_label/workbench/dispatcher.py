@@ -14,6 +14,7 @@ from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.records import Question
+from search_or_label.labels.stacks import one_per_stack
 from search_or_label.labels.store import LabelStore
 from search_or_label.study.collection import Collection
 from search_or_label.study.folder import StudyFolder
@@ -114,7 +115,7 @@ class Dispatcher:
         left_out = snapshot.labels.reviewed_by(
             annotator, concept, self._reviews_begun_at.get(review, 0)
         )
-        left_out |= library.finder.repeats | ~library.described
+        left_out |= ~(one_per_stack(library.finder.firsts, doubts.answered) & library.described)
         with self._lock:
             if self.snapshot().collection is not snapshot.collection:
                 raise ConflictError("The study has just changed. Ask again.")

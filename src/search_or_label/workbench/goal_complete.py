@@ -9,6 +9,7 @@ import numpy as np
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.asking.tasks import Answer, BrowseTask, TagTask, Task
 from search_or_label.labels.labels import Labels
+from search_or_label.labels.stacks import one_per_stack
 from search_or_label.labels.timing import browsing_seconds, tagging_seconds
 from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, forecast_from_sample
 from search_or_label.papers.yan.job import Job, join_features
@@ -45,7 +46,20 @@ class CompleteGoal(Goal):
         # A policy cannot be told that an answer has been taken back.
         if self._answered is not None and (self._answered & ~answered).any():
             self._running, self._told = None, {}
-        self._answered = answered
+        self._answered, was_running = answered, self._running is not None
+        tasks = self._next(snapshot, reserved, concept)
+        is_left = snapshot.library.described & ~(
+            answered.all(axis=0) if concept is None else answered[concept]
+        )
+        if was_running and is_left.any() and not (tasks or reserved):
+            # The photo that stood for a burst has been corrected alone, so another takes its place.
+            self._running, self._told = None, {}
+            return self._next(snapshot, reserved, concept)
+        return tasks
+
+    def _next(
+        self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None
+    ) -> list[Assignment]:
         job, policy = self._running = self._running or self._start(snapshot)
         job.timings = snapshot.tags.timings
         self._catch_up(policy, snapshot.labels, reserved)
@@ -62,7 +76,8 @@ class CompleteGoal(Goal):
 
     def standing(self, snapshot: Snapshot) -> Standing:
         labels, timings = snapshot.labels, snapshot.tags.timings
-        described = snapshot.library.described
+        stacks, described = snapshot.library.finder.stacks, snapshot.library.described
+        described = one_per_stack(stacks, described & ~labels.finished, described)
         photos, finished = int(described.sum()), int(labels.finished[described].sum())
         open_cells = np.array([np.sum(described & ~settled.answered) for settled in labels])
         positives = float(open_cells @ _frequencies(labels))
@@ -88,9 +103,11 @@ class CompleteGoal(Goal):
         job = Job(features, len(collection.concepts), seed=config.seed)
         job.page_size, job.relations = config.labelling.page_size, collection.relations
         policy = METHODS[self.method](job)
-        # An answer counts for every copy of a photo, and one that no run has read cannot be shown.
-        policy.cells.open[library.finder.repeats | ~library.described] = False
-        for photo in np.flatnonzero(snapshot.labels.finished).tolist():
+        # An answer counts for a whole stack, and a photo that no run has read cannot be shown.
+        stacks, described = library.finder.stacks, library.described
+        for concept, settled in enumerate(snapshot.labels):
+            policy.cells.open[:, concept] &= one_per_stack(stacks, described & ~settled.answered)
+        for photo in np.flatnonzero(one_per_stack(stacks, snapshot.labels.finished)).tolist():
             policy.tell(_answer_to(TagTask(photo), snapshot.labels))
         return job, policy
 
@@ -109,7 +126,7 @@ class CompleteGoal(Goal):
             self._told[concept] = settled.digest
             known = np.where(cells.judged[:, concept], cells.present[:, concept], NOT_JUDGED)
             is_news = ~cells.answered[:, concept] | (known != settled.states)
-            if photos := np.flatnonzero(is_news & settled.answered & ~settled.implied).tolist():
+            if photos := np.flatnonzero(is_news & settled.asked).tolist():
                 policy.tell(_answer_to(BrowseTask(concept, tuple(photos)), labels))
 
     def _simple(self, tagging: float, browsing: float) -> float:
@@ -121,7 +138,9 @@ class CompleteGoal(Goal):
         if self.method in ("tag", "browse") or 2 * self._forecast_from > _LARGEST_SAMPLE:
             return
         order = job.order()
-        sample = order[labels.finished[order]][:_LARGEST_SAMPLE]
+        sample = order[one_per_stack(labels.finder.stacks, labels.finished)[order]][
+            :_LARGEST_SAMPLE
+        ]
         if len(sample) >= max(FEWEST_PHOTOS, 2 * self._forecast_from):
             self._forecast_from = len(sample)
             truth = np.column_stack([settled.states[sample] == PRESENT for settled in labels])
@@ -150,7 +169,7 @@ def _answer_to(task: Task, labels: Labels) -> Answer:
 
 def _frequencies(labels: Labels) -> Floats:
     """Each concept's share of the finished photos. Until there are some, any judgement must do."""
-    finished = np.flatnonzero(labels.finished)
+    finished = np.flatnonzero(one_per_stack(labels.finder.stacks, labels.finished))
     if len(finished) < FEWEST_PHOTOS:
         counts = [(settled.found, settled.seen) for settled in labels]
     else:

@@ -9,7 +9,7 @@ from search_or_label.asking.policy import BudgetPolicy
 from search_or_label.asking.tasks import BrowseTask, Task
 from search_or_label.formats.tables import read_csv
 from search_or_label.labels.placing import NO_CONCEPT
-from search_or_label.labels.records import BUDGETED
+from search_or_label.labels.records import BUDGETED, CHECK
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.models.evidence import FREE_MODELS, Evidence
 from search_or_label.quality.presence import estimate_precision
@@ -38,14 +38,12 @@ class ModelGoal(Goal):
         size, carries_on = snapshot.config.labelling.page_size, self._carries_on(snapshot)
         policy = BudgetPolicy(snapshot.tags, pages, size, carries_on)
         if concept is not None:
-            return [
-                Assignment(_cropped(page, snapshot), "model") for page in policy.pages_of(concept)
-            ]
+            return [_assigned(page, snapshot) for page in policy.pages_of(concept)]
         chosen = self._opening_pages(snapshot, policy) or policy.next_pages()
         if not chosen:
             return []
         probe = replace(policy, reserved=[*pages, *chosen]).probe_pages(chosen[0].concept)
-        assignments = [Assignment(_cropped(page, snapshot), "model") for page in chosen]
+        assignments = [_assigned(page, snapshot) for page in chosen]
         return assignments + [Assignment(page, "probe") for page in probe]
 
     def standing(self, snapshot: Snapshot) -> Standing:
@@ -77,6 +75,12 @@ class ModelGoal(Goal):
             if concept != NO_CONCEPT and snapshot.tags.outlook(concept).pays:
                 return policy.pages_of(concept)
         return []
+
+
+def _assigned(page: BrowseTask, snapshot: Snapshot) -> Assignment:
+    if page.checks_batches:
+        return Assignment(page, CHECK)
+    return Assignment(_cropped(page, snapshot), "model")
 
 
 def _cropped(page: BrowseTask, snapshot: Snapshot) -> BrowseTask:

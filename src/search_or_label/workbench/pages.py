@@ -14,8 +14,9 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.placing import NO_CONCEPT
-from search_or_label.labels.records import Effort, Judgement, Question
+from search_or_label.labels.records import BATCH, FOR_STACKS, Effort, Judgement, Question
 from search_or_label.labels.settling import ConceptLabels
+from search_or_label.labels.stacks import stack_mates
 from search_or_label.labels.store import LabelStore
 from search_or_label.library.boxes import Box
 from search_or_label.library.frames import NO_PHOTO
@@ -77,6 +78,28 @@ class Page:
     def boxes(self) -> Boxes:
         """Those of the answer that stands."""
         return self._boxes_in(self.standing.judgements if self.standing else ())
+
+    @cached_property
+    def stacks(self) -> dict[str, list[str]]:
+        """For each photo whose answer also counts for other shots of its burst: it, and those."""
+        question, library, cells = self.question, self._snapshot.library, list(self._cells.values())
+        if question.purpose not in FOR_STACKS or not cells:
+            return {}
+        photos, finder = np.unique([photo for _, photo in cells]), library.finder
+        places, mates = stack_mates(photos, finder.stacks)
+        shown = photos[places]
+        is_for = ~finder.repeats[mates] & (mates != finder.firsts[shown]) & library.described[mates]
+        if not self._is_tagging and question.purpose != "machine":
+            labels = self._snapshot.labels[cells[0][0]]
+            is_for &= ~labels.asked[mates]
+            if question.purpose == "review":
+                is_for &= ~np.isin(shown, labels.singled_out)
+        stacks: dict[str, list[str]] = {}
+        for image, mate in zip(
+            library.images[shown[is_for]], library.images[mates[is_for]], strict=True
+        ):
+            stacks.setdefault(image, [image]).append(mate)
+        return stacks
 
     def opening(self, draft: Draft | None) -> Marks | None:
         """The marks to go on from: the changes in a draft, on what is known now."""
@@ -196,7 +219,8 @@ class Page:
         if not (first := self._store.first_answer(self.question.id)):
             return set()
         answers = self._snapshot.answers
-        later = answers[(answers["answer"] > first) & ~answers["purpose"].isin(["machine", "seen"])]
+        is_a_look = ~answers["purpose"].isin(["machine", "seen", BATCH])
+        later = answers[(answers["answer"] > first) & is_a_look]
         spoken_on = set(zip(later["concept"], later["photo"], strict=True))
         return {
             item

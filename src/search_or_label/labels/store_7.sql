@@ -1,0 +1,3 @@
+-- What format 7 adds: two purposes of a task, which an earlier reader would take for a sample.
+-- A `batch` tags or untags a selection of photos, which nobody need have looked at one by one.
+-- A `check` asks about some of a batch's photos, drawn at random.
