@@ -5,6 +5,7 @@ dependencies:
   - python >=3.11
   - h5py >=3.11
   - jinja2 >=3.1
+  - lark >=1.2
   - matplotlib-base >=3.9
   - numpy >=2.0
   - pandas >=3.0

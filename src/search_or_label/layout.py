@@ -86,6 +86,9 @@ class Layout:
         self.download_outcomes = results / "downloads.csv"
         self.credits = results / "credits.csv"
         self.working_copies = Pattern(results, "prepared/{shard}.h5")
+        self.metadata = Pattern(results, "metadata/{shard}.h5")
+        self.compared_shots = results / "metadata/compared.h5"
+        self.arrivals = results / "arrivals.h5"
         self.catalogue = results / "catalogue.h5"
         self.skipped = results / "skipped.csv"
         self.weights = Pattern(results, "weights/{space}.json")

@@ -3,7 +3,7 @@
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, BinaryIO, NamedTuple
@@ -15,6 +15,7 @@ _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,dv,mxf,asf,flv,ogg"
 # QuickTime's two, which Matroska shares; that of Windows in ASF; that of AVI.
 _KEYWORD_FIELDS = ("keywords", "com.apple.quicktime.keywords", "wm/category", "ikey")
 _WINDOWS_KEYWORDS = b"WM/Category"
+_APPLES_PLACE = "com.apple.quicktime.location.iso6709"
 _LARGEST_BOX = 2**20
 
 
@@ -24,7 +25,10 @@ class ClipNotes(NamedTuple):
     seconds: float
     taken: datetime | None
     """In UTC or in local time: cameras differ."""
-    has_place: bool
+    make: str
+    model: str
+    place: str
+    """As in +48.8584+002.2945/."""
     live_photo: str
     """The identifier that the two files of a Live Photo share."""
     keywords: list[str]
@@ -73,11 +77,17 @@ def read_clip_notes(file: BinaryIO) -> ClipNotes:
     return ClipNotes(
         seconds,
         taken,
-        any("location" in name for name in fields),
+        _first(fields, "com.apple.quicktime.make", "com.android.manufacturer", "make"),
+        _first(fields, "com.apple.quicktime.model", "com.android.model", "model"),
+        _first(fields, _APPLES_PLACE, *sorted((n for n in fields if "location" in n), key=len)),
         fields.get("com.apple.quicktime.content.identifier", ""),
         [word.strip() for word in (*keywords, *_windows_keywords(file)) if word.strip()],
         fields.get("xmp", "").encode(),
     )
+
+
+def _first(fields: Mapping[str, str], *names: str) -> str:
+    return next(filter(None, map(fields.get, names)), "")
 
 
 def _windows_keywords(file: BinaryIO) -> Iterator[str]:

@@ -43,7 +43,7 @@ Immich drops all of a photo's own dates, and its time zone, once its sidecar has
 """
 # The size that an editor noted, and a development that is in the pixels already.
 _NEVER_COPIED = r"tiff\.Image(Width|Length)|exif\.Pixel[XY]Dimension|darktable\.(?!colorlabels)\w+"
-_DAMAGE = (exiv2.Exiv2Error, ValueError, RuntimeError, EOFError, SyntaxError, IndexError)
+DAMAGE = (exiv2.Exiv2Error, ValueError, RuntimeError, EOFError, SyntaxError, IndexError)
 _PACKET = re.compile(rb"<x:xmpmeta.*?</x:xmpmeta>", re.DOTALL)
 _UUID = re.compile(rb"[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}")
 _HEADER_BYTES = 2**17
@@ -66,8 +66,8 @@ def read_shot(path: Path) -> Shot:
             notes = read_clip_notes(file)
             return Shot(notes.taken, notes.seconds, frozenset({notes.live_photo} - {""}))
         shot = Shot()
-        with suppress(*_DAMAGE):
-            photo, _ = _read_still(file)
+        with suppress(*DAMAGE):
+            photo, _ = read_still(file)
             exif = {field.tagName(): field for field in photo.exifData()}
             if {"Make", "MakerNote"} <= exif.keys() and exif["Make"].toString() == "Apple":
                 found = _UUID.findall(_bytes_of(exif["MakerNote"]))
@@ -124,15 +124,15 @@ def _of_a_clip(file: BinaryIO) -> tuple[Packet, set[str]]:
     packet.add_flat(notes.keywords)
     # This is when an editor saved it. A container has more places for a date than FFmpeg reads.
     packet.drop(r"xmp\.CreateDate")
-    has = {"Orientation": True, "DateTimeOriginal": notes.taken, "GPSLatitude": notes.has_place}
+    has = {"Orientation": True, "DateTimeOriginal": notes.taken, "GPSLatitude": notes.place}
     return packet, {tag for tag, is_there in has.items() if is_there}
 
 
 def _of_a_still(file: BinaryIO) -> tuple[Packet, set[str]]:
     """Its packet, and the tags that it has outside XMP."""
     packet, tags = Packet(), set[str]()
-    with suppress(*_DAMAGE):
-        photo, xmp = _read_still(file)
+    with suppress(*DAMAGE):
+        photo, xmp = read_still(file)
         tags = {field.tagName() for field in photo.exifData() if _is_filled(field)}
         tags |= {field.tagName() for field in photo.iptcData()} & {"DateCreated"}
         for field in photo.xmpData():
@@ -144,7 +144,7 @@ def _of_a_still(file: BinaryIO) -> tuple[Packet, set[str]]:
     return packet, tags | ({"Orientation"} if _is_heif(file) else set())
 
 
-def _read_still(file: BinaryIO) -> tuple[Any, bytes]:
+def read_still(file: BinaryIO) -> tuple[Any, bytes]:
     """Exiv2's reading of it, and its XMP if that reading lacks it."""
     if _is_heif(file):
         # Exiv2 can miss the EXIF, and takes the last XMP, which on an iPhone is the depth map's.
@@ -224,10 +224,17 @@ def _bytes_of(field: Any) -> bytes:
     return bytes(map(int, field.toString().split()))
 
 
-def _takeout_description(path: Path) -> list[str]:
+def read_takeout(path: Path) -> dict[str, Any]:
+    """What a JSON file beside a photo holds, or nothing if it is damaged. Raises `OSError`."""
     with suppress(ValueError, RecursionError):
         if path.stat().st_size <= _LARGEST_NOTE:
-            match json.loads(path.read_bytes()):
-                case {"description": str(description)} if description:
-                    return [description.encode(errors="replace").decode()]
+            notes = json.loads(path.read_bytes())
+            return notes if isinstance(notes, dict) else {}
+    return {}
+
+
+def _takeout_description(path: Path) -> list[str]:
+    match read_takeout(path):
+        case {"description": str(description)} if description:
+            return [description.encode(errors="replace").decode()]
     return []

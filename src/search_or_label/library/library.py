@@ -1,12 +1,13 @@
 """A study's photos, known by their content, and where the features of their frames lie."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from search_or_label.arrays import Arrays, Bools, Ints, Keys
@@ -15,6 +16,9 @@ from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.frames import NO_PHOTO, Frames
 from search_or_label.library.groups import first_of_equal
 from search_or_label.sampling import keys_of
+
+_BLANKS = {"camera": "", "is_timed": False, "is_read": False, "added": np.inf}
+"""A photo that no run has seen has come later than anything else. Other numbers are NaN."""
 
 
 class Photo(NamedTuple):
@@ -36,6 +40,9 @@ class Library:
         frames: What the last run described of them.
         shard_names, shards, rows: Frame i is row `rows[i]` of the shard `shard_names[shards[i]]`.
         bursts: (photos,) The first photo of each one's burst, or its own number. None without any.
+        metadata: A row a photo, as the last run read its own file: the fields of a `Capture`, when
+            it was `added`, and whether it `is_read`. None if that run was an earlier release's.
+        amend: Brings those up to date, and adds what sidecars say.
     """
 
     images: NDArray[Any]
@@ -46,6 +53,8 @@ class Library:
     shards: Ints
     rows: Ints
     bursts: Ints | None = None
+    metadata: pd.DataFrame | None = None
+    amend: Callable[["Library", pd.DataFrame], pd.DataFrame] | None = None
 
     @classmethod
     def from_catalogue(cls, catalogue: Arrays) -> Self:
@@ -63,6 +72,7 @@ class Library:
             catalogue["shards"][photos],
             np.append(catalogue["rows"], catalogue.get("further_rows", none)),
             catalogue.get("bursts"),
+            metadata_in(catalogue) if "taken" in catalogue else None,
         )
 
     def with_photos(self, hashes: Mapping[str, str], seed: int) -> Self:
@@ -85,6 +95,7 @@ class Library:
             keys=keys,
             frames=frames,
             bursts=self._bursts_among(len(images), places),
+            metadata=self._metadata_among(len(images), places),
         )
 
     def __len__(self) -> int:
@@ -92,7 +103,8 @@ class Library:
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.images, self.hashes, self.keys, self.frames.digest, self.bursts])
+        photos = [self.images, self.hashes, self.keys, self.bursts, self.metadata]
+        return digest([photos, self.frames.digest])
 
     @cached_property
     def finder(self) -> PhotoFinder:
@@ -104,6 +116,18 @@ class Library:
 
     def photo(self, place: int) -> Photo:
         return Photo(self.images[place], self.hashes[place])
+
+    def current_metadata(self) -> pd.DataFrame | None:
+        if self.metadata is None or self.amend is None:
+            return self.metadata
+        return self.amend(self, self.metadata)
+
+    def _metadata_among(self, count: int, places: Ints) -> pd.DataFrame | None:
+        if self.metadata is None:
+            return None
+        is_kept = places != NO_PHOTO
+        kept = self.metadata[is_kept].set_index(places[is_kept])
+        return with_blanks(kept.reindex(range(count)))
 
     def _bursts_among(self, count: int, places: Ints) -> Ints | None:
         """The bursts once its photos have gone to these places. A new photo is in none."""
@@ -127,3 +151,16 @@ class Library:
             if renamed := by_pixels.get(self.hashes[missing]):
                 places[missing] = renamed.pop()
         return places
+
+
+def metadata_in(catalogue: Arrays) -> pd.DataFrame:
+    names = ("taken", "is_timed", "latitude", "longitude", "added", "is_read")
+    kinds = pd.CategoricalDtype(pd.Index(catalogue["camera_names"], dtype="str"))
+    cameras = pd.Categorical.from_codes(catalogue["camera"], dtype=kinds)
+    return pd.DataFrame({name: catalogue[name] for name in names} | {"camera": cameras})
+
+
+def with_blanks(metadata: pd.DataFrame) -> pd.DataFrame:
+    """Fill the rows that reindexing has left empty."""
+    filled = metadata.astype({"camera": "str"}).fillna(_BLANKS)
+    return filled.astype({"camera": "category", "is_timed": bool, "is_read": bool})

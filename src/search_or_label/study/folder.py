@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
@@ -24,6 +24,7 @@ from search_or_label.labels.store import LabelStore
 from search_or_label.layout import Layout
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Library
+from search_or_label.library.metadata import Amendments
 from search_or_label.library.scanning import PhotoFile
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import StudyConfig
@@ -78,6 +79,7 @@ class StudyFolder:
         self.trouble: str | None = None
         self.reading: Reading | None = None
         self._cache, self._lock = Cache(self.layout.cache), threading.RLock()
+        self._amendments = Amendments(self.layout)
         self._snapshot: Snapshot | None = None
         self._named_files: list[Path] = []
         self._file_stamps: Stamps = {}
@@ -171,9 +173,12 @@ class StudyFolder:
         with suppress(StudyError, OSError):
             inputs = Inputs.planned(self.layout)
             catalogue, spaces, to_come = _described(self.layout, inputs.config)
-            library = Library.from_catalogue(catalogue)
+            library = self._library(catalogue)
             collection = Collection(self.layout, inputs, library, spaces, self._cache, to_come)
             self.reading = Reading(collection)
+
+    def _library(self, catalogue: Arrays) -> Library:
+        return replace(Library.from_catalogue(catalogue), amend=self._amendments.applied_to)
 
     def _read(self, *, in_passing: bool) -> Reading:
         layout, before = self.layout, self._stamp_files()
@@ -183,7 +188,7 @@ class StudyFolder:
         catalogue, spaces, to_come = _described(layout, config)
         files = UserFiles(layout, config, needs_concepts=not in_passing)
         files.refuse_misnamed()
-        library = at_last_run = Library.from_catalogue(catalogue)
+        library = at_last_run = self._library(catalogue)
         if to_come and not in_passing and (to_come > len(library) or not layout.quality.exists()):
             raise ConflictError(f"{to_come:,} photos have no features yet. {RUN_FIRST}")
         if not (to_come and in_passing):
@@ -204,8 +209,8 @@ class StudyFolder:
         self._file_stamps = {
             name: before.get(name, now) for name, now in self._stamp_files().items()
         }
-        scan = files.inventory.scan
-        watched = [*scan.photos.values(), *(scan.sidecars.values() if files.notes else ())]
+        self._amendments.inventory, scan = files.inventory, files.inventory.scan
+        watched = [*scan.photos.values(), *scan.sidecars.values()]
         self._folder_stamps, self._next_files = scan.folders, cycle(watched)
         self._files_a_look = min(len(watched), _FILES_A_LOOK)
         return self.reading

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Floats, Ints, Keys
+from search_or_label.arrays import Bools, Floats, Ints, Keys
 from search_or_label.errors import RUN_FIRST, BadRequestError, ConflictError, StudyError
 from search_or_label.features.decoding import UnreadablePhotoError
 from search_or_label.features.describing import Describer, Picture, describe_space, frame_copies
@@ -26,6 +26,7 @@ from search_or_label.library.boxes import (
     may_name_a_part,
     split_fragment,
 )
+from search_or_label.library.groups import one_a_stack
 from search_or_label.library.library import Library
 from search_or_label.models.cross_fitting import VERSIONS
 from search_or_label.models.evidence import Evidence
@@ -44,16 +45,33 @@ NEEDS_REGIONS = (
 )
 
 
+class Scope(NamedTuple):
+    """Which photos a search may return.
+
+    Attributes:
+        within: (photos,) A selection, or None for all.
+        is_stacked: Whether only the best photo of each stack counts.
+    """
+
+    within: Bools | None = None
+    is_stacked: bool = False
+
+
+_EVERYWHERE = Scope()
+
+
 class Found(NamedTuple):
     """A search's results, best first.
 
     Attributes:
         table: `image` and `score`, and `time` if there are clips.
+        photos: Their numbers.
         frames: The best of each photo.
         pointer: Tells where in those it is, if there are regions.
     """
 
     table: pd.DataFrame
+    photos: Ints
     frames: Ints
     pointer: Pointer | None
 
@@ -72,8 +90,13 @@ class Search:
         self._likeness = [name for name in names if name not in CLASSIC_SPACES] or names
         self._indexes: dict[str, Index] = {}
 
-    def by_text(self, text: str, limit: int) -> Found:
-        """The score is a cosine. With regions, the mean cosine with everyday words is taken off."""
+    def by_text(
+        self, text: str, limit: int, scope: Scope = _EVERYWHERE, vector: Floats | None = None
+    ) -> Found:
+        """The score is a cosine. With regions, the mean cosine with everyday words is taken off.
+
+        A `vector` stands in for the text's own.
+        """
         if not 0 < len(text.strip()) <= LONGEST_TEXT:
             raise BadRequestError(f"A search has 1 to {LONGEST_TEXT} characters.")
         if self.text_space is None:
@@ -81,16 +104,19 @@ class Search:
                 "Searching by text needs a model that reads it. Add `siglip` to `spaces`, with the "
                 "`deep` extra installed, and run the study. Searching by example needs neither."
             )
-        with self._lock:
-            weights = read_json(self._layout.weights(self.text_space))
-            (vector,) = load_embedder(weights, self._layout.root, self._device).embed_names([text])
+        if vector is None:
+            with self._lock:
+                weights = read_json(self._layout.weights(self.text_space))
+                vector = load_embedder(weights, self._layout.root, self._device).embed_names(
+                    [text]
+                )[0]
         index = self._index(self.text_space)
         if index.regions:
             # Some regions are close to every word, and would be the best for any text.
             vector = vector - self._everyday
-        return self._best([(index, vector)], limit)
+        return self._best([(index, vector)], limit, scope)
 
-    def by_example(self, photo: Picture, limit: int) -> Found:
+    def by_example(self, photo: Picture, limit: int, scope: Scope = _EVERYWHERE) -> Found:
         """Like a photo of the collection, by its id, or like any other picture.
 
         An id may end in a `Box.fragment`, to search for that part of the photo.
@@ -105,11 +131,10 @@ class Search:
             vectors = [index.features[library.frames.first[place]] for index in indexes]
         else:
             frame = library.frames.near(place, np.nan if box.time is None else box.time)
-            return self._by_part(frame, box, limit)
-        queries = zip(indexes, vectors, strict=True)
-        return self._best(
-            [(index, index.towards(vector)) for index, vector in queries], limit, is_a_part=False
-        )
+            return self._by_part(frame, box, limit, scope)
+        pairs = zip(indexes, vectors, strict=True)
+        queries = [(index, index.towards(vector)) for index, vector in pairs]
+        return self._best(queries, limit, scope, is_a_part=False)
 
     def warm_up(self) -> None:
         for name in self._likeness:
@@ -133,7 +158,7 @@ class Search:
             words = name_vectors(self._layout, str(self.text_space), EVERYDAY_WORDS, self._device)
         return np.mean(words, axis=0)
 
-    def _by_part(self, frame: int, box: Box, limit: int) -> Found:
+    def _by_part(self, frame: int, box: Box, limit: int, scope: Scope) -> Found:
         """Whitening keeps what sets that region apart, and drops what it shares with most."""
         queries = []
         for name in self._likeness:
@@ -144,7 +169,7 @@ class Search:
                 queries.append((self._index(name), direction / (direction @ (vector - basis.mean))))
         if not queries:
             raise BadRequestError(NEEDS_REGIONS)
-        return self._best(queries, limit)
+        return self._best(queries, limit, scope)
 
     def _describe(self, photo: Picture) -> list[Floats]:
         try:
@@ -158,23 +183,39 @@ class Search:
         return [features[0] for features, _ in described]
 
     def _best(
-        self, queries: Sequence[tuple["Index", Floats]], limit: int, *, is_a_part: bool = True
+        self,
+        queries: Sequence[tuple["Index", Floats]],
+        limit: int,
+        scope: Scope,
+        *,
+        is_a_part: bool = True,
     ) -> Found:
         if limit < 1:
             raise BadRequestError("The limit must be at least 1.")
         library, frames = self._library, self._library.frames
+        is_eligible = (
+            library.described if scope.within is None else library.described & scope.within
+        )
+        eligible, among = np.flatnonzero(is_eligible), frames.spread(is_eligible, False)
+        # Enough to fill the limit even if the best of all are the largest stacks.
+        count = limit
+        if scope.is_stacked:
+            sizes = np.bincount(library.finder.stacks[eligible])
+            count += int(np.sort(sizes[sizes > 1] - 1)[-limit:].sum())
         scores = np.mean(
-            [index.scores(vector, limit, is_a_part=is_a_part) for index, vector in queries], axis=0
+            [index.scores(vector, count, among, is_a_part=is_a_part) for index, vector in queries],
+            axis=0,
         )
         best = frames.highest(scores)
-        photos = highest(best, limit)
-        photos = photos[library.described[photos]]
+        photos: Ints = eligible[highest(best[eligible], count)] if len(eligible) else eligible
+        if scope.is_stacked:
+            photos = one_a_stack(photos, library.finder.stacks)[:limit]
         found = pd.DataFrame({"image": library.images[photos], "score": best[photos]})
         best_frames = frames.best(scores)[photos]
         if frames.has_clips:
             found["time"] = frames.times[best_frames]
         pointers = (index.pointer(vector, scores, frames.keys) for index, vector in queries)
-        return Found(found, best_frames, next(filter(None, pointers), None))
+        return Found(found, photos, best_frames, next(filter(None, pointers), None))
 
 
 class Index:
@@ -200,8 +241,10 @@ class Index:
     def _mean(self) -> Floats:
         return self.features.mean(axis=0)
 
-    def scores(self, direction: Floats, limit: int, *, is_a_part: bool = True) -> Floats:
-        """(frames,) The highest `limit` will be shown. A text too may mean a part of a photo."""
+    def scores(
+        self, direction: Floats, limit: int, among: Bools | None = None, *, is_a_part: bool = True
+    ) -> Floats:
+        """(frames,) The highest `limit` `among` some will be shown. A text too may mean a part."""
         scores = self._scaled @ direction.astype(np.float32) / self._lengths
         if self.regions is None:
             return scores
@@ -209,10 +252,15 @@ class Index:
         if is_a_part and self.regions.counts.max() > 1:
             # Tiles are for things that the whole photo does not show, so it cannot rule any out.
             count = len(scores)
-        likeliest, direction = np.sort(highest(scores, count)), direction[:, None]
-        blocks = in_blocks(self.regions, likeliest)
+        usual = likeliest = np.sort(highest(scores, count))
+        if among is not None and among.any():
+            frames = np.flatnonzero(among)
+            likeliest = np.union1d(usual, frames[highest(scores[frames], count)])
+        blocks, direction = in_blocks(self.regions, likeliest), direction[:, None]
         best = np.concatenate([block.highest(block.products(direction))[:, 0] for block in blocks])
-        pooling = Pooling.fit(scores[likeliest], best, share_of_the_best(self.regions))
+        # The pooling is that of the whole collection, so that a selection changes no score.
+        is_usual = np.isin(likeliest, usual)
+        pooling = Pooling.fit(scores[usual], best[is_usual], share_of_the_best(self.regions))
         pooled = pooling(scores[likeliest], best)
         # Those that were not looked into must not pass one that was, and has lost by it.
         scores += (pooled - scores[likeliest]).min()

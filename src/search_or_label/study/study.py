@@ -19,6 +19,8 @@ from search_or_label.study.folder import StudyFolder
 from search_or_label.study.model_export import detach_model, model_for_new_photos
 from search_or_label.study.outline import rival_notices
 from search_or_label.study.places import tabulate_places
+from search_or_label.study.search import Scope
+from search_or_label.study.selection import search_by_text, select
 from search_or_label.study.tag_tables import promised, tabulate_tags, tabulate_thresholds
 from search_or_label.study.tagger import Pictures, Tagger
 from search_or_label.terminal import cause_of_failure, run_command
@@ -87,19 +89,33 @@ class Study:
                 )
         raise StudyError(f"The study has no space '{space}', but: {', '.join(names)}.")
 
+    def select(self, query: str) -> list[str]:
+        """The ids of the photos that match a query, such as `dog and not beach and date:2021`."""
+        snapshot = self._folder.snapshot()
+        images = snapshot.library.images[select(snapshot, query)].tolist()
+        _warn(self._folder.reading.pending if self._folder.reading else ())
+        return images
+
     def search(
-        self, text: str | None = None, *, like: Picture | None = None, limit: int = 50
+        self,
+        text: str | None = None,
+        *,
+        like: Picture | None = None,
+        where: str = "",
+        limit: int = 50,
     ) -> pd.DataFrame:
         """The photos that best match a text, or are most `like` a photo id or a picture.
 
         Returns `image` and `score`, best first. To search for a part of a photo, add its left, top,
-        width and height to the id: `a.jpg#xywh=percent:10,20,5,5`.
+        width and height to the id: `a.jpg#xywh=percent:10,20,5,5`. The query `where` limits it.
         """
         if (text is None) == (like is None):
             raise StudyError("Search either by a text, or for what is `like` a photo.")
-        search = self._folder.snapshot().collection.search
-        found = search.by_text(str(text), limit) if like is None else search.by_example(like, limit)
-        return found.table
+        snapshot = self._folder.snapshot()
+        scope = Scope(select(snapshot, where))
+        if like is None:
+            return search_by_text(snapshot, str(text), limit, scope).table
+        return snapshot.collection.search.by_example(like, limit, scope).table
 
     def regions(self, concept: str) -> pd.DataFrame:
         """Where in each photo that has features a concept is likeliest, the best photos first.

@@ -1,8 +1,9 @@
 """The JSON that the routes answer with. docs/reference/routes.md describes each field."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Ints
 from search_or_label.asking.tasks import TagTask
 from search_or_label.cache import digest
+from search_or_label.formats.captures import EPOCH
 from search_or_label.formats.media import CLIP_SUFFIXES
 from search_or_label.labels.pace import fit_pace
 from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.timing import Timings
 from search_or_label.library.boxes import Box
+from search_or_label.library.groups import stack_members
 from search_or_label.library.library import Library
 from search_or_label.models.pointing import crop_around
 from search_or_label.quality.decisions import ConceptTags
@@ -23,6 +26,7 @@ from search_or_label.settings.concepts import keyword_paths
 from search_or_label.study.places import crops_of, places_of
 from search_or_label.study.results import are_made_from
 from search_or_label.study.search import Found
+from search_or_label.study.selection import fields_of
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Ending
@@ -32,6 +36,8 @@ from search_or_label.workbench.hints import suggestions
 from search_or_label.workbench.leases import Lease
 
 Json = dict[str, Any]
+
+_MOST_FOLDERS = 2000
 
 
 def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
@@ -44,6 +50,8 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     question, task = lease.question, lease.assignment.task
     page, draft = bench.dispatcher.show(question), bench.desk.draft(question.id)
     marks = page.opening(draft)
+    library = bench.snapshot().library
+    asked = np.flatnonzero(library.finder.mask(photo.image for photo in question.photos))
     seconds, boxes = 0.0, page.boxes
     if draft and draft.version == page.version:
         seconds, boxes = draft.seconds, draft.boxes
@@ -52,6 +60,7 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
         "mode": question.mode,
         "concept": page.today(question.concepts[0]) if question.mode == "browse" else None,
         "images": [photo.image for photo in question.photos],
+        "stacks": stacks_reply(library, asked, np.flatnonzero(library.described)),
         "purpose": question.purpose,
         **dict(page.listed(page.known)),
         "suggestions": suggestions(bench.snapshot(), task.image)
@@ -186,6 +195,32 @@ def tags_reply(tags: ConceptTags, library: Library, photos: Ints) -> Json:
         "labels": [None if state == NOT_JUDGED else state for state in states],
         "said": tags.labels.said(photos),
         "denied_in_part": np.isin(photos, tags.labels.denied_in_part).tolist(),
+    }
+
+
+def stacks_reply(library: Library, entries: Ints, among: Ints) -> dict[str, list[str]]:
+    members = stack_members(entries, among, library.finder.stacks)
+    return {library.images[e]: library.images[photos].tolist() for e, photos in members.items()}
+
+
+def filters_reply(snapshot: Snapshot) -> Json:
+    """Of the photos that the page shows. Of too many folders, the deepest are left out."""
+    library, fields = snapshot.library, fields_of(snapshot)
+    folders = fields.folder_counts(library.described)
+    listed = sorted(folders, key=lambda name: (name.count("/"), -folders[name]))[:_MOST_FOLDERS]
+    cameras: dict[Hashable, int] = {}
+    days: list[str | None] = [None, None]
+    if library.metadata is not None:
+        metadata = fields.metadata[library.described]
+        cameras = metadata["camera"].value_counts().to_dict()
+        if len(taken := metadata["taken"].dropna()):
+            days = [str((EPOCH + timedelta(seconds=s)).date()) for s in (taken.min(), taken.max())]
+    listed.sort(key=lambda name: name.split("/"))
+    return {
+        "folders": [{"name": name, "count": folders[name]} for name in listed],
+        "cameras": [{"name": name, "count": n} for name, n in cameras.items() if name and n],
+        "first_date": days[0],
+        "last_date": days[1],
     }
 
 

@@ -2,24 +2,30 @@
 
 import math
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
-from numpy.typing import NDArray
 
+from search_or_label.arrays import Ints
 from search_or_label.errors import BadRequestError, UnknownError
 from search_or_label.library.boxes import Box, split_fragment
+from search_or_label.library.groups import one_a_stack
+from search_or_label.library.library import Library
 from search_or_label.quality.decisions import View
+from search_or_label.study.search import Scope
+from search_or_label.study.selection import search_by_text, select, selected
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import BAD_BOX, Correction, Key, Limit, Offset
 from search_or_label.workbench.corrections import said_in
 from search_or_label.workbench.replies import (
     Json,
+    filters_reply,
     photo_reply,
     quality_reply,
     region_reply,
     search_reply,
+    stacks_reply,
     tags_reply,
 )
 
@@ -61,10 +67,17 @@ def tag_routes(bench: Workbench) -> APIRouter:
         )
 
     @api.get("/photos")
-    def photos(limit: Limit = 100, offset: Offset = 0) -> Json:
-        library = bench.snapshot().library
-        images = library.images[library.described]
-        return {"images": _part(images, offset, limit).tolist(), "total": len(images)}
+    def photos(
+        where: str = "", stacked: bool = False, limit: Limit = 100, offset: Offset = 0
+    ) -> Json:
+        snapshot = bench.snapshot()
+        library, matching = snapshot.library, np.flatnonzero(selected(snapshot, None, where))
+        shown, reply = _page(library, matching, offset, limit, stacked=stacked)
+        return {"images": library.images[shown].tolist(), **reply}
+
+    @api.get("/filters")
+    def filters() -> Json:
+        return filters_reply(bench.snapshot())
 
     @api.get("/photo/tags")
     def photo_tags(image: str) -> Json:
@@ -73,18 +86,30 @@ def tag_routes(bench: Workbench) -> APIRouter:
 
     @api.get("/search")
     def search(
-        text: str | None = None, like: str | None = None, limit: Limit = 50, boxes: bool = False
+        text: str | None = None,
+        like: str | None = None,
+        where: str = "",
+        stacked: bool = False,
+        limit: Limit = 50,
+        boxes: bool = False,
     ) -> Json:
         if (text is None) == (like is None):
             raise BadRequestError("Search either by `text`, or for what is `like` a photo.")
-        collection = bench.snapshot().collection
+        snapshot = bench.snapshot()
+        collection, within = snapshot.collection, selected(snapshot, None, where)
+        scope = Scope(within, stacked)
         if like is None:
-            found = collection.search.by_text(str(text), limit)
+            found = search_by_text(snapshot, str(text), limit, scope)
         else:
             # Anything but an id would be taken for a file on the server.
             collection.photo_named(split_fragment(like)[0])
-            found = collection.search.by_example(like, limit)
-        return search_reply(found, with_boxes=boxes)
+            found = collection.search.by_example(like, limit, scope)
+        reply = search_reply(found, with_boxes=boxes)
+        if stacked:
+            stacks = stacks_reply(snapshot.library, found.photos, np.flatnonzero(within))
+            count = len(found.photos) + sum(len(images) - 1 for images in stacks.values())
+            reply |= {"total": len(found.photos), "photos": count, "stacks": stacks}
+        return reply
 
     @api.get("/quality")
     def quality(concept: str | None = None) -> Json:
@@ -94,19 +119,22 @@ def tag_routes(bench: Workbench) -> APIRouter:
     def tags(
         concept: str,
         view: View = "finds",
+        where: str = "",
+        stacked: bool = False,
         limit: Limit = 1_000_000,
         offset: Offset = 0,
         image: Annotated[list[str] | None, Query()] = None,
     ) -> Json:
         snapshot = bench.snapshot()
         found = snapshot.tags[snapshot.collection.concept_named(concept)]
-        shown = (
+        listed = (
             found.view(view)
             if image is None
             else np.array(list(map(snapshot.collection.photo_named, image)))
         )
-        reply = tags_reply(found, snapshot.library, _part(shown, offset, limit))
-        return reply | {"total": len(shown)}
+        matching = listed[select(snapshot, where)[listed]]
+        shown, reply = _page(snapshot.library, matching, offset, limit, stacked=stacked)
+        return tags_reply(found, snapshot.library, shown) | reply
 
     @api.post("/labels")
     def labels(correction: Correction, key: Key = None) -> Json:
@@ -127,5 +155,13 @@ def _box(text: str) -> Box:
     raise BadRequestError(BAD_BOX)
 
 
-def _part(items: NDArray[Any], offset: int, limit: int) -> NDArray[Any]:
-    return items[min(offset, len(items)) :][:limit]
+def _page(
+    library: Library, photos: Ints, offset: int, limit: int, *, stacked: bool
+) -> tuple[Ints, Json]:
+    """The entries that one reply lists of these photos, and what it says of them all."""
+    entries = one_a_stack(photos, library.finder.stacks) if stacked else photos
+    shown = entries[min(offset, len(entries)) :][:limit]
+    reply: Json = {"total": len(entries)}
+    if stacked:
+        reply |= {"photos": len(photos), "stacks": stacks_reply(library, shown, photos)}
+    return shown, reply

@@ -85,6 +85,7 @@ def retire_shards(layout: Layout, outline: Outline, in_use: Collection[str]) -> 
             kept.update(Listing.read(layout.listing(shard)).inherited)
     numbered = "[0-9]*"
     stored = layout.working_copies.glob(numbered) + layout.listing.glob(numbered)
+    stored += layout.metadata.glob(numbered)
     for path in stored + layout.features.glob("*", numbered) + layout.tiles.glob("*", "*", "*"):
         if path.stem not in kept:
             path.unlink()

@@ -3,18 +3,21 @@
 import pandas as pd
 
 from search_or_label import hdf5
-from search_or_label.features.cataloguing import catalogue_arrays
+from search_or_label.features.cataloguing import catalogue_arrays, with_bursts
 from search_or_label.features.duplicates import KEPT, Sketches, screen
 from search_or_label.files import read_json
 from search_or_label.formats.tables import write_csv
 from search_or_label.layout import Layout, web_shard
+from search_or_label.library.arrivals import note_arrivals
 from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.study.outline import Outline
 
 
 def build_catalogue(layout: Layout) -> None:
-    """List the usable photos."""
-    hdf5.write_arrays(layout.catalogue, catalogue_arrays(layout, read_json(layout.collection)))
+    """List the usable photos, with their metadata and their bursts."""
+    catalogue = catalogue_arrays(layout, read_json(layout.collection))
+    note_arrivals(layout, catalogue)
+    hdf5.write_arrays(layout.catalogue, with_bursts(layout, catalogue))
 
 
 def screen_web(layout: Layout, concept: str) -> None:

@@ -9,6 +9,7 @@ from search_or_label.features.working_copies import read_jpegs, write_working_co
 from search_or_label.files import read_json
 from search_or_label.formats.feature_table import read_ids, read_vectors
 from search_or_label.layout import Layout
+from search_or_label.library.metadata import shard_metadata
 from search_or_label.library.shards import Listing
 from search_or_label.workflow.inheritance import inherit_features, inherit_working_copies
 
@@ -16,6 +17,9 @@ from search_or_label.workflow.inheritance import inherit_features, inherit_worki
 def prepare(layout: Layout, shard: str, listing: str) -> None:
     """Decode one shard's originals into working copies."""
     listed = Listing.read(layout.root / listing)
+    if shard.isdecimal():
+        # The catalogue would read them too, but not side by side.
+        shard_metadata(layout, shard)
     if inherit_working_copies(layout, shard, listed):
         return
     cv2.setNumThreads(1)
