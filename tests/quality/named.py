@@ -32,7 +32,7 @@ def features_with(matches):
     return np.hstack([named, looks]).astype(np.float32)
 
 
-def tags_of(matches, rows=(), examples=(), reads_names=True, bursts=None):
+def tags_of(matches, rows=(), examples=(), reads_names=True):
     """`rows` are as `labels_of` takes them. `examples` are the first concept's."""
     features, count = features_with(matches), len(matches)
     directions = np.eye(features.shape[1], dtype=np.float32)
@@ -41,9 +41,7 @@ def tags_of(matches, rows=(), examples=(), reads_names=True, bursts=None):
     views += [SpaceView(features)] * (count - 1)
     names = directions[:count] if reads_names else ()
     spaces = [FeatureSpace.of_views("space", views, KEYS, names, everyday)]
-    labels = labels_of(
-        [*((0, p, 1, "", "example") for p in examples), *rows], PHOTOS, count, bursts=bursts
-    )
+    labels = labels_of([*((0, p, 1, "", "example") for p in examples), *rows], PHOTOS, count)
 
     def evidence(concept):
         to_learn, handpicked = labels_to_learn(labels[concept], KEYS)

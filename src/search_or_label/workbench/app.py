@@ -12,6 +12,7 @@ from search_or_label.terminal import explain
 from search_or_label.workbench.access import Access, Gate
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.routes_actions import action_routes
+from search_or_label.workbench.routes_batches import batch_routes
 from search_or_label.workbench.routes_concepts import concept_routes
 from search_or_label.workbench.routes_exports import export_routes
 from search_or_label.workbench.routes_study import study_routes
@@ -40,6 +41,7 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
     routers = (
         task_routes(bench),
         tag_routes(bench),
+        batch_routes(bench),
         action_routes(bench),
         study_routes(bench, start),
         concept_routes(bench),
