@@ -96,3 +96,19 @@ def test_a_slip_writes_nothing(command, words, cause):
     with pytest.raises(SystemExit, match=cause):
         command("init", *words.split())
     assert not Path("study.yaml").exists()
+
+
+def test_a_keyword_list_stays_in_its_file(command, add_photos):
+    add_photos("2020 gulls/a.jpg")
+    Path("keywords.txt").write_text("Birds\n\tgull\n\tcrane\n")
+    said = command("init", "photos", "--vocabulary", "keywords.txt", "--concepts", "boat")
+    config = written()
+    assert (config.vocabulary, config.web, config.tags.folders) == ("keywords.txt", None, True)
+    assert [concept.name for concept in config.concepts] == ["boat"]
+    assert "3 terms of keywords.txt, with boat" in said
+    assert "cannot read names" in said
+
+
+def test_the_general_vocabulary_is_counted_and_not_listed(command):
+    assert len(command("init", "photos", "--vocabulary", "General")) < 1000
+    assert (written().vocabulary, written().concepts) == ("general", ())

@@ -31,6 +31,7 @@ def test_init_run_and_export_from_the_wheel(folder):
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     origin = call(python, "-c", "import search_or_label as s; print(s.__file__)")
     assert origin.startswith(str(site))
+    assert (site / "search_or_label/settings/general.txt").is_file()
 
     draw_study(folder, photos=60, web_images=10)
     call(product, "init", "photos", "--concepts", "kite", "--web", "web", "--spaces", "color")

@@ -53,3 +53,13 @@ def test_impossible_relations_are_named(settings, cause):
     config = load_config({"photos": "photos"} | settings)
     with pytest.raises(StudyError, match=cause):
         Relations.of(config, config.concepts)
+
+
+def test_in_a_large_tree_a_tag_brings_its_parents_and_a_no_bars_its_kinds():
+    relations = Relations([[child, (child - 1) // 2] for child in range(1, 300)], [[3, 4]])
+    wanted, barred = np.zeros((2, 300, 1), dtype=bool)
+    wanted[[7, 9, 13]], barred[2] = True, True
+    strength = np.arange(300).reshape(300, 1) / 300
+    chosen = relations.choose(wanted, strength, barred, fill=False)
+    assert np.flatnonzero(chosen).tolist() == [0, 1, 4, 9]
+    assert relations.family(299) == list(range(300))

@@ -19,8 +19,11 @@ MOST_SYNONYMS = 50
 MOST_LINES = 100_000
 MOST_BYTES = 5 * 10**6
 
+_CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 _SYNONYMS = re.compile(r"\{([^{}]*)\}")
 _BETWEEN_LEVELS = re.compile(r"\||(?<!\S)-?>+(?!\S)|(?<=[^\W\d])>(?=[^\W\d])")
+_FENCE = re.compile(r"```\w*")
+"""Comes along with a list that is pasted from Markdown."""
 _BULLET = re.compile(r"^[-*•] +")
 _HEADINGS = {
     "keyword": r"(keyword|term|name|concept|tag|label|subject)s?|pref(erred)?_?(term|label|name)",
@@ -134,7 +137,7 @@ def _checked(word: str) -> str:
         raise _BadEntryError(
             f"'{word:.40}...' is longer than {MOST_LETTERS} characters. Is it one keyword?"
         )
-    if re.search(r"[\x00-\x1f\x7f-\x9f]", word):
+    if re.search(_CONTROL, word):
         raise _BadEntryError("has a control character. Save the list as plain UTF-8 text.")
     if re.search(r"[{}]", word) or word.count("[") != word.count("]"):
         raise _BadEntryError(
@@ -149,7 +152,11 @@ def _read_outline(lines: Sequence[str], tree: _Tree) -> None:
     """A line is below the nearest earlier one that is indented less."""
     _refuse_too_long(len(lines), tree.file)
     entries = [(number, *_split(line)) for number, line in enumerate(lines, 1) if line.strip()]
-    entries = [(number, indent, cells) for number, indent, cells in entries if cells]
+    entries = [
+        (number, indent, cells)
+        for number, indent, cells in entries
+        if cells and not _FENCE.match(cells[0])
+    ]
     by_tabs = any("\t" in indent for _, indent, _ in entries)
     branch: list[tuple[int, Term]] = []
     for number, indent, cells in entries:
@@ -288,6 +295,12 @@ def _rows_of(path: Path, tree: _Tree) -> list[_Row]:
     _refuse_too_long(len(table), path)
     headings = list(map(str, table.columns))
     roles = list(map(_role, headings))
+    header = table.index[0] - 1 if len(table) else 1
+    if header > 1 and sum(map(bool, headings)) == 1:
+        raise StudyError(
+            f"{path}, row {header}: is '{''.join(headings)}' a keyword or the header? "
+            "Start the file with the header `keyword`."
+        )
     if "level" in roles:
         roles = ["level" if role == "parent" else role for role in roles]
     for role in ("keyword", "path", "parent"):
@@ -301,7 +314,11 @@ def _rows_of(path: Path, tree: _Tree) -> list[_Row]:
         for column, cell in zip(roles, cells, strict=True):
             given[column].append(cell.strip())
         # Files that were joined end to end repeat their header.
-        if cells == headings or not any(any(given[role]) for role in _HEADINGS):
+        if (
+            cells == headings
+            or _FENCE.match(cells[0])
+            or not any(any(given[role]) for role in _HEADINGS)
+        ):
             continue
         with tree.reading(f"row {number}"):
             branch = _filled_down(given["level"], branch)
@@ -328,4 +345,5 @@ def _row(place: str, branch: Sequence[str], given: dict[str | None, list[str]]) 
     if not levels:
         raise _BadEntryError("lacks its keyword.")
     synonyms = [_SYNONYMS.sub(r"\1;", cell) for cell in given["synonyms"]]
-    return _Row(place, parent, levels, synonyms, " ".join(filter(None, given["description"])))
+    description = " ".join(re.sub(_CONTROL, " ", " ".join(given["description"])).split())
+    return _Row(place, parent, levels, synonyms, description)
