@@ -9,11 +9,12 @@ from search_or_label import hdf5
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout
 from search_or_label.quality.overview import Advice, Overview
+from search_or_label.report.shortlist import Shortlist
 from search_or_label.study.outline import Outline
 from search_or_label.study.results import RunOverview
-from search_or_label.terminal import command_line, shown, text_table
+from search_or_label.terminal import command_line, counted, enumerated, shown, text_table
 
-_MOST_ROWS = 30
+_MOST_ROWS, _MOST_NAMED = 30, 4
 
 
 def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
@@ -30,8 +31,18 @@ def closing_words(layout: Layout, config: Path | None, started_in: Path) -> str:
 
 
 def quality_table(quality: pd.DataFrame) -> str:
-    """The concepts with most to gain come first."""
-    rows = quality.sort_values("f1_gain", ascending=False, kind="stable").head(_MOST_ROWS)
+    """A long list is cut to its commonest concepts, with a line for the others."""
+    listed = Shortlist.of(quality, _MOST_ROWS)
+    lines = [_table(listed.shown)] if len(listed.shown) else []
+    if len(others := listed.other_found):
+        tags = counted(int(others["tagged"].sum()), "tag")
+        lines.append(f"and {counted(len(others), 'more concept')}, with {tags}.")
+    if names := listed.not_found["concept"].tolist():
+        lines.append(f"Not found: {enumerated(names, _MOST_NAMED)}.")
+    return "\n".join(lines)
+
+
+def _table(rows: pd.DataFrame) -> str:
     columns = {"concept": rows["concept"], "tagged": rows["tagged"].replace(0, "not found")}
     is_checked = rows["basis"] != "guess"
     figures = ["precision", "recall"] if is_checked.any() else []
@@ -40,8 +51,7 @@ def quality_table(quality: pd.DataFrame) -> str:
         columns[f"{figure} (80% interval)"] = spans.apply(_span, axis=1).where(is_checked, "")
     columns["basis"] = rows["basis"].where(is_checked, "not checked yet")
     columns["next step"] = rows.apply(_step, axis=1)
-    table, more = text_table(pd.DataFrame(columns)), len(quality) - len(rows)
-    return f"{table}\nand {more:,} more concepts." if more else table
+    return text_table(pd.DataFrame(columns))
 
 
 def _unreadable_warning(layout: Layout, started_in: Path) -> str:

@@ -17,6 +17,7 @@ from search_or_label.papers.kennedy.agreement import top
 from search_or_label.quality.probe import uniform
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import data_uri
+from search_or_label.report.shortlist import Shortlist
 from search_or_label.study.snapshot import Snapshot
 
 _SHOWN = 8
@@ -36,23 +37,24 @@ class Thumbnail:
 def section(snapshot: Snapshot) -> Section | None:
     if snapshot.config.photos is None:
         return None
-    drawn, galleries = snapshot.concepts[:MOST_CONCEPTS_DRAWN], {}
-    snapshot.model.fit(range(len(drawn)))
-    for number, concept in enumerate(drawn):
+    quality, galleries = read_csv(snapshot.collection.layout.quality), {}
+    listed = Shortlist.of(quality, MOST_CONCEPTS_DRAWN)
+    drawn = listed.shown.index.tolist()
+    snapshot.model.fit(drawn)
+    for number in drawn:
         strips = _strips(snapshot, number)
         if strips := {title: strip for title, strip in strips.items() if strip}:
-            galleries[concept.name] = strips
+            galleries[snapshot.concepts[number].name] = strips
     if not galleries:
         return None
     thumbnails = [item for strips in galleries.values() for s in strips.values() for item in s]
-    quality = read_csv(snapshot.collection.layout.quality).set_index("concept")
     return render_section(
         "gallery",
         "What did it find?",
-        quality=quality.to_dict("index"),
+        quality=listed.shown.set_index("concept").to_dict("index"),
         galleries=galleries,
         any_judged=any(thumbnail.present is not None for thumbnail in thumbnails),
-        left_out=len(snapshot.concepts) - len(drawn),
+        left_out=len(listed.other_found),
     )
 
 

@@ -85,7 +85,9 @@ def _comparison(people: dict[str, list[TimedTask]]) -> pd.DataFrame:
 def _recall_curves(snapshot: Snapshot) -> dict[str, tuple[Floats, Floats]]:
     """Each method's hybrid recall, of the positives known today, against its own minutes."""
     tasks, answers = snapshot.record.tasks, snapshot.answers
-    known = np.array([labels.found for labels in snapshot.labels])
+    known = np.zeros(len(snapshot.concepts), dtype=int)
+    for concept in snapshot.labels.with_answers:
+        known[concept] = snapshot.labels[concept].found
     finds = answers[(answers["state"] == PRESENT) & (answers["concept"] != NO_CONCEPT)]
     curves: dict[str, tuple[Floats, Floats]] = {}
     for method in sorted({task.method for task in tasks.values()} - {"review", CORRECTION}):

@@ -11,10 +11,15 @@ from search_or_label.report.plotting import MODEL_NAMES
 from search_or_label.study.outline import Outline
 
 MOST_CONCEPTS_DRAWN = 40
-"""Figures and galleries show at most this many concepts. Tables show all of them."""
+"""Figures and galleries show at most this many concepts."""
+MOST_CONCEPTS_LISTED = 100
+"""Tables show at most this many. The files beside the report have all of them."""
 
-
-_IN_EVERY_SECTION = {"MODEL_NAMES": MODEL_NAMES, "MOST_CONCEPTS_DRAWN": MOST_CONCEPTS_DRAWN}
+_IN_EVERY_SECTION = {
+    "MODEL_NAMES": MODEL_NAMES,
+    "MOST_CONCEPTS_DRAWN": MOST_CONCEPTS_DRAWN,
+    "MOST_CONCEPTS_LISTED": MOST_CONCEPTS_LISTED,
+}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from search_or_label.quality.audit import usual_answers
 from search_or_label.quality.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
 from search_or_label.quality.overview import Overview
 from search_or_label.quality.promises import promise_options
-from search_or_label.report.page import Section, render_section
+from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
+from search_or_label.report.shortlist import Shortlist
 from search_or_label.settings.study import Promise
 from search_or_label.study.outline import Origin, Outline
 from search_or_label.study.results import RunOverview
@@ -28,7 +29,9 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
             subcommand, Path("study.yaml") if study.is_synthetic else config, None, options
         )
 
-    rows = quality.sort_values("f1_gain", ascending=False, kind="stable").to_dict("records")
+    listed = Shortlist.of(quality, MOST_CONCEPTS_DRAWN)
+    ranked = quality.sort_values("f1_gain", ascending=False, kind="stable")
+    is_done = ranked["next_step"] == "done"
     promise = status.proved_promise or status.open_promise or _A_PROMISE
     advice = overview.advice
     return [
@@ -37,14 +40,16 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
             "How good are the tags?",
             overview=overview,
             command=command(advice.subcommand, advice.options),
-            rows=rows,
+            rows=listed.shown.to_dict("records"),
+            other_found=listed.other_found.to_dict("records"),
+            not_found=listed.not_found["concept"].tolist(),
         ),
         render_section(
             "next",
             "What next, or can I stop?",
             advice=advice,
-            steps=[row for row in rows if row["next_step"] != "done"],
-            done=[row["concept"] for row in rows if row["next_step"] == "done"],
+            steps=ranked[~is_done].to_dict("records"),
+            done=ranked["concept"][is_done & ~ranked.index.isin(listed.not_found.index)].tolist(),
             budget_hours=run.seconds_left / SECONDS_PER_HOUR,
             least_gain=LEAST_GAIN,
             least_minutes=60 * LEAST_GAIN / LEAST_GAIN_PER_HOUR,
