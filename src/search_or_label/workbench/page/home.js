@@ -1,38 +1,55 @@
-// The first view: every concept with its finds and its quality, and the one thing to do next.
+// The first view: the concepts with their finds and their quality, and the one thing to do next.
 
-import { get, post } from "./api.js";
-import { following } from "./corrections.js";
+import { get, pause, post } from "./api.js";
+import { conceptCards } from "./cards.js";
 import { button, count, counted, el, prose, refill } from "./dom.js";
 import { editConcept, newConcept } from "./editing.js";
-import { opener } from "./photo.js";
-import { address, goTo } from "./places.js";
-import { basis, figures, percent, range, stepText } from "./quality.js";
+import { goTo } from "./places.js";
+import { percent, range } from "./quality.js";
 import { startRun } from "./runs.js";
-import { freshen, readTags, refresh, study } from "./store.js";
+import { Lookout } from "./sight.js";
+import { refresh, study } from "./store.js";
+import { SUGGESTIONS, suggestionsView, waiting, wantsSuggestions } from "./suggestions.js";
+import { conceptTree } from "./tree.js";
+import { keywordListButton } from "./vocabulary.js";
 
-const FINDS = 5;
+/** More concepts are shown as a tree. */
+const MOST_CARDS = 20;
+/** Figures that come this soon are waited for, which saves a flicker. */
+const PATIENCE_MS = 200;
 
 export async function homeView(actions) {
-  const { generation, concepts: listed } = study;
-  const isOutdated = () => generation !== study.generation || JSON.stringify(listed) !== JSON.stringify(study.concepts);
-  const quality = study.ready && listed.length > 0 && (await get("quality"));
-  if (!quality?.overview) return { element: firstSteps(), isOutdated };
-  const cards = new Map(quality.concepts.map(({ concept }) => [concept, card(concept)]));
-  const top = el("div", { class: "overview" });
-  const show = ({ overview, concepts }) => {
+  const state = () => JSON.stringify([study.ready, study.generation, study.concepts]);
+  const builtFrom = state();
+  const isOutdated = () => state() !== builtFrom;
+  if (!study.ready) return { element: whileReading(), isOutdated };
+  if (!study.concepts.length || wantsSuggestions()) return suggestionsView();
+
+  const coming = get("quality");
+  const early = await Promise.race([coming, pause(PATIENCE_MS)]);
+  const lookout = new Lookout();
+  const list = study.concepts.length > MOST_CARDS ? conceptTree(lookout, early?.concepts) : conceptCards(lookout);
+  const top = el("div", { class: "overview" }, waiting("The tags are being worked out…", "With many photos and concepts, the first time can take a minute."));
+
+  function show({ overview, concepts }) {
     if (overview) refill(top, ...summary(overview, concepts, actions));
-    for (const row of concepts) cards.get(row.concept)?.show(row);
-  };
-  show(quality);
-  // Finding a concept's photos takes a moment, so it waits until its card is in sight.
-  const watcher = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) {
-      if (!isIntersecting) continue;
-      watcher.unobserve(target);
-      cards.get(target.dataset.concept).showFinds();
-    }
-  });
-  for (const own of cards.values()) watcher.observe(own.element);
+    list.show(concepts);
+  }
+
+  async function follow(quality) {
+    show(await quality);
+    await lookout.again();
+  }
+
+  async function open() {
+    list.open?.();
+    if (!early) await follow(coming);
+  }
+
+  // A slow first reply must not overwrite a later one.
+  const update = () => follow(Promise.allSettled([coming]).then(() => get("quality")));
+
+  if (early) show(early);
   const element = el(
     "section",
     {},
@@ -42,19 +59,17 @@ export async function homeView(actions) {
     el(
       "div",
       { class: "heading" },
-      el("h2", {}, counted(cards.size, "concept")),
+      el("h2", {}, counted(study.concepts.length, "concept")),
+      button("Suggestions", () => goTo("home", SUGGESTIONS), { title: "What else the photos hold" }),
       button("Add a concept", () => newConcept()),
+      keywordListButton(),
       button("Run", startRun, { title: "Take in new photos and downloads" }),
       study.goal === "audit" ? button("Leave the audit", actions.endAudit) : button("Audit", actions.audit),
       button("Export", actions.export),
     ),
-    el("ul", { class: "concepts" }, [...cards.values()].map((own) => own.element)),
+    list.element,
   );
-  async function update() {
-    show(await get("quality"));
-    for (const [concept, own] of cards) await freshen(concept, own.images);
-  }
-  return { element, update, isOutdated, close: () => watcher.disconnect() };
+  return { element, focus: list.focus, open, update, isOutdated, close: () => lookout.close() };
 }
 
 /** It stays empty unless the server has found that tiles should pay. */
@@ -73,22 +88,18 @@ function tileAdvice() {
   return element;
 }
 
-function firstSteps() {
-  const state = study.ready
-    ? `${counted(study.photos, "photo")} are ready.`
-    : "Your photos are being read, which is needed only once. Meanwhile:";
+function whileReading() {
+  const { concepts } = study;
+  const next = concepts.length
+    ? `Then you will see which of them show your ${counted(concepts.length, "concept")}.`
+    : "Then you will see what they hold. Meanwhile you can name a concept, such as dog or beach.";
   return el(
     "section",
     { class: "ending" },
-    el("h1", {}, "What do you want to tag?"),
-    el("p", {}, `${state} Name a concept, such as dog or beach${study.ready ? ", or find a few photos of it" : ""}.`),
-    el(
-      "div",
-      { class: "row" },
-      button("Add a concept", () => newConcept(), { class: "primary" }),
-      study.ready && button("Look at the photos", () => goTo("search")),
-    ),
-    el("div", { class: "row" }, study.concepts.map((own) => button(own.name, () => editConcept(own)))),
+    el("h1", {}, "Your photos are being read"),
+    el("p", {}, `That is needed only once. ${next}`),
+    el("div", { class: "row" }, button("Add a concept", () => newConcept(), { class: "primary" }), keywordListButton()),
+    concepts.length <= MOST_CARDS && el("div", { class: "row" }, concepts.map((own) => button(own.name, () => editConcept(own)))),
   );
 }
 
@@ -127,40 +138,4 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
       button(label, () => act(), { class: "primary", "data-concept": doubtful?.concept }),
     ),
   ];
-}
-
-/** Its figures follow every change. Its photos stay, and show what has been said of them. */
-function card(concept) {
-  const [header, strip, standing] = [el("header"), el("div", { class: "finds" }), el("div", { class: "outlook" })];
-  const images = [];
-
-  function show(row) {
-    const title = el("h3", {}, el("a", { href: address("concept", { name: concept }) }, concept));
-    refill(header, title, basis(row), el("span", { class: "muted" }, row.tagged ? counted(row.tagged, "photo") : "Not found"));
-    refill(standing, figures(row), stepLink(row));
-  }
-
-  async function showFinds() {
-    let { items } = await readTags(concept, { limit: FINDS });
-    const isFound = items.length > 0;
-    if (!isFound) ({ items } = await readTags(concept, { view: "cut", limit: FINDS }));
-    const note = el("p", { class: "muted" }, items.length ? "The nearest, which are not tagged:" : "Nothing found yet.");
-    images.push(...items.map(({ image }) => image));
-    strip.classList.toggle("nearest", !isFound);
-    refill(strip, !isFound && note, items.map(find));
-  }
-  return { element: el("li", { "data-concept": concept }, header, strip, standing), images, show, showFinds };
-}
-
-function find(item) {
-  const element = opener(item.image, { concept: item.concept });
-  return following(element, item, ({ label }) => {
-    element.dataset.label = label === item.label ? "" : (label ?? "");
-  });
-}
-
-function stepLink(row) {
-  const focus = { label: { concept: row.concept }, review: { review: row.concept } }[row.next_step];
-  if (!focus) return el("p", { class: "step muted" }, stepText(row));
-  return el("a", { class: "step", href: address("label", focus) }, stepText(row));
 }

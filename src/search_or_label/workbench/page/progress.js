@@ -4,6 +4,8 @@ import { byId, count, counted, duration, el } from "./dom.js";
 import { basis, figures, scale, stepText } from "./quality.js";
 import { study } from "./store.js";
 
+const MOST_LISTED = 50;
+
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 /** With a `chosen` concept, the bar says how far that one has to go. */
@@ -29,7 +31,7 @@ export function showProgress(progress, chosen) {
       card(count(found), `found in ${counted(sum(progress.concepts.map((c) => c.answered)), "answer")}`),
       study.goal === "complete" && finished(progress),
     ),
-    el("ul", { class: "standings" }, progress.concepts.map(standing)),
+    ...standings(progress.concepts),
     pace(progress),
   );
 }
@@ -39,6 +41,16 @@ const card = (figure, text) => el("div", {}, el("b", {}, figure), text);
 function finished({ photos_finished: photos, seconds_saved: saved }) {
   const sooner = saved > 0 ? `, ${duration(saved)} sooner than by tagging` : "";
   return card(count(photos), `of ${counted(study.photos, "photo")} finished${sooner}`);
+}
+
+/** Of a long list, those that have had most work, and then those with most tags. */
+function standings(concepts) {
+  const list = (some) => el("ul", { class: "standings" }, some.map(standing));
+  if (concepts.length <= MOST_LISTED) return [list(concepts)];
+  const tags = ({ quality, found }) => quality?.tagged ?? found;
+  const active = concepts.filter((own) => own.answered || tags(own));
+  const listed = active.sort((a, b) => b.answered - a.answered || tags(b) - tags(a)).slice(0, MOST_LISTED);
+  return [list(listed), el("p", { class: "muted" }, `Home has all ${counted(concepts.length, "concept")}.`)];
 }
 
 function standing({ name, answered, found, quality }) {

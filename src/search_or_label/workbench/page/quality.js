@@ -42,3 +42,6 @@ export function stepText({ next_step: step, minutes, f1_gain: gain }) {
   const verb = step[0].toUpperCase() + step.slice(1);
   return `${verb} for ${duration(60 * minutes)}${gain ? `: F1 +${gain.toFixed(2)}` : ""}`;
 }
+
+/** In proportion to the wrong and missing tags that a concept's next step should put right. */
+export const worth = (row) => (row.f1_gain ?? 0) * (row.tagged + (row.missed ?? 0));

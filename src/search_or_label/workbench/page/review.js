@@ -3,6 +3,9 @@
 import { byId, count, el } from "./dom.js";
 import { keyOf } from "./keywords.js";
 
+/** The filter leads to the others. */
+const MOST_LISTED = 50;
+
 export function chooseConcept(concepts, onChoice) {
   const [dialog, filter, list] = ["review", "review-filter", "review-list"].map(byId);
   const labelled = concepts.filter(({ answered }) => answered);
@@ -18,7 +21,13 @@ export function chooseConcept(concepts, onChoice) {
       el("span", { class: "muted" }, `${count(found)} of ${count(answered)}`),
     );
   const fill = () => {
-    const rows = labelled.filter(({ name }) => keyOf(name).includes(keyOf(filter.value))).map(row);
+    const typed = keyOf(filter.value);
+    const matches = labelled.filter(({ name }) => keyOf(name).includes(typed));
+    // Enter takes the first, and a name that is part of many others must not be cut off.
+    matches.sort((a, b) => (keyOf(b.name) === typed) - (keyOf(a.name) === typed));
+    const rows = matches.slice(0, MOST_LISTED).map(row);
+    const more = matches.length - rows.length;
+    if (more) rows.push(el("p", { class: "muted" }, `Type to find the other ${count(more)}.`));
     const none = labelled.length ? "No labelled concept has that name." : "There are no labels yet.";
     list.replaceChildren(...(rows.length ? rows : [el("p", { class: "muted" }, none)]));
   };
