@@ -12,7 +12,7 @@ from search_or_label.library.library import Photo
 from search_or_label.settings.concepts import name_key, path_key
 from search_or_label.settings.loading import load_config
 from search_or_label.study.user_files import UserFiles, named_files
-from search_or_label.study.vocabulary import general_concepts
+from search_or_label.study.vocabulary import general_concepts, namesake_notices
 
 CRANES = "Animals|Birds|crane\n[Things]|Machines|crane\n"
 BIRD = "Animals|Birds|crane"
@@ -101,6 +101,20 @@ def test_a_concept_of_the_users_becomes_the_term_of_its_name(study):
     study.read("cat", concepts=[{"name": "dog", "former_names": ["dgo"]}])
     study.label("dgo")
     assert holders(study.read("cat\nPets|dog"), "dgo") == ["Pets|dog"]
+
+
+def test_a_kept_suggestion_takes_its_place_in_a_later_list(study):
+    kept = ["animal", {"name": "dog", "path": ["Nature", "animal", "dog"], "parent": "animal"}]
+    study.read("cat", concepts=kept)
+    study.label("dog")
+    dog = study.read("Pets|dog", concepts=kept)["Pets|dog"]
+    assert (dog.name, dog.parent) == ("dog", "Pets")
+
+
+def test_an_entry_that_may_mean_either_namesake_gets_a_notice(study):
+    study.read(CRANES, concepts=["crane"])
+    (notice,) = namesake_notices(study.files.concepts)
+    assert "crane (Birds) and crane (Machines)" in notice
 
 
 def test_a_rename_is_not_guessed_but_can_be_declared(study):

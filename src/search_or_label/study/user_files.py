@@ -47,7 +47,7 @@ from search_or_label.settings.web import FlickrCollection
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Origin
 from search_or_label.study.pixels import PixelHashes
-from search_or_label.study.vocabulary import named_concepts, vocabulary_file
+from search_or_label.study.vocabulary import named_concepts, namesake_notices, vocabulary_file
 from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
 NO_CONCEPTS = "The study has no concepts. List them, as in `concepts: [dog, beach]`."
@@ -89,7 +89,7 @@ class UserFiles:
 
         Where a free source cannot be read, the last plan stands in for it, and a notice says so.
         """
-        notices = [*self.inventory.notices(), *self._listed[1]]
+        notices = [*self.inventory.notices(), *self._listed[1], *namesake_notices(self.concepts)]
         try:
             with_pictures = [key for key, found in self.examples.items() if found.pictures.photos]
             to_fetch = self._to_fetch()

@@ -1,5 +1,6 @@
 """The concepts that a study's settings name: the terms of its `vocabulary`, and its `concepts`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -12,9 +13,12 @@ from search_or_label.labels.term_names import name_terms
 from search_or_label.layout import Layout
 from search_or_label.settings.concepts import Concept, name_key, path_key
 from search_or_label.settings.study import StudyConfig
+from search_or_label.terminal import enumerated
 
 GENERAL = "general"
 GENERAL_FILE = Path(settings.__file__).with_name("general.txt")
+
+_MOST_NAMED = 3
 
 
 def vocabulary_file(config: StudyConfig) -> Path | None:
@@ -61,6 +65,20 @@ def named_concepts(layout: Layout, config: StudyConfig) -> list[Concept]:
         return _as_concepts(terms, names, store.identities.with_earlier_names(entries, of_terms))
 
 
+def namesake_notices(concepts: Sequence[Concept]) -> list[str]:
+    """An entry `crane` refines neither `crane (Birds)` nor `crane (Machines)`."""
+    terms = defaultdict(list)
+    for concept in concepts:
+        if concept.path:
+            terms[name_key(concept.path[-1])].append(concept.name)
+    return [
+        f"`concepts` has '{concept.name}', which is a concept of its own beside the terms "
+        f"{enumerated(names, _MOST_NAMED)}. To refine one of those, give its whole name."
+        for concept in concepts
+        if not concept.path and len(names := terms[name_key(concept.name)]) > 1
+    ]
+
+
 def _as_concepts(
     terms: Sequence[Term], names: Sequence[list[str]], entries: Sequence[Concept]
 ) -> list[Concept]:
@@ -82,6 +100,9 @@ def _as_concept(term: Term, names: list[str], parent: str | None, entry: Concept
     synonyms = term.synonyms
     if entry:
         given |= entry.settings
+        if entry.path:
+            # Its parent goes with that path, as a kept suggestion's does.
+            given["parent"] = parent
         synonyms = list(dict.fromkeys([*synonyms, *entry.synonyms]))
         disowns = not entry.former_names and "former_names" in entry.model_fields_set
         names = [] if disowns else [*names, *entry.former_names]
