@@ -27,13 +27,13 @@ SUGGESTED = {
 
 @pytest.fixture
 def archive(study):
-    """Four concepts are found by their labels, and sixty are not."""
+    """Four concepts are found by their labels, and 110 are not."""
     concepts = [
         {"name": "balloon", "path": ["Sky", "Flying", "balloon"], "synonyms": ["airship"]},
         {"name": "kite", "path": ["Sky", "Flying", "kite"]},
         {"name": "sun", "path": ["Sky", "sun"]},
         {"name": "tower", "path": ["Land", "tower"]},
-        *({"name": f"<b>fish {n}", "path": ["Sea", f"<b>fish {n}"]} for n in range(60)),
+        *({"name": f"<b>fish {n}", "path": ["Sea", f"<b>fish {n}"]} for n in range(110)),
     ]
     rows = [
         f"{photo:04}.jpg,{name},{int(photo < count)}"
@@ -87,20 +87,22 @@ def test_the_tree_filters_and_folds_and_is_the_same_on_the_way_back(browser, arc
         find.fill("")
         find.press("ArrowDown")
         tab.press("ArrowLeft")
-        press(tab, "Not found 60 concepts")
-        expect(names).to_have_count(63)
+        press(tab, "Not found 110 concepts")
+        press(tab, "Show more (10 left)")
+        expect(tab.get_by_role("link", name="<b>fish 100")).to_be_focused()
+        expect(names).to_have_count(113)
         check_access(tab)
         assert not [values for values in asked if "fish" in values[0]]
 
-        fish = tab.get_by_role("link", name="<b>fish 40")
+        fish = tab.get_by_role("link", name="<b>fish 104")
         fish.scroll_into_view_if_needed()
         place = fish.bounding_box()
         fish.click()
-        expect(tab.get_by_role("heading", level=1)).to_have_text("<b>fish 40")
+        expect(tab.get_by_role("heading", level=1)).to_have_text("<b>fish 104")
         tab.go_back()
         expect(fish).to_be_focused()
         assert fish.bounding_box() == place
-        expect(names).to_have_count(63)
+        expect(names).to_have_count(113)
         expect(tab.get_by_label("Order")).to_have_value("name")
 
 
@@ -109,14 +111,14 @@ def test_the_names_come_before_the_figures_and_later_ones_move_no_row(browser, a
         held, names = [], tab.locator(".line .name a")
         tab.route("**/api/quality?", lambda route: held.append(route), times=1)
         press(tab, "Home")
-        expect(names).to_have_count(64)
+        expect(names).to_have_count(104)
         expect(tab.get_by_text("The tags are being worked out")).to_be_visible()
         held[0].continue_()
         expect(names).to_have_text(["sun", "kite", "balloon", "tower"])
         expect(tab.locator("[data-concept=tower] .open")).to_have_count(5)
 
         client.write("labels", annotator="bob", concept="<b>fish 7", present=PHOTOS[:1])
-        expect(tab.locator(".tree-tools")).to_contain_text("5 found, 59 not")
+        expect(tab.locator(".tree-tools")).to_contain_text("5 found, 109 not")
         expect(names).to_have_count(4)
         press(tab, "Show the new order")
         expect(names).to_have_count(5)

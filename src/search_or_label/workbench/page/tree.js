@@ -1,13 +1,16 @@
 // Many concepts, as a tree of their paths with a filter and a choice of order. Those that were not found are folded away.
 
 import { conceptLink, finds, stepLink, tagged } from "./cards.js";
-import { button, byId, count, counted, el, refill } from "./dom.js";
+import { button, byId, count, counted, el, once, refill } from "./dom.js";
 import { keyOf } from "./keywords.js";
 import { basis, percent, worth } from "./quality.js";
 import { study } from "./store.js";
 
 /** A tree of more concepts starts with its levels folded. */
 const MOST_UNFOLDED = 150;
+/** A level draws so many of its rows at a time, as a plain list of thousands is one level. */
+const ROWS_AT_A_TIME = 100;
+const ROW_STOP = "input, .name a, .level > .fold, .more > button";
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 /** A level stands where the best of its concepts would. Equals go by name. */
 const ORDERS = {
@@ -16,7 +19,10 @@ const ORDERS = {
   gain: { title: "Most to gain", score: worth },
 };
 
-/** What outlasts the view. `rows` are the last figures by concept, and `left` is the link that led away. */
+/**
+ * What outlasts the view. `folds` has, by a level's key, whether it `isOpen` and how many of its rows are `drawn`.
+ * `rows` are the last figures by concept, and `left` is the link that led away.
+ */
 const memory = { filter: "", order: "photos", folds: new Map(), foldsOfMatches: new Map(), rows: new Map(), left: null };
 
 /** `show` takes the rows of `GET /api/quality`. Until the first come, the tree has only the names. */
@@ -151,12 +157,34 @@ function sorted(node) {
 /** It is the same for two trees that have the same rows in the same order. */
 const outline = (nodes) => nodes.map(({ key, concept, children }) => [key, concept?.name, outline(children)]).join();
 
-const branches = (node, drawing, depth) => el("ul", {}, node.children.map((own) => branch(own, drawing, depth)));
+function foldOf({ key }, { folds }) {
+  if (!folds.has(key)) folds.set(key, { drawn: ROWS_AT_A_TIME });
+  return folds.get(key);
+}
+
+function branches(node, drawing, depth) {
+  const [list, state] = [el("ul"), foldOf(node, drawing)];
+
+  function drawFrom(start) {
+    list.append(...node.children.slice(start, state.drawn).map((own) => branch(own, drawing, depth)));
+    const left = node.children.length - state.drawn;
+    if (left > 0) list.append(el("li", { class: "line more" }, button(`Show more (${count(left)} left)`, once(drawMore))));
+  }
+
+  function drawMore() {
+    const start = state.drawn;
+    state.drawn += ROWS_AT_A_TIME;
+    list.lastElementChild.remove();
+    drawFrom(start);
+    list.children[start].querySelector(ROW_STOP).focus();
+  }
+  drawFrom(0);
+  return list;
+}
 
 /** What lies in a level is drawn only while that is open. */
 function branch(node, drawing, depth) {
-  const { folds, lineOf } = drawing;
-  const head = node.concept ? lineOf(node.concept).element : el("div", { class: "line level" });
+  const head = node.concept ? drawing.lineOf(node.concept).element : el("div", { class: "line level" });
   const inside = node.children.length ? counted(node.size - Boolean(node.concept), "concept") : "";
   const element = el("li", {}, head);
   head.style.setProperty("--depth", depth);
@@ -167,11 +195,12 @@ function branch(node, drawing, depth) {
   const words = node.concept ? [] : [el("b", {}, node.label), el("span", { class: "muted" }, inside)];
   const name = node.concept && `${inside} in ${node.label}`;
   const fold = button(words, toggle, { class: "fold", "aria-label": name, title: name });
+  const state = foldOf(node, drawing);
   head.prepend(fold);
 
   function toggle() {
-    folds.set(node.key, fold.ariaExpanded !== "true");
-    unfold(folds.get(node.key));
+    state.isOpen = fold.ariaExpanded !== "true";
+    unfold(state.isOpen);
   }
 
   function unfold(isOpen) {
@@ -179,7 +208,7 @@ function branch(node, drawing, depth) {
     if (isOpen) element.append(branches(node, drawing, depth + 1));
     else head.nextElementSibling?.remove();
   }
-  unfold(folds.get(node.key) ?? node.isOpen ?? drawing.isOpen);
+  unfold(state.isOpen ?? node.isOpen ?? drawing.isOpen);
   return element;
 }
 
@@ -221,7 +250,7 @@ function moveByKey(event) {
   const here = target.closest(".line, .tree-tools");
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
   const fold = here.querySelector(`.fold[aria-expanded="${{ ArrowLeft: true, ArrowRight: false }[key]}"]`);
-  if (step) lines[lines.indexOf(here) + step]?.querySelector("input, .name a, .level > .fold").focus();
+  if (step) lines[lines.indexOf(here) + step]?.querySelector(ROW_STOP).focus();
   else if (fold) fold.click();
   else return;
   event.preventDefault();
