@@ -112,14 +112,26 @@ def leaf(keyword: str, field: str = FLAT) -> str:
     return name_key(keyword.rpartition(LEVEL_SEPARATORS[field])[2])
 
 
+def levels_of(keyword: str, field: str) -> tuple[str, ...]:
+    """All its levels, in the form in which names match."""
+    return tuple(map(name_key, keyword.split(LEVEL_SEPARATORS[field])))
+
+
+def endings(keywords: Iterable[str], field: str) -> set[tuple[str, ...]]:
+    """`Animals|Birds|crane` is also `Birds|crane` and `crane`, but not `Machines|crane`."""
+    paths = (levels_of(keyword, field) for keyword in keywords)
+    return {levels[start:] for levels in paths for start in range(len(levels))}
+
+
 def path_key(keyword: str) -> str:
     """The same for a keyword in whichever list it stands."""
     return re.sub(f"[/|{''.join(_LOOKALIKES.values())}]", "|", keyword.strip())
 
 
 def without(keywords: Iterable[str], names: Iterable[str], field: str = FLAT) -> list[str]:
-    keys = set(map(name_key, names))
-    return [keyword for keyword in keywords if leaf(keyword, field) not in keys]
+    """A name stands for its keyword under any path, unless it has Lightroom's levels itself."""
+    paths = {levels_of(name, LIGHTROOM) for name in names}
+    return [keyword for keyword in keywords if paths.isdisjoint(endings([keyword], field))]
 
 
 def without_categories(text: str, paths: set[str]) -> str:

@@ -2,12 +2,14 @@
 
 A sidecar records what we put there in the namespace `sol`, which other programs keep:
 
-- `sol:tags`: the concept, score and source of each tag that the user did not have.
+- `sol:tags`: the concept, score and source of each tag that the user did not have. The concept is
+  its keyword, or its whole path where the user has that keyword under another.
 - `sol:added`: each entry that we added to a list of keywords, as `field=entry`, and the name alone
   of each list that we began.
 """
 
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
@@ -24,7 +26,8 @@ from search_or_label.formats.keywords import (
     WRITTEN,
     Lists,
     XmpError,
-    leaf,
+    endings,
+    levels_of,
     nested,
     parse_xml,
     path_key,
@@ -36,6 +39,7 @@ from search_or_label.formats.keywords import (
 from search_or_label.settings.concepts import name_key
 
 _NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_ABOUT = re.compile(rb"""\brdf:about=["']([^"'<>&]+)["']""")
 _SYNTAX = ("{adobe:ns:meta/}", f"{{{NAMESPACES['rdf']}}}", "{http://www.w3.org/XML/")
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF {" ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in NAMESPACES.items())}/>
@@ -43,6 +47,9 @@ _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 """.encode()
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+
+one_at_a_time = threading.RLock()
+"""Hold it while working on a packet. Exiv2 has one table of prefixes for all threads."""
 
 
 class Keyword(NamedTuple):
@@ -57,11 +64,12 @@ def has_our_tags(packet: bytes) -> bool:
 
 
 class Packet:
-    """All the fields of one sidecar. Finish with one before making the next: see `_key`."""
+    """All the fields of one packet. Finish with one before making the next: see `_key`."""
 
     def __init__(self, fields: Any = None) -> None:
         self.fields = exiv2.XmpData() if fields is None else fields
         self._in_the_photo: Lists = {}
+        self._about = b""
         if fields is None:
             _restore_prefixes()
 
@@ -77,6 +85,8 @@ class Packet:
             raise XmpError("it is not valid XMP in UTF-8") from error
         for field in carrier.xmpData():
             parsed.fields.add(field)
+        # Older programs put a photo's id there, and Exiv2 does not keep it.
+        parsed._about = next(iter(_ABOUT.findall(packet)), b"")
         if lost := values - _values(parsed.to_bytes()):
             raise XmpError(f"its value '{next(iter(lost)):.60}' would not survive")
         return parsed
@@ -90,7 +100,8 @@ class Packet:
             raise XmpError(f"Exiv2 cannot write it ({error})") from error
         if failed:
             raise XmpError("Exiv2 cannot write it")
-        return f"{text.rstrip()}\n".encode(errors="surrogateescape") if text else _EMPTY
+        packet = f"{text.rstrip()}\n".encode(errors="surrogateescape") if text else _EMPTY
+        return packet.replace(b'rdf:about=""', b'rdf:about="%b"' % self._about, 1)
 
     def listed(self) -> dict[str, str]:
         """Every value by its key, to compare packets whatever their layout."""
@@ -131,6 +142,16 @@ class Packet:
                 self.fields.add(field)
         self.add_flat(other.entries(FLAT))
 
+    def adopt(self, sources: Sequence[Lists]) -> None:
+        """Take the keywords that the user has for this photo in other places."""
+        own = self.lists()
+        everything = {
+            field: [entry for lists in (own, *sources) for entry in lists[field]] for field in own
+        }
+        for field in WRITTEN:
+            entries = [*self.entries(field), *translated(everything, field)]
+            self.set_entries(field, list(dict.fromkeys(entries)))
+
     def drop(self, pattern: str) -> None:
         """Remove the fields that match, by names such as `exif.GPSLatitude`."""
         kept, dropped = exiv2.XmpData(), re.compile(rf"Xmp\.(?:{pattern})")
@@ -165,28 +186,32 @@ class Packet:
         if not keywords:
             return
         had = self.lists()
-        theirs = {
-            leaf(entry, field)
-            for lists in (had, self._in_the_photo)
-            for field, entries in lists.items()
-            for entry in entries
-        }
         # Immich and digiKam read only the first list that they find, so it needs the user's too.
         begun = [field for field in WRITTEN if not had[field]]
         lists = {f: self._first_entries(f, had) if f in begun else self.entries(f) for f in WRITTEN}
-        added, details = list(begun), []
-        for keyword in keywords:
-            levels = [_NOT_IN_XML.sub(" ", level) for level in keyword.levels]
-            for field, entries in lists.items():
+        paths = [[_NOT_IN_XML.sub(" ", level) for level in each.levels] for each in keywords]
+        added = list(begun)
+        for field, entries in lists.items():
+            there = endings(entries, field)
+            for levels in paths:
                 entry = levels[-1] if field == FLAT else nested(levels, field)
-                if leaf(entry, field) not in {leaf(other, field) for other in entries}:
+                if (key := levels_of(entry, field)) not in there:
+                    there.add(key)
                     entries.append(entry)
                     added.append(f"{field}={entry}")
-            if name_key(levels[-1]) not in theirs:
+        theirs = {
+            ending
+            for source in (had, self._in_the_photo)
+            for field, entries in source.items()
+            for ending in endings(entries, field)
+        }
+        details = []
+        for levels, keyword in zip(paths, keywords, strict=True):
+            path = nested(levels, LIGHTROOM)
+            if levels_of(path, LIGHTROOM) not in theirs:
+                name = path if (name_key(levels[-1]),) in theirs else levels[-1]
                 # Exiv2 would take a leading `type=` for a directive.
-                details.append(
-                    {"concept": re.sub("^type=", " type=", levels[-1]), **keyword.details}
-                )
+                details.append({"concept": re.sub("^type=", " type=", name), **keyword.details})
         for field, entries in (lists | {"sol:added": added}).items():
             self.set_entries(field, entries)
         self._record(details)
