@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from posixpath import splitext
 
@@ -18,7 +19,7 @@ from search_or_label.formats.keywords import Lists, XmpError
 from search_or_label.formats.media import kind_of
 from search_or_label.formats.metadata import embedded_packet
 from search_or_label.formats.records import PhotoTags, Tag
-from search_or_label.formats.xmp import Keyword, Packet, has_our_tags
+from search_or_label.formats.xmp import Keyword, Packet, has_our_tags, one_at_a_time
 
 # A seal shows that nobody has changed a sidecar since we wrote it, and that it can be made again:
 # from the photo, or as a copy of another sidecar.
@@ -49,6 +50,8 @@ class Outcome:
     photos_left: set[str] = field(default_factory=set)
     photos_done: set[str] = field(default_factory=set)
     """Those with a sidecar that has their tags. One with two sidecars may be among both."""
+    sidecars: list[Path] = field(default_factory=list)
+    """All that these photos have now, changed or not."""
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,13 @@ class Sidecars:
         photos: The library's folder, if there is one.
         existing: For a photo's path, its sidecars there: its own first, then those of its twins.
         twins: For a photo's path, the raw files that belong to it.
-        lineages: For each concept, its parents from the top, and itself.
+        paths: For each concept, the levels that it is written under, its own keyword last.
     """
 
     photos: Path | None
     existing: Mapping[str, Sequence[str]]
     twins: Mapping[str, Sequence[str]]
-    lineages: Mapping[str, Sequence[str]]
+    paths: Mapping[str, Sequence[str]]
     by_stem: bool
 
     def write(self, folder: Path, photos: Iterable[PhotoTags], unscored: set[str]) -> Outcome:
@@ -83,15 +86,13 @@ class Sidecars:
                 "This study has no `photos` folder, so there is nothing to merge into."
             )
 
-        sharing = Counter(name for sidecars in self.existing.values() for name in sidecars)
-
         def names(path: str) -> list[str]:
             new, existing = self._new_name(path, folder), self.existing.get(path, ())
             if self.by_stem:
                 has_one = new.casefold() in map(str.casefold, existing)
             else:
                 # pier.xmp will do for pier.jpg, unless it would tag a pier.png too.
-                existing = [name for name in existing if sharing[name] == 1]
+                existing = self.unshared(path)
                 has_one = any(folder / name in self._own_sidecars(path) for name in existing)
             return [*existing] if has_one else [new, *existing]
 
@@ -104,6 +105,73 @@ class Sidecars:
         targets = [(PhotoTags(path, []), [*names]) for path, names in self.existing.items()]
         targets += [(PhotoTags(splitext(name)[0], []), [name]) for name in strays]
         return self._apply(folder, targets, set(), Backups(backups, folder))
+
+    def for_copies(
+        self, photo: str, keywords: list[Keyword], needy: Sequence[str]
+    ) -> tuple[dict[str, bytes], dict[str, str]]:
+        """The sidecars that go with a photo's copy, and why any of them lacks the tags.
+
+        They are the user's, with the tags added, and new ones for its `needy` files.
+        """
+        theirs, packets, failures = self._theirs(photo), dict[str, bytes](), dict[str, str]()
+        for name in filter(theirs.__contains__, self.unshared(photo)):
+            packets[name] = theirs[name]
+            try:
+                in_the_photo = self._embedded(photo, Path(name)).lists()
+                packet = Packet.parse(theirs[name])
+                fields = packet.listed()
+                packet.remove_ours(in_the_photo)
+                packet.add(keywords)
+                if packet.listed() != fields:
+                    packets[name] = packet.to_bytes()
+            except XmpError as error:
+                failures |= {name: str(error)} if keywords else {}
+        # pier.xmp cannot go with the copy if it is a pier.png's too, but what it says does.
+        has_shared = theirs.keys() > packets.keys()
+        for file in dict.fromkeys([*needy, *([photo] if has_shared else [])]):
+            sources = [name for name in theirs if _is_named_after(name, file)]
+            for name in self.names_for_a_copy(file) if keywords or has_shared else ():
+                if name.casefold() not in map(str.casefold, packets):
+                    source = self.photos / sources[0] if sources and self.photos else None
+                    packets[name] = self._made(photo, Path(name), source, keywords)
+        return packets, failures
+
+    def names_for_a_copy(self, file: str) -> list[str]:
+        """Whoever gets it may use Lightroom, which reads only pier.xmp, and only for camera raw."""
+        for_lightroom = [f"{splitext(file)[0]}.xmp"] if kind_of(file) == "camera raw" else []
+        return [self._new_name(file, Path()), *for_lightroom]
+
+    def their_lists(self, photo: str) -> list[Lists]:
+        """The user's keywords in each of a photo's sidecars that can be read."""
+        found: list[Lists] = []
+        for content in self._theirs(photo).values():
+            with suppress(XmpError):
+                packet = Packet.parse(content)
+                packet.remove_ours({})
+                found.append(packet.lists())
+        return found
+
+    def unshared(self, photo: str) -> list[str]:
+        return [name for name in self.existing.get(photo, ()) if self._sharing[name] == 1]
+
+    def keywords(self, tags: Iterable[Tag]) -> list[Keyword]:
+        keywords = []
+        for tag in tags:
+            details = {name: value for name, value in tag._asdict().items() if value is not None}
+            keywords.append(Keyword(self.paths[details.pop("concept")], details))
+        return keywords
+
+    @cached_property
+    def _sharing(self) -> Counter[str]:
+        return Counter(name for sidecars in self.existing.values() for name in sidecars)
+
+    def _theirs(self, photo: str) -> dict[str, bytes]:
+        """The sidecars of a photo and its twins, but for those that hold nothing of the user's."""
+        names = self.existing.get(photo, ())
+        contents = {name: (self.photos / name).read_bytes() for name in names if self.photos}
+        return {
+            n: packet for n, packet in contents.items() if not _is_sealed(packet, _FROM_THE_PHOTO)
+        }
 
     def _apply(
         self,
@@ -126,14 +194,17 @@ class Sidecars:
             tags = {tag.concept: tag for photo in photos for tag in photo.tags}
             try:
                 if path.exists() and all(photo.path in unscored for photo in photos):
+                    outcome.sidecars.append(path)
                     continue
-                keywords = list(map(self._keyword, tags.values()))
-                outcome.written += self._update(path, photos[0].path, keywords, backups)
+                keywords = self.keywords(tags.values())
+                with one_at_a_time:
+                    outcome.written += self._update(path, photos[0].path, keywords, backups)
             except (OSError, XmpError) as error:
                 outcome.left[path] = getattr(error, "strerror", None) or str(error)
                 outcome.photos_left.update(photo.path for photo in photos)
             else:
                 outcome.photos_done.update(photo.path for photo in photos)
+                outcome.sidecars += [path] if tags else []
         return outcome
 
     def _update(
@@ -199,8 +270,7 @@ class Sidecars:
 
     def _own_sidecars(self, photo: str) -> list[Path]:
         """A photo's sidecars, without its twins': a raw file's development does not suit a JPEG."""
-        owners = {photo.casefold(), splitext(photo)[0].casefold()}
-        names = (n for n in self.existing.get(photo, ()) if splitext(n)[0].casefold() in owners)
+        names = (name for name in self.existing.get(photo, ()) if _is_named_after(name, photo))
         return [self.photos / name for name in names if self.photos]
 
     def _new_name(self, photo: str, folder: Path) -> str:
@@ -209,9 +279,9 @@ class Sidecars:
         fits = len(os.fsencode(f"{Path(photo).name}.xmp")) <= _LONGEST_NAME
         return f"{photo if fits and not self.by_stem else splitext(photo)[0]}.xmp"
 
-    def _keyword(self, tag: Tag) -> Keyword:
-        details = {name: value for name, value in tag._asdict().items() if value is not None}
-        return Keyword(self.lineages[details.pop("concept")], details)
+
+def _is_named_after(sidecar: str, file: str) -> bool:
+    return splitext(sidecar)[0].casefold() in {file.casefold(), splitext(file)[0].casefold()}
 
 
 def _merged(
