@@ -3,17 +3,22 @@
 import argparse
 from pathlib import Path
 
+import pandas as pd
+
 from search_or_label.errors import StudyError
-from search_or_label.formats import EXPORT_NAMES
+from search_or_label.formats import EXPORT_NAMES, FOLDER_FORMATS, export_name
 from search_or_label.layout import Layout
 from search_or_label.report.closing import quality_table
 from search_or_label.settings.loading import read_config
 from search_or_label.study.exporting import export
 from search_or_label.study.folder import StudyFolder
+from search_or_label.study.orders import Order, Subset
 from search_or_label.study.outline import rival_notices
-from search_or_label.study.tag_files import Order, unmerge
+from search_or_label.study.sidecar_files import unmerge
 from search_or_label.study.user_files import UserFiles
 from search_or_label.terminal import shown, text_table, warn
+
+_MOST_ROWS = 30
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -25,24 +30,27 @@ def execute(arguments: argparse.Namespace) -> None:
         each_concept=arguments.each_concept,
     )
     files = UserFiles(layout, config)
+    subset = Subset(where=arguments.where) if (arguments.where or "").strip() else None
     if arguments.unmerge:
+        if subset:
+            raise StudyError("--unmerge is for all photos, so it cannot go with --where.")
         undone = unmerge(files)
         print(f"Took the tags of search-or-label out of {undone.content}.", flush=True)
         warn(undone.warnings)
         return
-    kind, out = (_merge_target if arguments.merge else _format_and_path)(arguments, files)
-    if arguments.changed and (settings.promise or kind in {"labels", "model"}):
-        what = "A promise is about all tags" if settings.promise else f"--format {kind} has no tags"
-        raise StudyError(f"{what}, so it cannot go with --changed.")
+    if arguments.merge:
+        kind, out = _merge_target(arguments, files)
+    else:
+        kind, out = _format_and_path(arguments, layout, selection=bool(subset))
     if arguments.confidence and kind in {"labels", "model"}:
         raise StudyError(f"A promise is about this study's tags, so --format {kind} takes none.")
     warn(rival_notices(layout, arguments.config))
-    order = Order(kind, out, arguments.changed, arguments.merge)
+    order = Order(kind, out, arguments.changed, arguments.merge, subset)
     exported = export(StudyFolder(arguments.config), settings, order)
     if exported.thresholds is not None and kind == "model":
-        stated = ["concept", "threshold", "aim", "model_precision", "model_recall"]
-        print(text_table(exported.thresholds[stated].rename(columns=lambda n: n.replace("_", " "))))
-        print("\nPrecision and recall are estimates.")
+        print(_model_table(exported.thresholds), "Precision and recall are estimates.", sep="\n\n")
+    elif exported.tags and subset:
+        print(f"Over all photos, and not only these: {exported.tags.overview}")
     elif tags := exported.tags:
         print(quality_table(tags.table), tags.overview, sep="\n\n")
     if exported.proof:
@@ -66,14 +74,20 @@ def _merge_target(arguments: argparse.Namespace, files: UserFiles) -> tuple[str,
     return kind, folder
 
 
-def _format_and_path(arguments: argparse.Namespace, files: UserFiles) -> tuple[str, Path]:
+def _format_and_path(
+    arguments: argparse.Namespace, layout: Layout, *, selection: bool
+) -> tuple[str, Path]:
     by_extension = {Path(name).suffix: kind for kind, name in reversed(EXPORT_NAMES.items())}
     suffix = arguments.out.suffix.lower() if arguments.out else ""
     kind = arguments.format or (by_extension.get(suffix, "csv") if suffix else "csv")
-    name = Path(EXPORT_NAMES[kind])
-    if arguments.changed and name.suffix:
-        # The changes must never take the place of the full table.
-        name = name.with_suffix(f".changed{name.suffix}")
-    out: Path = arguments.out or files.layout.exports / name
+    name = export_name(kind, selection=selection, changed=arguments.changed)
+    out: Path = arguments.out or layout.exports / name
     is_folder = out.is_dir() or not (out.suffix or out.exists() or kind == "model")
-    return kind, out / name if is_folder and not kind.startswith("xmp") else out
+    return kind, out / name if is_folder and kind not in FOLDER_FORMATS else out
+
+
+def _model_table(thresholds: pd.DataFrame) -> str:
+    stated = ["concept", "threshold", "aim", "model_precision", "model_recall"]
+    rows = thresholds[stated].head(_MOST_ROWS).rename(columns=lambda name: name.replace("_", " "))
+    table, more = text_table(rows), len(thresholds) - len(rows)
+    return f"{table}\nand {more:,} more concepts." if more else table

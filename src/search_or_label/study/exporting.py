@@ -1,21 +1,29 @@
 """Writing the tags, the labels or the model, with the records that go with them."""
 
+import time
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from search_or_label.arrays import Bools
+from search_or_label.errors import StudyError
 from search_or_label.files import write_text
-from search_or_label.formats import EXPORT_NAMES
+from search_or_label.formats import export_name
 from search_or_label.formats.tables import refuse_to_harm, write_table
 from search_or_label.quality.tags import Tags
+from search_or_label.settings.concepts import name_key
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
+from search_or_label.study.exported import note_export_time
 from search_or_label.study.folder import Reading, StudyFolder, read_record
 from search_or_label.study.model_export import model_for_new_photos
+from search_or_label.study.orders import Exported, Order
 from search_or_label.study.places import with_places
+from search_or_label.study.selection import select, selected
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.statement import is_about, render_statement
-from search_or_label.study.tag_files import Exported, Order, write_tags
+from search_or_label.study.tag_files import write_tags
 from search_or_label.study.tag_tables import (
     cut_warnings,
     promised,
@@ -25,14 +33,21 @@ from search_or_label.study.tag_tables import (
 )
 from search_or_label.study.user_files import UserFiles, named_files
 
+_SINCE_THE_LAST = "last_export"
+
 
 def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Exported:
     """Write what the study's photos, settings and answers give now."""
-    layout, kind, out = folder.layout, order.kind, order.out
+    layout, kind, out, began = folder.layout, order.kind, order.out, time.time()
+    _refuse_what_has_no_parts(order, settings)
     config = read_config(folder.file)
     refuse_to_harm(out, [folder.file, layout.label_store, *named_files(layout, config)])
     if kind == "labels":
         labels, warnings = tabulate_labels(UserFiles(layout, config), read_record(layout))
+        if order.subset:
+            snapshot = folder.read()[0]
+            chosen = _chosen(order, snapshot, snapshot.tags.with_settings(settings))
+            labels = labels[labels["image"].isin(snapshot.library.images[chosen])]
         write_table(out, labels)
         return Exported(f"{len(labels):,} labels", warnings)
 
@@ -43,18 +58,23 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
         written = Exported(f"the models of {len(model.by_concept):,} concepts", [])
     else:
         tags = promised(snapshot.tags.with_settings(settings))
+        chosen = _chosen(order, snapshot, tags)
         thresholds = tabulate_thresholds(tags)
         assert reading.files
         table = tabulate_tags(snapshot, tags)
         if kind == "coco":
             table = with_places(snapshot, table)
-        written = write_tags(order, table, snapshot.library, reading.files)
+        written = write_tags(order, table, chosen, snapshot.library, reading.files)
+        # Handing somebody a few photos must not hide the new ones from `added:last-export`.
+        if not order.subset or _SINCE_THE_LAST in name_key(order.subset.where or ""):
+            note_export_time(layout, began)
 
     # Sidecars and a metadata file go among the photos, where a stray table is not wanted.
     is_beside = kind in {"csv", "parquet", "label-studio", "coco"}
-    place = out if is_beside else layout.exports / EXPORT_NAMES[kind]
+    whole = out if is_beside else layout.exports / export_name(kind)
+    place = out if is_beside else whole.with_name(export_name(kind, selection=bool(order.subset)))
     record = place.with_name(f"{place.stem}.thresholds.csv")
-    statement = place.with_name(f"{place.stem}.statement.html")
+    statement = whole.with_name(f"{whole.stem}.statement.html")
     write_table(record, thresholds)
     beside = {"thresholds are": record, **written.beside}
     if tags.delivery:
@@ -85,3 +105,35 @@ def export_warnings(
             f"{collection.layout.skipped} says why."
         )
     return warnings
+
+
+def _refuse_what_has_no_parts(order: Order, settings: ExportSettings) -> None:
+    if order.changed and order.kind in {"labels", "model"}:
+        raise StudyError(f"--format {order.kind} has no tags, so it cannot go with --changed.")
+    if order.changed and settings.promise:
+        raise StudyError("A promise is about all tags, so it cannot go with --changed.")
+    if order.subset and order.kind == "model":
+        raise StudyError("A model is for any photos, so it cannot be limited to a selection.")
+    if order.subset and settings.promise and order.kind != "labels":
+        raise StudyError(
+            "A promise is about all tags, and does not hold for a selection. Export all photos, "
+            "or state no confidence, neither here nor under `export` in the settings."
+        )
+
+
+def _chosen(order: Order, snapshot: Snapshot, tags: Tags) -> Bools:
+    """(photos,) A query goes by the tags that are exported, which may not be the usual ones."""
+    subset, library = order.subset, snapshot.library
+    if subset is None:
+        return np.ones(len(library), dtype=bool)
+    if subset.where is None:
+        chosen = selected(snapshot, subset.images, None, subset.but)
+    else:
+        chosen = select(snapshot, subset.where, tags) & ~library.finder.mask(subset.but)
+        if order.for_download:
+            # The page has shown and counted no others.
+            chosen &= library.described
+    if not chosen.any():
+        cause = f"No photo matches `{subset.where}`" if subset.where else "No photo is selected"
+        raise StudyError(f"{cause}, so nothing was exported.")
+    return chosen

@@ -1,116 +1,85 @@
-"""Writing the final tags in each format: all of them, or those that have changed."""
+"""Writing the final tags in each format: of all photos, of some, or of those that have changed."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from search_or_label.arrays import Bools
 from search_or_label.errors import StudyError
 from search_or_label.features.decoding import UnreadablePhotoError, upright_size
 from search_or_label.formats import coco, imagefolder, label_studio
+from search_or_label.formats.keywords import LIGHTROOM, nested
 from search_or_label.formats.media import kind_of, shot_of
 from search_or_label.formats.records import PhotoTags, by_photo
-from search_or_label.formats.sidecars import IN_THE_WAY, STEPS_IN_PHOTO_MANAGERS, Outcome, Sidecars
 from search_or_label.formats.tables import write_table
-from search_or_label.library.inventory import Inventory
 from search_or_label.library.library import Library
-from search_or_label.library.notes import xmp_sidecars
-from search_or_label.library.scanning import APPLES_OWN
-from search_or_label.quality.tags import Tags
+from search_or_label.settings.concepts import Concept, keyword_paths
+from search_or_label.study.copy_files import offer_copies, write_copies
 from search_or_label.study.exported import LastExport
+from search_or_label.study.orders import Exported, Order
+from search_or_label.study.sidecar_files import IN_PLACE, is_in_place, write_sidecars
 from search_or_label.study.user_files import UserFiles
 
-_IN_PLACE = "-in-place"
 
-
-@dataclass(frozen=True)
-class Order:
-    """What an export is asked to write, and where."""
-
-    kind: str
-    """One of `EXPORT_NAMES`."""
-    out: Path
-    changed: bool = False
-    merge: bool = False
-
-
-@dataclass(frozen=True)
-class Exported:
-    """What an export has written."""
-
-    content: str
-    """In words."""
-    warnings: list[str]
-    beside: dict[str, Path] = field(default_factory=dict)
-    """The further files, by what they hold."""
-    advice: str = ""
-    """How to open it in the program that it is for."""
-    tags: Tags | None = None
-    thresholds: pd.DataFrame | None = None
-
-    @property
-    def proof(self) -> str:
-        """What its promise covers and leaves out, if it has one."""
-        return self.tags.status.proof if self.tags and self.tags.delivery else ""
-
-
-def unmerge(files: UserFiles) -> Exported:
-    """Take our tags out of every sidecar in the library, whatever is left out now."""
-    everything = files.config.model_copy(update={"exclude": (), "videos": True})
-    whole = UserFiles(layout := files.layout, everything)
-    sidecars = _sidecars(whole, "xmp")
-    owned = {name for names in sidecars.existing.values() for name in names}
-    strays = [name for name in _every_sidecar(whole.inventory) if name not in owned]
-    outcome = sidecars.unmerge(strays, layout.sidecar_backups)
-    for kind in ("xmp", "xmp-lightroom"):
-        layout.last_export(kind + _IN_PLACE).unlink(missing_ok=True)
-    return Exported(f"{outcome.written:,} sidecars", _sidecar_warnings(outcome))
-
-
-def write_tags(order: Order, tags: pd.DataFrame, library: Library, files: UserFiles) -> Exported:
-    """`tags` are as `tabulate_tags` gives them, and for COCO `with_places`."""
+def write_tags(
+    order: Order, tags: pd.DataFrame, chosen: Bools, library: Library, files: UserFiles
+) -> Exported:
+    """`tags` are those of all photos, as `tabulate_tags` gives them, and for COCO `with_places`."""
     kind, out, inventory = order.kind, order.out, files.inventory
-    images = everything = library.images.tolist()
+    images, everything = library.images[chosen].tolist(), library.images.tolist()
     # Sidecars in another folder say nothing of what those beside the photos hold.
-    record = kind + _IN_PLACE if _is_in_place(order, inventory) else kind
-    last = LastExport(files.layout, record, tags)
+    in_place = is_in_place(order, inventory)
+    last = LastExport(files.layout, kind + IN_PLACE if in_place else kind, tags)
     if order.changed:
         images = list(filter(last.has_changed, images))
-        if kind.startswith("xmp"):
-            # Two photos of one name may share a sidecar, which needs the tags of both.
-            shots = set(map(shot_of, images))
-            images = [image for image in everything if shot_of(image) in shots]
-        tags = tags[tags["image"].isin(images)]
-    gone = last.gone(everything) if order.changed and kind in {"csv", "parquet"} else []
+    if kind == "xmp-lightroom" or (kind == "xmp" and not order.subset):
+        # Two photos of one name may share a sidecar, which needs the tags of both.
+        shots = set(map(shot_of, images))
+        images = [image for image in everything if shot_of(image) in shots]
+    tags = tags[tags["image"].isin(images)]
+    lists_gone = order.changed and not order.subset and kind in {"csv", "parquet"}
+    gone = last.gone(everything) if lists_gone else []
     left: set[str] = set()
+    lacking: set[str] = set()
     if kind in {"csv", "parquet"}:
-        rows = tags
+        rows = with_paths(tags, files.concepts)
         if order.changed:
             # A row with no concept says that a photo has lost all its tags, or its name.
-            rows = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(tags, how="left")
+            rows = pd.DataFrame({"image": [*images, *gone]}, dtype="str").merge(rows, how="left")
         write_table(out, rows, parquet=kind == "parquet")
         written = Exported("", [])
     elif kind.startswith("xmp"):
-        photos = by_photo(images, tags, inventory.path_on_disk)
-        outcome = _write_sidecars(order, photos, library, files)
-        left = {i for i in images if inventory.path_on_disk(i) in outcome.photos_left}
-        lacking = [i for i in left if inventory.path_on_disk(i) not in outcome.photos_done]
-        written = Exported("", _sidecar_warnings(outcome), advice=_sidecar_advice(order, files))
-        tags = tags[~tags["image"].isin(lacking)]
-        if outcome.left and tags.empty and not outcome.written:
-            raise StudyError(" ".join(["No tag was written.", *written.warnings]))
+        written, left, lacking = write_sidecars(order, images, tags, library, files)
+    elif kind == "folder" and order.for_download:
+        written = offer_copies(images, tags, files)
+    elif kind == "folder":
+        written, left = write_copies(order, images, tags, library, files)
+        lacking = left
     elif kind == "coco":
         written, left = _write_coco(out, images, tags, files)
-        tags = tags[~tags["image"].isin(left)]
+        lacking = left
     else:
-        photos = by_photo(images, tags, inventory.path_on_disk)
-        written = _write_data_set(order, photos, files)
-        tags = tags[tags["image"].map(_is_plain_picture).astype(bool)]
-    last.save(but_for=left)
+        written = _write_data_set(order, by_photo(images, tags, inventory.path_on_disk), files)
+        lacking = {image for image in images if not _is_plain_picture(image)}
+    if order.subset and not (in_place or order.changed):
+        last.doubt(images)
+    elif not (kind == "folder" and order.for_download):
+        last.save(only=images if order.subset else None, but_for=left)
+    tags = tags[~tags["image"].isin(lacking)]
+    which = "changed " if order.changed else "selected " if order.subset else ""
     content = f"{len(tags):,} tags for {tags['image'].nunique():,} of {len(images + gone):,} "
-    return replace(written, content=content + ("changed photos" if order.changed else "photos"))
+    return replace(written, content=f"{content}{which}photos")
+
+
+def with_paths(tags: pd.DataFrame, concepts: list[Concept]) -> pd.DataFrame:
+    """Add the column `path`, as in `Animals|Birds|crane`, if any concept has a `path`."""
+    if not any(concept.path for concept in concepts):
+        return tags
+    pairs = zip(concepts, keyword_paths(concepts), strict=True)
+    paths = {concept.name: nested(levels, LIGHTROOM) for concept, levels in pairs}
+    return tags.assign(path=tags["concept"].map(paths).astype("str"))
 
 
 def _write_data_set(order: Order, photos: list[PhotoTags], files: UserFiles) -> Exported:
@@ -163,80 +132,5 @@ def _write_coco(
     return Exported("", warnings, advice=coco.ROUGH_BOXES), left
 
 
-def _write_sidecars(
-    order: Order, photos: list[PhotoTags], library: Library, files: UserFiles
-) -> Outcome:
-    inventory, away = files.inventory, set[str]()
-    if _is_in_place(order, inventory):
-        # A sidecar cannot go onto a drive that is away, and must not go into its mount point.
-        away = set(map(inventory.path_on_disk, inventory.out_of_reach))
-        photos = [photo for photo in photos if photo.path not in away]
-    unseen = library.images[~library.described].tolist()
-    same_picture = set(unseen) - set(files.hashes.reused_names(unseen))
-    unscored = set(map(inventory.path_on_disk, same_picture))
-    sidecars = _sidecars(files, order.kind)
-    if order.merge:
-        outcome = sidecars.merge(photos, unscored, files.layout.sidecar_backups)
-    else:
-        outcome = sidecars.write(order.out, photos, unscored)
-    return replace(outcome, photos_left=outcome.photos_left | away)
-
-
-def _sidecar_advice(order: Order, files: UserFiles) -> str:
-    lines = [STEPS_IN_PHOTO_MANAGERS]
-    if order.merge:
-        lines.append("`export --unmerge` takes the tags out.")
-    elif not _is_in_place(order, files.inventory):
-        lines.insert(0, "Programs look for sidecars beside the photos, where `--merge` puts them.")
-    return "\n".join(lines)
-
-
-def _every_sidecar(inventory: Inventory) -> list[str]:
-    """Release 07118bf also wrote them beside the previews in Apple's libraries."""
-    scan, folder = inventory.scan, inventory.folder or Path()
-    apples = (folder / name for name, reason in scan.skipped.items() if reason == APPLES_OWN)
-    return [
-        *(inventory.path_on_disk(name) for name in scan.sidecars if name.lower().endswith(".xmp")),
-        *(path.relative_to(folder).as_posix() for part in apples for path in part.rglob("*.xmp")),
-    ]
-
-
 def _is_plain_picture(name: str) -> bool:
     return kind_of(name) in {"picture", None}
-
-
-def _is_in_place(order: Order, inventory: Inventory) -> bool:
-    return inventory.folder is not None and order.out.resolve() == inventory.folder.resolve()
-
-
-def _sidecars(files: UserFiles, kind: str) -> Sidecars:
-    inventory, concepts = files.inventory, files.concepts
-    existing = {
-        inventory.path_on_disk(image): list(map(inventory.path_on_disk, names))
-        for image, names in xmp_sidecars(inventory.scan).items()
-        if names
-    }
-    ancestors = files.relations.ancestors(len(concepts))
-    from_the_top = np.argsort(ancestors.sum(axis=1))
-    lineages = {
-        concept.name: [*(concepts[n].name for n in from_the_top if above[n]), concept.name]
-        for concept, above in zip(concepts, ancestors, strict=True)
-    }
-    return Sidecars(
-        inventory.folder, existing, inventory.scan.twins, lineages, by_stem=kind != "xmp"
-    )
-
-
-def _sidecar_warnings(outcome: Outcome) -> list[str]:
-    theirs = [path for path, reason in outcome.left.items() if reason == IN_THE_WAY]
-    failed = [path for path, reason in outcome.left.items() if reason != IN_THE_WAY]
-    warnings = []
-    if theirs:
-        warnings.append(
-            f"{len(theirs):,} sidecars of your own, such as {theirs[0]}, were left as they are, so "
-            "they lack the new tags. `--merge` adds those to the sidecars beside the photos."
-        )
-    if failed:
-        path, reason = failed[0], outcome.left[failed[0]]
-        warnings.append(f"{len(failed):,} sidecars could not be written, such as {path}: {reason}.")
-    return warnings

@@ -2,8 +2,10 @@
 
 import hashlib
 import ipaddress
+import math
 import secrets
 import socket
+import time
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
@@ -13,6 +15,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LARGEST_BODY = 1_000_000
+TICKET_SECONDS = 60
 
 _PROXY = "Behind a proxy, start the server with --public-url."
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -25,6 +28,28 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class Tickets:
+    """A link cannot send the token, and a browser keeps its address. So it has a ticket instead.
+
+    That is good for one download, once, and not for long. Use it only from the server's loop.
+    """
+
+    def __init__(self) -> None:
+        self._issued: dict[str, tuple[str, float]] = {}
+
+    def issue(self, name: str) -> str:
+        now, ticket = time.monotonic(), secrets.token_urlsafe()
+        self._issued = {key: valid for key, valid in self._issued.items() if valid[1] > now}
+        self._issued[ticket] = (name, now + TICKET_SECONDS)
+        return ticket
+
+    def redeem(self, request: Request) -> bool:
+        if (request.method, request.scope["path"]) != ("GET", "/api/download"):
+            return False
+        name, end = self._issued.pop(request.query_params.get("ticket", ""), ("", -math.inf))
+        return time.monotonic() < end and name == request.query_params.get("name")
 
 
 @dataclass(frozen=True)
@@ -40,7 +65,7 @@ class Access:
         """The path of the page's files. An import cannot send the token, so the path proves it."""
         return f"/page/{hashlib.sha256(self.token.encode()).hexdigest()[:32]}"
 
-    def refusal(self, request: Request) -> tuple[int, str] | None:
+    def refusal(self, request: Request, tickets: Tickets) -> tuple[int, str] | None:
         """Return the status and the reason if a request may not pass."""
         headers = request.headers
         host = headers.get("host", "")
@@ -52,7 +77,7 @@ class Access:
         origins = (f"http://{host}", f"https://{host}", self._public_origin, None)
         if headers.get("origin") not in origins:
             return 403, f"Requests from other sites are refused. {_PROXY}"
-        if not self._has_token(request):
+        if not (self._has_token(request) or tickets.redeem(request)):
             return 401, "The token is missing or wrong. Use the link that the server printed."
         if "transfer-encoding" in headers:
             return 411, "A request must state its length."
@@ -97,10 +122,13 @@ class Access:
 
 
 class Gate:
-    """Middleware that applies `Access` to every request, and restricts what a reply may do."""
+    """Middleware that applies `Access` to every request, and restricts what a reply may do.
+
+    Routes find its tickets in `request.state`.
+    """
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+        self._app, self._access, self._tickets = app, access, Tickets()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_restricted(message: Message) -> None:
@@ -111,10 +139,12 @@ class Gate:
         app = self._app
         if scope["type"] == "http":
             scope = {**scope, "path": self._access.own_path(scope["path"])}
-        if scope["type"] == "http" and (refusal := self._access.refusal(Request(scope))):
-            status, reason = refusal
-            challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-            app = JSONResponse({"detail": reason}, status, challenge)
+            request = Request(scope)
+            request.state.tickets = self._tickets
+            if refusal := self._access.refusal(request, self._tickets):
+                status, reason = refusal
+                challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+                app = JSONResponse({"detail": reason}, status, challenge)
         await app(scope, receive, send_restricted)
 
 

@@ -1,7 +1,7 @@
 // Handing the tags over: the audit that backs a promise, and the export with its downloads.
 
-import { get, post, remove, request } from "./api.js";
-import { button, byId, el, prose } from "./dom.js";
+import { get, parsed, post, remove, request } from "./api.js";
+import { button, byId, counted, el, prose } from "./dom.js";
 import { openForm } from "./forms.js";
 import { allSent } from "./outbox.js";
 import { goTo } from "./places.js";
@@ -43,26 +43,35 @@ export async function endAudit() {
   goTo("home");
 }
 
-export async function exportTags() {
-  const [status, promise] = [byId("export-status"), (await get("quality")).overview?.proved];
-  const aim = byId("export").querySelector("select[name=aim]");
+/** Of all photos, or of the `count` that are selected as `photos`. */
+export async function exportTags({ photos, count } = {}) {
+  const [dialog, status] = [byId("export"), byId("export-status")];
+  const promise = photos ? null : (await get("quality")).overview?.proved;
+  const aim = dialog.querySelector("select[name=aim]");
+  byId("export-title").textContent = photos ? `Export ${counted(count, "photo")}` : "Export";
+  // A promise is about all tags, and a model is about none of these photos.
+  for (const option of dialog.querySelectorAll("option[value=promise], option[value=model]")) {
+    option.hidden = option.disabled = Boolean(photos);
+  }
   status.replaceChildren();
   aim.onchange = () => {
     byId("export-precision").hidden = aim.value === "f1";
     byId("export-promise").hidden = aim.value !== "promise";
   };
-  openForm("export", { aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) }, async (fields) => {
+  const values = { format: photos ? "folder" : "csv", aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) };
+  openForm("export", values, async (fields) => {
     const order = { f1: {}, precision: { precision: toShare(fields.precision) }, promise: asPromise(fields) }[fields.aim];
-    const { content, advice, proof, files, warnings } = await withRun(status, () =>
-      post("export", { format: fields.format, ...order }),
-    );
+    const exported = await withRun(status, () => post("export", { format: fields.format, photos, ...order }));
+    const { content, advice, proof, files, warnings } = exported;
+    const done = fields.format === "folder" ? `The download has ${content}.` : `Wrote ${content} to the study’s exports folder.`;
+    const again = (name) => download(name, exported).catch((error) => status.replaceChildren(...prose(error.message)));
     status.replaceChildren(
-      el("p", {}, `Wrote ${content} to the study’s exports folder. ${proof}`),
-      el("div", { class: "row" }, files.map((name) => button(`Download ${name}`, () => download(name)))),
+      el("p", {}, `${done} ${proof}`),
+      el("div", { class: "row" }, files.map((name) => button(`Download ${savedAs(name)}`, () => again(name)))),
       el("p", { class: "muted advice", hidden: advice ? null : "" }, prose(advice)),
       el("ul", { class: "muted" }, warnings.map((warning) => el("li", {}, prose(warning)))),
     );
-    await download(files[0]);
+    await download(files[0], exported);
     return true;
   });
   aim.onchange();
@@ -83,8 +92,11 @@ async function withRun(status, action) {
   }
 }
 
-async function download(name) {
-  const content = await request("download", { query: { name } });
-  const link = el("a", { href: URL.createObjectURL(content), download: name.includes(".") ? name : `${name}.zip` });
-  link.click();
+const savedAs = (name) => (name.includes(".") ? name : `${name}.zip`);
+
+/** The browser fetches it, and not this script, so that it goes straight to the disk. */
+async function download(name, exported) {
+  const query = { name, export: exported.export };
+  const { ticket } = await parsed(await request("download/ticket", { method: "POST", query }));
+  el("a", { href: `api/download?${new URLSearchParams({ ...query, ticket })}`, download: savedAs(name) }).click();
 }
