@@ -168,3 +168,28 @@ def test_only_changed_files_are_opened_again(tagged, monkeypatch):
     Path("photos/a.xmp").write_bytes(packet("dog"))
     assert tagged({"keywords": True})["dog"] == ["a.jpg"]
     assert opened == [Path("photos/a.xmp")]
+
+
+CRANES = "Birds\n\tcrane\n\tgull {seagull}\n[Machines]\n\tcrane\n"
+
+
+@pytest.mark.parametrize("column", ["tag", "caption"])
+def test_a_word_of_two_terms_counts_only_with_its_level(tagged, column):
+    Path("keywords.txt").write_text(CRANES)
+    rows = "a,Birds | crane\nb,machines | Cranes\n000123,crane\n000123,seagull\n"
+    Path("tags.csv").write_text(f"image,{column}\n{rows}")
+    assert tagged("tags.csv", vocabulary="keywords.txt", concepts=[]) == {
+        "Birds": ["a.jpg"],
+        "crane (Birds)": ["a.jpg"],
+        "crane (Machines)": ["trip/b.JPG"],
+        "gull": ["000123.jpg"],
+    }
+
+
+def test_folders_and_nested_keywords_tell_namesakes_apart(tagged, add_photo):
+    Path("keywords.txt").write_text(CRANES)
+    add_photo("Machines/crane/1.jpg")
+    add_photo("crane/2.jpg", xmp=packet_of("Animals|Birds|crane"))
+    found = tagged({"folders": True, "keywords": True}, vocabulary="keywords.txt")
+    assert found["crane (Birds)"] == ["crane/2.jpg"]
+    assert found["crane (Machines)"] == ["Machines/crane/1.jpg"]

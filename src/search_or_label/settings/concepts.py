@@ -120,11 +120,6 @@ class Concept(Section):
         return _spoken(self.looks_for or self.name)
 
     @property
-    def is_namesake(self) -> bool:
-        """Whether its name adds a sense to its keyword, as `crane (Birds)` does."""
-        return bool(self.path) and name_key(self.name).startswith(name_key(f"{self.path[-1]} ("))
-
-    @property
     def settings(self) -> dict[str, Any]:
         """As they would stand in study.yaml."""
         implied = {"query"} if self.query == self.spoken_name else set()
@@ -144,8 +139,7 @@ class Concept(Section):
         """The rough tags, in matching form, that stand for this concept."""
         own = {name_key(self.name), name_key(self.spoken_name)}
         others = map(name_key, (*self.synonyms, *self.tags))
-        keys = self.label_keys.union(*map(with_plurals, own), others)
-        return keys - with_plurals(name_key(self.path[-1])) if self.is_namesake else keys
+        return self.label_keys.union(*map(with_plurals, own), others)
 
 
 @lru_cache(2**16)
