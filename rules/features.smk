@@ -40,8 +40,8 @@ rule build_catalogue:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(500, 1500),
-        runtime=scaled(5, 10),
+        mem_mb=scaled(500, 2500),
+        runtime=scaled(5, 90),
     shell:
         step("build_catalogue")
 

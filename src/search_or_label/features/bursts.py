@@ -19,12 +19,15 @@ LONGEST_PAUSE, LONGEST_BURST = 10, 30
 _OPEN_BURSTS = 4
 """Two cameras of one model, or something that passes by, put other shots between a burst's."""
 _MOST_BITS, _MOST_COARSE_DIFFERENCE = 22, 50
+"""Of the sketches' 64 bits, and in any of their cells. They only spare the closer comparison."""
 _SIDE = 128
 _MOST_GAIN = 1.35
 _MOST_MOVEMENT = 0.06
 """Of any corner, as a share of the longer side. What lies in only one shot cannot be compared."""
 _BLUR = 1.5
-_MOST_DIFFERENCE, _SHARE_OF_CONTRAST = 10, 0.1
+_ALLOWED_DIFFERENCES = (3, 10)
+"""Of 255 levels, in the flattest picture and in any."""
+_SHARE_OF_SPREAD, _SHARE_OF_CONTRAST = 0.25, 0.1
 _NEARLY_WHITE = 245
 _ALIGNING = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
 
@@ -73,7 +76,6 @@ def show_the_same(first: Pixels, second: Pixels) -> bool:
     if first.shape != second.shape:
         return False
     one, other = _small(first), _small(second)
-    # An animal that walks in can mislead the aligning, but then neither comparison passes.
     if _differ_nowhere(one, other):
         return True
     if (warp := _movement(one, other)) is None:
@@ -118,4 +120,6 @@ def _differ_nowhere(one: Floats, other: Floats) -> bool:
     )
     # Along an edge, a fraction of a pixel's shift is a large difference.
     contrast = cv2.morphologyEx(one, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    return not (np.abs(one - other) > _MOST_DIFFERENCE + _SHARE_OF_CONTRAST * contrast).any()
+    # At night or in fog, all that is in the picture differs by little.
+    allowed = np.clip(_SHARE_OF_SPREAD * one.std(), *_ALLOWED_DIFFERENCES)
+    return not (np.abs(one - other) > allowed + _SHARE_OF_CONTRAST * contrast).any()

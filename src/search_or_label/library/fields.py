@@ -130,18 +130,20 @@ class Fields:
 
     @cached_property
     def _parts(self) -> pa.Array:
-        """Each id's folder, which is empty or ends in a slash, and its name."""
-        return pc.extract_regex(self._images, r"(?s)^(?P<folder>(?:.*/)?)(?P<name>[^/]*)$")
+        """Each id's folder, after a slash unless it is the top one, and its name."""
+        rooted = pc.binary_replace_slice(self._images, 0, 0, "/")
+        return pc.split_pattern(rooted, "/", max_splits=1, reverse=True)
 
     @cached_property
     def _folders(self) -> tuple[Ints, pa.Array]:
-        """Each photo's place among the distinct folders, and those."""
-        encoded = self._parts.field("folder").dictionary_encode()
-        return encoded.indices.to_numpy(), encoded.dictionary
+        """Each photo's place among the distinct folders, and those, as `2024/Rome/` or blank."""
+        encoded = pc.list_element(self._parts, 0).dictionary_encode()
+        folders = [f"{folder}/"[1:] for folder in encoded.dictionary.to_pylist()]
+        return encoded.indices.to_numpy(), pa.array(folders, pa.string())
 
     @cached_property
     def _names(self) -> pa.Array:
-        return pc.utf8_lower(self._parts.field("name"))
+        return pc.utf8_lower(pc.list_element(self._parts, 1))
 
     @cached_property
     def _ids(self) -> pa.Array:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from search_or_label import hdf5
+from search_or_label.arrays import Bools
 from search_or_label.errors import StudyError
 from search_or_label.formats.captures import Capture, read_capture
 from search_or_label.layout import Layout
@@ -57,21 +58,23 @@ class Amendments:
         with self._lock:
             source = library.digest, self.inventory
             if self._latest is None or self._latest[:2] != source:
-                rows = self._read(library.images[~recorded["is_read"]], source[1])
+                rows = self._read(library, ~recorded["is_read"].to_numpy(), source[1])
                 self._latest = *source, _amended(recorded, rows, library.finder.places)
             return self._latest[2]
 
-    def _read(self, unread: Iterable[str], inventory: Inventory | None) -> pd.DataFrame:
+    def _read(
+        self, library: Library, is_unread: Bools, inventory: Inventory | None
+    ) -> pd.DataFrame:
         store = self._layout.metadata("amendments")
         if inventory is None:
             return _table(_stored(store))
-        scan = inventory.scan
-        away = inventory.out_of_reach
-        changed = (scan.photos.keys() - inventory.unchanged.values() - away) | (
-            scan.photos.keys() & unread
-        )
-        changed = changed if len(changed) <= _MOST_PHOTOS_READ else set()
-        wanted = {(image, image): scan.photos[image] for image in sorted(changed)}
+        scan, away = inventory.scan, inventory.out_of_reach
+        changed = scan.photos.keys() - inventory.unchanged.values() - away
+        changed.update(library.images[is_unread])
+        if len(changed) > _MOST_PHOTOS_READ:
+            # These were out of reach when they were catalogued, so no run is due for them.
+            changed = set(library.images[is_unread & library.described])
+        wanted = {(i, i): scan.photos[i] for i in sorted(changed & scan.photos.keys())}
         for image, name in files_with_notes(scan) if scan.sidecars else ():
             if name != image:
                 wanted[image, name] = scan.sidecars[name]

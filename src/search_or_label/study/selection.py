@@ -179,10 +179,11 @@ class _Evaluation:
         chosen = np.zeros(len(self._snapshot.library), dtype=bool)
         for tags in (self._tags[self._concept(name)] for name in names):
             chosen |= tags.by_person if source == "person" else tags.tagged & ~tags.by_person
-        # What people have said is known without any model.
-        labels = self._snapshot.labels
-        for concept in () if names else labels.with_answers:
-            chosen |= labels[concept].states == PRESENT
+        if not names:
+            # What people have said is known without any model.
+            labels = self._snapshot.labels
+            for concept in labels.with_answers:
+                chosen |= labels[concept].decided == PRESENT
         return chosen
 
     def _last_export(self) -> float:

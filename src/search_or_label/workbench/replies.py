@@ -50,8 +50,6 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     question, task = lease.question, lease.assignment.task
     page, draft = bench.dispatcher.show(question), bench.desk.draft(question.id)
     marks = page.opening(draft)
-    library = bench.snapshot().library
-    asked = np.flatnonzero(library.finder.mask(photo.image for photo in question.photos))
     seconds, boxes = 0.0, page.boxes
     if draft and draft.version == page.version:
         seconds, boxes = draft.seconds, draft.boxes
@@ -60,7 +58,7 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
         "mode": question.mode,
         "concept": page.today(question.concepts[0]) if question.mode == "browse" else None,
         "images": [photo.image for photo in question.photos],
-        "stacks": stacks_reply(library, asked, np.flatnonzero(library.described)),
+        "stacks": page.stacks,
         "purpose": question.purpose,
         **dict(page.listed(page.known)),
         "suggestions": suggestions(bench.snapshot(), task.image)
@@ -187,7 +185,7 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
 
 def tags_reply(tags: ConceptTags, library: Library, photos: Ints) -> Json:
     sources = np.select([tags.by_person[photos], tags.tagged[photos]], ["person", "model"], "")
-    states = tags.labels.states[photos].tolist()
+    states = tags.labels.decided[photos].tolist()
     return {
         "images": library.images[photos].tolist(),
         "scores": [_number(score) for score in tags.scores[photos].tolist()],
