@@ -211,6 +211,14 @@ def test_a_source_is_about_the_concepts_beside_it(trained):
     assert select("(sun and source:person) and (tower and source:model)") == [both]
 
 
+def test_a_batch_is_a_persons(study):
+    images = study.snapshot().library.images[:2].tolist()
+    with study.serve() as client:
+        client.write("batches", annotator="ann", concept="sun", photos={"images": images})
+        for query in ("source:person", "sun and source:person"):
+            assert client.read("photos", where=query)["images"] == images
+
+
 def test_a_selection_is_of_ids_or_of_what_the_page_shows(shots):
     write_shot(shots.folder / "photos/2021/new.jpg", scene(7), "2021:03:03 03:03:03")
     snapshot = shots.snapshot()

@@ -12,6 +12,7 @@ from search_or_label.formats.clips import read_clip_notes
 from search_or_label.formats.keywords import NAMESPACES, XmpError, parse_xml
 from search_or_label.formats.media import kind_of
 from search_or_label.formats.metadata import DAMAGE, read_still, read_takeout
+from search_or_label.formats.xmp import one_at_a_time
 
 EPOCH = datetime(1970, 1, 1)
 
@@ -56,7 +57,7 @@ def read_capture(path: Path) -> Capture:
         return _of_xmp(path.read_bytes())
     if path.suffix.lower() == ".json":
         return _of_takeout(read_takeout(path))
-    with path.open("rb") as file, suppress(*DAMAGE):
+    with path.open("rb") as file, suppress(*DAMAGE), one_at_a_time:
         if file.peek(1):
             return (_of_a_clip if kind_of(path.name) == "video" else _of_a_still)(file)
     return Capture()

@@ -23,7 +23,7 @@ from search_or_label.formats.keywords import (
     translated,
 )
 from search_or_label.formats.media import kind_of
-from search_or_label.formats.xmp import Packet
+from search_or_label.formats.xmp import Packet, one_at_a_time
 
 # digiKam forgets these once there is a sidecar without them. The rest it reads from the photo.
 _DESCRIPTIVE_EXIF = {"ImageDescription", "Artist", "Copyright", "UserComment"}
@@ -66,7 +66,7 @@ def read_shot(path: Path) -> Shot:
             notes = read_clip_notes(file)
             return Shot(notes.taken, notes.seconds, frozenset({notes.live_photo} - {""}))
         shot = Shot()
-        with suppress(*DAMAGE):
+        with suppress(*DAMAGE), one_at_a_time:
             photo, _ = read_still(file)
             exif = {field.tagName(): field for field in photo.exifData()}
             if {"Make", "MakerNote"} <= exif.keys() and exif["Make"].toString() == "Apple":
@@ -87,7 +87,8 @@ def read_notes(path: Path) -> Keywords | None:
             return read_keywords(path.read_bytes())
         if path.suffix.lower() == ".json":
             return Keywords(_takeout_description(path), [])
-        return read_keywords(embedded_packet(path).to_bytes())
+        with one_at_a_time:
+            return read_keywords(embedded_packet(path).to_bytes())
     except XmpError:
         return Keywords([], [])
     except OSError:

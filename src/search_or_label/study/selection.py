@@ -1,6 +1,5 @@
 """The photos that a query selects, by their tags and their fields."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -23,6 +22,7 @@ from search_or_label.library.queries import (
 from search_or_label.quality.tags import Tags
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, name_key
+from search_or_label.study.exported import last_export_time
 from search_or_label.study.search import Found, Scope
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.terminal import enumerated
@@ -165,7 +165,7 @@ class _Evaluation:
             if field.name == "source":
                 return self._from_source(field.value.lower(), beside)
             if field.name == "added" and name_key(field.value) == "last_export":
-                return fields.added_after(self._last_export())
+                return fields.added_after(last_export_time(self._snapshot.collection.layout) or 0)
             return getattr(fields, field.name)(field.value)
         except BadValueError as error:
             raise QueryError(str(error), self._query, field.value_span) from None
@@ -185,10 +185,6 @@ class _Evaluation:
             for concept in labels.with_answers:
                 chosen |= labels[concept].decided == PRESENT
         return chosen
-
-    def _last_export(self) -> float:
-        records = self._snapshot.collection.layout.last_export.glob("*")
-        return max((path.stat().st_mtime for path in records), default=-math.inf)
 
 
 def _wanted(node: Query, *, is_negated: bool = False) -> Iterator[Name]:
