@@ -2,15 +2,19 @@
 
 import io
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms, ImageSequence
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageSequence, IptcImagePlugin, PngImagePlugin
 
 from search_or_label.formats.inside import with_tags
+from search_or_label.formats.iptc import KeywordChange
 from search_or_label.formats.jpeg import Jpeg
-from search_or_label.formats.keywords import XmpError, read_keywords, read_lists
+from search_or_label.formats.keywords import FLAT, XmpError, read_keywords, read_lists
 from search_or_label.formats.xmp import Keyword
 from tests.media import exiftool_fields, jpeg_bytes, packet_of, program
 
@@ -73,13 +77,13 @@ def image_data(content):
         return content[start : start + int.from_bytes(content[start - 4 : start], "little")]
     if picture.format == "PNG":
         return content[content.index(b"IDAT") :]
-    return Jpeg.parse(content).rest
+    return Jpeg(content).rest
 
 
 def assert_only_keywords_differ(before, after):
     then, now = everything_in(before), everything_in(after)
     assert image_data(after) == image_data(before) != b""
-    may_differ = ("Subject", "TagsList", "Keywords", "Digest", "WebP_Flags", "ByteOrder")
+    may_differ = ("Subject", "TagsList", "Keywords", "Digest", "WebP_Flags")
     kept = {name: value for name, value in then.items() if not name.endswith(may_differ)}
     assert {name: now.get(name) for name in kept} == kept
     assert "Birds|Möwe" in now["XMP-lr:HierarchicalSubject"]
@@ -112,8 +116,7 @@ def test_a_motion_photo_keeps_its_clip_and_every_byte_outside_the_xmp():
     before = jpeg_bytes(PIXELS, exif=with_maker_notes(), xmp=MOTION.encode()) + clip
     after = with_tags(before, GULL, [])
     assert_only_keywords_differ(before, after)
-    then, now = Jpeg.parse(before), Jpeg.parse(after)
-    assert now.with_metadata(then.xmp, []) == before
+    assert Jpeg(after).with_metadata(Jpeg(before).xmp, KeywordChange([], [])) == before
 
 
 @pytest.mark.parametrize("xmp", [b"", packet_of("a")], ids=["new XMP", "XMP after the index"])
@@ -148,9 +151,51 @@ def test_iptc_in_an_older_encoding_stays_readable():
 
 def test_our_tags_in_a_copy_are_not_taken_for_the_users():
     after = with_tags(jpeg_bytes(PIXELS, xmp=packet_of("Rome")), GULL, [])
-    assert set(read_keywords(Jpeg.parse(after).xmp).theirs) == {"Rome"}
+    assert set(read_keywords(Jpeg(after).xmp).theirs) == {"Rome"}
     Path("a.jpg").write_bytes(with_tags(after, [], []))
     assert exiftool_fields("a.jpg") == {name: ["Rome"] for name in LISTS}
+
+
+def test_iptcs_other_fields_keep_their_bytes_however_odd():
+    odd = [(60, b"030405"), (90, b"Kiel"), (90, b"Oslo")]
+    iptc = b"".join(bytes([0x1C, 2, tag, 0, len(text)]) + text for tag, text in odd)
+    after = with_tags(saved("tiff", tiffinfo={33723: iptc}), [Keyword(["dog"], {})], [])
+    fields = IptcImagePlugin.getiptcinfo(Image.open(io.BytesIO(after)))
+    assert fields == {(2, 60): b"030405", (2, 90): [b"Kiel", b"Oslo"], (2, 25): b"dog"}
+
+
+def with_compressed_xmp():
+    texts = PngImagePlugin.PngInfo()
+    texts.add_itxt("XML:com.adobe.xmp", packet_of("Rome").decode(), zip=True)
+    return saved("png", pnginfo=texts)
+
+
+def transparent_webp():
+    Image.fromarray(np.dstack([PIXELS, PIXELS[..., 0]])).save(
+        file := io.BytesIO(), "webp", lossless=True
+    )
+    return file.getvalue()
+
+
+UNUSUAL = {
+    "pages": saved("tiff", save_all=True, append_images=[PICTURE.rotate(180)] * 11),
+    "animation": saved("webp", save_all=True, append_images=[PICTURE.rotate(180)]),
+    "transparent": transparent_webp(),
+    "compressed XMP": with_compressed_xmp(),
+    **{kind: saved(kind, exif=with_maker_notes()) for kind in ("jpeg", "png", "webp")},
+}
+
+
+@pytest.mark.parametrize("name", UNUSUAL)
+def test_frames_maker_notes_and_what_follows_the_end_are_kept(name):
+    before = UNUSUAL[name] + b"a phone's trailer"
+    after = with_tags(before, GULL, [])
+    then, now = (Image.open(io.BytesIO(content)) for content in (before, after))
+    assert frames(after) == frames(before)
+    assert now.info.get("exif") == then.info.get("exif")
+    assert after.count(b"a phone's trailer") == 1
+    theirs = read_lists(then.info["xmp"])[FLAT] if "xmp" in then.info else []
+    assert read_lists(now.info["xmp"])[FLAT] == [*theirs, "Möwe"]
 
 
 @pytest.mark.parametrize(
@@ -158,26 +203,20 @@ def test_our_tags_in_a_copy_are_not_taken_for_the_users():
     [
         (saved("jpeg"), [Keyword([f"keyword {n}"], {}) for n in range(500)], "too large"),
         (saved("jpeg", xmp=b"<x:xmpmeta"), GULL, "not well-formed"),
-        (saved("jpeg")[:100], GULL, "cannot read|damaged"),
-        (saved("tiff", save_all=True, append_images=[PICTURE] * 11), GULL, "would be lost"),
-        (saved("tiff") + bytes(5000), GULL, "would be lost"),
-        (saved("png") + b"a phone's trailer", GULL, "would be lost"),
-        (saved("webp") + b"a phone's trailer", GULL, "would be lost"),
-        (saved("png", exif=with_maker_notes()), GULL, "maker notes"),
-        (b"", GULL, "cannot read"),
+        *((saved(kind)[:100], GULL, "damaged") for kind in ("jpeg", "png", "webp", "tiff")),
+        (saved("tiff", big_tiff=True), GULL, "classic TIFF"),
     ],
-    ids=[
-        "packet",
-        "XMP",
-        "cut",
-        "pages",
-        "TIFF's end",
-        "PNG's end",
-        "WebP's end",
-        "notes",
-        "empty",
-    ],
+    ids=["packet", "XMP", "JPEG", "PNG", "WebP", "TIFF", "BigTIFF"],
 )
-def test_what_cannot_be_kept_whole_is_refused(content, keywords, cause):
+def test_a_file_that_cannot_take_the_tags_says_why(content, keywords, cause):
     with pytest.raises(XmpError, match=cause):
         with_tags(content, keywords, [])
+
+
+@given(st.sampled_from(list(UNUSUAL)), st.dictionaries(st.integers(0, 200), st.integers(0, 255)))
+def test_a_damaged_file_gets_the_tags_or_is_refused(name, damage):
+    content = bytearray(UNUSUAL[name])
+    for place, value in damage.items():
+        content[place] = value
+    with suppress(XmpError):
+        assert "Birds|Möwe".encode() in with_tags(bytes(content), GULL, [])

@@ -43,7 +43,7 @@ def test_a_selection_is_streamed_and_no_copy_is_written(client, study):
     assert reply.headers["Transfer-Encoding"] == "chunked"
     assert names_in(reply) == TWO
     photo = zipfile.ZipFile(io.BytesIO(reply.content)).read(TWO[0])
-    assert read_lists(Jpeg.parse(photo).xmp)[FLAT] == ["sun"]
+    assert read_lists(Jpeg(photo).xmp)[FLAT] == ["sun"]
     assert not list(study.layout.exports.rglob("*.jpg"))
 
 
