@@ -1,7 +1,7 @@
 """The tags that an audit is about, with all that must be fixed before its first answer."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -40,7 +40,7 @@ class FrozenTags:
         cls,
         tagged: Sequence[Bools],
         chances: Sequence[Floats],
-        undecided: Sequence[Bools],
+        undecided: Iterable[Bools],
         relations: Relations,
         rng: np.random.Generator,
     ) -> Self:
@@ -53,16 +53,20 @@ class FrozenTags:
             relations: Says which concepts are kinds of others.
             rng: Draws the order, which nobody may know beforehand.
         """
-        priorities = _priorities(tagged, chances, relations)
+        related = set(relations.members.tolist())
         listed = [
-            np.flatnonzero(tagged[concept] | (undecided[concept] & (priority >= _LEAST_CHANCE)))
-            for concept, priority in enumerate(priorities)
+            np.flatnonzero(
+                usual if concept in related else usual | (free & (chance >= _LEAST_CHANCE))
+            )
+            for concept, (usual, chance, free) in enumerate(
+                zip(tagged, chances, undecided, strict=True)
+            )
         ]
 
         def of_listed(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
             return np.concatenate([arrays[c][photos] for c, photos in enumerate(listed)])
 
-        order = np.argsort(-of_listed(priorities), kind="stable")
+        order = np.argsort(-_priorities(listed, tagged, chances, relations), kind="stable")
         return cls(
             concepts=np.repeat(np.arange(len(listed)), [len(photos) for photos in listed])[order],
             photos=np.concatenate(listed)[order],
@@ -93,16 +97,17 @@ class FrozenTags:
 
 
 def _priorities(
-    tagged: Sequence[Bools], chances: Sequence[Floats], relations: Relations
-) -> list[Floats]:
-    """(concepts, photos) What the list is sorted by: the chance, plus one for a usual tag."""
-    unrelated = [
-        np.add(chance, is_tagged, dtype=float)
-        for is_tagged, chance in zip(tagged, chances, strict=True)
-    ]
-    priorities = list(unrelated)
+    listed: Sequence[Ints], tagged: Sequence[Bools], chances: Sequence[Floats], relations: Relations
+) -> Floats:
+    """For each concept's listed photos, what they are sorted by: the chance, plus one if usual."""
+
+    def own(concept: int, photos: Ints) -> Floats:
+        return np.add(chances[concept][photos], tagged[concept][photos], dtype=float)
+
+    priorities = [own(concept, photos) for concept, photos in enumerate(listed)]
     for concept, is_kind in zip(relations.members, relations.implies.T, strict=True):
         # A parent goes ahead of its kinds, so that no start of the list has one without it.
-        highest = np.max([unrelated[kind] for kind in relations.members[is_kind]], axis=0)
-        priorities[concept] = np.where(tagged[concept], highest + _TIE_BREAK * is_kind.sum(), 0)
-    return priorities
+        for kind in relations.members[is_kind]:
+            priorities[concept] = np.maximum(priorities[concept], own(kind, listed[concept]))
+        priorities[concept] += _TIE_BREAK * is_kind.sum()
+    return np.concatenate(priorities)

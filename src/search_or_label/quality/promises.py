@@ -270,9 +270,9 @@ def freeze(
     """Begin an audit: fix its tags, and put them in an order that nobody could know before."""
     # Nobody could be shown a photo that no run has read.
     frozen = FrozenTags.of(
-        [concept.tagged & library.described for concept in tags],
+        [own.tagged & library.described if own.tagged.any() else own.tagged for own in tags],
         [concept.belief.chance for concept in tags],
-        [concept.left_to_the_model for concept in tags],
+        (concept.left_to_the_model for concept in tags),
         relations,
         np.random.default_rng(),
     )
