@@ -9,7 +9,7 @@ import numpy as np
 from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, Ints
 from search_or_label.asking.tasks import Answer, BrowseTask, TagTask, Task
 from search_or_label.labels.labels import Labels
-from search_or_label.labels.stacks import one_per_stack
+from search_or_label.labels.stacks import one_per_stack, with_stacks
 from search_or_label.labels.timing import browsing_seconds, tagging_seconds
 from search_or_label.papers.yan.forecast import FEWEST_PHOTOS, forecast_from_sample
 from search_or_label.papers.yan.job import Job, join_features
@@ -35,6 +35,8 @@ class CompleteGoal(Goal):
         self._told: dict[int, str] = {}
         """The digest of each concept's labels, as the policy knows them."""
         self._answered: Bools | None = None
+        self._asked: Bools = np.zeros(0, dtype=bool)
+        """The photos that the policy deals with."""
         self._forecast_from = 0
         self._efficiency = 1.0
         """The method's forecast time as a share of the simple method's."""
@@ -46,38 +48,28 @@ class CompleteGoal(Goal):
         # A policy cannot be told that an answer has been taken back.
         if self._answered is not None and (self._answered & ~answered).any():
             self._running, self._told = None, {}
-        self._answered, was_running = answered, self._running is not None
-        tasks = self._next(snapshot, reserved, concept)
-        is_left = snapshot.library.described & ~(
-            answered.all(axis=0) if concept is None else answered[concept]
-        )
-        if was_running and is_left.any() and not (tasks or reserved):
-            # The photo that stood for a burst has been corrected alone, so another takes its place.
+        self._answered = answered
+        job, policy = self._up_to_date(snapshot, reserved)
+        if concept is not None:
+            page = _page_of(concept, job, snapshot, reserved)
+            return [Assignment(page, "complete")] if page.images else []
+        task = policy.next_task()
+        if not (task or reserved or snapshot.labels.finished[snapshot.library.described].all()):
+            # The photo that stood for a burst was corrected alone, so another takes its place.
             self._running, self._told = None, {}
-            return self._next(snapshot, reserved, concept)
-        return tasks
+            task = self._up_to_date(snapshot, reserved)[1].next_task()
+        return [Assignment(task, "complete")] if task else []
 
-    def _next(
-        self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None
-    ) -> list[Assignment]:
+    def _up_to_date(self, snapshot: Snapshot, reserved: Sequence[Task]) -> tuple[Job, Policy]:
         job, policy = self._running = self._running or self._start(snapshot)
         job.timings = snapshot.tags.timings
         self._catch_up(policy, snapshot.labels, reserved)
         self._forecast_if_due(job, snapshot.labels)
-        if concept is None:
-            task = policy.next_task()
-            return [Assignment(task, "complete")] if task else []
-        order = job.order()
-        photos = order[policy.cells.open[order, concept]][: job.page_size]
-        if not len(photos):
-            return []
-        policy.hand_out(page := BrowseTask(concept, tuple(photos.tolist())))
-        return [Assignment(page, "complete")]
+        return job, policy
 
     def standing(self, snapshot: Snapshot) -> Standing:
         labels, timings = snapshot.labels, snapshot.tags.timings
-        stacks, described = snapshot.library.finder.stacks, snapshot.library.described
-        described = one_per_stack(stacks, described & ~labels.finished, described)
+        described = _one_of_each_stack(snapshot)
         photos, finished = int(described.sum()), int(labels.finished[described].sum())
         open_cells = np.array([np.sum(described & ~settled.answered) for settled in labels])
         positives = float(open_cells @ _frequencies(labels))
@@ -103,11 +95,9 @@ class CompleteGoal(Goal):
         job = Job(features, len(collection.concepts), seed=config.seed)
         job.page_size, job.relations = config.labelling.page_size, collection.relations
         policy = METHODS[self.method](job)
-        # An answer counts for a whole stack, and a photo that no run has read cannot be shown.
-        stacks, described = library.finder.stacks, library.described
-        for concept, settled in enumerate(snapshot.labels):
-            policy.cells.open[:, concept] &= one_per_stack(stacks, described & ~settled.answered)
-        for photo in np.flatnonzero(one_per_stack(stacks, snapshot.labels.finished)).tolist():
+        self._asked = _one_of_each_stack(snapshot)
+        policy.cells.open[~self._asked] = False
+        for photo in np.flatnonzero(snapshot.labels.finished & self._asked).tolist():
             policy.tell(_answer_to(TagTask(photo), snapshot.labels))
         return job, policy
 
@@ -126,7 +116,9 @@ class CompleteGoal(Goal):
             self._told[concept] = settled.digest
             known = np.where(cells.judged[:, concept], cells.present[:, concept], NOT_JUDGED)
             is_news = ~cells.answered[:, concept] | (known != settled.states)
-            if photos := np.flatnonzero(is_news & settled.asked).tolist():
+            if photos := np.flatnonzero(
+                is_news & self._asked & settled.answered & ~settled.implied
+            ).tolist():
                 policy.tell(_answer_to(BrowseTask(concept, tuple(photos)), labels))
 
     def _simple(self, tagging: float, browsing: float) -> float:
@@ -138,9 +130,7 @@ class CompleteGoal(Goal):
         if self.method in ("tag", "browse") or 2 * self._forecast_from > _LARGEST_SAMPLE:
             return
         order = job.order()
-        sample = order[one_per_stack(labels.finder.stacks, labels.finished)[order]][
-            :_LARGEST_SAMPLE
-        ]
+        sample = order[(labels.finished & self._asked)[order]][:_LARGEST_SAMPLE]
         if len(sample) >= max(FEWEST_PHOTOS, 2 * self._forecast_from):
             self._forecast_from = len(sample)
             truth = np.column_stack([settled.states[sample] == PRESENT for settled in labels])
@@ -153,6 +143,28 @@ class CompleteGoal(Goal):
         )
         simple = self._simple(forecasts["tag"].hours, forecasts["browse"].hours)
         self._efficiency = forecasts[self.method].hours / simple
+
+
+def _one_of_each_stack(snapshot: Snapshot) -> Bools:
+    """An answer counts for a whole stack, and a photo that no run has read cannot be shown."""
+    stacks, described = snapshot.library.finder.stacks, snapshot.library.described
+    return one_per_stack(stacks, described & ~snapshot.labels.finished, described)
+
+
+def _page_of(concept: int, job: Job, snapshot: Snapshot, reserved: Sequence[Task]) -> BrowseTask:
+    """One concept's next photos. The policy hears of the page once it is reserved."""
+    library, order = snapshot.library, job.order()
+    in_hand, stacks = np.zeros(len(library), dtype=bool), library.finder.stacks
+    for task in reserved:
+        if isinstance(task, TagTask):
+            in_hand[task.image] = True
+        elif task.concept == concept:
+            in_hand[list(task.images)] = True
+    is_free = library.described & ~(
+        snapshot.labels[concept].answered | with_stacks(in_hand, stacks)
+    )
+    photos = order[one_per_stack(stacks, is_free)[order]][: job.page_size]
+    return BrowseTask(concept, tuple(photos.tolist()))
 
 
 def _answer_to(task: Task, labels: Labels) -> Answer:

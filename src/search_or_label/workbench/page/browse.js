@@ -1,10 +1,13 @@
 // Browsing and reviewing: one concept over a grid of photos.
 
 import { clipBadge } from "./clips.js";
-import { el, keepFocus, tool } from "./dom.js";
+import { counted, el, keepFocus, notify, tool } from "./dom.js";
 import { fitGrid, onStroke } from "./grid.js";
 import { PRESENT, UNSURE } from "./marks.js";
+import { send } from "./outbox.js";
+import { person } from "./person.js";
 import { examplesOf, pictureUrl } from "./pictures.js";
+import { openStack } from "./stack.js";
 import { study } from "./store.js";
 import { isZoomed, showZoomState, zoom } from "./zoom.js";
 
@@ -13,7 +16,7 @@ const CHECKED = { [PRESENT]: "true", [UNSURE]: "mixed" };
 /** The share of a photo that must have been on the screen. */
 const SEEN = 0.8;
 
-const BADGES = { review: "Review", probe: "Random sample", audit: "Audit" };
+const BADGES = { review: "Review", probe: "Random sample", check: "Random sample of a batch", audit: "Audit" };
 
 export class BrowseView {
   #cursor = 0;
@@ -25,10 +28,15 @@ export class BrowseView {
   #crops;
   /** The photos that have a crop, but were seen whole in the zoom. An answer about those is about all of them. */
   #seenWhole;
+  /** By photo: it, and the other shots of its burst, for which its mark counts too. */
+  #stacks;
+  /** Whether each of the shots that have got an answer of their own here shows the concept. */
+  #singles = new Map();
 
   constructor({ task, urls, marks, isNewConcept, onSeen }) {
     Object.assign(this, { task, marks });
     this.#crops = new Map(Object.entries(task.crops));
+    this.#stacks = new Map(Object.entries(task.stacks));
     this.#seenWhole = new Set(task.draft ? task.images.filter((image) => !Object.hasOwn(task.boxes, image)) : []);
     this.tiles = task.images.map((image, index) => this.#tile(image, index, urls[index]));
     this.grid = el(
@@ -47,6 +55,7 @@ export class BrowseView {
       tool("Unsure", "U", onChosen(() => this.#toggle(UNSURE))),
       tool("Zoom", "Z", onChosen(() => this.#zoom())),
     ];
+    if (this.#stacks.size) this.tools.push(tool("Open stack", "S", onChosen(() => this.#openStack())));
     if (this.#crops.size) {
       this.wholeSwitch = tool("Whole photos", "W", () => this.#toggleWhole());
       this.wholeSwitch.ariaPressed = false;
@@ -107,6 +116,7 @@ export class BrowseView {
   render() {
     this.task.images.forEach((image, index) => {
       this.tiles[index].setAttribute("aria-checked", CHECKED[this.marks.stateOf(image)] ?? "false");
+      if (this.#stacks.has(image)) this.#renderStack(image, this.tiles[index]);
     });
     showZoomState(this.marks.stateOf(this.#image));
   }
@@ -126,6 +136,7 @@ export class BrowseView {
       u: () => this.#toggle(UNSURE),
       i: () => this.#invert(),
       z: () => this.#zoom(),
+      s: () => isZoomed() || this.#openStack(),
       w: () => this.#crops.size && this.#toggleWhole(),
     }[event.key.toLowerCase()];
     if (step === undefined && !action) return;
@@ -178,9 +189,42 @@ export class BrowseView {
       url ? el("img", { src: url, alt: "", draggable: false }) : el("p", {}, "No picture of ", image),
       note && el("span", { class: "note" }, note),
       clipBadge(image),
+      this.#stacks.has(image) && corner("shot-count", "Open the stack", () => this.#openStack()),
       corner("doubt", "Unsure", () => this.#toggle(UNSURE)),
       corner("enlarge", "Zoom", () => this.#zoom()),
     );
+  }
+
+  #renderStack(image, tile) {
+    const stack = this.#stacks.get(image);
+    const isMarked = this.marks.stateOf(image) === PRESENT;
+    const marked = stack.filter((shot) => this.#singles.get(shot) ?? isMarked).length;
+    const count = marked > 0 && marked < stack.length ? `${marked} of ${stack.length}` : stack.length;
+    tile.querySelector(".shot-count").textContent = count;
+    tile.ariaDescription = `${count} photos in a stack. S opens it.`;
+  }
+
+  /** The first shot's mark is the tile's. One that differs from it gets a correction of its own. */
+  async #openStack() {
+    const [first, ...others] = this.#stacks.get(this.#image) ?? [];
+    if (!first) return;
+    const { concept } = this.task;
+    const wasMarked = this.marks.stateOf(first) === PRESENT;
+    const before = new Set([first, ...others].filter((shot) => this.#singles.get(shot) ?? wasMarked));
+    const marked = await openStack([first, ...others], concept, before);
+    this.#seenWhole.add(first);
+    if (marked.has(first) !== wasMarked) this.marks.toggle(first, PRESENT);
+    const singles = others.filter((shot) => marked.has(shot) !== (this.#singles.get(shot) ?? marked.has(first)));
+    if (!singles.length) return;
+    for (const shot of singles) this.#singles.set(shot, marked.has(shot));
+    this.render();
+    const [present, absent] = [true, false].map((state) => singles.filter((shot) => marked.has(shot) === state));
+    const what = `${counted(singles.length, "photo")} of a stack, for ${concept}`;
+    await send(what, "labels", { body: { annotator: person.name, concept, present, absent } }).catch((refusal) => {
+      for (const shot of singles) this.#singles.delete(shot);
+      this.render();
+      notify(`Not saved: ${what}. ${refusal.message}`);
+    });
   }
 
   #fit() {

@@ -36,10 +36,12 @@ export class TagView {
       ? el("img", { src: urls[0], alt: image, onclick: () => this.#zoom(), onmousedown: keepFocus })
       : el("p", {}, "No picture");
     const showFrame = async (time) => picture.setAttribute("src", await pictureUrl(image, "large", { time }));
+    const [, ...shots] = task.stacks[image] ?? [];
+    const burst = shots.length > 0 && el("span", { class: "badge" }, `and ${shots.length} more of its burst`);
     this.element = el(
       "section",
       { class: "tag" },
-      el("figure", {}, picture, el("figcaption", { class: "muted" }, image, stepper(image, {}, showFrame))),
+      el("figure", {}, picture, el("figcaption", { class: "muted" }, image, burst, stepper(image, {}, showFrame))),
       el(
         "div",
         { class: "keywords" },
