@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from search_or_label.report.closing import quality_table
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN
-from search_or_label.report.shortlist import Shortlist
+from search_or_label.report.shortlist import Shortlist, by_gain
 from tests.workbench.studies import Study
 
 
@@ -34,6 +34,12 @@ def test_the_terminal_has_one_line_for_all_that_were_not_found():
     ]
     assert quality_table(quality_of([0] * 50)).startswith("Not found: term 0,")
     assert "not found" in quality_table(quality_of([0, 5]))
+
+
+def test_a_long_lists_gains_count_by_the_tags_that_they_are_about():
+    quality = quality_of([2, 500] + [0] * 40).assign(f1_gain=[0.3, 0.1] + [0] * 40, missed=1.0)
+    assert list(by_gain(quality).index[:2]) == [1, 0]
+    assert list(by_gain(quality[:2]).index) == [0, 1]
 
 
 def test_the_report_of_a_long_list_is_about_what_was_found(tmp_path):

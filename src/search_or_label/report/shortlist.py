@@ -26,8 +26,15 @@ class Shortlist:
     def of(cls, quality: pd.DataFrame, most: int) -> Self:
         """`most` is how many of a long list are shown."""
         if len(quality) <= _MOST_IN_A_SHORT_LIST:
-            ranked = quality.sort_values("f1_gain", ascending=False, kind="stable")
-            return cls(ranked, quality[:0], quality[:0])
+            return cls(by_gain(quality), quality[:0], quality[:0])
         is_found = quality["tagged"] > 0
         found = quality[is_found].sort_values("tagged", ascending=False, kind="stable")
         return cls(found[:most], found[most:], quality[~is_found])
+
+
+def by_gain(quality: pd.DataFrame) -> pd.DataFrame:
+    """Those with most to gain first: in F1, or in a long list in the tags that are put right."""
+    gain = quality["f1_gain"]
+    if len(quality) > _MOST_IN_A_SHORT_LIST:
+        gain = gain * (quality["tagged"] + quality["missed"].fillna(0))
+    return quality.loc[gain.sort_values(ascending=False, kind="stable").index]

@@ -10,7 +10,7 @@ from search_or_label.quality.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
 from search_or_label.quality.overview import Overview
 from search_or_label.quality.promises import promise_options
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
-from search_or_label.report.shortlist import Shortlist
+from search_or_label.report.shortlist import Shortlist, by_gain
 from search_or_label.settings.study import Promise
 from search_or_label.study.outline import Origin, Outline
 from search_or_label.study.results import RunOverview
@@ -30,7 +30,7 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
         )
 
     listed = Shortlist.of(quality, MOST_CONCEPTS_DRAWN)
-    ranked = quality.sort_values("f1_gain", ascending=False, kind="stable")
+    ranked = by_gain(quality)
     is_done = ranked["next_step"] == "done"
     promise = status.proved_promise or status.open_promise or _A_PROMISE
     advice = overview.advice
