@@ -16,7 +16,8 @@ SERIOUS_FINDINGS = """async () => (await axe.run()).violations
 VIEWS = {
     "home": ".finds .open",
     "concept&name=sun": ".denied",
-    "search": ".photo",
+    "search&where=sun and not towr": "#mistake pre",
+    "search&where=sun": ".terms button",
     "history": ".undone",
     "label": ".chips",
     "label&concept=sun": ".tile",
@@ -26,6 +27,8 @@ DIALOGS = {
     "photo": ("concept&name=sun", ".photo .open"),
     "edit": ("concept&name=sun", "text=Edit"),
     "removal": ("concept&name=sun", "text=Remove"),
+    "choice": ("search", ".filters >> text=Concept"),
+    "days": ("search", ".filters >> text=Date"),
     "audit": ("home", ".heading >> text=Audit"),
     "export": ("home", ".heading >> text=Export"),
     "review": ("home", "#go-review"),
@@ -66,6 +69,10 @@ def test_axe_finds_nothing_serious_in_any_view(browser, trained, device):
                 tab.get_by_label("Does not show sun").nth(1).click()
             show(view)
             check(view)
+        show("search&where=sun")
+        tab.get_by_role("checkbox", name="Select").first.click()
+        check("a selection")
+        tab.press("Escape")
         for dialog, (view, opener) in DIALOGS.items():
             tab.evaluate(f"location.hash = 'view={view}'")
             tab.locator(opener).first.click()

@@ -182,9 +182,10 @@ def test_on_a_phone_the_controls_have_room(browser, trained):
         assert min(left["width"], left["height"]) >= 44
         assert right["x"] - left["x"] - left["width"] >= 12
         tab.locator("#go-search").tap()
-        tab.get_by_label("Use as an example").first.wait_for()
+        expect(tab.locator(".caption")).to_have_text("All 600 photos.")
         before = eventually(lambda: tab.evaluate(PLACES))
-        tab.get_by_label("Use as an example").first.tap()
+        tab.get_by_role("checkbox", name="Select").first.tap()
+        expect(tab.get_by_text("1 selected")).to_be_visible()
         assert tab.get_by_label("Search the photos").bounding_box()["width"] > 200
         assert tab.evaluate(PLACES) == before
 

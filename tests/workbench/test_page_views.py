@@ -44,10 +44,10 @@ def test_a_gallery_holds_only_what_is_near_and_a_search_becomes_a_concept(browse
         tab.locator("#view").evaluate("own => own.scrollTo(0, own.scrollHeight)")
         expect(tab.get_by_label("0599.jpg")).to_be_in_viewport()
         assert tab.locator(".photo").count() < 100
-        tab.get_by_label("Use as an example").last.click()
-        press(tab, "Make a concept of 1 photo")
+        tab.get_by_role("checkbox", name="Select").last.click()
+        press(tab, "Make a concept")
         tab.press("Escape")
-        press(tab, "Make a concept of 1 photo")
+        press(tab, "Make a concept")
         tab.get_by_label("Name", exact=True).fill("<i>mine")
         tab.press("Enter")
         expect(tab.get_by_role("heading", level=1)).to_have_text("<i>mine")
@@ -63,7 +63,7 @@ def test_a_gallery_holds_only_what_is_near_and_a_search_becomes_a_concept(browse
         tab.press("/")
         tab.get_by_label("Search the photos").fill("dog")
         tab.press("Enter")
-        expect(tab.locator(".caption")).to_contain_text("Add siglip to spaces")
+        expect(tab.locator("#mistake")).to_contain_text("Add siglip to spaces")
 
 
 def test_audit_and_export_from_the_page(browser, trained):

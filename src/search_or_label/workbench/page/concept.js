@@ -1,19 +1,22 @@
 // One concept: its finds, the photos around its cut, its likely misses, and what people said.
 
 import { get } from "./api.js";
-import { corrector, following, isDisputed, labelShown, whoSaid } from "./corrections.js";
+import { allShow, corrector, following, isDisputed, knownTags, whoSaid } from "./corrections.js";
 import { wholeSwitch } from "./crops.js";
-import { announce, button, byId, count, el, refill } from "./dom.js";
+import { announce, button, count, el, refill } from "./dom.js";
 import { editConcept, removeConcept } from "./editing.js";
-import { Gallery } from "./gallery.js";
+import { filterBar } from "./filters.js";
 import { opener } from "./photo.js";
 import { address, conceptNamed, goTo } from "./places.js";
 import { basis, figures, stepText } from "./quality.js";
-import { currentEdition, freshen, readTags, study, tagOf } from "./store.js";
+import { allOf, quoted } from "./query.js";
+import { Selection } from "./selection.js";
+import { ContactSheet } from "./sheet.js";
+import { freshen, readTags, study, tagOf } from "./store.js";
 
 const MOST_SEEN = 2000;
-const HOW_TO_CORRECT =
-  "✓ and ✕ correct a photo, and a second click leaves it without your answer. Photos that you pass on the way count as probably right.";
+const HOW_TO_CORRECT = "✓ and ✕ correct a photo, and a second click leaves it without your answer.";
+const WHAT_PASSING_SAYS = " Photos that you pass on the way count as probably right.";
 
 const PARTS = {
   finds: ["Finds", "The surest come first.", "Nothing is tagged yet. Label a page to give the model a start."],
@@ -23,49 +26,62 @@ const PARTS = {
 };
 
 export function conceptView(place) {
-  const { name = "", part = "finds" } = place;
+  const { name = "", part = "finds", where = "" } = place;
   if (!conceptNamed(name) || !study.ready || !Object.hasOwn(PARTS, part)) return null;
   const [, explanation, empty] = PARTS[part];
-  const [standing, caption] = [el("div", { class: "standing" }), el("p", { class: "muted", role: "status" })];
-  const description = el("p", { class: "description" });
+  const [standing, description] = [el("div", { class: "standing" }), el("p", { class: "description" })];
+  const filters = filterBar(where, (query) => goTo("concept", { name, part: place.part, where: query }));
   // The order changes only when asked for, so that no photo moves away under a series of clicks.
   const reorder = button("Show the new order", open);
-  let [isNotFound, orderedAt] = [false, null];
+  let isNotFound = false;
 
   const load = async (offset, limit) => {
-    const page = await readTags(name, { view: part, offset, limit });
+    const read = (view) => readTags(name, { view, where, stacked: true, offset, limit });
+    const page = await read(part);
     isNotFound = part === "finds" && !page.total;
-    return isNotFound ? readTags(name, { view: "cut", offset, limit }) : page;
+    return isNotFound ? read("cut") : page;
   };
-  // Whoever corrects a photo has passed over those before it. That tells how common the errors are.
-  const passed = (index) => {
-    const items = part === "said" ? [] : gallery.lookedAt(index).slice(-MOST_SEEN);
-    const ids = (some) => some.map(({ image }) => image);
+  const unstack = async (item) => {
+    await freshen(name, item.stack);
+    return item.stack.map((image) => (image === item.image ? item : tagOf(name, image))).filter(Boolean);
+  };
+  // Whoever corrects a photo has passed over those before it. That tells how common the errors are,
+  // unless a filter has chosen the photos.
+  const passed = (item) => {
+    const items = part === "said" || where ? [] : sheet.gallery.lookedAt(item).slice(-MOST_SEEN);
     return { seen: ids(items), seen_tagged: ids(items.filter(looksTagged)) };
   };
-  const onRest = () => freshen(name, gallery.shown.map(({ image }) => image));
-  const make = (item, index) => tile(item, () => passed(index));
-  const gallery = new Gallery({ scroller: byId("view"), load, empty, tile: make, onRest });
+  const onRest = () => freshen(name, ids(sheet.gallery.shown.flatMap(knownTags)));
+  const sheet = new ContactSheet({
+    load,
+    unstack,
+    onRest,
+    filters,
+    tile: (item) => tile(item, () => passed(item)),
+    empty: where ? "None of these photos matches the query." : empty,
+    describe: (photos) => [isNotFound ? "Not found. These come nearest, and are not tagged." : `${count(photos)} in all. ${explanation}`],
+    query: () => (part === "finds" && !isNotFound ? allOf([quoted(name), where]) : null),
+    tools: [wholeSwitch(), reorder],
+    selection: new Selection(),
+    subject: { concept: name },
+  });
 
   async function open() {
-    orderedAt = currentEdition();
-    const total = await gallery.refresh();
-    const what = isNotFound ? "Not found. These come nearest, and are not tagged." : `${count(total)} in all. ${explanation}`;
-    caption.textContent = total ? what : "";
+    await sheet.show();
     await update();
   }
 
   async function update() {
     description.textContent = conceptNamed(name)?.description;
-    reorder.classList.toggle("primary", orderedAt !== currentEdition());
-    const [{ concepts }] = await Promise.all([get("quality", { concept: name }), onRest()]);
+    reorder.classList.toggle("primary", sheet.isOutdated);
+    const [{ concepts }] = await Promise.all([get("quality", { concept: name }), onRest(), sheet.recount()]);
     const [row] = concepts;
     const tagged = el("span", { class: "muted" }, `${count(row.tagged)} tagged. ${stepText(row)}`);
     refill(standing, figures(row), basis(row), tagged);
   }
 
   const tabs = Object.entries(PARTS).map(([own, [title]]) =>
-    el("a", { href: address("concept", { name, part: own }), "aria-current": own === part }, title),
+    el("a", { href: address("concept", { name, part: own, where }), "aria-current": own === part }, title),
   );
   const element = el(
     "section",
@@ -73,13 +89,14 @@ export function conceptView(place) {
     heading(name, description),
     standing,
     el("nav", { class: "tabs", "aria-label": "Photos of this concept" }, tabs),
-    el("p", { class: "muted" }, HOW_TO_CORRECT),
-    el("div", { class: "order" }, caption, wholeSwitch(), reorder),
-    gallery.element,
+    el("p", { class: "muted" }, HOW_TO_CORRECT, !where && WHAT_PASSING_SAYS),
+    sheet.element,
   );
-  const focus = place.part && tabs[Object.keys(PARTS).indexOf(part)];
-  return { element, focus, open, update, close: () => gallery.close() };
+  const focus = filters.focus ?? (place.part && tabs[Object.keys(PARTS).indexOf(part)]);
+  return { element, focus, open, update, close: () => sheet.close() };
 }
+
+const ids = (items) => items.map(({ image }) => image);
 
 function heading(name, description) {
   return el(
@@ -112,7 +129,7 @@ function tile(item, seen) {
     note.textContent = noteOn(tag, item);
     note.classList.toggle("disputed", isDisputed(tag.said));
     element.classList.toggle("untagged", !looksTagged(item));
-    element.classList.toggle("denied", labelShown(tag, picture.crop) === 0);
+    element.classList.toggle("denied", allShow(item, 0, picture.crop));
   });
 }
 

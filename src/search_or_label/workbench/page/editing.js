@@ -1,6 +1,6 @@
 // Adding, describing, renaming and removing concepts. Each is a change to study.yaml.
 
-import { byId } from "./dom.js";
+import { byId, counted } from "./dom.js";
 import { openForm } from "./forms.js";
 import { send } from "./outbox.js";
 import { annotator } from "./person.js";
@@ -14,12 +14,22 @@ export function newConcept({ name = "", examples = [], onAdded = () => {} } = {}
   else if (study.reads_text) hint = "It starts from its name, so use plain English words.";
   else if (study.ready) hint = "This study’s features cannot read a name. Pick examples under Search, or just label it.";
   fill("Add a concept", hint, examples);
+  askAndAdd(name, "concepts", (fields) => ({ ...fields, examples }), onAdded);
+}
+
+/** Too many `photos` for study.yaml to list as examples are tagged by a batch, which takes nothing but a name. */
+export function newConceptByBatch({ name = "", photos, count, hint, preview, onAdded }) {
+  fill(`Make a concept of ${counted(count, "photo")}`, hint, preview, { asksOnlyName: true });
+  askAndAdd(name, "batches", (fields) => ({ concept: fields.name, photos, is_new: true }), onAdded);
+}
+
+function askAndAdd(name, route, bodyOf, onAdded) {
   openForm("edit", { name }, async (fields) => {
-    const body = { ...fields, examples, annotator: await annotator() };
-    const added = await send(`Add the concept ${fields.name}`, "concepts", { body });
+    const body = { ...bodyOf(fields), annotator: await annotator() };
+    await send(`Add the concept ${fields.name}`, route, { body });
     onAdded();
     await refresh();
-    if (byId("edit").open) goTo(...(study.ready ? ["concept", { name: added.name }] : ["home"]));
+    if (byId("edit").open) goTo(...(study.ready ? ["concept", { name: fields.name.trim() }] : ["home"]));
   });
 }
 
@@ -44,7 +54,8 @@ export function removeConcept({ name }) {
   });
 }
 
-function fill(title, hint, examples) {
+function fill(title, hint, examples, { asksOnlyName = false } = {}) {
+  byId("edit-details").hidden = asksOnlyName;
   byId("edit-title").textContent = title;
   byId("edit-hint").textContent = hint;
   byId("edit-examples").replaceChildren(...examples.map((image) => pictureOfPart(image, image)));

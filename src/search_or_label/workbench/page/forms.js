@@ -3,7 +3,7 @@
 import { Refusal } from "./api.js";
 import { byId, prose } from "./dom.js";
 
-/** `act` gets the form's fields, and returns true to keep the dialog open. */
+/** `act` gets the form's fields, the pressed button among them, and returns true to keep the dialog open. */
 export function openForm(id, values, act) {
   const dialog = byId(id);
   const form = dialog.querySelector("form.fields");
@@ -22,7 +22,7 @@ export function openForm(id, values, act) {
     const opening = form.onsubmit;
     const isStillOpen = () => dialog.open && form.onsubmit === opening;
     try {
-      if (!(await act(Object.fromEntries(new FormData(form)))) && isStillOpen()) dialog.close();
+      if (!(await act(Object.fromEntries(new FormData(form, event.submitter)))) && isStillOpen()) dialog.close();
     } catch (error) {
       if (!(error instanceof Refusal && isStillOpen())) throw error;
       problem.replaceChildren(...prose(error.message));

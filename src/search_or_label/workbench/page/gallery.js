@@ -1,21 +1,21 @@
 // A grid of any number of photos, of which only those near the screen exist.
 
 import { el } from "./dom.js";
+import { Listing } from "./listing.js";
 
 const NARROWEST = { phone: 108, desk: 165 };
 const GAP = 6;
 const ASPECT = 1.15;
 const SPARE_ROWS = 2;
-/** Large, since a chunk that is read after a correction is of another order than those before it. */
-const CHUNK = 5000;
 /** Photos that scroll by faster than this have not been looked at. */
 const LOOK_MS = 1500;
 const REST_MS = 150;
 
 export class Gallery {
-  #chunks = new Map();
-  #tiles = new Map();
-  #total = 0;
+  listing = new Listing();
+  /** By item. */
+  tiles = new Map();
+  #coming = null;
   #columns = 1;
   #width = 0;
   #frame = 0;
@@ -24,12 +24,12 @@ export class Gallery {
   #lingeredOn = new WeakSet();
 
   /**
-   * `load(offset, limit)` resolves to `{items, total}`, and `tile(item, index)` makes an element.
-   * `scroller` is the element that scrolls, and `empty` what to say if there are no photos.
-   * `onRest` is called when scrolling has stopped.
+   * `load` is for the `Listing`, and `tile(item)` makes an element. `scroller` is the element that scrolls,
+   * and `empty` what to say if there are no photos. `onRest` is called when scrolling has stopped.
+   * Photos count as looked at only while `isLooking()`.
    */
-  constructor({ scroller, load, tile, empty, onRest = () => {} }) {
-    Object.assign(this, { scroller, load, tile, empty, onRest });
+  constructor({ scroller, load, tile, empty, isLooking, onRest = () => {} }) {
+    Object.assign(this, { scroller, load, tile, empty, isLooking, onRest });
     this.element = el("div", { class: "gallery", onkeydown: (event) => this.#onKey(event) });
     this.closing = new AbortController();
     scroller.addEventListener("scroll", () => this.#soon(), { passive: true, signal: this.closing.signal });
@@ -37,36 +37,43 @@ export class Gallery {
     this.resizer.observe(this.element);
   }
 
-  /** Fetch the photos anew, and keep the place. Resolves to their number. */
+  /** Fetch the photos anew, and keep the place. */
   async refresh() {
-    const chunks = new Map();
-    const [first, last] = this.#wanted();
-    const numbers = new Set([first, Math.max(first, last - 1)].map((index) => Math.floor(index / CHUNK)));
-    for (const number of numbers) {
-      const { items, total } = await this.load(number * CHUNK, CHUNK);
-      chunks.set(number, items);
-      this.#total = total;
-    }
-    const focused = this.#loaded(this.#indexOf(document.activeElement))?.image;
-    this.#chunks = chunks;
-    this.#tiles.clear();
-    this.element.replaceChildren(...(this.#total ? [] : [el("p", { class: "muted" }, this.empty)]));
-    this.element.role = this.#total ? "list" : null;
-    this.#draw();
-    const [, same] = [...this.#tiles].find(([index]) => this.#loaded(index).image === focused) ?? [];
-    same?.querySelector("button").focus({ preventScroll: true });
-    return this.#total;
+    const [listing, [first, last]] = [new Listing(this.load), this.#wanted()];
+    this.#coming = listing;
+    await listing.between(first, Math.max(first, last - 1));
+    if (this.#coming !== listing) return;
+    const focused = this.itemOf(document.activeElement)?.image;
+    this.listing = listing;
+    this.tiles.clear();
+    this.element.replaceChildren(...(listing.length ? [] : [el("p", { class: "muted" }, this.empty)]));
+    this.element.role = listing.length ? "list" : null;
+    this.draw();
+    this.focus(this.shown.find(({ image }) => image === focused));
   }
 
   /** The items that have a tile. */
   get shown() {
-    return [...this.#tiles.keys()].map((index) => this.#loaded(index));
+    return [...this.tiles.keys()];
+  }
+
+  itemOf(element) {
+    return this.shown.find((item) => this.tiles.get(item).contains(element));
+  }
+
+  focus(item, control = "button") {
+    this.tiles.get(item)?.querySelector(control).focus({ preventScroll: true });
   }
 
   /** The items before this one that are on the screen, or have rested there. */
-  lookedAt(index) {
+  lookedAt(item) {
     this.#noteOnScreen();
-    return Array.from({ length: index }, (_, n) => this.#loaded(n)).filter((item) => this.#lingeredOn.has(item));
+    const before = Array.from({ length: this.listing.indexOf(item) }, (_, index) => this.listing.at(index));
+    return before.filter((own) => this.#lingeredOn.has(own));
+  }
+
+  forgetLooks() {
+    this.#lingeredOn = new WeakSet();
   }
 
   close() {
@@ -81,26 +88,19 @@ export class Gallery {
     return this.#width / ASPECT + GAP;
   }
 
-  #loaded(index) {
-    return this.#chunks.get(Math.floor(index / CHUNK))?.[index % CHUNK];
-  }
-
-  #indexOf(element) {
-    return [...this.#tiles].find(([, tile]) => tile.contains(element))?.[0];
-  }
-
   #noteOnScreen() {
+    if (!this.isLooking()) return;
     const screen = this.scroller.getBoundingClientRect();
-    for (const [index, tile] of this.#tiles) {
+    for (const [item, tile] of this.tiles) {
       const { top, bottom } = tile.getBoundingClientRect();
-      const [middle, item] = [(top + bottom) / 2, this.#loaded(index)];
-      if (item && middle > screen.top && middle < screen.bottom) this.#lingeredOn.add(item);
+      const middle = (top + bottom) / 2;
+      if (middle > screen.top && middle < screen.bottom) this.#lingeredOn.add(item);
     }
   }
 
   #soon() {
     cancelAnimationFrame(this.#frame);
-    this.#frame = requestAnimationFrame(() => this.#draw());
+    this.#frame = requestAnimationFrame(() => this.draw());
   }
 
   /** The first photo that should exist, and the one after the last. */
@@ -115,27 +115,22 @@ export class Gallery {
     return [top * this.#columns, Math.max(top, bottom) * this.#columns];
   }
 
-  #draw() {
-    const [first, last] = this.#wanted();
-    this.element.style.height = `${Math.ceil(this.#total / this.#columns) * this.#pitch}px`;
-    for (const [index, tile] of this.#tiles) {
-      if ((index >= first && index < last) || tile.contains(document.activeElement)) continue;
+  draw() {
+    const [{ listing }, [first, last]] = [this, this.#wanted()];
+    this.element.style.height = `${Math.ceil(listing.length / this.#columns) * this.#pitch}px`;
+    for (const [item, tile] of this.tiles) {
+      const index = listing.indexOf(item);
+      const isNeeded = (index >= first && index < last) || tile.contains(document.activeElement);
+      if (isNeeded && listing.at(index) === item) continue;
+      this.tiles.delete(item);
       tile.remove();
-      this.#tiles.delete(index);
     }
-    let previous = null;
-    for (let index = first; index < Math.min(last, this.#total); index += 1) {
-      const tile = this.#tiles.get(index) ?? this.#make(index, previous);
-      if (!tile) continue;
-      const [column, row] = [index % this.#columns, Math.floor(index / this.#columns)];
-      Object.assign(tile.style, {
-        left: `${column * (this.#width + GAP)}px`,
-        top: `${row * this.#pitch}px`,
-        width: `${this.#width}px`,
-        height: `${this.#pitch - GAP}px`,
-      });
-      previous = tile;
-    }
+    const indexes = Array.from({ length: Math.min(last, listing.length) - first }, (_, n) => first + n);
+    const items = indexes.map((index) => listing.at(index)).filter(Boolean);
+    if (items.length < indexes.length) listing.between(first, indexes.at(-1)).then((come) => come.length > items.length && this.#soon());
+    const focusedAbove = this.shown.find((item) => listing.indexOf(item) < first);
+    for (const [n, item] of items.entries()) if (!this.tiles.has(item)) this.#make(item, items[n - 1] ?? focusedAbove);
+    for (const [item, tile] of this.tiles) this.#place(tile, listing.indexOf(item));
     clearTimeout(this.#dwelling);
     this.#dwelling = setTimeout(() => this.#noteOnScreen(), LOOK_MS);
     clearTimeout(this.#resting);
@@ -143,35 +138,30 @@ export class Gallery {
   }
 
   /** Tiles stay in order, which is the one that Tab and a screen reader follow. */
-  #make(index, previous) {
-    const item = this.#chunk(Math.floor(index / CHUNK))[index % CHUNK];
-    if (!item) return null;
-    const tile = this.tile(item, index);
-    Object.assign(tile, { role: "listitem", ariaPosInSet: index + 1, ariaSetSize: this.#total });
-    if (previous) previous.after(tile);
+  #make(item, previous) {
+    const tile = Object.assign(this.tile(item), { role: "listitem" });
+    if (previous) this.tiles.get(previous).after(tile);
     else this.element.prepend(tile);
-    this.#tiles.set(index, tile);
-    return tile;
+    this.tiles.set(item, tile);
   }
 
-  #chunk(number) {
-    const chunks = this.#chunks;
-    if (!chunks.has(number)) {
-      chunks.set(number, []);
-      this.load(number * CHUNK, CHUNK).then(({ items }) => {
-        chunks.set(number, items);
-        this.#soon();
-      });
-    }
-    return chunks.get(number);
+  #place(tile, index) {
+    const [column, row] = [index % this.#columns, Math.floor(index / this.#columns)];
+    Object.assign(tile, { ariaPosInSet: index + 1, ariaSetSize: this.listing.length });
+    Object.assign(tile.style, {
+      left: `${column * (this.#width + GAP)}px`,
+      top: `${row * this.#pitch}px`,
+      width: `${this.#width}px`,
+      height: `${this.#pitch - GAP}px`,
+    });
   }
 
   #onKey(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.#columns, ArrowDown: this.#columns }[event.key];
-    const next = step && this.#tiles.get(this.#indexOf(event.target) + step);
-    if (!next) return;
+    const next = step && this.listing.at(this.listing.indexOf(this.itemOf(event.target)) + step);
+    if (!this.tiles.has(next)) return;
     event.preventDefault();
-    next.querySelector("button").focus({ preventScroll: true });
-    next.scrollIntoView({ block: "nearest" });
+    this.focus(next);
+    this.tiles.get(next).scrollIntoView({ block: "nearest" });
   }
 }

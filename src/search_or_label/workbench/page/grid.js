@@ -22,10 +22,13 @@ export function fitGrid(tiles, width, height) {
   return { columns, width: across(columns), height: across(columns) / ASPECT, scrolls: true };
 }
 
-/** Call `begin` with the tile where a press starts, and what it returns with each tile crossed. */
-export function onStroke(grid, begin) {
+/**
+ * Call `begin` with the tile where a press starts, and what it returns with each tile crossed.
+ * `tiles` is their selector, and `controls` that of the buttons on them from which no stroke starts.
+ */
+export function onStroke(grid, begin, { tiles = ".tile", controls = ".corner" } = {}) {
   let stroke = null;
-  const tileAt = (x, y) => document.elementFromPoint(x, y)?.closest(".tile");
+  const tileAt = (x, y) => document.elementFromPoint(x, y)?.closest(tiles);
   const cancel = () => {
     stroke?.cancel();
     stroke = null;
@@ -34,15 +37,19 @@ export function onStroke(grid, begin) {
   grid.addEventListener("pointerdown", (event) => {
     // A second finger makes it a pinch.
     if (!event.isPrimary) return cancel();
-    const tile = event.target.closest(".tile");
+    const tile = event.target.closest(tiles);
     // Ctrl-click is the right click of a Mac.
     if (!tile || event.button || event.ctrlKey) return;
-    if (event.target.closest(".corner")) return;
-    grid.setPointerCapture(event.pointerId);
-    stroke = { x: event.clientX, y: event.clientY, ...begin(tile) };
+    if (event.target.closest(controls)) return;
+    stroke = { start: tile, x: event.clientX, y: event.clientY, ...begin(tile) };
   });
   grid.addEventListener("pointermove", (event) => {
-    if (!stroke || !event.isPrimary) return;
+    if (!event.isPrimary) return;
+    // The press may have ended outside the grid.
+    if (!event.buttons) stroke = null;
+    if (!stroke) return;
+    // A capture takes the click away, which a press within one tile should still be.
+    if (tileAt(event.clientX, event.clientY) !== stroke.start) grid.setPointerCapture(event.pointerId);
     // A quick hand jumps whole tiles between two events.
     const [dx, dy] = [event.clientX - stroke.x, event.clientY - stroke.y];
     const steps = Math.ceil(Math.hypot(dx, dy) / DRAG_STEP);

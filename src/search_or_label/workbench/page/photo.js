@@ -9,9 +9,9 @@ import { button, byId, el } from "./dom.js";
 import { newConcept } from "./editing.js";
 import { keyOf } from "./keywords.js";
 import { isAt, keyframesOf, pictureUrl } from "./pictures.js";
-import { goTo } from "./places.js";
+import { goTo, whereabouts } from "./places.js";
 import { percent } from "./quality.js";
-import { learn, study } from "./store.js";
+import { forgetUnlisted, learn, study } from "./store.js";
 
 const SIMILAR = 9;
 /** The filter leads to the others. */
@@ -39,11 +39,12 @@ async function showPhoto(image, { concept, time, box }) {
     dialog.close();
     action(partOf(image, shown.drawn));
   };
+  forgetUnlisted(shown.image);
   [shown, listed, filter.value] = [{ image, concept, time, box }, [], ""];
   byId("photo-title").textContent = picture.alt = image;
   picture.removeAttribute("src");
   byId("photo-keyframes").replaceChildren(stepper(image, shown, (own) => showFrame({ time: own, drawn: null })));
-  byId("photo-search").onclick = leaveFor((like) => goTo("search", { like }));
+  byId("photo-search").onclick = leaveFor((like) => goTo("search", { like, where: whereabouts().where }));
   byId("photo-concept").onclick = leaveFor((example) => newConcept({ examples: [example] }));
   filter.hidden = study.concepts.length <= FEW;
   listTags();
@@ -88,16 +89,18 @@ const point = (box) => showFrame({ drawn: box && { ...box, time: shown.time } })
 
 async function readTags(image) {
   const rows = await learn(async () => (await get("photo/tags", { image })).concepts.map((row) => ({ ...row, image })));
-  const concepts = rows.map(({ concept }) => concept);
-  const areSame = concepts.length === listed.length && concepts.every((concept) => listed.includes(concept));
-  if (shown.image !== image || areSame) return;
-  listed = concepts;
+  if (shown.image !== image) return forgetUnlisted(image);
+  const concepts = new Set(rows.map(({ concept }) => concept));
+  if (concepts.size === listed.length && listed.every((concept) => concepts.has(concept))) return;
+  listed = [...concepts];
   listTags();
   if (!shown.concept && !shown.box && rows[0]?.source) await showFrame({ concept: rows[0].concept });
 }
 
 function listTags() {
-  const matching = listed.filter((concept) => keyOf(concept).includes(keyOf(filter.value)));
+  const [typed, aliases] = [keyOf(filter.value), new Map(study.concepts.map((own) => [own.name, own.aliases]))];
+  const fits = (concept) => [concept, ...(aliases.get(concept) ?? [])].some((name) => keyOf(name).includes(typed));
+  const matching = typed ? listed.filter(fits) : listed;
   byId("photo-tags").replaceChildren(...matching.slice(0, MOST_LISTED).map((concept) => tagRow({ concept, image: shown.image })));
 }
 

@@ -3,7 +3,9 @@
 import { keyOf } from "./keywords.js";
 import { study } from "./store.js";
 
-export const address = (view, details = {}) => `#${new URLSearchParams({ view, ...details })}`;
+/** Details that are empty are left out. */
+export const address = (view, details = {}) =>
+  `#${new URLSearchParams(Object.entries({ view, ...details }).filter(([, value]) => value))}`;
 
 export const whereabouts = () => ({
   view: study.start,
@@ -17,8 +19,11 @@ export function goTo(view, details) {
 }
 
 /** The concept that has this name, or once had it. */
-export const conceptNamed = (name) =>
-  study.concepts.find((own) => [own.name, ...own.former_names].some((known) => keyOf(known) === keyOf(name)));
+export function conceptNamed(name) {
+  const key = keyOf(name);
+  const answersToIt = (own) => [own.name, ...own.former_names].some((known) => keyOf(known) === key);
+  return study.concepts.find((own) => own.name === name) ?? study.concepts.find(answersToIt);
+}
 
 /** Have the address follow its concept's new name, or lead home. Returns the name if the concept is gone. */
 export function followConcept() {

@@ -1,23 +1,29 @@
-// Searching by text or by example. With neither, it shows every photo. Any search can become a concept.
+// Searching by text or by example, within a query. With none of them, it shows every photo. Any search can become a concept.
 
-import { get, Refusal } from "./api.js";
-import { partOf, splitPart } from "./boxes.js";
+import { get } from "./api.js";
+import { makeConcept } from "./batches.js";
+import { splitPart } from "./boxes.js";
 import { wholeSwitch } from "./crops.js";
-import { button, byId, counted, el, isTouchOnly, prose } from "./dom.js";
-import { newConcept } from "./editing.js";
-import { Gallery } from "./gallery.js";
+import { button, counted, el, isTouchOnly } from "./dom.js";
+import { filterBar } from "./filters.js";
 import { opener } from "./photo.js";
 import { pictureOfPart } from "./pictures.js";
 import { goTo } from "./places.js";
-import { study } from "./store.js";
+import { Selection } from "./selection.js";
+import { ContactSheet } from "./sheet.js";
+import { log, study } from "./store.js";
 
 const MOST_FOUND = 600;
 
-/** The photos picked as examples. They stay from one search to the next. */
-const picked = new Set();
+/** Photos that were picked out stay selected from one search to the next. */
+const selection = new Selection();
 
-export function searchView({ text, like }) {
+export function searchView({ text, like, where = "" }) {
   if (!study.ready) return null;
+  const isRanked = Boolean(text || like);
+  const query = isRanked ? null : where;
+  if (selection.where !== null && selection.where !== query) selection.clear();
+
   const input = el("input", {
     type: "search",
     value: text,
@@ -25,70 +31,57 @@ export function searchView({ text, like }) {
     "aria-label": "Search the photos",
     placeholder: study.reads_text ? "red bus at night" : "Open a photo to find similar ones",
   });
+  const filters = filterBar(where, (own) => goTo("search", { ...(input.value.trim() ? { text: input.value.trim() } : { like }), where: own }));
   const onsubmit = (event) => {
     event.preventDefault();
-    goTo("search", input.value.trim() ? { text: input.value.trim() } : {});
+    goTo("search", { text: input.value.trim(), where: filters.typed() });
   };
-  const caption = el("p", { class: "muted caption", role: "status" });
-  const make = button("", () => {
-    const examples = [...new Set([...(like ? [like] : []), ...picked])];
-    newConcept({ name: text ?? "", examples, onAdded: () => picked.clear() });
-  });
-  // The button is always there, as the grid would move if it came with the first pick.
-  const showPicked = () => {
-    make.textContent = picked.size ? `Make a concept of ${counted(picked.size, "photo")}` : "Make this a concept";
-    make.disabled = !(picked.size || text || like);
-  };
-  showPicked();
 
-  let [found, searched] = [null, 0];
   const load = async (offset, limit) => {
-    if (!text && !like) {
-      const { images, total } = await get("photos", { offset, limit });
-      return { items: images.map((image) => ({ image })), total };
+    if (!isRanked) {
+      const page = await get("photos", { where, stacked: true, offset, limit });
+      return { ...page, items: page.images.map((image) => ({ image })) };
     }
-    found ??= await get("search", { text, like, limit: MOST_FOUND, boxes: true });
+    const found = await get("search", { text, like, where, stacked: true, limit: MOST_FOUND, boxes: true });
     const items = found.images.map((image, n) => ({ image, time: found.times?.[n], box: found.boxes?.[n], crop: found.crops?.[n] }));
-    return { items: items.slice(offset, offset + limit), total: items.length };
+    return { ...found, items: items.slice(offset, offset + limit) };
   };
-  const gallery = new Gallery({ scroller: byId("view"), load, tile: (item) => tile(item, showPicked) });
+  const sheet = new ContactSheet({
+    load,
+    filters,
+    selection,
+    tile: ({ image, time, box, crop }) => el("div", { class: "photo" }, opener(image, { time, box, crop })),
+    unstack: (item) => item.stack.map((image) => (image === item.image ? item : { image })),
+    empty: "No photo matches.",
+    describe: (photos) => caption(counted(photos, "photo"), { text, like, where }),
+    query: () => query,
+    tools: isRanked ? [wholeSwitch(), button("Make this a concept", () => makeConcept(selection, { text, like }))] : [],
+    subject: { text, like },
+  });
 
-  async function open() {
-    [found, searched] = [null, study.photos];
-    caption.textContent = "Searching…";
-    try {
-      const total = counted(await gallery.refresh(), "photo");
-      const what = like ? [pictureOfPart(like), `The ${total} most like ${splitPart(like).box ? "this part of " : ""}${splitPart(like).image}.`] : [text ? `The best ${total}.` : `All ${total}.`];
-      caption.replaceChildren(...what, " + picks a photo as an example of a new concept.");
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      caption.replaceChildren(el("span", { class: "problem" }, prose(error.message)));
-    }
+  // A query's photos follow this person's own actions. Those of a colleague would move them under the hand.
+  const basis = () => `${study.photos} ${where && log.undo?.id}`;
+  let shownFor = null;
+  async function update() {
+    const isDue = shownFor !== basis();
+    shownFor = basis();
+    if (isDue) await sheet.show();
+    await sheet.recount();
   }
 
   const element = el(
     "section",
     {},
     el("h1", { class: "unseen" }, "Search"),
-    el("form", { class: "search", role: "search", onsubmit }, input, el("button", { class: "primary" }, "Search"), wholeSwitch(), make),
-    caption,
-    gallery.element,
+    el("form", { class: "search", role: "search", onsubmit }, input, el("button", { class: "primary" }, "Search")),
+    sheet.element,
   );
-  const update = async () => searched !== study.photos && open();
-  const focus = !(isTouchOnly() && (text || like)) && input;
-  return { element, focus, open, update, close: () => gallery.close() };
+  const focus = filters.focus ?? (!(isTouchOnly() && (isRanked || where)) && input);
+  return { element, focus, open: update, update, close: () => sheet.close() };
 }
 
-function tile({ image, time, box, crop }, onPicked) {
-  const example = partOf(image, crop && { ...box, time });
-  const pick = button(
-    "+",
-    () => {
-      if (!picked.delete(example)) picked.add(example);
-      pick.setAttribute("aria-pressed", picked.has(example));
-      onPicked();
-    },
-    { class: "present", title: "Use as an example", "aria-label": "Use as an example", "aria-pressed": picked.has(example) },
-  );
-  return el("div", { class: "photo" }, opener(image, { time, box, crop }), el("span", { class: "corrector" }, pick));
+function caption(photos, { text, like, where }) {
+  if (!like) return [text ? `The best ${photos}.` : where ? `${photos} found.` : `All ${photos}.`];
+  const { image, box } = splitPart(like);
+  return [pictureOfPart(like), `The ${photos} most like ${box ? "this part of " : ""}${image}.`];
 }

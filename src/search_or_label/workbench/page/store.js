@@ -12,9 +12,8 @@ const IDS_PER_REQUEST = 30;
 /** The replies of `GET /api/study` and `GET /api/run`, and the actions that this person can `undo` and `redo`. */
 export const [study, run, log] = [{}, {}, {}];
 
-/** By concept and photo: `source`, `label`, what people `said` and `denied_in_part`, as of an `edition`. */
+/** By photo, then by concept: `source`, `label`, what people `said` and `denied_in_part`, as of an `edition`. */
 const tags = new Map();
-const keyOf = (concept, image) => JSON.stringify([concept, image]);
 
 /** Rises with every change, be it the server's or one that this tab has only just asked for. */
 let edition = 0;
@@ -22,13 +21,23 @@ let mustLook = true;
 let looking = Promise.resolve();
 
 export const currentEdition = () => edition;
-export const tagOf = (concept, image) => tags.get(keyOf(concept, image));
+export const tagOf = (concept, image) => tags.get(image)?.get(concept);
 
-/** Show a change before the server has confirmed it. */
-export function presume(concept, image, change) {
+function amend(concept, image, change) {
+  if (!tags.has(image)) tags.set(image, new Map());
+  tags.get(image).set(concept, { ...tagOf(concept, image), ...change });
+}
+
+/** Show changes, given as pairs of a photo and a change, before the server has confirmed them. */
+export function presume(concept, changes) {
   edition += 1;
-  tags.set(keyOf(concept, image), { ...tagOf(concept, image), ...change });
+  for (const [image, change] of changes) amend(concept, image, change);
   announce("tags");
+}
+
+/** An opened photo has a tag for each of thousands of concepts. Only those that a view has listed are needed later. */
+export function forgetUnlisted(image) {
+  for (const [concept, { isListed }] of tags.get(image) ?? []) if (!isListed) tags.get(image).delete(concept);
 }
 
 /** Take in the rows that `read` resolves to, unless a click has overtaken them. Resolves to the rows. */
@@ -37,19 +46,18 @@ export async function learn(read) {
   const rows = await read();
   const isCurrent = wasSaved && asOf === edition;
   for (const row of rows) {
-    const key = keyOf(row.concept, row.image);
-    if (isCurrent || !tags.has(key)) tags.set(key, { ...tags.get(key), ...row, edition: isCurrent ? edition : null });
+    const { concept, image } = row;
+    if (isCurrent || !tagOf(concept, image)) amend(concept, image, { ...row, edition: isCurrent ? edition : null });
   }
   announce("tags");
   return rows;
 }
 
-/** Resolves to a concept's `items` that `GET /api/tags` gives for a query, and their `total`. */
+/** Resolves to the reply of `GET /api/tags` for a query, with its photos as `items`. */
 export async function readTags(concept, query) {
-  let total = 0;
+  let page = null;
   const items = await learn(async () => {
-    const page = await get("tags", { concept, ...query });
-    total = page.total;
+    page = await get("tags", { concept, ...query });
     const row = (image, n) => ({
       concept,
       image,
@@ -60,12 +68,13 @@ export async function readTags(concept, query) {
     });
     return page.images.map(row);
   });
-  return { items, total };
+  for (const { image } of items) amend(concept, image, { isListed: true });
+  return { ...page, items };
 }
 
-/** Read these photos' tags again, if they may have changed. */
+/** Read those of these photos' tags that are unknown, or may have changed. */
 export async function freshen(concept, images) {
-  const stale = images.filter((image) => tagOf(concept, image).edition !== edition);
+  const stale = images.filter((image) => tagOf(concept, image)?.edition !== edition);
   for (let start = 0; start < stale.length; start += IDS_PER_REQUEST) {
     // A photo or the concept may be gone by now, which the view finds out by itself.
     await readTags(concept, { image: stale.slice(start, start + IDS_PER_REQUEST) }).catch(() => {});
