@@ -122,6 +122,7 @@ def test_the_names_come_before_the_figures_and_later_ones_move_no_row(browser, a
         expect(names).to_have_count(4)
         press(tab, "Show the new order")
         expect(names).to_have_count(5)
+        expect(tab.get_by_label("Order")).to_be_focused()
 
         press(tab, "Progress")
         expect(tab.locator(".standings li")).to_have_count(5)

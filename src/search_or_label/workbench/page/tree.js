@@ -76,13 +76,17 @@ export function conceptTree(lookout, firstRows) {
   function arrange() {
     const [found, missing] = grow();
     const folds = memory.filter ? memory.foldsOfMatches : memory.folds;
-    const drawing = (root) => ({ folds, lineOf, isOpen: Boolean(memory.filter) || root.size <= MOST_UNFOLDED });
+    const drawing = (root) => ({ folds, lineOf, isOpen: root.size <= MOST_UNFOLDED });
     const folded = () => branch({ ...missing, label: "Not found", isOpen: Boolean(memory.filter) }, drawing(missing), 0);
+    const focused = document.activeElement;
     body.replaceChildren();
     if (found.size) body.append(branches(found, drawing(found), 0));
     if (missing.size) body.append(el("ul", { class: "missing" }, folded()));
     arranged = outline([found, missing]);
     describe(found, missing);
+    // A row loses the focus when it is moved, and the button when it is hidden.
+    if (focused !== reorder && focused.isConnected) focused.focus({ preventScroll: true });
+    else order.focus({ preventScroll: true });
   }
 
   function describe(found, missing) {
@@ -126,7 +130,7 @@ export function conceptTree(lookout, firstRows) {
   return { element, show, open, focus: document.activeElement.id === filter.id && filter };
 }
 
-/** A node has a `label`, sorted `children`, the number of concepts in it as its `size`, and a `concept` unless it is a heading. */
+/** A node has a `label`, sorted `children`, a `size` in concepts, and a `concept` unless it is a heading. */
 function treeOf(concepts, key) {
   const newNode = (label, key) => ({ label, key, below: new Map(), size: 0, score: 0 });
   const root = newNode("", key);
