@@ -114,6 +114,16 @@ def test_a_newer_format_is_refused(store, path):
         LabelStore(path)
 
 
+def test_the_first_batch_keeps_the_answers_and_shuts_out_earlier_readers(store, path, monkeypatch):
+    store.answer(PAGE, dogs(1, 0), Effort(3))
+    store.volunteer(Sender("ann"), {"batch": dogs(0, 0)})
+    with LabelStore(path) as reopened:
+        assert reopened.read().answers["purpose"].tolist() == [PAGE.purpose] * 2 + ["batch"] * 2
+    monkeypatch.setattr("search_or_label.labels.store_file.FORMAT_VERSION", 6)
+    with pytest.raises(StudyError, match="newer"):
+        LabelStore(path)
+
+
 def test_other_files_are_refused_and_left_alone(path):
     with closing(sqlite3.connect(path)) as other:
         other.execute("CREATE TABLE mine (x)")

@@ -76,6 +76,12 @@ def test_of_a_batch_and_an_answer_about_a_related_concept_the_later_stands(order
     assert len(dog.batches) == (order == -1)
 
 
+def test_a_check_counts_once_for_exact_copies():
+    (labels,) = labels_of([*batch(range(3)), (0, 0, ABSENT, "ann", "check")], 3, hashes="aab")
+    assert labels.decided.tolist() == [ABSENT, ABSENT, PRESENT]
+    assert labels.checks.photos.tolist() == [0]
+
+
 def test_batches_that_cover_every_photo_check_nothing():
     rows = batch(np.flatnonzero(TRUTH)) + batch(np.flatnonzero(~TRUTH), ABSENT, 2)
     tags = tags_of(MATCHES, rows)
@@ -118,6 +124,13 @@ def test_a_check_shows_that_a_batch_knew_better_and_vouches_for_no_later_one():
     later = tags_of(MATCHES, rows + batch(np.flatnonzero(KINDS > 17), number=2))[0]
     assert later.is_guess
     assert later.quality.precision.value < truth[later.tagged].mean() + 0.08
+
+
+def test_a_check_that_was_all_unsure_is_not_waited_for():
+    unsure = [(0, photo, NOT_JUDGED, "ann", "check") for photo in WRONG]
+    tags = tags_of(MATCHES, SAMPLE + batch(WRONG) + unsure)[0]
+    assert tags.tagged[WRONG].all()
+    assert not len(tags.to_check)
 
 
 def test_a_batch_leads_to_more_under_a_name_that_finds_nothing():

@@ -119,7 +119,7 @@ class BudgetPolicy:
             return []
         doubted, in_hand = np.zeros_like(tags.tagged), self._in_hand(concept)
         doubted[tags.to_check] = True
-        doubted &= self.tags.model.frames.described & ~tags.labels.answered
+        doubted &= self.tags.model.frames.described
         photos = np.flatnonzero(one_per_stack(self._stacks, doubted & ~in_hand))
         if not len(photos) or np.sum(doubted & in_hand) >= FEWEST_CHECKS:
             return []

@@ -365,7 +365,7 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         inherited,
         sizes,
         batches,
-        checks,
+        checks.rows(~np.isin(checks.photos, inherited)),
         np.setdiff1d(batched, batches.photos),
     )
 

@@ -55,7 +55,7 @@ def assess_batches(
         chance[photos], spreads[photos] = _given_checks(prior, photos, checks)
         is_unchecked[rows] = lot != NO_LOT and len(checks) < FEWEST_CHECKS
     spreads[unseen.photos[~is_contested]] = 0
-    to_check = unseen.photos[is_contested & is_unchecked]
+    to_check = unseen.photos[is_contested & is_unchecked & ~labels.answered[unseen.photos]]
     matters = len(to_check) >= max(_SHARE_THAT_MATTERS * tagged.sum(), _FEWEST_THAT_MATTER)
     return Assessed(
         replace(belief, chance=chance, spreads=spreads), to_check if matters else to_check[:0]
