@@ -250,6 +250,8 @@ def test_a_swipe_across_selects_and_one_upwards_scrolls(browser, albums):
             touch.send(
                 "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
             )
+        # After a fling, the browser would take the next tap for stopping it.
+        tab.wait_for_timeout(200)
         touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     with albums.serve() as client, opened(browser, client, device=PHONE, view="search") as tab:
