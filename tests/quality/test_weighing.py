@@ -47,7 +47,7 @@ def settled_from(answers):
 
 def settled_together(answers, relations):
     alone = list(map(settled_from, answers))
-    return list(settle_together(list(range(len(alone))), alone, relations, "").labels.values())
+    return list(settle_together(list(range(len(alone))), alone, relations).labels.values())
 
 
 def weighed_labels(scores, settled, belief, precision=None):

@@ -1,13 +1,14 @@
 """All the answers about a study's photos, as one sparse table."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from dataclasses import replace
+from functools import cached_property, partial, reduce
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Bools, Ints
+from search_or_label.arrays import PRESENT, Bools, Ints
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.families import Family, settle_together
 from search_or_label.labels.settling import REVIEWS, ConceptLabels, Votes, settle
@@ -55,24 +56,35 @@ class Labels:
 
     @cached_property
     def with_answers(self) -> list[int]:
-        """The concepts that anybody has said anything of, or of a related one."""
+        """The concepts that anybody has said anything of, or of one that may exclude them."""
         said = {*self._rows_of, *self._complete}
-        return sorted({related for concept in said for related in self.relations.family(concept)})
+        for members in self.relations.exclusive:
+            if not said.isdisjoint(family := self.relations.family(members[0])):
+                said.update(family)
+        return sorted(said)
+
+    @cached_property
+    def with_a_yes(self) -> set[int]:
+        """The concepts that a person or a machine has ever said to be in a photo."""
+        return set(self.table["concept"][self.table["state"] == PRESENT].unique().tolist())
+
+    def is_blank(self, concept: int) -> bool:
+        """Whether nothing has been said of it, and nothing follows for it."""
+        return self[concept].digest == self._blank.digest
 
     @cached_property
     def finished(self) -> Bools:
         """(photos,) Whether it is answered for every concept."""
-        return reduce(np.logical_and, (labels.answered for labels in self), self._everything)
+        distinct = {id(labels): labels.answered for labels in self}
+        return reduce(np.logical_and, distinct.values(), self._everything)
 
     def contradiction_notice(self, names: Sequence[str]) -> list[str]:
         """Name the first photo whose labels do not fit the relations, if there is one."""
-        members = self.relations.members.tolist()
-        clashing = [self._family(concept).clashing[concept] for concept in members]
-        photos = np.flatnonzero(np.any(clashing, axis=0))
-        if not len(photos):
+        clashing = {c: self._family(c).clashing.get(c, ()) for c in self.with_answers}
+        if not (photos := set().union(*clashing.values())):
             return []
-        first = photos[0]
-        concepts = [names[c] for c, cells in zip(members, clashing, strict=True) if cells[first]]
+        first = min(photos)
+        concepts = [names[concept] for concept, own in clashing.items() if first in own]
         return [
             f"The labels of {len(photos):,} photos do not fit `parent`, `one_of` or "
             f"`at_most_one_of`, such as those for {', '.join(concepts):.200} in "
@@ -97,28 +109,35 @@ class Labels:
     def _family(self, concept: int) -> Family:
         if concept not in self._families:
             family = self.relations.family(concept)
-            votes = list(map(self._votes, family))
-            relations = self.relations.among(family)
-            covered = [self._complete.get(related) for related in family]
-            inputs = digest([len(self.finder), votes, covered, relations])
-
-            def settle_family() -> Family:
-                alone = list(map(self._settle, votes, covered))
-                return settle_together(family, alone, relations, inputs)
-
-            settled = self._cache.get(f"labels/{family[0]}", inputs, settle_family)
+            alone = list(map(self._settle, family))
+            if len(family) == 1 or all(labels is self._blank for labels in alone):
+                settled = Family(dict(zip(family, alone, strict=True)), {})
+            else:
+                settled = self._settle_family(family, alone)
             self._families |= dict.fromkeys(family, settled)
         return self._families[concept]
 
-    def _settle(self, votes: Votes, covered: Bools | None) -> ConceptLabels:
-        if covered is None and not len(votes.photos):
+    def _settle_family(self, family: list[int], alone: list[ConceptLabels]) -> Family:
+        relations = self.relations.among(family)
+        inputs = digest([[labels.digest for labels in alone], relations])
+        settle_family = partial(settle_together, family, alone, relations)
+        return self._cache.get(f"families/{family[0]}", inputs, settle_family)
+
+    def _settle(self, concept: int) -> ConceptLabels:
+        if concept not in self._rows_of and concept not in self._complete:
             return self._blank
-        return settle(votes, self.finder, covered)
+        return self._settled(f"labels/{concept}", self._votes(concept), self._complete.get(concept))
 
     @cached_property
     def _blank(self) -> ConceptLabels:
         """Most of a thousand concepts have no answer, and can share these arrays."""
-        return settle(self._all_votes.rows(slice(0)), self.finder, None)
+        return self._settled("labels/blank", self._all_votes.rows(slice(0)).with_own_names(), None)
+
+    def _settled(self, name: str, votes: Votes, covered: Bools | None) -> ConceptLabels:
+        inputs = digest([len(self.finder), votes, covered])
+        return self._cache.get(
+            name, inputs, lambda: replace(settle(votes, self.finder, covered), digest=inputs)
+        )
 
     @cached_property
     def _everything(self) -> Bools:

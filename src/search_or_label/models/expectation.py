@@ -60,11 +60,12 @@ def expect(spaces: Sequence[Scores], scores: Scores, evidence: Evidence) -> Expe
         has_any = has_examples(spaces) and "search" in scores
         return Expectation(most=_near_examples(scores["search"], evidence)) if has_any else None
     if name.fits_all:
-        frequency = min(float(expit(name.usual - _EVEN_ODDS_AT)), _NEARLY_ALL)
+        frequency = min(float(expit(name.usual - _EVEN_ODDS_AT)), _NEARLY_ALL, name.most)
         return Expectation(frequency, steepness=name.spread)
     if name.is_rare:
         return Expectation(most=_TIMES_THE_SURE * name.beyond_doubt, steepness=name.spread)
-    return Expectation(None, name.near_the_best, 0 if _agree(spaces, evidence) else name.absence)
+    most = min(name.near_the_best, name.most)
+    return Expectation(None, most, 0 if _agree(spaces, evidence) else name.absence)
 
 
 def _near_examples(search: Floats, evidence: Evidence) -> float:

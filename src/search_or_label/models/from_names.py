@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit
 
-from search_or_label.arrays import Floats, Keys, Rows
+from search_or_label.arrays import Bools, Floats, Ints, Keys, Rows
 from search_or_label.cache import digest
 from search_or_label.models.evidence import Scores
 from search_or_label.models.fitted import FITTED
@@ -24,7 +24,10 @@ from search_or_label.ranking import normalisation
 from search_or_label.sampling import sample
 
 RIVALS = "zero_shot.rivals"
-"""The directions of all the names, which concepts share. Only new photos need them."""
+"""The directions of the sighted names, which concepts share. Only new photos need them."""
+
+LIKENESS = "zero_shot.likeness"
+"""`Names.likeness` to each of the `RIVALS`. Only a name from a long list has it."""
 
 NOT_FOUND_FROM = 1.0
 """The `absence` from which on a name is taken to see nothing of its concept."""
@@ -44,6 +47,12 @@ _LUCK_AT_THE_TOP = 1.0
 than its best whole photos. Taking it off keeps one scale for spaces with regions and without."""
 _TOP_SHARE, _FEWEST_AT_THE_TOP, _MOST_AT_THE_TOP = 0.005, 3, 40
 """A name's top is the match of the photo at that depth, so that no single photo decides it."""
+_ALIKE, _LOOKALIKE_FROM, _LOOKALIKE_WEIGHT = 0.55, 6.5, 1.2
+"""See `lost_to_lookalikes`. Names whose directions have that cosine are wholly alike."""
+_LEAST_LISTED_TOP, _LISTED_GAP = 8.5, 4.0
+"""A name from a long list is expected only on the photos that come so near to its best ones."""
+_LOST = 0.1
+"""Or, if it fits all photos, on those where it loses less than this to lookalikes."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +62,14 @@ class Names:
     Attributes:
         vectors: One for each concept.
         everyday: (words, d) Those of everyday words. Without any, there is no absolute scale.
+        listed: The numbers of those that come from a long list.
+        parents: Pairs of a concept and what it is a kind of.
     """
 
     vectors: Sequence[Floats]
     everyday: Floats | None = None
+    listed: frozenset[int] = frozenset()
+    parents: Sequence[Sequence[int]] = ()
 
     @cached_property
     def directions(self) -> Floats:
@@ -65,7 +78,30 @@ class Names:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.directions)
+        return digest([self.directions, self.parents if self.listed else ()])
+
+    def likeness(self, concept: int, others: Bools) -> Floats:
+        """How far each of the `others` is another reading of what this name sees, from 0 to 1.
+
+        A parent and its kinds are none: a photo shows both.
+        """
+        likeness = (self._units[others] @ self._units[concept] / _ALIKE).clip(0, 1)
+        return np.where(np.isin(np.flatnonzero(others), self._kin[concept]), 0, likeness)
+
+    @cached_property
+    def _units(self) -> Floats:
+        return self.directions / np.linalg.norm(self.directions, axis=1, keepdims=True)
+
+    @cached_property
+    def _kin(self) -> list[list[int]]:
+        parent_of = {pair[0]: pair[1] for pair in self.parents}
+        kin = [[concept] for concept in range(len(self.vectors))]
+        for concept in parent_of:
+            above = concept
+            while above in parent_of:
+                kin[above := parent_of[above]].append(concept)
+                kin[concept].append(above)
+        return kin
 
     def towards(self, vectors: Floats) -> Floats:
         return vectors if self.everyday is None else 100 * (vectors - self.everyday.mean(axis=0))
@@ -83,6 +119,7 @@ class NameReading(NamedTuple):
         beyond_doubt: The share of those that match so well that one alone would prove the concept.
         everyday_range: How far the top of an everyday word lies above its median here.
         is_outshone: As `Rivals.outshine` says.
+        most: The largest share of the photos that it can be expected on, if it is from a long list.
     """
 
     usual: float
@@ -94,6 +131,7 @@ class NameReading(NamedTuple):
     beyond_doubt: float
     everyday_range: float
     is_outshone: bool
+    most: float = 1.0
 
     @classmethod
     def of(
@@ -115,6 +153,13 @@ class NameReading(NamedTuple):
         sure = float(np.mean(scores >= fitted.sure_from - fitted.gap / 2))
         stands_out = max(top, float(_top(whole))) - usual
         return cls(usual, top, stands_out, spread, clear, near, sure, everyday_range, is_outshone)
+
+    def as_listed(self, scores: Floats, lost: Floats) -> Self:
+        """For a name from a long list, which has `lost_to_lookalikes`."""
+        count = max(round(_TOP_SHARE * len(scores)), 1)
+        top = max(np.partition(scores, -count)[-count:].mean(), _LEAST_LISTED_TOP)
+        may_show = lost < _LOST if self.fits_all else scores >= top - _LISTED_GAP
+        return self._replace(most=max(may_show.sum(), 0.5) / len(scores))
 
     @property
     def absence(self) -> float:
@@ -162,27 +207,29 @@ class NameReading(NamedTuple):
 
 
 class Rivals(NamedTuple):
-    """What all the names together make of the photos.
+    """What the sighted names together make of the photos.
 
     Attributes:
         clearest: (photos,) The best match of any name, or the least that counts as a rival.
         shares: (concepts,) The share of the photos of which each name has that match.
+        winners, winning: (photos,) Which of them matches best, and how well.
     """
 
     clearest: Floats
     shares: Floats
+    winners: Ints
+    winning: Floats
 
     @classmethod
-    def of(cls, photos: Rows, names: Names) -> Self:
-        clearest = np.full(len(photos), FITTED.names.rival_from, dtype=np.float32)
-        wins = np.zeros(len(names.vectors))
-        if names.everyday is None:
-            return cls(clearest - np.inf, wins)
-        for block, matches in _match_in_blocks(photos, names.directions):
-            is_clear = matches.max(axis=0) > clearest[block]
-            wins += np.bincount(matches.argmax(axis=0), is_clear, len(wins))
-            clearest[block] = np.maximum(clearest[block], matches.max(axis=0))
-        return cls(clearest, wins / len(photos))
+    def of(cls, photos: Rows, names: Names, sighted: Bools) -> Self:
+        winners, winning = np.zeros(len(photos), int), np.full(len(photos), -np.inf, np.float32)
+        shares, rival_from = np.zeros(len(names.vectors)), np.float32(FITTED.names.rival_from)
+        if names.everyday is None or not sighted.any():
+            return cls(winning, shares, winners, winning)
+        for block, matches in match_in_blocks(photos, names.directions[sighted]):
+            winners[block], winning[block] = matches.argmax(axis=0), matches.max(axis=0)
+        shares[sighted] = np.bincount(winners, winning > rival_from, sighted.sum()) / len(photos)
+        return cls(np.maximum(winning, rival_from), shares, winners, winning)
 
     def outshine(self, concept: int) -> bool:
         """Whether a few other names have most photos, as in those of one outing or one product.
@@ -197,18 +244,29 @@ def against_rivals(matches: Floats, clearest: Floats, rival_from: float) -> Floa
     return matches - np.maximum(clearest - np.maximum(matches, rival_from), 0)
 
 
+def lost_to_lookalikes(matches: Floats, winning: Floats, likeness: Floats) -> Floats:
+    """What a name from a long list loses where a like one matches the photo better.
+
+    Such a list has most of the things that could be mistaken for each other. A photo that matches
+    `mosque` better than `synagogue` shows no synagogue, but one that matches `lawn` better may.
+    """
+    lead = np.maximum(winning - np.maximum(matches, _LOOKALIKE_FROM), 0)
+    return (_LOOKALIKE_WEIGHT * likeness * lead).astype(np.float32)
+
+
 def train_zero_shot(
     photos: Rows,
     keys: Keys,
     names: Names,
     concepts: Sequence[int],
     rivals: Rivals,
+    sighted: Bools,
     in_regions: NamesInRegions | None = None,
 ) -> list[Scores]:
     """Score photos (n, d) by nothing but each of these concepts' names, in one product."""
     directions, rival_from = names.directions[list(concepts)], FITTED.names.rival_from
     all_matches = np.empty((len(concepts), len(photos)), dtype=np.float32)
-    for block, matches in _match_in_blocks(photos, directions):
+    for block, matches in match_in_blocks(photos, directions):
         all_matches[:, block] = matches
     everyday_range, parts = _everyday_range(photos, keys, names), []
     for concept, direction, matches in zip(concepts, directions, all_matches, strict=True):
@@ -220,9 +278,14 @@ def train_zero_shot(
             pooled = pooling(matches, best)
             scores = pooling(scores, against_rivals(best, clearest, rival_from))
             part["zero_shot.regions"] = np.array(pooling)
+        if is_listed := concept in names.listed and sighted.any():
+            part[LIKENESS] = likeness = names.likeness(concept, sighted)
+            lost = lost_to_lookalikes(matches, rivals.winning, likeness[rivals.winners])
+            scores = scores - lost
         if everyday_range is not None:
             is_outshone = rivals.outshine(concept)
             reading = NameReading.of(pooled, scores, everyday_range, is_outshone, whole=matches)
+            reading = reading.as_listed(scores, lost) if is_listed else reading
             part["zero_shot.reading"] = np.array(reading)
             part["zero_shot.rival_from"] = np.array(rival_from)
         mean, factor = normalisation(scores)
@@ -254,7 +317,7 @@ def lift_of_pictures(spaces: Sequence[Scores]) -> float | None:
     return None
 
 
-def _match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, Floats]]:
+def match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, Floats]]:
     """Yield (names, photos of a block)."""
     for start in range(0, len(photos), _ROWS_A_PRODUCT):
         block = slice(start, start + _ROWS_A_PRODUCT)
@@ -268,7 +331,7 @@ def _everyday_range(photos: Rows, keys: Keys, names: Names) -> float | None:
     if names.everyday is None:
         return None
     sampled = photos[sample(np.ones(len(keys), dtype=bool), keys, _SAMPLED_PHOTOS)]
-    ((_, matches),) = _match_in_blocks(sampled, names.towards(names.everyday))
+    ((_, matches),) = match_in_blocks(sampled, names.towards(names.everyday))
     return float(np.median(_top(matches) - np.median(matches, axis=1)))
 
 

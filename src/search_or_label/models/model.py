@@ -223,7 +223,7 @@ class Model:
             if needs_shared_kernel(arrays):
                 shared |= kernel_arrays(SHARED, space.mapped.basis.kernel)
             if space.names and "zero_shot.rival_from" in arrays:
-                shared[RIVALS] = space.names().directions
+                shared[RIVALS] = space.rivals
             parameters.append(arrays | shared)
         return replace(model, parameters=parameters)
 
@@ -291,16 +291,23 @@ class Model:
             return dict.fromkeys(concepts, Parts({}, ""))
         names = space.names()
         rivals, content = self._rivals(space, names)
-        in_regions, of_regions = self._in_regions(space, names)
+        in_regions, of_regions = self._rivals_in_regions(space, names)
         slots = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
+        of_the_list = digest([names.digest, space.sighted])
+        common = digest([space.digest, content, of_regions])
         inputs = {
-            c: digest([space.digest, names.directions[c], content, of_regions, rivals.outshine(c)])
+            c: digest(
+                [common, names.directions[c], rivals.outshine(c), c in names.listed and of_the_list]
+            )
             for c in concepts
         }
         cached = {c: self._cache.peek(slots[c], inputs[c]) for c in concepts}
         if missing := [concept for concept, scores in cached.items() if scores is None]:
+            if in_regions:
+                matched = self._match_regions(space, names, in_regions.regions, missing)
+                in_regions = replace(in_regions, matched=matched)
             trained = train_zero_shot(
-                space.features, space.keys, names, missing, rivals, in_regions
+                space.features, space.keys, names, missing, rivals, space.sighted, in_regions
             )
             for concept, scores in zip(missing, trained, strict=True):
                 cached[concept] = self._cache.get(slots[concept], inputs[concept], scores.copy)
@@ -308,30 +315,44 @@ class Model:
 
     def _rivals(self, space: FeatureSpace, names: Names) -> tuple[Rivals, str]:
         """Them, and the digest of their matches, which a name that wins no photo leaves alone."""
-        inputs = digest([space.digest, names.digest, code_digest("models.from_names")])
+        code = code_digest("models.from_names")
+        inputs = digest([space.digest, names.digest, space.sighted, code])
 
         def find() -> Scores:
-            rivals = Rivals.of(space.features, names)
+            rivals = Rivals.of(space.features, names, space.sighted)
             return rivals._asdict() | {"content": np.array([digest(rivals.clearest)], dtype=object)}
 
         found = self._cache.stored(f"rivals/{space.name}", inputs, find)
-        return Rivals(found["clearest"], found["shares"]), found["content"][0]
+        return Rivals(*(found[field] for field in Rivals._fields)), found["content"][0]
 
-    def _in_regions(self, space: FeatureSpace, names: Names) -> tuple[NamesInRegions | None, str]:
-        """The same in the space's regions, which are read only for the names that are new."""
+    def _rivals_in_regions(
+        self, space: FeatureSpace, names: Names
+    ) -> tuple[NamesInRegions | None, str]:
         if names.everyday is None or (regions := space.regions()) is None:
             return None, ""
-        common = [space.digest, FITTED.names.rival_from, code_digest("models.names_in_regions")]
 
         def find() -> tuple[NamesInRegions, str]:
-            wanted = [
-                (f"models/{concept}/{space.name}.name", digest([common, direction]))
-                for concept, direction in zip(self._concepts, names.directions, strict=True)
-            ]
-            matched = self._cache.stored_together(
-                wanted, lambda missing: match_regions(regions, names.directions[missing])
-            )
-            found = NamesInRegions.of(regions, matched)
+            sighted = np.flatnonzero(space.sighted).tolist()
+            found = NamesInRegions.of(regions, self._match_regions(space, names, regions, sighted))
             return found, digest(found.clearest)
 
-        return self._cache.get(f"rivals/{space.name}.regions", digest([common, names.digest]), find)
+        inputs = digest([_regions_digest(space), names.digest, space.sighted])
+        return self._cache.get(f"rivals/{space.name}.regions", inputs, find)
+
+    def _match_regions(
+        self, space: FeatureSpace, names: Names, regions: RegionRows, concepts: Sequence[int]
+    ) -> dict[int, Scores]:
+        """The regions are read only for the names that are new."""
+        directions, common = names.directions[list(concepts)], _regions_digest(space)
+        wanted = [
+            (f"models/{self._concepts[concept]}/{space.name}.name", digest([common, direction]))
+            for concept, direction in zip(concepts, directions, strict=True)
+        ]
+        matched = self._cache.stored_together(
+            wanted, lambda missing: match_regions(regions, directions[missing])
+        )
+        return dict(zip(concepts, matched, strict=True))
+
+
+def _regions_digest(space: FeatureSpace) -> str:
+    return digest([space.digest, FITTED.names.rival_from, code_digest("models.names_in_regions")])

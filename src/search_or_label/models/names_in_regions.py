@@ -1,12 +1,12 @@
 """Where in each frame a name matches best, and what the other names make of that same place."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from search_or_label.arrays import Arrays, Floats
+from search_or_label.arrays import Arrays, Floats, Ints
 from search_or_label.features.regions import CELLS, RegionRows, in_blocks
 from search_or_label.models.fitted import FITTED
 from search_or_label.ranking import highest
@@ -57,19 +57,22 @@ class Pooling(NamedTuple):
         return (1 - self.share) * whole + self.share * (best_region - self.lift)
 
 
-def match_regions(regions: RegionRows, directions: Floats) -> list[Arrays]:
+def match_regions(
+    regions: RegionRows, directions: Floats, frames: Ints | None = None
+) -> list[Arrays]:
     """For each of the names (k, d), in one pass. No name's result depends on the others.
 
     Each has the `best` match in every frame and the number of its region, `place`; and the numbers
     and matches of all the regions that match clearly enough to count against other names.
+    With `frames`, those alone are read and numbered.
     """
-    frames, is_small = len(regions.counts), len(CELLS) * regions.counts.sum() < 2**31
-    number_type = np.int32 if is_small else np.int64
-    best = np.empty((len(directions), frames), dtype=np.float32)
+    frames = np.arange(len(regions.counts)) if frames is None else frames
+    number_type = np.int32 if len(CELLS) * regions.counts.sum() < 2**31 else np.int64
+    best = np.empty((len(directions), len(frames)), dtype=np.float32)
     places = np.empty(best.shape, dtype=number_type)
     clear: list[list[tuple[Floats, Floats]]] = [[] for _ in directions]
     first_frame = first_region = 0
-    for block in in_blocks(regions, np.arange(frames)):
+    for block in in_blocks(regions, frames):
         own = slice(first_frame, first_frame + len(block))
         for start in range(0, len(directions), _NAMES_A_PRODUCT):
             names = slice(start, start + _NAMES_A_PRODUCT)
@@ -93,22 +96,22 @@ def match_regions(regions: RegionRows, directions: Floats) -> list[Arrays]:
 
 @dataclass(frozen=True)
 class NamesInRegions:
-    """All of a study's names in the regions of one space.
+    """Some of a study's names in the regions of one space.
 
     Attributes:
-        matched: What `match_regions` gives for each.
+        matched: What `match_regions` gives for each, by its number.
         clearest: (regions,) The best match of any, or the least that counts as a rival.
     """
 
     regions: RegionRows
-    matched: Sequence[Arrays]
+    matched: Mapping[int, Arrays]
     clearest: Floats
 
     @classmethod
-    def of(cls, regions: RegionRows, matched: Sequence[Arrays]) -> Self:
+    def of(cls, regions: RegionRows, matched: Mapping[int, Arrays]) -> Self:
         count = len(CELLS) * int(regions.counts.sum())
         clearest = np.full(count, FITTED.names.rival_from, dtype=np.float32)
-        for name in matched:
+        for name in matched.values():
             places = name["clear_places"]
             clearest[places] = np.maximum(clearest[places], name["clear_matches"])
         return cls(regions, matched, clearest)

@@ -11,7 +11,7 @@ import numpy as np
 from search_or_label.arrays import Floats
 from search_or_label.features.regions import Regions
 from search_or_label.models.evidence import MODELS, Scores, SpaceView
-from search_or_label.models.from_names import RIVALS, against_rivals
+from search_or_label.models.from_names import LIKENESS, RIVALS, against_rivals, lost_to_lookalikes
 from search_or_label.models.kernel import Kernel, KernelMachine, Standardiser
 from search_or_label.models.names_in_regions import Pooling
 from search_or_label.sampling import PAPER_FOLDS
@@ -62,17 +62,19 @@ class NewPhotos:
     def _score_name(self, space: int, parameters: Scores) -> Floats:
         features, direction = self.spaces[space], parameters["zero_shot.direction"]
         lengths = np.linalg.norm(features, axis=1)
-        matches = features @ direction / lengths
+        matches = scores = features @ direction / lengths
         if (rivals := parameters.get(RIVALS)) is not None:
-            clearest = self._once(
-                rivals, lambda: (features @ rivals.T).max(axis=1) / lengths, space
-            )
-            matches = against_rivals(matches, clearest, float(parameters["zero_shot.rival_from"]))
+            of_rivals = self._once(rivals, lambda: features @ rivals.T / lengths[:, None], space)
+            clearest = self._once(rivals, lambda: of_rivals.max(axis=1), (space, "clearest"))
+            scores = against_rivals(matches, clearest, float(parameters["zero_shot.rival_from"]))
         if "zero_shot.regions" in parameters:
             pooling = Pooling(*parameters["zero_shot.regions"].tolist())
-            matches = pooling(matches, self._name_in_regions(space, parameters))
+            scores = pooling(scores, self._name_in_regions(space, parameters))
+        if rivals is not None and LIKENESS in parameters:
+            winners = self._once(rivals, lambda: of_rivals.argmax(axis=1), (space, "winners"))
+            scores = scores - lost_to_lookalikes(matches, clearest, parameters[LIKENESS][winners])
         mean, factor = parameters["zero_shot.normalisation"].tolist()
-        return (matches - mean) * factor
+        return (scores - mean) * factor
 
     def _name_in_regions(self, space: int, parameters: Scores) -> Floats:
         regions, rivals = self._regions_in(space), parameters[RIVALS]

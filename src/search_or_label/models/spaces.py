@@ -7,13 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from search_or_label.arrays import Floats, Keys, Rows
+from search_or_label.arrays import Arrays, Bools, Floats, Keys, Rows
 from search_or_label.cache import Cache, code_digest, digest
 from search_or_label.features.regions import RegionRows
 from search_or_label.models.basis import MappedPhotos, map_photos
 from search_or_label.models.evidence import SpaceView
 from search_or_label.models.from_names import Names
 from search_or_label.models.from_regions import RegionBasis, fit_region_basis
+from search_or_label.models.sighting import sight
 
 
 class ExamplePictures(NamedTuple):
@@ -89,6 +90,29 @@ class FeatureSpace:
             )
 
         return self.cache.get(f"mapped/{self.name}.regions", inputs, read)
+
+    @cached_property
+    def sighted(self) -> Bools:
+        """(concepts,) All names but those of a long list that it finds in no photo."""
+        assert self.names, "Only a space that embeds text can look for names."
+        names = self.names()
+        if not names.listed:
+            return np.ones(len(names.vectors), dtype=bool)
+
+        def look() -> Arrays:
+            return {"sighted": sight(self.features, self.keys, names, self.regions())}
+
+        inputs = digest([self.digest, names.digest, code_digest("models.sighting")])
+        sighted = self.cache.stored(f"rivals/{self.name}.sighted", inputs, look)["sighted"]
+        return sighted | ~np.isin(np.arange(len(sighted)), list(names.listed))
+
+    @cached_property
+    def rivals(self) -> Floats:
+        """The directions of the `sighted` names, as one array that all concepts share."""
+        assert self.names
+        directions = self.names().directions
+        # With none sighted, a direction that matches nothing stands for them.
+        return directions[self.sighted] if self.sighted.any() else 0 * directions[:1]
 
     def view(self, concept: int) -> SpaceView:
         pictures = self.pictures_of(concept)

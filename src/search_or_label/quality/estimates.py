@@ -76,6 +76,11 @@ class Bands:
         behind = int(np.count_nonzero(sampled != NOT_JUDGED)), is_checked(sampled)
         return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, *behind)
 
+    @property
+    def wrong_tags(self) -> float:
+        """How many to expect among those that nobody has answered for."""
+        return float((self.sizes * (1 - self.chances))[self.tagged & ~self.answered].sum())
+
     @cached_property
     def cost_of_the_cut(self) -> float:
         """The F1 that the best cut would add, as a mean over the plausible curves."""

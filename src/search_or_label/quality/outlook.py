@@ -5,7 +5,7 @@ and it teaches the model to rank the other photos better. This needs only scores
 the labelling page and quality.csv go by the same figure.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -155,7 +155,7 @@ def _share_unchecked(bands: Bands) -> float:
 
 
 def within_budget(
-    concepts: Sequence[Bands],
+    bands: Mapping[int, Bands],
     unlimited: Sequence[Outlook],
     rates: Rates,
     timings: Timings,
@@ -165,11 +165,11 @@ def within_budget(
     outlooks = list(unlimited)
     paying = [number for number, outlook in enumerate(outlooks) if outlook.pays]
     share = seconds_left / max(sum(outlooks[number].seconds for number in paying), 1e-9)
-    steps = [Step()] * len(concepts)
+    steps = [Step()] * len(outlooks)
     for number in sorted(paying, key=lambda number: -outlooks[number].first_rate):
         if share < 1:
             most = min(max(share * outlooks[number].seconds, _SHORTEST_STEP_SECONDS), seconds_left)
-            outlooks[number] = labelling_outlook(concepts[number], rates, timings, most)
+            outlooks[number] = labelling_outlook(bands[number], rates, timings, most)
         if outlooks[number].pays:
             steps[number] = Step("label", outlooks[number])
             seconds_left -= outlooks[number].seconds

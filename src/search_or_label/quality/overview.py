@@ -1,18 +1,42 @@
-"""quality.csv in a few words: how good all the tags are, and the one thing to do next."""
+"""The rows of quality.csv, and in a few words how good all tags are and what to do next."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from search_or_label.quality.calibration import ENOUGH_TO_CHECK
+from search_or_label.quality.estimates import Quality
+from search_or_label.quality.outlook import Step
 from search_or_label.quality.presence import Estimate
 from search_or_label.quality.promises import promise_options
 from search_or_label.settings.study import Promise
 from search_or_label.terminal import counted, enumerated, percent, roughly
 
-_MOST_NAMED = 4
+_MOST_NAMED = _DIGITS = 4
+
+
+def quality_row(name: str, tagged: int, quality: Quality, basis: str, step: Step) -> dict[str, Any]:
+    def columns(figure: str, digits: int) -> dict[str, float]:
+        estimate: Estimate = getattr(quality, figure)
+        return {
+            figure: round(estimate.value, digits),
+            f"{figure}_low": round(estimate.low, digits),
+            f"{figure}_high": round(estimate.high, digits),
+        }
+
+    return {
+        "concept": name,
+        "tagged": tagged,
+        **columns("precision", _DIGITS),
+        **columns("recall", _DIGITS),
+        "basis": basis,
+        "next_step": step.kind,
+        "minutes": round(step.outlook.seconds / 60, 2),
+        "f1_gain": round(step.outlook.gain, _DIGITS),
+        **columns("missed", 1),
+    }
 
 
 @dataclass(frozen=True)
@@ -26,6 +50,8 @@ class StudyStatus:
     """What the proved promise covers, and what it leaves out."""
     unproved: str = ""
     """Why the latest audit proves nothing, if it has failed or removals have undone it."""
+    first_steps: list[str] = field(default_factory=list)
+    """Of a long list, the concepts to label next. The others can wait."""
 
 
 class Advice(NamedTuple):
@@ -70,7 +96,8 @@ class Overview:
     @classmethod
     def of(cls, quality: pd.DataFrame, status: StudyStatus) -> Self:
         checked = quality[quality["basis"] != "guess"]
-        counts = len(quality) - len(checked), len(quality)
+        # A term that was not found has no figures, and nothing to check.
+        counts = int(quality["missed"].drop(checked.index).notna().sum()), len(quality)
         return cls(Totals.of(quality), Totals.of(checked), *counts, _advise(quality, status))
 
     @property
@@ -105,6 +132,13 @@ def _share(estimate: Estimate) -> str:
 
 
 def _advise(quality: pd.DataFrame, status: StudyStatus) -> Advice:
+    if first := status.first_steps:
+        minutes = quality["minutes"][quality["concept"].isin(first)].sum()
+        text = (
+            f"Label {enumerated(first, _MOST_NAMED)} for {roughly(60 * minutes)}: "
+            "the most wrong tags should be there."
+        )
+        return Advice("label", text, "label")
     for kind in ("label", "review"):
         if len(rows := quality[quality["next_step"] == kind]):
             names = rows.sort_values("f1_gain", ascending=False)["concept"].tolist()

@@ -5,10 +5,10 @@ figure is worked out when it is first needed, and comes from the cache if its in
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,17 +21,20 @@ from search_or_label.labels.labels import Labels
 from search_or_label.labels.timing import Timings
 from search_or_label.models.expectation import Expectation
 from search_or_label.models.model import Column, Model
+from search_or_label.models.sighting import LONG_LIST
 from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.decisions import ConceptTags, decide
+from search_or_label.quality.estimates import Quality
+from search_or_label.quality.kinship import Kinship, no_belief, not_found, with_kinds
 from search_or_label.quality.outlook import (
+    LONGEST_STEP_SECONDS,
     Outlook,
     Step,
     labelling_outlook,
     review_outlook,
     within_budget,
 )
-from search_or_label.quality.overview import Overview, StudyStatus
-from search_or_label.quality.presence import Estimate
+from search_or_label.quality.overview import Overview, StudyStatus, quality_row
 from search_or_label.quality.promises import (
     Audits,
     Delivery,
@@ -46,13 +49,18 @@ from search_or_label.quality.sharing import Surprise, with_shared_lead
 from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
+from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import ExportSettings, Promise
 from search_or_label.terminal import counted, enumerated
 
 _FEWEST_AUDITED = 5
 """The judged tags from which a concept's figures are said to rest on an audit."""
-_DIGITS = 4
 _MOST, _MOST_NAMED = 0.8, 10
+
+
+class _Decided(NamedTuple):
+    tags: ConceptTags
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -66,6 +74,7 @@ class Tags:
         weighs_answers: Whether `answers` is `weigh`.
         timings, seconds_left: The annotators' pace, and what is left of their budget.
         fixed_rates: Error rates to go by, for a simulation that cannot fit them each time.
+        unsighted: Gives the concepts of a long list of which no free source finds a sign.
     """
 
     concepts: Sequence[Concept]
@@ -79,13 +88,31 @@ class Tags:
     audits: Audits | None = None
     cache: Cache = field(default_factory=Cache)
     fixed_rates: Mapping[str, Rates] | None = None
+    unsighted: Callable[[], frozenset[int]] = frozenset
 
     def __len__(self) -> int:
         return len(self.concepts)
 
     def __iter__(self) -> Iterator[ConceptTags]:
-        self.model.fit()
-        return (self[concept] for concept in range(len(self)))
+        """A `dormant` concept comes without scores, so that thousands of them cost nothing."""
+        self.model.fit(self.awake)
+        for concept in range(len(self)):
+            is_dormant = concept in self.dormant
+            yield not_found(self.labels[concept], self._blank) if is_dormant else self[concept]
+
+    @cached_property
+    def dormant(self) -> frozenset[int]:
+        """The concepts that can have no tag, which is known without any of their scores."""
+        if not self._not_found:
+            return frozenset()
+        kinship = self._kinship
+        found = (c for c in range(len(self)) if c not in self._not_found)
+        return self._not_found - {above for concept in found for above in kinship.above(concept)}
+
+    @cached_property
+    def awake(self) -> list[int]:
+        """All the others."""
+        return [concept for concept in range(len(self)) if concept not in self.dormant]
 
     def __getitem__(self, concept: int) -> ConceptTags:
         if self.delivery is None:
@@ -95,10 +122,7 @@ class Tags:
         return self._delivered[concept]
 
     def without_promise(self, concept: int) -> ConceptTags:
-        if concept not in self._decided:
-            family = self.labels.relations.family(concept)
-            self._decided.update(zip(family, self._decide(family), strict=True))
-        return self._decided[concept]
+        return self._final(concept).tags
 
     def expectation(self, concept: int) -> Expectation:
         """How common it seems apart from its answers. The user's own `frequency` comes first."""
@@ -132,13 +156,12 @@ class Tags:
 
     def doubts(self, concept: int) -> Doubts:
         """Which of a concept's labels deserve a second look."""
-        family = self.labels.relations.family(concept)
-        labels, relations = [self.labels[c] for c in family], self.labels.relations.among(family)
-        scores = [column.best for column in self.model.fit(family)]
-        inputs = digest([self._evidence_digest(family), relations])
+        group, relations = self._groups.get(concept, ([concept], Relations()))
+        labels, scores = [self.labels[c] for c in group], [c.best for c in self.model.fit(group)]
+        inputs = digest([self._evidence_digest(group), relations])
         find = partial(find_doubts, labels, scores, relations, self.rates)
-        doubts = self.cache.get(f"doubts/{self.concepts[family[0]].key}", inputs, find)
-        return doubts[family.index(concept)]
+        doubts = self.cache.get(f"doubts/{self.concepts[group[0]].key}", inputs, find)
+        return doubts[group.index(concept)]
 
     @cached_property
     def placed_audits(self) -> list[PlacedAudit]:
@@ -191,6 +214,7 @@ class Tags:
             proved_promise=proved.promise if proved else None,
             proof=self.describe(proved) if proved else "",
             unproved=unproved,
+            first_steps=self._first_steps() if self._is_a_long_list else [],
         )
 
     def why_unproved(self, promise: Promise) -> str:
@@ -206,13 +230,26 @@ class Tags:
 
     def outlook(self, concept: int) -> Outlook:
         """What a concept's next minutes of labelling should add, whatever the budget."""
-        bands = self.without_promise(concept).bands
-        return labelling_outlook(bands, self.expected_rates, self.timings)
+        if concept in self._not_found:
+            return Outlook()
+        own, rates, timings = self._own(concept), self.expected_rates, self.timings
+        find = partial(labelling_outlook, own.tags.bands, rates, timings)
+        name = f"outlook/{self.concepts[concept].key}"
+        return self.cache.get(name, digest([own.digest, rates, timings]), find)
 
     @cached_property
     def outlooks(self) -> list[Outlook]:
-        self.model.fit()
-        return list(map(self.outlook, range(len(self))))
+        """Nobody checks every term of a long list, so there a minute's worth goes by the stakes."""
+        self.model.fit(self.awake)
+        outlooks = list(map(self.outlook, range(len(self))))
+        if not self._is_a_long_list:
+            return outlooks
+        wrong = {c: self._own(c).tags.bands.wrong_tags for c in self.awake}
+        usual = max(float(np.mean([1, *wrong.values()])), 1)
+        return [
+            outlook._replace(first_rate=outlook.first_rate * wrong.get(concept, 0) / usual)
+            for concept, outlook in enumerate(outlooks)
+        ]
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -220,11 +257,16 @@ class Tags:
         judged = [placed.judged(len(self)) for placed in self.placed_audits]
         audited = np.sum([np.zeros(len(self)), *judged], axis=0)
         rows = []
-        for number, (tags, step) in enumerate(zip(self, self._next_steps(), strict=True)):
+        for number, (concept, step) in enumerate(zip(self.concepts, self._steps, strict=True)):
+            if number in self.dormant:
+                rows.append(quality_row(concept.name, 0, Quality(), "guess", step))
+                continue
+            tags = self[number]
             basis = "guess" if tags.is_guess else "labels"
             if audited[number] >= _FEWEST_AUDITED:
                 basis = "audit"
-            rows.append(_quality_row(self.concepts[number].name, tags, basis, step))
+            count = int(np.count_nonzero(tags.tagged))
+            rows.append(quality_row(concept.name, count, tags.quality, basis, step))
         return rows
 
     @cached_property
@@ -241,8 +283,8 @@ class Tags:
         answered = [self.without_promise(concept) for concept in self.labels.with_answers]
         labels, beliefs = [tags.labels for tags in answered], [tags.belief for tags in answered]
         notices = self.labels.contradiction_notice([concept.name for concept in self.concepts])
-        pairs = zip(self.concepts, self, strict=True)
-        if names := [c.name for c, tags in pairs if tags.is_guess and tags.tagged.mean() > _MOST]:
+        guesses = (c for c in self.awake if c not in self._not_found and self[c].is_guess)
+        if names := [self.concepts[c].name for c in guesses if self[c].tagged.mean() > _MOST]:
             notices.append(
                 "These tag nearly every photo, though no answer has checked that. If that is "
                 f"wrong, label a page of each: {enumerated(names, _MOST_NAMED)}."
@@ -250,27 +292,86 @@ class Tags:
         return notices + error_advice(labels, beliefs, weighs_answers=self.weighs_answers)
 
     @cached_property
-    def _decided(self) -> dict[int, ConceptTags]:
+    def _decided(self) -> dict[int, _Decided]:
+        return {}
+
+    @cached_property
+    def _with_kinds(self) -> dict[int, _Decided]:
         return {}
 
     @cached_property
     def _delivered(self) -> dict[int, ConceptTags]:
         return {}
 
-    def _decide(self, family: list[int]) -> list[ConceptTags]:
-        """The tags of some related concepts. Only the cuts depend on the settings."""
-        labels, relations = [self.labels[c] for c in family], self.labels.relations.among(family)
-        columns = self.model.fit(family)
+    @property
+    def _is_a_long_list(self) -> bool:
+        return len(self) >= LONG_LIST
+
+    @cached_property
+    def _kinship(self) -> Kinship:
+        return Kinship(self.labels.relations)
+
+    @cached_property
+    def _not_found(self) -> frozenset[int]:
+        """Those that tag nothing by their own scores. One yes, or the user's cut, ends that."""
+        if not (unsighted := self.unsighted()):
+            return unsighted
+        return unsighted - {*self.labels.with_a_yes, *self._thresholds, *self._kinship.exclusive}
+
+    @cached_property
+    def _blank(self) -> Belief:
+        return self.cache.get("no belief", str(len(self.keys)), partial(no_belief, len(self.keys)))
+
+    @cached_property
+    def _groups(self) -> dict[int, tuple[list[int], Relations]]:
+        """For each concept that is weighed and cut together with others: all of them, related."""
+
+        def is_bound(concept: int) -> bool:
+            # Weighing may deny a parent that somebody has confirmed, and so its unlabelled kinds.
+            is_labelled = self.weighs_answers or not self.labels.is_blank(concept)
+            return is_labelled and concept not in self.dormant
+
+        return self._kinship.groups(self.labels.with_answers, is_bound)
+
+    def _own(self, concept: int) -> _Decided:
+        """Without the tags that its kinds outside its group bring."""
+        if concept not in self._decided:
+            group, relations = self._groups.get(concept, ([concept], Relations()))
+            decided, inputs = self._decide(group, relations)
+            for member, tags in zip(group, decided, strict=True):
+                self._decided[member] = _Decided(tags, inputs)
+        return self._decided[concept]
+
+    def _final(self, concept: int) -> _Decided:
+        below = [kind for kind in self._kinship.kinds(concept) if kind not in self.dormant]
+        if not below or concept in self._kinship.exclusive:
+            return self._own(concept)
+        if concept not in self._with_kinds:
+            own, kinds = self._own(concept), list(map(self._final, below))
+            inputs = digest([own.digest, [kind.digest for kind in kinds]])
+            bring = partial(with_kinds, own.tags, [kind.tags for kind in kinds])
+            name = f"{self._slot} with kinds/{self.concepts[concept].key}"
+            self._with_kinds[concept] = _Decided(self.cache.get(name, inputs, bring), inputs)
+        return self._with_kinds[concept]
+
+    @property
+    def _slot(self) -> str:
+        """A promise is described beside the usual tags, so the two must not displace each other."""
+        return "precise tags" if self.settings.precision else "tags"
+
+    def _decide(self, group: list[int], relations: Relations) -> tuple[list[ConceptTags], str]:
+        """The tags of some related concepts, and their digest. Only the cuts go by the settings."""
+        labels, columns = [self.labels[c] for c in group], self.model.fit(group)
         scores = [column.best for column in columns]
         elsewhere = [column.best_elsewhere for column in columns]
-        expected = list(map(self.expectation, family))
-        name = self.concepts[family[0]].key
+        expected = list(map(self.expectation, group))
+        name = self.concepts[group[0]].key
 
-        weighed_from = digest([self._evidence_digest(family), relations, expected])
+        weighed_from = digest([self._evidence_digest(group), relations, expected])
 
         def believe() -> list[Belief]:
             unmoved = [column.unmoved for column in columns]
-            rates = self._rates_of(family)
+            rates = self._rates_of(group)
             return weigh(labels, scores, relations, rates, expected, unmoved, elsewhere)
 
         beliefs = self.cache.get(f"beliefs/{name}", weighed_from, believe)
@@ -278,13 +379,14 @@ class Tags:
         aims: dict[str, Any] = {
             "weighs_answers": self.weighs_answers,
             "precision": self.settings.precision,
-            "thresholds": [self._thresholds.get(concept) for concept in family],
+            "thresholds": [
+                np.inf if c in self._not_found else self._thresholds.get(c) for c in group
+            ],
             "fills_sets": not (self.settings.precision or self.settings.thresholds),
         }
         cut = partial(decide, elsewhere, labels, beliefs, relations, **aims)
-        # A promise is described beside the usual tags, so the two must not displace each other.
-        kind = "precise tags" if self.settings.precision else "tags"
-        return self.cache.get(f"{kind}/{name}", digest([weighed_from, aims]), cut)
+        inputs = digest([weighed_from, aims])
+        return self.cache.get(f"{self._slot}/{name}", inputs, cut), inputs
 
     @cached_property
     def _surprises(self) -> list[Surprise]:
@@ -304,14 +406,14 @@ class Tags:
             )
         return surprises
 
-    def _evidence_digest(self, family: list[int]) -> str:
-        columns = [column.digest for column in self.model.fit(family)]
-        rates = {name: rates.proven() for name, rates in self._rates_of(family).items()}
-        return digest([columns, self.labels[family[0]].digest, rates])
+    def _evidence_digest(self, group: list[int]) -> str:
+        columns = [column.digest for column in self.model.fit(group)]
+        rates = {name: rates.proven() for name, rates in self._rates_of(group).items()}
+        return digest([columns, [self.labels[concept].digest for concept in group], rates])
 
-    def _rates_of(self, family: list[int]) -> dict[str, Rates]:
+    def _rates_of(self, group: list[int]) -> dict[str, Rates]:
         """Those of the people who answered. A concept with no answer waits for no other."""
-        names = sorted({name for c in family for name in self.labels[c].answers.names})
+        names = sorted({name for c in group for name in self.labels[c].answers.names})
         return {name: self.rates[name] for name in names if name in self.rates}
 
     @cached_property
@@ -341,19 +443,26 @@ class Tags:
             return None if has_failed else wanted
         return last.promise if last and last.outcome == "open" else None
 
-    def _next_steps(self) -> list[Step]:
+    @cached_property
+    def _steps(self) -> list[Step]:
         if self.delivery:
             # An audit's tags are frozen, so no label could add to them.
             return [Step()] * len(self)
-        bands = [tags.bands for tags in self]
-        steps = within_budget(
-            bands, self.outlooks, self.expected_rates, self.timings, self.seconds_left
-        )
-        for concept in self.labels.with_answers:
+        outlooks, bands = self.outlooks, {c: self._own(c).tags.bands for c in self.awake}
+        steps = within_budget(bands, outlooks, self.expected_rates, self.timings, self.seconds_left)
+        for concept in set(self.labels.with_answers) - self.dormant:
             steps[concept] = self._review_if_better(self[concept], steps[concept])
         if self._open_promise and all(step.kind == "done" for step in steps):
             return self._audit_steps(self._open_promise)
         return steps
+
+    def _first_steps(self) -> list[str]:
+        """The concepts to label in the next ten minutes or so, the most urgent first."""
+        due = [concept for concept, step in enumerate(self._steps) if step.kind == "label"]
+        due.sort(key=lambda concept: -self.outlooks[concept].first_rate)
+        ends = np.cumsum([self._steps[concept].outlook.seconds for concept in due])
+        count = max(int(np.searchsorted(ends, LONGEST_STEP_SECONDS)), 1)
+        return [self.concepts[concept].name for concept in due[:count]]
 
     def _review_if_better(self, tags: ConceptTags, step: Step) -> Step:
         asked = (tags.labels.states != NOT_JUDGED) & ~tags.labels.implied
@@ -368,25 +477,3 @@ class Tags:
         counts = np.array([tags.tagged.sum() for tags in self])
         shares = answers * self.timings.t_p * counts / max(counts.sum(), 1)
         return [Step("audit", Outlook(0.0, seconds)) if seconds else Step() for seconds in shares]
-
-
-def _quality_row(name: str, tags: ConceptTags, basis: str, step: Step) -> dict[str, Any]:
-    def columns(figure: str, digits: int) -> dict[str, float]:
-        estimate: Estimate = getattr(tags.quality, figure)
-        return {
-            figure: round(estimate.value, digits),
-            f"{figure}_low": round(estimate.low, digits),
-            f"{figure}_high": round(estimate.high, digits),
-        }
-
-    return {
-        "concept": name,
-        "tagged": int(np.count_nonzero(tags.tagged)),
-        **columns("precision", _DIGITS),
-        **columns("recall", _DIGITS),
-        "basis": basis,
-        "next_step": step.kind,
-        "minutes": round(step.outlook.seconds / 60, 2),
-        "f1_gain": round(step.outlook.gain, _DIGITS),
-        **columns("missed", 1),
-    }

@@ -8,7 +8,7 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Bools, Floats, States
 from search_or_label.quality.calibration import is_calibrated, is_checked
 from search_or_label.quality.weighing import Belief
 
-OWN_AIM = "your own"
+OWN_AIM, NOT_FOUND = "your own", "not found"
 
 _LEAST_PRECISION, _LEAST_OF_A_GUESS = 0.2, 0.04
 """Where the model's tags would be right less often, it tags nothing: the best F1 would only pick
@@ -34,8 +34,11 @@ def cut_scores(
     precision: float | None = None,
     threshold: float | None = None,
 ) -> Cut:
-    """Choose a threshold, unless one is given. `labels` overrule the model."""
-    scored, aim = ~np.isnan(scores), OWN_AIM
+    """Choose a threshold, unless one is given. `labels` overrule the model.
+
+    Infinity is given for a term of a long list that was not found.
+    """
+    scored, aim = ~np.isnan(scores), NOT_FOUND if threshold == np.inf else OWN_AIM
     if not scored.any():
         return Cut()
     if threshold is None:

@@ -12,7 +12,7 @@ from search_or_label.arrays import Bools, Rows
 from search_or_label.cache import Cache, digest
 from search_or_label.errors import UnknownError
 from search_or_label.features.duplicates import kept_web_rows
-from search_or_label.features.names import embeds_text, names_and_everyday_words
+from search_or_label.features.names import concept_vectors, embeds_text
 from search_or_label.features.shards import ShardedRegions, TileFiles, features_of, read_features
 from search_or_label.files import stamp_of
 from search_or_label.labels.placing import NO_CONCEPT, Placer
@@ -98,6 +98,18 @@ class Collection:
         """Each concept's, by its key."""
         return {concept.key: number for number, concept in enumerate(self.concepts)}
 
+    @cached_property
+    def unsighted(self) -> frozenset[int]:
+        """The concepts of a long list of which neither the name nor a free source finds a sign."""
+        readers = [space for space in self.spaces if space.names]
+        if not (readers and self.inputs.from_a_long_list):
+            return frozenset()
+        return frozenset(
+            number
+            for number in np.flatnonzero(~readers[0].sighted).tolist()
+            if self.concepts[number].frequency is None and not self._has_free_sources(number)
+        )
+
     def concept_named(self, name: str) -> int:
         if (concept := self.placer.concept_number(name)) == NO_CONCEPT:
             names = [known.name for known in self.concepts]
@@ -133,6 +145,10 @@ class Collection:
         keys = [named.key, *named.former_keys] if self.config.web else []
         return next((key for key in keys if self.layout.screened(key).exists()), None)
 
+    def _has_free_sources(self, concept: int) -> bool:
+        has_pictures = any(space.pictures_of(concept) for space in self.spaces)
+        return has_pictures or self.concepts[concept].key in self.inputs.rough_tags
+
     @cached_property
     def _untagged(self) -> Bools:
         return np.zeros(len(self.library), dtype=bool)
@@ -163,8 +179,8 @@ class Collection:
         return [self.layout.tiles(space, tiling.key, shard) for shard in self.library.shard_names]
 
     def _names(self, space: str) -> Names:
-        spoken = [concept.spoken_name for concept in self.concepts]
-        return Names(*names_and_everyday_words(self.layout, space, spoken, self.config.device))
+        vectors, everyday = concept_vectors(self.layout, space, self.concepts, self.config.device)
+        return Names(vectors, everyday, self.inputs.from_a_long_list, self.relations.parents)
 
     def _pictures(
         self, space: str, features: Rows, regions: Callable[[], object], concept: int

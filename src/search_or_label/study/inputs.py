@@ -13,7 +13,8 @@ from search_or_label.formats.tables import write_table
 from search_or_label.labels.placing import ListedLabels
 from search_or_label.labels.records import AuditRecord, Record, TimedTask, Version
 from search_or_label.layout import Layout
-from search_or_label.settings.concepts import Concept
+from search_or_label.models.sighting import LONG_LIST
+from search_or_label.settings.concepts import Concept, name_key
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise, StudyConfig
 from search_or_label.study.outline import Outline
@@ -83,6 +84,15 @@ class Inputs:
     @cached_property
     def relations(self) -> Relations:
         return Relations.of(self.config, self.concepts)
+
+    @cached_property
+    def from_a_long_list(self) -> frozenset[int]:
+        """The concepts' numbers. A few that are named beside a vocabulary are the user's choice."""
+        if len(self.concepts) < LONG_LIST:
+            return frozenset()
+        named = {name_key(concept.name) for concept in self.config.concepts}
+        chosen = named if len(named) < LONG_LIST else ()
+        return frozenset(n for n, c in enumerate(self.concepts) if name_key(c.name) not in chosen)
 
 
 def planned_record(layout: Layout) -> Record:

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.features.describing import describe_space, require_describable
-from search_or_label.models.concept_model import rescaled
+from search_or_label.models.concept_model import ConceptModel, rescaled
 from search_or_label.models.model_file import SavedModel
 from search_or_label.quality.tags import Tags
-from search_or_label.quality.thresholds import OWN_AIM, Cut, cut_scores
+from search_or_label.quality.thresholds import NOT_FOUND, OWN_AIM, Cut, cut_scores
 from search_or_label.quality.weighing import Belief
 from search_or_label.settings.study import ExportSettings
 from search_or_label.study.results import has_outdated_features
@@ -30,8 +31,12 @@ def detach_model(snapshot: Snapshot) -> SavedModel:
             raise StudyError(
                 f"The space '{space['name']}' has changed since its features were made. {RUN_FIRST}"
             )
-    model.fit()
-    columns = {concept.name: model.detached(n) for n, concept in enumerate(snapshot.concepts)}
+    model.fit(snapshot.tags.awake)
+    untrained = ConceptModel([{} for _ in spaces], {}, {}, {})
+    columns = {
+        concept.name: untrained if number in snapshot.tags.dormant else model.detached(number)
+        for number, concept in enumerate(snapshot.concepts)
+    }
     return SavedModel(spaces, columns)
 
 
@@ -54,6 +59,8 @@ def model_for_new_photos(
 
 def _cut_untagged(tags: Tags, number: int) -> Cut:
     """A concept's cut for photos that have no rough tags and no machine's answers."""
+    if number in tags.dormant:
+        return Cut(np.inf, NOT_FOUND)
     concept, column, precision = tags[number], tags.model[number], tags.settings.precision
     if (untagged := column.untagged_scores()) is None:
         return concept.cut
@@ -61,7 +68,9 @@ def _cut_untagged(tags: Tags, number: int) -> Cut:
     # A logistic curve fits the scores as they were before they were bent to another scale.
     belief = Belief.of(labels.answers, untagged, tags.rates, labels.unsampled, expected)
     # Both kinds of score pass the same share of photos, but not with the same precision.
-    same = None if precision and concept.cut.aim != OWN_AIM else concept.cut.threshold
+    same = (
+        None if precision and concept.cut.aim not in (OWN_AIM, NOT_FOUND) else concept.cut.threshold
+    )
     scores = rescaled(untagged, column.for_new_photos.untagged_scale)
     return replace(
         cut_scores(scores, concept.overruling, belief, precision, same), aim=concept.cut.aim

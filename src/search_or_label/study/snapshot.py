@@ -106,6 +106,7 @@ class Snapshot:
                 record.audits, record.answers, self.library, collection.placer, collection.cache
             ),
             cache=collection.cache,
+            unsighted=lambda: collection.unsighted,
         )
 
     def best_times(self, concept: int) -> Floats:

@@ -1,7 +1,7 @@
 """The tables that users take away: the tags, their thresholds, and the labels."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
+from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools
 from search_or_label.errors import StudyError
 from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.labels.records import Record, by_people_only
@@ -19,7 +19,7 @@ from search_or_label.library.matching import PhotoMatcher
 from search_or_label.quality.calibration import ENOUGH_TO_CHECK, is_calibrated
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.tags import Tags
-from search_or_label.quality.thresholds import OWN_AIM, Cut
+from search_or_label.quality.thresholds import NOT_FOUND, OWN_AIM, Cut
 from search_or_label.study.folder import judged_photos
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.user_files import UserFiles
@@ -42,7 +42,8 @@ def tabulate_tags(snapshot: Snapshot, tags: Tags) -> pd.DataFrame:
     """
     columns: dict[str, list[NDArray[Any]]] = defaultdict(list)
     for number, concept in enumerate(tags):
-        photos = np.flatnonzero(concept.tagged)
+        if not len(photos := np.flatnonzero(concept.tagged)) and columns:
+            continue
         columns["photo"].append(photos)
         columns["concept"].append(np.full(len(photos), number))
         columns["score"].append(concept.scores[photos].astype(float))
@@ -64,7 +65,8 @@ def tabulate_thresholds(tags: Tags, cuts: Sequence[Cut] | None = None) -> pd.Dat
     """A row for each concept, with its threshold, or that of `cuts`, and the estimates."""
     rows = []
     for number, (concept, quality) in enumerate(zip(tags, tags.rows, strict=True)):
-        cut, by_person = cuts[number] if cuts else concept.cut, int(concept.by_person.sum())
+        cut = cuts[number] if cuts else concept.cut
+        by_person = int(concept.by_person.sum()) if quality["tagged"] else 0
         rows.append(
             {
                 "concept": quality["concept"],
@@ -85,20 +87,22 @@ def tabulate_thresholds(tags: Tags, cuts: Sequence[Cut] | None = None) -> pd.Dat
 
 def cut_warnings(tags: Tags, thresholds: pd.DataFrame) -> list[str]:
     """Name the concepts whose thresholds deserve doubt."""
+
+    def where(rows: "pd.Series[bool]", holds: Callable[[ConceptTags], bool]) -> Bools:
+        return np.array([is_in and holds(tags[n]) for n, is_in in enumerate(rows)], dtype=bool)
+
     has_model = thresholds["threshold"].notna()
-    chosen = has_model & (thresholds["aim"] != OWN_AIM) & (tags.delivery is None)
+    chosen = has_model & ~thresholds["aim"].isin([OWN_AIM, NOT_FOUND]) & (tags.delivery is None)
     guessed = chosen & (thresholds["basis"] == "guess")
     failure = "cannot meet the aim" if tags.settings.precision else "finds no likely photo"
     groups = {
         "Not checked yet, so these thresholds and their figures are guesses (`search-or-label "
         f"label` checks each within {ENOUGH_TO_CHECK} answers)": guessed,
         "A list of positives only is tagged, but cannot set a threshold (set `labels_complete` "
-        "if every photo was looked at)": guessed & np.array(list(map(_is_handpicked, tags))),
+        "if every photo was looked at)": where(guessed, _is_handpicked),
         "The model tags most photos, because most labels say present. If they were picked for "
-        "that, judge some photos with `search-or-label label`": chosen
-        & np.array(list(map(_tags_most, tags))),
-        f"The model {failure}, and tags nothing": np.isinf(thresholds["threshold"])
-        & (tags.delivery is None),
+        "that, judge some photos with `search-or-label label`": where(chosen, _tags_most),
+        f"The model {failure}, and tags nothing": chosen & np.isinf(thresholds["threshold"]),
         "There is no model, so only people's tags": ~has_model,
     }
     return [

@@ -81,7 +81,7 @@ def _small_concepts(snapshot: Snapshot) -> list[str]:
             drawn.append(names[concept])
     if drawn:
         return drawn
-    tried = range(0, len(names), 1 + len(names) // _CONCEPTS_TRIED)
+    tried = snapshot.tags.awake[:: 1 + len(snapshot.tags.awake) // _CONCEPTS_TRIED]
     columns = zip(tried, snapshot.model.fit(tried), strict=True)
     seen = [
         names[n]

@@ -71,7 +71,8 @@ def examples(snapshot: Snapshot, concept: int, pictures: PhotoReader) -> list[di
 def _deviations(snapshot: Snapshot) -> Floats:
     """(concepts, photos) Standard scores, and 0 where there is none."""
     deviations = np.zeros((len(snapshot.concepts), len(snapshot.library)), dtype=np.float16)
-    for concept, column in enumerate(snapshot.model.fit()):
+    awake = snapshot.tags.awake
+    for concept, column in zip(awake, snapshot.model.fit(awake), strict=True):
         scored = ~np.isnan(column.best)
         deviations[concept, scored] = normalise(column.best[scored])
     return deviations

@@ -258,12 +258,13 @@ def _digests(inputs: Inputs, record: Record, said: Said) -> dict[str, str]:
         labels = [of_labels.get(concepts[related].key) for related in family]
         if any(labels):
             digests[f"labels/{key}"] = digest([labels, relations.among(family)])
+    meanings = [(c.name, c.spoken_name, c.synonyms, c.path, c.expected_frequency) for c in concepts]
     return digests | {
         # The rules that fill the cache are due exactly when the cache would drop their results.
         "code/models": code_digest("models.model"),
         "decoders": decoders_digest(),
         "to_fetch": digest(inputs.to_fetch),
-        "concepts": digest([[(c.name, c.expected_frequency) for c in concepts], relations]),
+        "concepts": digest([meanings, inputs.from_a_long_list, relations]),
         "evidence": inputs.evidence_digest(record),
     }
 

@@ -14,7 +14,7 @@ from search_or_label.errors import StudyError
 from search_or_label.features import hardware
 from search_or_label.features.decoding import UnreadablePhotoError, decode_frames
 from search_or_label.features.embedder import in_threads
-from search_or_label.features.names import name_vectors, names_and_everyday_words
+from search_or_label.features.names import concept_vectors, name_vectors
 from search_or_label.features.pace import note_pace
 from search_or_label.features.regions import Regions, pack
 from search_or_label.features.runtimes import load_embedder, make_ready
@@ -116,5 +116,4 @@ def _report(done: int, total: int) -> None:
 def embed_names(layout: Layout, space: str) -> None:
     """Place the concepts' names in an embedding space, for their zero-shot models."""
     outline = Outline.read(layout)
-    spoken = [concept.spoken_name for concept in outline.concepts]
-    names_and_everyday_words(layout, space, spoken, outline.config.device)
+    concept_vectors(layout, space, outline.concepts, outline.config.device)
