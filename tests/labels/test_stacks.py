@@ -104,6 +104,14 @@ def test_ten_answers_about_stacks_of_ten_are_ten_answers(kind):
 
 
 @pytest.mark.parametrize("kind", ["bursts", "copies"])
+@pytest.mark.parametrize("answered", [10, 150, 280])
+def test_the_intervals_are_no_narrower_than_with_the_first_photos_alone(kind, answered):
+    alone, stacked = (tags_with_stacks_of(size, kind, answered).quality for size in (1, 10))
+    for one, many in ((alone.precision, stacked.precision), (alone.recall, stacked.recall)):
+        assert many.high - many.low >= 0.95 * (one.high - one.low) > 0
+
+
+@pytest.mark.parametrize("kind", ["bursts", "copies"])
 def test_error_rates_are_no_surer_for_stacks(kind):
     def rates(size):
         said = np.random.default_rng(0).random((2, 300)) < np.where(np.arange(300) < 90, 0.8, 0.1)

@@ -42,6 +42,8 @@ class Bands:
         columns: (bands, k) How the log-odds move with the curve's coefficients. The chance of an
             answered photo hardly depends on the curve.
         covariance: (k, k) Of those coefficients.
+        units: (bands,) How many are right or wrong apart from each other. A stack is one.
+        misfits: (bands,) By how much the log-odds may be off, beyond what the covariance says.
         sampled: How many answers stand behind the curve.
         is_checked: Whether those are enough for the figures to be shown.
     """
@@ -52,6 +54,8 @@ class Bands:
     answered: Bools
     columns: Floats
     covariance: Floats
+    units: Ints
+    misfits: Floats
     sampled: int
     is_checked: bool
 
@@ -61,7 +65,12 @@ class Bands:
         photos = np.flatnonzero(~np.isnan(scores) | answered | np.isnan(scores).all())
         known = np.nan_to_num(scores[photos], nan=belief.curve.scale.median)
         photos, known = photos[order := np.argsort(-known)], known[order]
-        depth = (_BANDS * np.log1p(np.arange(len(photos)) / 30) / np.log1p(len(photos) / 30)) // 1
+        ranks = np.arange(len(photos))
+        if belief.stack_sizes is not None:
+            # Ranks go by stacks, or the narrow bands at the top would split them.
+            shares = 1 / belief.stack_sizes[photos]
+            ranks = (np.cumsum(shares) - shares / 2).astype(int)
+        depth = (_BANDS * np.log1p(ranks / 30) / np.log1p((ranks.max(initial=0) + 1) / 30)) // 1
         kinds = 4 * depth.astype(int) + 2 * tagged[photos] + answered[photos]
         sizes = np.bincount(kinds)
         used = np.flatnonzero(sizes)
@@ -69,12 +78,28 @@ class Bands:
             np.bincount(kinds, values)[used] / sizes[used]
             for values in (belief.chance[photos], known)
         )
+        stacked, spreads = (
+            usual if values is None else np.bincount(kinds, values[photos])[used] / sizes[used]
+            for values, usual in ((belief.stack_sizes, 1.0), (belief.spreads, 0.0))
+        )
+        units = np.round(sizes[used] / stacked).clip(min=1).astype(int)
+        misfits = np.hypot(np.full(len(used), _MISFIT), spreads)
         is_tagged, is_answered = used & 2 > 0, used & 1 > 0
         columns = belief.curve.scale.columns(middles) * ~is_answered[:, None]
         chances, covariance = chances.clip(0, 1), belief.curve.covariance
         sampled = belief.sampled_for(tagged)
         behind = int(np.count_nonzero(sampled != NOT_JUDGED)), is_checked(sampled)
-        return cls(sizes[used], chances, is_tagged, is_answered, columns, covariance, *behind)
+        return cls(
+            sizes[used],
+            chances,
+            is_tagged,
+            is_answered,
+            columns,
+            covariance,
+            units,
+            misfits,
+            *behind,
+        )
 
     @property
     def wrong_tags(self) -> float:
@@ -100,7 +125,8 @@ class Bands:
     def drawn_chances(self) -> Floats:
         """(draws, bands) They are the same every time."""
         sides = np.column_stack([self.tagged, ~self.tagged]) * ~self.answered[:, None]
-        effects = np.hstack([self.columns @ np.linalg.cholesky(self.covariance), _MISFIT * sides])
+        by_curve = self.columns @ np.linalg.cholesky(self.covariance)
+        effects = np.hstack([by_curve, self.misfits[:, None] * sides])
         noise = np.random.default_rng(0).standard_normal((_DRAWS // 2, effects.shape[1]))
         return expit(logit(self.chances) + np.vstack([noise, -noise]) @ effects.T)
 
@@ -109,8 +135,8 @@ def estimate_quality(bands: Bands) -> Quality:
     if not len(bands.sizes):
         return Quality()
     tags, expected = bands.sizes[bands.tagged].sum(), bands.sizes * bands.chances
-    drawn = np.random.default_rng(0).binomial(bands.sizes, bands.drawn_chances)
-    positives = np.vstack([expected, drawn])
+    drawn = np.random.default_rng(0).binomial(bands.units, bands.drawn_chances)
+    positives = np.vstack([expected, drawn * (bands.sizes / bands.units)])
     hits, missed = (positives[:, side].sum(axis=1) for side in (bands.tagged, ~bands.tagged))
     return Quality(
         _summed_up(hits / tags) if tags else UNKNOWN,
