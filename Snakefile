@@ -43,11 +43,13 @@ rule features:
 rule all:
     default_target: True
     input:
-        layout.report,
         # Labelling and export read these too, so one that goes missing must be made again.
         rules.features.input,
-        rules.measure_models.output,
-        rules.assess_tags.output,
+        (
+            [layout.report, rules.measure_models.output, rules.assess_tags.output]
+            if study.concepts
+            else []
+        ),
 
 
 onstart:

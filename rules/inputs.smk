@@ -35,10 +35,6 @@ def code(step):
     return layout.digest(f"code/{step}")
 
 
-def per_concept(pattern):
-    return expand(pattern, concept=study.concept_keys)
-
-
 def shard_listing(shard):
     concept = shard.removeprefix(WEB_SHARD_PREFIX)
     if concept != shard and study.config.web.downloads:

@@ -97,7 +97,7 @@ rule measure_models:
             model_files,
         ),
     output:
-        per_concept(layout.scores()),
+        expand(layout.scores(), concept=study.with_score_files),
         layout.facts,
         layout.evaluation,
         layout.indicators,

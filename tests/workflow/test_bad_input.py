@@ -23,7 +23,6 @@ layout = Layout()
         ({"tags": "t.csv"}, "image,word\na,dog", "t.csv: needs a column 'tag' or 'caption'"),
         ({"labels": "t.csv"}, "image,dog\nz.jpg,0", "t.csv: no row matches a photo.*'z.jpg'"),
         ({"labels": "t.csv", "labels_complete": "x"}, "image,dog\na,0", "'x' is not a photo"),
-        ({"concepts": []}, "", "has no concepts"),
         ({"spaces": ["colour"]}, "", "unknown space 'colour'; did you mean 'color'"),
     ],
 )

@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Tag a large photo collection for the fewest hours of human work.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for define in (_open, _init, _run, _label, _find, _import_, _export, _tag):
+    for define in (_open, _init, _suggest, _run, _label, _find, _import_, _export, _tag):
         module, about = define.__name__[1:], define.__doc__
         # An abbreviation would stop working once a later release adds a similar flag.
         command = commands.add_parser(
@@ -92,6 +92,11 @@ def _spaces(parser: argparse.ArgumentParser) -> None:
         metavar="SPACE",
         help="default: siglip (dinov2 for a huge library); without `deep`, color texture edge",
     )
+
+
+def _suggest(parser: argparse.ArgumentParser) -> None:
+    """Print the subjects that the photos show, the commonest first. It needs no concept."""
+    parser.add_argument("--limit", type=_count, metavar="N", help="default: all")
 
 
 def _run(parser: argparse.ArgumentParser) -> None:
@@ -269,6 +274,12 @@ def _promise(parser: argparse.ArgumentParser, about_precision: str) -> None:
         action="store_true",
         help="promise it of every concept at once, and not only of all tags together",
     )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
 
 
 def _port(text: str) -> int:

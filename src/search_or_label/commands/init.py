@@ -71,10 +71,9 @@ def execute(arguments: argparse.Namespace) -> None:
     }
     is_named = settings["concepts"] or settings["vocabulary"]
     if not (is_named or arguments.labels or (settings["web"] or {}).get("folder")):
-        raise StudyError(
-            'Name what to tag, as in: --concepts dog beach "stop sign"\n'
-            "Or give a keyword list with --vocabulary FILE, or take --vocabulary general."
-        )
+        start_study(arguments, {"tags": settings["tags"], "web": settings["web"]})
+        print(f"Next: {command_line('suggest', arguments.config)}")
+        return
     config = start_study(arguments, settings)
     step = command_line("run", arguments.config)
     if config.web and "commons" in config.web.source and not config.web.contact:
@@ -96,7 +95,7 @@ def start_study(arguments: argparse.Namespace, given: dict[str, Any]) -> StudyCo
     config = load_config(settings | {"videos": True}, "init")
     for space in config.spaces:
         fingerprint(space, root)
-    files = UserFiles(Layout(root), config, needs_concepts=bool(given))
+    files = UserFiles(Layout(root), config, needs_concepts="concepts" in given)
     if any(kind_of(image) == "video" for image in files.inventory.images):
         settings["videos"] = True
     concepts, inventory, table = files.concepts, files.inventory, files.label_table
@@ -162,7 +161,11 @@ def _vocabulary(arguments: argparse.Namespace) -> str | None:
 
 
 def _web(arguments: argparse.Namespace) -> dict[str, Any] | None:
-    usual = "none" if arguments.vocabulary else "commons"
+    usual = (
+        "none"
+        if arguments.vocabulary or not (arguments.concepts or arguments.labels)
+        else "commons"
+    )
     source, contact = (arguments.web or usual).lower(), arguments.contact
     if source == "none":
         return None

@@ -8,6 +8,8 @@ from search_or_label.commands.arguments import RUN_ARGUMENTS
 from search_or_label.layout import Layout
 from search_or_label.report.closing import closing_words
 from search_or_label.settings.loading import read_config
+from search_or_label.study.outline import Outline
+from search_or_label.study.user_files import NO_CONCEPTS
 from search_or_label.workflow.engine import run_snakemake
 
 _PACKAGE = Path(__file__).parents[1]
@@ -23,7 +25,9 @@ def execute(arguments: argparse.Namespace) -> None:
     if not succeeded:
         sys.exit("The run stopped. What is finished is kept, and the next run resumes from there.")
     layout = Layout(config.parent)
-    if not progress.ran_jobs and (targets or layout.overview.exists()):
+    if not progress.ran_jobs and not (targets or Outline.read(layout).concepts):
+        print(NO_CONCEPTS, file=sys.stderr)
+    elif not progress.ran_jobs and (targets or layout.overview.exists()):
         print("Everything is up to date.", file=sys.stderr)
         if not targets:
             print(closing_words(layout, config, started_in), file=sys.stderr)

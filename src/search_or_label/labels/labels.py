@@ -63,10 +63,13 @@ class Labels:
                 said.update(family)
         return sorted(said)
 
-    @cached_property
-    def with_a_yes(self) -> set[int]:
-        """The concepts that a person or a machine has ever said to be in a photo."""
-        return set(self.table["concept"][self.table["state"] == PRESENT].unique().tolist())
+    def has_a_yes(self, concept: int) -> bool:
+        """Whether a person or a machine says of the concept itself that some photo shows it."""
+        if concept not in self._rows_of:
+            return False
+        own = self._settle(concept)
+        by_machine = any((said > 0.5).any() for said in own.machines.values())
+        return by_machine or bool((own.decided == PRESENT).any())
 
     def is_blank(self, concept: int) -> bool:
         """Whether nothing has been said of it, and nothing follows for it."""

@@ -72,7 +72,9 @@ class NewPhotos:
             scores = pooling(scores, self._name_in_regions(space, parameters))
         if rivals is not None and LIKENESS in parameters:
             winners = self._once(rivals, lambda: of_rivals.argmax(axis=1), (space, "winners"))
-            scores = scores - lost_to_lookalikes(matches, clearest, parameters[LIKENESS][winners.astype(int)])
+            scores = scores - lost_to_lookalikes(
+                matches, clearest, parameters[LIKENESS][winners.astype(int)]
+            )
         mean, factor = parameters["zero_shot.normalisation"].tolist()
         return (scores - mean) * factor
 

@@ -22,6 +22,8 @@ _CLEAR, _AT_SHARE = 9.8, 0.005
 """The mean match that this share of the photos must reach."""
 _LUCK = 1.9
 """How much clearer the finds must be, for each factor of e by which they are fewer."""
+_CLEAR_IF_COMMON, _COMMON_SHARE, _FEWEST_OF_MANY = 8.6, 0.02, 20
+"""What is always in the background, as cars are, has no very clear find but many fair ones."""
 _SHARE_OF_THE_WHOLE = 0.15
 """Some patch of sky or wall matches many a word, so the whole photo has a say too."""
 _LEAD_OF_A_REGION = 1.5
@@ -50,7 +52,10 @@ def sight(photos: Rows, keys: Keys, names: Names, regions: RegionRows | None) ->
 
 
 def _are_clear(finds: Floats) -> Bools:
-    """From (names, photos) to whether each name's best 1, or 2, or up to `_AT_SHARE` of all are."""
-    counts = np.arange(1, max(round(_AT_SHARE * finds.shape[1]), 1) + 1)
-    means = np.cumsum(-np.sort(-finds)[:, : len(counts)], axis=1) / counts
-    return (means >= _CLEAR + _LUCK * np.log(counts[-1] / counts)).any(axis=1)
+    """From (names, photos) to whether each name has a few very clear finds, or many clear ones."""
+    photos = finds.shape[1]
+    few, many = max(round(_AT_SHARE * photos), 1), round(_COMMON_SHARE * photos)
+    means = np.cumsum(-np.sort(-finds)[:, : max(few, many)], axis=1)
+    means /= np.arange(1, means.shape[1] + 1)
+    are_clear = (means[:, :few] >= _CLEAR + _LUCK * np.log(few / np.arange(1, few + 1))).any(axis=1)
+    return are_clear | (many >= _FEWEST_OF_MANY and means[:, many - 1] >= _CLEAR_IF_COMMON)

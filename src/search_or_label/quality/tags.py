@@ -263,7 +263,8 @@ class Tags:
                 continue
             tags = self[number]
             basis = "guess" if tags.is_guess else "labels"
-            if audited[number] >= _FEWEST_AUDITED:
+            # An earlier audit does not vouch for a later batch.
+            if audited[number] >= _FEWEST_AUDITED and not len(tags.to_check):
                 basis = "audit"
             count = int(np.count_nonzero(tags.tagged))
             rows.append(quality_row(concept.name, count, tags.quality, basis, step))
@@ -316,7 +317,8 @@ class Tags:
         """Those that tag nothing by their own scores. One yes, or the user's cut, ends that."""
         if not (unsighted := self.unsighted()):
             return unsighted
-        return unsighted - {*self.labels.with_a_yes, *self._thresholds, *self._kinship.exclusive}
+        confirmed = filter(self.labels.has_a_yes, unsighted)
+        return unsighted - {*confirmed, *self._thresholds, *self._kinship.exclusive}
 
     @cached_property
     def _blank(self) -> Belief:
@@ -329,7 +331,9 @@ class Tags:
         def is_bound(concept: int) -> bool:
             # Weighing may deny a parent that somebody has confirmed, and so its unlabelled kinds.
             is_labelled = self.weighs_answers or not self.labels.is_blank(concept)
-            return is_labelled and concept not in self.dormant
+            above = (self.labels[parent].batches for parent in self._kinship.above(concept))
+            is_barred = any((batches.states == ABSENT).any() for batches in above)
+            return (is_labelled or is_barred) and concept not in self.dormant
 
         return self._kinship.groups(self.labels.with_answers, is_bound)
 
@@ -429,7 +433,10 @@ class Tags:
         """The photos that people say no to, unless weighing sets that aside."""
         denied = self.labels[concept].states == ABSENT
         if self.weighs_answers and denied.any():
-            return denied & (self.without_promise(concept).belief.chance <= 0.5)
+            denied &= self.without_promise(concept).belief.chance <= 0.5
+        if any(len(self.labels[c].batches) for c in self.labels.relations.family(concept)):
+            batches = self.without_promise(concept).batches
+            denied[batches.photos] = batches.states == ABSENT
         return denied
 
     @property
@@ -465,7 +472,7 @@ class Tags:
         return [self.concepts[concept].name for concept in due[:count]]
 
     def _review_if_better(self, tags: ConceptTags, step: Step) -> Step:
-        asked = (tags.labels.states != NOT_JUDGED) & ~tags.labels.implied
+        asked = (tags.labels.states != NOT_JUDGED) & tags.labels.asked
         wrong = np.abs(tags.tagged[asked] - tags.belief.chance[asked])
         review = review_outlook(tags.bands, wrong, tags.tagged[asked], self.timings)
         return Step("review", review) if review.pays and review.gain > step.outlook.gain else step

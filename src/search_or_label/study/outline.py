@@ -54,6 +54,8 @@ class Outline(BaseModel):
     """The keys of those that have web images, examples or rough tags."""
     with_labels: list[str] = []
     """The keys of those that have labels. A concept in neither list has no job of its own."""
+    only_listed: list[str] = []
+    """The keys of those that come from a long list, and have nothing but their names."""
     tilings: dict[str, PlannedTiling] = {}
     """Those of the spaces that have `tiles`."""
     notices: list[str]
@@ -66,6 +68,11 @@ class Outline(BaseModel):
     @property
     def concept_keys(self) -> list[str]:
         return [concept.key for concept in self.concepts]
+
+    @property
+    def with_score_files(self) -> list[str]:
+        """Those of thousands of terms would take gigabytes."""
+        return sorted(set(self.concept_keys) - set(self.only_listed))
 
     @property
     def space_names(self) -> list[str]:

@@ -21,6 +21,8 @@ from search_or_label.study.outline import rival_notices
 from search_or_label.study.places import tabulate_places
 from search_or_label.study.search import Scope
 from search_or_label.study.selection import search_by_text, select
+from search_or_label.study.suggestions import NEEDS_TEXT, survey
+from search_or_label.study.tag_files import with_paths
 from search_or_label.study.tag_tables import promised, tabulate_tags, tabulate_thresholds
 from search_or_label.study.tagger import Pictures, Tagger
 from search_or_label.terminal import cause_of_failure, run_command
@@ -89,6 +91,17 @@ class Study:
                 )
         raise StudyError(f"The study has no space '{space}', but: {', '.join(names)}.")
 
+    def suggest(self) -> pd.DataFrame:
+        """The everyday subjects that the photos seem to show, and the study does not list.
+
+        Returns `name`, an estimated `count`, a few `images` and the `path`, the commonest first.
+        """
+        snapshot = self._folder.snapshot()
+        if not snapshot.collection.search.text_space:
+            raise StudyError(NEEDS_TEXT)
+        subjects = survey(snapshot.collection).new_to(snapshot).subjects
+        return pd.DataFrame(subjects, columns=["name", "count", "images", "path"])
+
     def select(self, query: str) -> list[str]:
         """The ids of the photos that match a query, such as `dog and not beach and date:2021`."""
         snapshot = self._folder.snapshot()
@@ -146,7 +159,7 @@ class Study:
         )
         tags = promised(snapshot.tags.with_settings(settings))
         _warn(export_warnings(snapshot, reading, tags, tabulate_thresholds(tags)))
-        return tabulate_tags(snapshot, tags)
+        return with_paths(tabulate_tags(snapshot, tags), snapshot.concepts)
 
     def thresholds(self, *, precision: float | None = None) -> pd.DataFrame:
         """Each concept's threshold, with the estimated precision and recall, indexed by name."""

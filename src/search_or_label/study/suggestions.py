@@ -34,6 +34,11 @@ from search_or_label.study.collection import Collection
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.vocabulary import general_concepts
 
+NEEDS_TEXT = (
+    "Suggestions need a model that reads text. Add `siglip` to `spaces`, with the `deep` extra "
+    "installed, and run the study."
+)
+
 _SAMPLED_TILES, _FEWEST_SAMPLED = 5000, 1000
 _PHOTOS_SHOWN = 8
 _LONE_FINDS_UP_TO = 200
@@ -177,7 +182,7 @@ def _is_repeat(found: Bools, commoner: Bools, likeness: float) -> bool:
 
 
 def _has_a_name(group: Ints, finds: Sequence[Ints], best_matches: Floats) -> bool:
-    """Whether each of its photos has a clear subject, or one that is not on all has half of them."""
+    """Whether most of its photos have a clear subject, or half share one that is not on all."""
     particular = (rows for rows in finds if len(rows) < len(best_matches) / 2)
     is_covered = any(np.isin(group, rows).mean() >= 0.5 for rows in particular)
     return is_covered or bool(np.median(best_matches[group]) >= _CLEAR_SUBJECT)

@@ -132,8 +132,8 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
     answers = placer.place(record.answers)
     labels, images = placer.labels(answers), np.array(list(hashes), dtype=object)
     parts = [
-        pd.DataFrame({"image": images, "concept": concept.name, "present": settled.states})[
-            settled.states != NOT_JUDGED
+        pd.DataFrame({"image": images, "concept": concept.name, "present": settled.decided})[
+            settled.decided != NOT_JUDGED
         ]
         for concept, settled in zip(files.concepts, labels, strict=True)
     ]

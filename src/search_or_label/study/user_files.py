@@ -50,7 +50,10 @@ from search_or_label.study.pixels import PixelHashes
 from search_or_label.study.vocabulary import named_concepts, namesake_notices, vocabulary_file
 from search_or_label.web.collection import TAGS as FLICKR_TAGS
 
-NO_CONCEPTS = "The study has no concepts. List them, as in `concepts: [dog, beach]`."
+NO_CONCEPTS = (
+    "The study has no concepts. List them, as in `concepts: [dog, beach]`. "
+    "`search-or-label suggest` says what the photos hold."
+)
 
 _OUT_OF_DATE = "The models may be out of date, as the {} cannot be read: {}"
 _NAMES_CHECKED = 200

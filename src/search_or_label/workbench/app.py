@@ -16,6 +16,7 @@ from search_or_label.workbench.routes_batches import batch_routes
 from search_or_label.workbench.routes_concepts import concept_routes
 from search_or_label.workbench.routes_exports import export_routes
 from search_or_label.workbench.routes_study import study_routes
+from search_or_label.workbench.routes_suggestions import suggestion_routes
 from search_or_label.workbench.routes_tags import tag_routes
 from search_or_label.workbench.routes_tasks import task_routes
 
@@ -45,6 +46,7 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
         action_routes(bench),
         study_routes(bench, start),
         concept_routes(bench),
+        suggestion_routes(bench),
         export_routes(bench),
     )
     for routes in routers:

@@ -48,9 +48,7 @@ class ModelGoal(Goal):
 
     def standing(self, snapshot: Snapshot) -> Standing:
         budget, left = snapshot.config.budget_hours * SECONDS_PER_HOUR, snapshot.tags.seconds_left
-        accuracy = {
-            concept: _accuracy(snapshot, concept) for concept in range(len(snapshot.concepts))
-        }
+        accuracy = {concept: _accuracy(snapshot, concept) for concept in snapshot.tags.awake}
         return Standing(1 - left / budget if left else 1.0, left, accuracy=accuracy)
 
     def is_out_of_time(self, snapshot: Snapshot) -> bool:

@@ -19,6 +19,7 @@ from search_or_label.report.closing import closing_words
 from search_or_label.settings.loading import load_config, read_settings
 from search_or_label.study.outline import Outline
 from search_or_label.study.upgrade import remove_released_models
+from search_or_label.study.user_files import NO_CONCEPTS
 from search_or_label.terminal import explain, warn
 from search_or_label.workflow.engine import Invocation
 from search_or_label.workflow.inheritance import retire_shards
@@ -83,8 +84,9 @@ class Run:
         """Remove what the study no longer has a use for, and tell how good the tags are."""
         layout, configs = self._layout, self.invocation.config_files
         keys = set(self.study.concept_keys)
+        scored = set(self.study.with_score_files)
         for path in layout.scores.glob("*"):
-            if path.stem not in keys:
+            if path.stem not in scored:
                 path.unlink()
         for folder in layout.cache.glob("models/*"):
             if folder.name not in keys:
@@ -95,7 +97,9 @@ class Run:
         layout.outdated.unlink(missing_ok=True)
         # It takes up the new results when it sees this.
         layout.finished.touch()
-        if self._report_stamp() != self._last_report:
+        if not (self.study.concepts or self.invocation.names_features):
+            print(f"The photos are read. {NO_CONCEPTS}", file=sys.stderr)
+        elif self._report_stamp() != self._last_report:
             config = configs[0] if len(configs) == 1 else None
             print(closing_words(layout, config, self.invocation.started_in), file=sys.stderr)
 
@@ -111,13 +115,7 @@ class Run:
             # Snakemake's own lock would come only after the plan is written.
             refusal = "Another run is at work in this folder. Wait for it to end."
             keep(held_alone(self._layout.run_lock, refusal))
-        self._planned = plan = make_plan(
-            self._layout,
-            config,
-            configs,
-            dry_run=only_looks,
-            needs_concepts=not self.invocation.names_features,
-        )
+        self._planned = plan = make_plan(self._layout, config, configs, dry_run=only_looks)
         warn([*plan.warnings, *plan.outline.notices])
         if not only_looks:
             return plan.write()

@@ -131,14 +131,13 @@ def make_plan(
     configs: Sequence[Path] = (),
     *,
     dry_run: bool = False,
-    needs_concepts: bool = True,
 ) -> Plan:
     """Plan a study, whose settings came from the files `configs`."""
     spaces = {space.name: plan_space(layout, space, config.device) for space in config.spaces}
     contents: dict[Path, object] = {layout.space_plan(name): plan for name, plan in spaces.items()}
     if isinstance(config.photos, SyntheticCollection):
         draw_study(layout.demo)
-    files = UserFiles(layout, config, needs_concepts=needs_concepts, is_for_a_plan=True)
+    files = UserFiles(layout, config, needs_concepts=False, is_for_a_plan=True)
     record = read_record(layout)
     if isinstance(config.photos, FlickrCollection):
         fetch_collection(layout, config.photos, files.concepts, dry_run=dry_run)
@@ -206,6 +205,7 @@ def _outline(
     if config.learner == "paper" and (record.answers["purpose"] == "machine").any():
         notices.append("`learner: paper` makes no use of machines' answers.")
     with_sources = {*inputs.rough_tags, *inputs.examples, *inputs.with_example_pictures}
+    listed = (keys[number] for number in sorted(inputs.from_a_long_list))
     timings = TimingSettings(**asdict(timings_for(config, record)))
     return Outline(
         config=config.model_copy(update={"timings": timings}),
@@ -219,6 +219,9 @@ def _outline(
             key
             for number, key in enumerate(keys)
             if any(keys[related] in said for related in inputs.relations.family(number))
+        ],
+        only_listed=[
+            key for key in listed if not (config.web or key in with_sources or key in said)
         ],
         tilings={
             space.name: tiling

@@ -13,6 +13,7 @@ from search_or_label.labels.timing import SECONDS_PER_HOUR, browsing_seconds
 from search_or_label.layout import Layout
 from search_or_label.models.evidence import MODELS, Scores
 from search_or_label.quality.tables import tabulate_annotators, tabulate_suspects
+from search_or_label.study.outline import Outline
 from search_or_label.study.results import RunOverview, space_digest
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.tile_advice import advise_tiles
@@ -51,12 +52,15 @@ def assess_tags(layout: Layout) -> None:
 def measure_models(layout: Layout) -> None:
     """Write each concept's scores, and measure its models against its labels."""
     snapshot = Snapshot.planned(layout)
-    snapshot.model.fit()
+    awake, scored = set(snapshot.tags.awake), set(Outline.read(layout).with_score_files)
+    snapshot.model.fit(sorted(awake))
     images = pa.array(snapshot.library.images, pa.string())
     facts, evaluation, indicators = [], [], []
     for number, concept in enumerate(snapshot.concepts):
-        scores = snapshot.model.compared(number).scores
-        _write_scores(layout.scores(concept.key), images, concept.name, scores)
+        is_wanted = number in awake or concept.key in scored
+        scores = snapshot.model.compared(number).scores if is_wanted else {}
+        if concept.key in scored:
+            _write_scores(layout.scores(concept.key), images, concept.name, scores)
         measured = measure_concept(snapshot, number, scores)
         facts.append(measured.facts)
         scope = "collection" if measured.facts["labelled"] else "judged photos only"
