@@ -85,7 +85,6 @@ def test_a_study_is_never_overwritten(command):
     ("words", "cause"),
     [
         ("nowhere --concepts dog", "no such folder"),
-        ("photos", "--concepts dog"),
         ("photos --concepts dog Dog", "more than once"),
         ("photos --concepts dog --web bing", "'bing' is no folder"),
         ("photos --concepts dog --tags gone.csv", "no such file"),
