@@ -187,11 +187,13 @@ def test_only_the_named_concepts_are_worked_out(original):
     snapshot, asked = original.snapshot(), []
 
     class Watched:
+        dormant = frozenset([snapshot.collection.concept_named("stop sign")])
+
         def __getitem__(self, concept):
             asked.append(snapshot.concepts[concept].name)
             return snapshot.tags[concept]
 
-    select(snapshot, "dog and source:model or source:person and date:2021", Watched())
+    select(snapshot, "dog and source:model or source:person or stop sign", Watched())
     assert set(asked) == {"dog"}
 
 

@@ -96,7 +96,7 @@ class _Evaluation:
         """`beside` are the concepts that a `source` in it is about."""
         match node:
             case Name():
-                return self._tags[self._concept(node)].tagged.copy()
+                return self._tagged(node)
             case Field():
                 return self._field(node, beside)
             case Not(part):
@@ -120,6 +120,14 @@ class _Evaluation:
     @cached_property
     def _meanings(self) -> dict[str, list[int]]:
         return concepts_by_word(self._snapshot.concepts)
+
+    def _tagged(self, name: Name, source: str | None = None) -> Bools:
+        if (concept := self._concept(name)) in self._tags.dormant:
+            return np.zeros(len(self._snapshot.library), dtype=bool)
+        tags = self._tags[concept]
+        if source is None:
+            return tags.tagged.copy()
+        return tags.tagged & (tags.by_person == (source == "person"))
 
     def _concept(self, name: Name) -> int:
         meant = self._meanings.get(name_key(name.text), [])
@@ -177,8 +185,8 @@ class _Evaluation:
             example = quoted(self._snapshot.concepts[0].name) if self._snapshot.concepts else "dog"
             raise BadValueError(f"Say which concept's tags, as in: {example} and source:model")
         chosen = np.zeros(len(self._snapshot.library), dtype=bool)
-        for tags in (self._tags[self._concept(name)] for name in names):
-            chosen |= tags.by_person if source == "person" else tags.tagged & ~tags.by_person
+        for name in names:
+            chosen |= self._tagged(name, source)
         if not names:
             # What people have said is known without any model.
             labels = self._snapshot.labels

@@ -186,7 +186,8 @@ class Study:
         snapshot = self._folder.snapshot()
         names = [concept.name for concept in snapshot.concepts]
         device = snapshot.config.device
-        inputs = digest([names, [column.digest for column in snapshot.model.fit()], device])
+        columns = snapshot.model.fit(snapshot.tags.awake)
+        inputs = digest([names, [column.digest for column in columns], device])
         # Loading a pretrained model takes seconds, so the tagger is kept until the model changes.
         tagger = self._cache.get("tagger", inputs, lambda: Tagger(detach_model(snapshot), device))
         return tagger.scores(paths)

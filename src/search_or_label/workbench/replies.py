@@ -249,12 +249,16 @@ def search_reply(found: Found, *, with_boxes: bool) -> Json:
 def photo_reply(snapshot: Snapshot, photo: int) -> Json:
     fields = {"score": "scores", "source": "sources", "label": "labels", "said": "said"}
     fields["denied_in_part"] = "denied_in_part"
-    rows = []
-    for concept, tags in zip(snapshot.concepts, snapshot.tags, strict=True):
-        reply = tags_reply(tags, snapshot.library, np.array([photo]))
-        row = {field: reply[plural][0] for field, plural in fields.items()}
-        rows.append({"concept": concept.name, "chance": float(tags.belief.chance[photo]), **row})
-    return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row["chance"]))}
+    rows, dormant = [], snapshot.tags.dormant
+    untouched = dormant.difference(snapshot.labels.with_answers)
+    for number, tags in enumerate(snapshot.tags):
+        row: Json = dict.fromkeys(fields) | {"said": {}, "denied_in_part": False}
+        if number not in untouched:
+            reply = tags_reply(tags, snapshot.library, np.array([photo]))
+            row = {field: reply[plural][0] for field, plural in fields.items()}
+        chance = {} if number in dormant else {"chance": float(tags.belief.chance[photo])}
+        rows.append({"concept": snapshot.concepts[number].name, **chance, **row})
+    return {"concepts": sorted(rows, key=lambda row: (not row["source"], -row.get("chance", -1)))}
 
 
 def _boxes_reply(boxes: Mapping[str, Box]) -> Json:
