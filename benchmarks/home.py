@@ -14,7 +14,7 @@ from benchmarks.coco_study import WORK
 from tests.workbench.browser import LAPTOP
 from tests.workbench.studies import Study
 
-CONCEPTS, FOUND, LOADS = 2000, 300, 5
+CONCEPTS, FOUND, LOADS = 2000, 200, 5
 
 # A frame's callback runs before its paint, so the time is taken in the task that follows it.
 NOTE_PAINTS = """

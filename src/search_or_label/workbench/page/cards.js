@@ -20,13 +20,13 @@ export function conceptCards(lookout) {
 
 /** Its figures follow every change. */
 function card(concept, lookout) {
-  const title = () => el("h3", {}, conceptLink(concept));
-  const [header, strip, standing] = [el("header", {}, title()), finds(concept), el("div", { class: "outlook" })];
+  const [facts, strip, standing] = [el("span", { class: "beside" }), finds(concept), el("div", { class: "outlook" })];
+  const header = el("header", {}, el("h3", {}, conceptLink(concept)), facts);
   const element = el("li", { "data-concept": concept }, header, strip.element, standing);
   lookout.watch(element, strip.look);
 
   function show(row) {
-    refill(header, title(), basis(row), el("span", { class: "muted" }, tagged(row)));
+    refill(facts, basis(row), el("span", { class: "muted" }, tagged(row)));
     refill(standing, figures(row), stepLink(row));
   }
   return { element, show };
