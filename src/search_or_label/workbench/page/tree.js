@@ -27,7 +27,7 @@ const memory = { filter: "", order: "photos", folds: new Map(), foldsOfMatches: 
 
 /** `show` takes the rows of `GET /api/quality`. Until the first come, the tree has only the names. */
 export function conceptTree(lookout, firstRows) {
-  const concepts = study.concepts.map((own) => ({ ...own, words: [own.name, ...own.aliases, ...own.path].map(keyOf) }));
+  const { concepts } = study;
   const lines = new Map();
   const [body, caption] = [el("div"), el("p", { class: "muted", role: "status" })];
   const filter = el("input", {
@@ -67,8 +67,7 @@ export function conceptTree(lookout, firstRows) {
 
   /** The trees of the matching concepts that were found, and of the others. */
   function grow() {
-    const typed = keyOf(memory.filter).split(" ");
-    const matches = concepts.filter(({ words }) => typed.every((part) => words.some((word) => word.includes(part))));
+    const matches = matching(concepts, memory.filter);
     const isFound = ({ name }) => !hasFigures || memory.rows.get(name)?.tagged > 0;
     return [treeOf(matches.filter(isFound), "found"), treeOf(matches.filter((own) => !isFound(own)), "missing")];
   }
@@ -83,16 +82,16 @@ export function conceptTree(lookout, firstRows) {
     if (found.size) body.append(branches(found, drawing(found), 0));
     if (missing.size) body.append(el("ul", { class: "missing" }, folded()));
     arranged = outline([found, missing]);
-    describe(found, missing);
+    describe(found, missing, { hasMoved: false });
     // A row loses the focus when it is moved, and the button when it is hidden.
     if (focused !== reorder && focused.isConnected) focused.focus({ preventScroll: true });
     else order.focus({ preventScroll: true });
   }
 
-  function describe(found, missing) {
+  function describe(found, missing, { hasMoved }) {
     if (!found.size && !missing.size) caption.textContent = "Nothing matches";
     else caption.textContent = hasFigures ? `${count(found.size)} found, ${count(missing.size)} not` : "";
-    reorder.classList.toggle("needed", outline([found, missing]) !== arranged);
+    reorder.classList.toggle("needed", hasMoved);
   }
 
   function take(rows) {
@@ -101,11 +100,13 @@ export function conceptTree(lookout, firstRows) {
   }
 
   function show(rows) {
+    if (rows === firstRows) return;
     const hadFigures = hasFigures;
     hasFigures = true;
     take(rows);
-    if (hadFigures) describe(...grow());
-    else arrange();
+    if (!hadFigures) return arrange();
+    const trees = grow();
+    describe(...trees, { hasMoved: outline(trees) !== arranged });
   }
 
   /** Whoever comes back from a concept finds its row where it was. */
@@ -128,6 +129,16 @@ export function conceptTree(lookout, firstRows) {
     body,
   );
   return { element, show, open, focus: document.activeElement.id === filter.id && filter };
+}
+
+/** Those that have each typed word in their name, a synonym or a level. */
+function matching(concepts, text) {
+  if (!text) return concepts;
+  const typed = keyOf(text).split(" ");
+  return concepts.filter(({ name, aliases, path }) => {
+    const words = keyOf([name, ...aliases, ...path].join(" "));
+    return typed.every((word) => words.includes(word));
+  });
 }
 
 /** A node has a `label`, sorted `children`, a `size` in concepts, and a `concept` unless it is a heading. */
