@@ -20,7 +20,7 @@ export const wantsSuggestions = () => whereabouts().part === SUGGESTIONS.part;
 
 export function suggestionsView() {
   const lookout = new Lookout();
-  const body = el("div", {}, waiting("Looking at what your photos hold…", "The first time, this can take a minute."));
+  const body = el("div", {}, waiting("Looking at what your photos hold…", "The first time, this can take some minutes."));
   let [isClosed, subjects] = [false, null];
 
   async function open() {
