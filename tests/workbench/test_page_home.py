@@ -58,7 +58,7 @@ def suggest(tab, *replies):
     """Load the page again, with these replies in turn. The test's features read no text."""
     waiting = list(replies)
     tab.route(
-        "**/api/suggestions?",
+        "**/api/suggestions?wait=*",
         lambda route: (
             route.fulfill(json=waiting.pop(0) if waiting[1:] else waiting[0])
             if route.request.method == "GET"

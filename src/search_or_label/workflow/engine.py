@@ -28,8 +28,6 @@ class Invocation:
         self.overrides: Mapping[str, Any] = workflow.config_settings.config
         self.started_in = Path(workflow.rundir)
         self.only_looks = workflow.output_settings.dryrun or only_looks(sys.argv[1:])
-        # Snakemake does not tell the targets until the rules have been read.
-        self.names_features = not {"features", "first_features"}.isdisjoint(sys.argv[1:])
         methods = workflow.deployment_settings.deployment_method
         self.uses_conda = any(method.name == "CONDA" for method in methods)
 

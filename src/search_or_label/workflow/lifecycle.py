@@ -97,7 +97,7 @@ class Run:
         layout.outdated.unlink(missing_ok=True)
         # It takes up the new results when it sees this.
         layout.finished.touch()
-        if not (self.study.concepts or self.invocation.names_features):
+        if not (self.study.concepts or self.invocation.targets):
             print(f"The photos are read. {NO_CONCEPTS}", file=sys.stderr)
         elif self._report_stamp() != self._last_report:
             config = configs[0] if len(configs) == 1 else None

@@ -24,10 +24,10 @@ export function suggestionsView() {
   let [isClosed, subjects] = [false, null];
 
   async function open() {
-    let reply = await get("suggestions");
+    let reply = await get("suggestions", { wait: false });
     while (!reply.ready && !isClosed) {
       await pause();
-      reply = await get("suggestions");
+      reply = await get("suggestions", { wait: false });
     }
     subjects = reply.suggestions.length > 0 && offer(reply.suggestions, lookout);
     const groups = reply.groups.length > 0 && unnamed(reply.groups, lookout);
