@@ -25,7 +25,7 @@ CELLS = grid(5, 5)
 _ZERO = 7
 """The level of no difference. Levels go from 0 to twice this."""
 _EXACT_IN_FLOAT32 = 2**24
-_TILES_A_PRODUCT = 16
+_TILES_A_PRODUCT = 32
 """So many stay in the processor's cache while they are unpacked and multiplied."""
 _TILES_A_READ = 4096
 
@@ -115,22 +115,34 @@ class Regions:
         whole_numbers = np.rint(directions / units).astype(np.float32)
         of_no_difference, count = _ZERO * whole_numbers.sum(axis=0), directions.shape[1]
         products = np.empty((len(self.tiles), len(CELLS), count), dtype=np.float32)
+        in_doubles, units = whole_numbers.astype(np.float64), units.astype(np.float32)
         for start in range(0, len(self.tiles), _TILES_A_PRODUCT):
             block = slice(start, start + _TILES_A_PRODUCT)
-            tiles = self.tiles[block]
+            tiles, sums = self.tiles[block], products[block]
             levels = _unpacked(tiles["levels"]).reshape(-1, len(directions))
-            differences = (levels @ whole_numbers - of_no_difference).reshape(len(tiles), -1, count)
-            of_tiles = tiles["vector"].astype(np.float64) @ whole_numbers
-            products[block] = (of_tiles[:, None] + differences * tiles["steps"][..., None]) * units
+            np.matmul(levels, whole_numbers, out=sums.reshape(-1, count))
+            sums -= of_no_difference
+            sums *= tiles["steps"][..., None]
+            sums += (tiles["vector"].astype(np.float64) @ in_doubles).astype(np.float32)[:, None]
+            sums *= units
         return products.reshape(-1, count)
 
     def highest(self, scores: Floats) -> Floats:
         """From (regions, ...) to (frames, ...)."""
+        if self._are_even:
+            return scores.reshape(len(self), -1, *scores.shape[1:]).max(axis=1)
         return np.maximum.reduceat(scores, self.starts)
 
     def best(self, scores: Floats) -> Ints:
         """From (regions, k) to (frames, k): the number of the region with the highest score."""
+        if self._are_even:
+            return self.starts[:, None] + scores.reshape(len(self), -1, scores.shape[1]).argmax(1)
         return first_highest(scores, self.starts)
+
+    @cached_property
+    def _are_even(self) -> bool:
+        """The usual case, in which NumPy goes through hundreds of names many times as fast."""
+        return bool(len(self) and (self.counts == self.counts[0]).all())
 
 
 class RegionRows(Protocol):

@@ -129,18 +129,24 @@ class Labels:
     def _settle(self, concept: int) -> ConceptLabels:
         if concept not in self._rows_of and concept not in self._complete:
             return self._blank
-        return self._settled(f"labels/{concept}", self._votes(concept), self._complete.get(concept))
+        votes, covered = self._votes(concept), self._complete.get(concept)
+        return self._settled(
+            str(concept), digest([len(self.finder), votes, covered]), votes, covered
+        )
 
     @cached_property
     def _blank(self) -> ConceptLabels:
         """Most of a thousand concepts have no answer, and can share these arrays."""
-        return self._settled("labels/blank", self._all_votes.rows(slice(0)).with_own_names(), None)
+        none = self._all_votes.rows(slice(0)).with_own_names()
+        return self._settled("blank", digest(len(self.finder)), none, None)
 
-    def _settled(self, name: str, votes: Votes, covered: Bools | None) -> ConceptLabels:
-        inputs = digest([len(self.finder), votes, covered])
-        return self._cache.get(
-            name, inputs, lambda: replace(settle(votes, self.finder, covered), digest=inputs)
-        )
+    def _settled(
+        self, name: str, inputs: str, votes: Votes, covered: Bools | None
+    ) -> ConceptLabels:
+        def settled() -> ConceptLabels:
+            return replace(settle(votes, self.finder, covered), digest=inputs)
+
+        return self._cache.get(f"labels/{name}", inputs, settled)
 
     @cached_property
     def _everything(self) -> Bools:

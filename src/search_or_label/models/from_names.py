@@ -317,14 +317,18 @@ def lift_of_pictures(spaces: Sequence[Scores]) -> float | None:
     return None
 
 
-def match_in_blocks(photos: Rows, directions: Floats) -> Iterator[tuple[slice, Floats]]:
-    """Yield (names, photos of a block)."""
+def match_in_blocks(
+    photos: Rows, directions: Floats, precision: type[np.floating] = np.float64
+) -> Iterator[tuple[slice, Floats]]:
+    """Yield (names, photos of a block).
+
+    In single precision, a name's matches depend on which others are in the product.
+    """
     for start in range(0, len(photos), _ROWS_A_PRODUCT):
         block = slice(start, start + _ROWS_A_PRODUCT)
-        # In single precision, a name's scores would depend on which others are in the product.
-        features = photos[np.arange(len(photos))[block]].astype(np.float64)
+        features = photos[np.arange(len(photos))[block]].astype(precision)
         lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
-        yield block, (directions @ features.T / lengths).astype(np.float32)
+        yield block, (directions @ features.T / lengths).astype(np.float32, copy=False)
 
 
 def _everyday_range(photos: Rows, keys: Keys, names: Names) -> float | None:

@@ -291,7 +291,7 @@ class Model:
             return dict.fromkeys(concepts, Parts({}, ""))
         names = space.names()
         rivals, content = self._rivals(space, names)
-        in_regions, of_regions = self._rivals_in_regions(space, names)
+        in_regions, of_regions = self._rivals_in_regions(space, names, concepts)
         slots = {concept: f"names/{self._concepts[concept]}/{space.name}" for concept in concepts}
         of_the_list = digest([names.digest, space.sighted])
         common = digest([space.digest, content, of_regions])
@@ -326,14 +326,16 @@ class Model:
         return Rivals(*(found[field] for field in Rivals._fields)), found["content"][0]
 
     def _rivals_in_regions(
-        self, space: FeatureSpace, names: Names
+        self, space: FeatureSpace, names: Names, wanted: Sequence[int]
     ) -> tuple[NamesInRegions | None, str]:
+        """The `wanted` names share their pass over the regions."""
         if names.everyday is None or (regions := space.regions()) is None:
             return None, ""
 
         def find() -> tuple[NamesInRegions, str]:
             sighted = np.flatnonzero(space.sighted).tolist()
-            found = NamesInRegions.of(regions, self._match_regions(space, names, regions, sighted))
+            matched = self._match_regions(space, names, regions, sorted({*sighted, *wanted}))
+            found = NamesInRegions.of(regions, {name: matched[name] for name in sighted})
             return found, digest(found.clearest)
 
         inputs = digest([_regions_digest(space), names.digest, space.sighted])

@@ -16,7 +16,7 @@ _REGIONS_WORTH_THE_WHOLE = 8
 _FILLS_THE_FRAME, _IS_A_PART, _LEAST_SHARE = -0.75, 0.25, 0.1
 """The leads, in standard deviations, between which the regions come to count in full."""
 _CLEAREST_SHARE, _FEWEST_CLEAREST, _MOST_CLEAREST = 0.01, 3, 40
-_NAMES_A_PRODUCT = 256
+_NAMES_A_PRODUCT = 512
 
 
 def share_of_the_best(
@@ -77,11 +77,14 @@ def match_regions(
         for start in range(0, len(directions), _NAMES_A_PRODUCT):
             names = slice(start, start + _NAMES_A_PRODUCT)
             matches = block.products(directions[names].T)
-            best[names, own] = block.highest(matches).T
-            places[names, own] = first_region + block.best(matches).T
-            for found, of_name in zip(clear[names], matches.T, strict=True):
-                rows = np.flatnonzero(of_name > FITTED.names.rival_from)
-                found.append(((first_region + rows).astype(number_type), of_name[rows]))
+            rows = block.best(matches)
+            best[names, own] = np.take_along_axis(matches, rows, axis=0).T
+            places[names, own] = first_region + rows.T
+            rows, columns = np.nonzero(matches > FITTED.names.rival_from)
+            for column, found in enumerate(clear[names]):
+                own_rows = rows[columns == column]
+                numbers = (first_region + own_rows).astype(number_type)
+                found.append((numbers, matches[own_rows, column]))
         first_frame, first_region = own.stop, first_region + len(block.frames)
     return [
         {

@@ -35,20 +35,25 @@ _BEYOND_DOUBT = 12.5
 def sight(photos: Rows, keys: Keys, names: Names, regions: RegionRows | None) -> Bools:
     """(concepts,) Whether the photos show each name plainly enough."""
     frames = np.sort(sample(np.ones(len(keys), dtype=bool), keys, _SAMPLED_PHOTOS))
-    in_sample, highest, rival_from = [], [], FITTED.names.rival_from
-    for block, matches in match_in_blocks(photos, names.directions):
-        scores = against_rivals(matches, matches.max(axis=0), rival_from)
-        own = frames[(frames >= block.start) & (frames < block.stop)]
-        in_sample.append(scores[:, own - block.start])
-        highest.append(scores.max(axis=1))
-    whole = np.hstack(in_sample)
+    ((_, matches),) = match_in_blocks(photos[frames], names.directions)
+    rival_from = FITTED.names.rival_from
+    whole = against_rivals(matches, matches.max(axis=0), rival_from)
     finds = whole + _LEAD_OF_A_REGION
     if regions:
         matched = dict(enumerate(match_regions(regions, names.directions, frames)))
         at_the_best = map(NamesInRegions.of(regions, matched).at_the_best, matched)
         best = np.array([against_rivals(*pair, rival_from) for pair in at_the_best])
         finds = _SHARE_OF_THE_WHOLE * whole + (1 - _SHARE_OF_THE_WHOLE) * best
-    return _are_clear(finds) | (np.max(highest, axis=0) >= _BEYOND_DOUBT)
+    return _are_clear(finds) | _are_beyond_doubt(photos, names)
+
+
+def _are_beyond_doubt(photos: Rows, names: Names) -> Bools:
+    """Those that are the plain subject of any photo. A rare thing may be in no sample."""
+    are_proved = np.zeros(len(names.vectors), dtype=bool)
+    for _, matches in match_in_blocks(photos, names.directions, np.float32):
+        is_plain = matches.max(axis=0) >= _BEYOND_DOUBT
+        are_proved[matches[:, is_plain].argmax(axis=0)] = True
+    return are_proved
 
 
 def _are_clear(finds: Floats) -> Bools:

@@ -58,7 +58,7 @@ class Curve:
         return cls(scale, fitted[:-1], covariance[:-1, :-1])
 
     def chances(self, scores: Floats) -> Floats:
-        return expit(self.scale.columns(scores) @ self.coefficients)
+        return expit(self.scale.log_odds(scores, self.coefficients))
 
 
 def is_calibrated(labels: States) -> bool:

@@ -29,6 +29,7 @@ USUAL_CUT = 1.5
 _IF_BELL_CURVE = np.array([-2.3, 0.4, 0.7, 1.2, 1.2, 0.0, 0.0, 0.5])
 _IF_LONG_TAIL = np.array([-0.6, 2.0, 2.6, 4.6, 5.0, 0.0, 0.0, 0.5])
 _SPREADS = np.array([1.1, 1.0, 0.8, 1.2, 2.5, 0.5, 0.7, 0.05])
+_BINS = 2000
 _ANSWERS_WORTH_A_GUESS = 2
 """After so many answers against it, half of how common or rare a concept seemed is left."""
 
@@ -78,6 +79,16 @@ class Scale:
         standard = (scores - self.median) * self.factor
         return np.column_stack([np.ones(len(scores)), pieces, prominence - 0.5, standard])
 
+    def log_odds(self, scores: Floats, coefficients: Floats) -> Floats:
+        """The product of the `columns` with these, without making them."""
+        at_the_cut, *slopes, shared, on_the_score = coefficients.tolist()
+        prominence = self.prominence(scores).astype(np.float64)
+        log_odds = at_the_cut + shared * (prominence - 0.5)
+        log_odds += on_the_score * self.factor * (scores - self.median)
+        for slope, start, end in zip(slopes, _KNOTS[:-1], _KNOTS[1:], strict=True):
+            log_odds += slope * (prominence.clip(start, end) - min(max(USUAL_CUT, start), end))
+        return log_odds
+
 
 class Prior(NamedTuple):
     """A normal distribution for each of a curve's coefficients."""
@@ -99,10 +110,10 @@ class Prior(NamedTuple):
             slopes, sway = np.array([0, 0, 0, 0, 0, 0, expected.steepness, 0.5]), 1
         means[1:] += sway * _kept_after(denials) * (slopes[1:] - means[1:])
         if expected.frequency is not None:
-            step = _shift_to(expected.frequency, scale.columns(scores) @ means[:-1])
+            step = _shift_to(expected.frequency, scale.log_odds(scores, means[:-1]))
             shift += step * _kept_after(denials if step > 0 else finds)
         elif expected.most < 1:
-            to_most = _shift_to(expected.most, scale.columns(scores) @ means[:-1])
+            to_most = _shift_to(expected.most, scale.log_odds(scores, means[:-1]))
             shift += min(to_most - max(expected.lead, 0), 0)
         means[0] += shift
         # The further a guess has been moved, the more readily answers should move it back.
@@ -115,7 +126,9 @@ def _kept_after(answers_against: int) -> float:
 
 def _shift_to(share: float, log_odds: Floats) -> float:
     """What must be added to the log-odds for that share of the photos to show the concept."""
-    return float(brentq(lambda step: expit(log_odds + step).mean() - share, -60, 60, xtol=1e-3))
+    counts, edges = np.histogram(log_odds, _BINS)
+    middles, shares = (edges[1:] + edges[:-1]) / 2, counts / len(log_odds)
+    return float(brentq(lambda step: shares @ expit(middles + step) - share, -60, 60, xtol=1e-3))
 
 
 def _strength(tail: float) -> float:

@@ -83,7 +83,7 @@ def choose_threshold(
     is_guess = not (has_finds or is_checked(sampled))
     least, scored = _LEAST_OF_A_GUESS if is_guess else _LEAST_PRECISION, ~np.isnan(scores)
     scores, labels, chance = scores[scored], labels[scored], chance[scored]
-    order, confirmed = np.argsort(-scores, kind="stable"), chance[labels == PRESENT]
+    order, confirmed = np.argsort(-scores), chance[labels == PRESENT]
     ranked, chance, is_open = scores[order], chance[order], labels[order] == NOT_JUDGED
     # Tied photos pass together. Candidate 0 passes none.
     passing = np.append(0, np.flatnonzero(np.append(ranked[1:] < ranked[:-1], True)) + 1)
@@ -98,7 +98,8 @@ def choose_threshold(
         final = (confirmed.sum() + open_hits) / (len(confirmed) + open_passing + total)
         final[open_hits < least * open_passing] = -1
         # Among judged photos the threshold changes no tag, so there it serves new photos best.
-        choice = np.lexsort((hits / (passing + total), final))[-1]
+        best = np.flatnonzero(final == final.max())[::-1]
+        choice = best[np.argmax(hits[best] / (passing[best] + total))]
     return float(ranked[passing[choice] - 1]) if choice else np.inf
 
 
