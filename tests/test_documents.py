@@ -95,7 +95,7 @@ def test_no_field_of_a_reply_is_missing():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Dict)
         for key in node.keys
-        if isinstance(key, ast.Constant)
+        if isinstance(key, ast.Constant) and key.value.islower()  # Headers have capitals.
     }
     named = re.findall(r"`(\w+)`", "".join(sections("routes.md").values()))
     assert fields - set(named) == set(), "describe them in docs/routes.yaml"

@@ -90,6 +90,25 @@ def test_only_what_is_kept_is_exported_and_it_is_offered_no_more(study):
     assert (set(tags["concept"]), shown_in(tags["image"])) == ({"boat"}, {"boat"})
 
 
+@pytest.mark.usefixtures("reads_text")
+def test_a_kept_subject_tags_what_it_was_offered_for_and_not_its_lookalike(study, monkeypatch):
+    ferry = 0.75 * vector_of("boat")
+    ferry[-1] = 0.125
+
+    def vectors(_layout, _space, texts, _device):
+        return [ferry if text.startswith("ferry") else vector_of(text) for text in texts]
+
+    monkeypatch.setattr(names, "name_vectors", vectors)
+    public = PublicStudy(study.folder / "study.yaml")
+    offered = public.suggest().set_index("name")["count"]["ferry"]
+    with study.serve() as client:
+        client.write("concepts", name="ferry")
+        assert len(public.select("ferry")) > offered + 10
+        client.write("actions/latest/undo")
+        client.write("suggestions", names=["ferry"])
+    assert len(public.select("ferry")) == offered
+
+
 def test_a_space_that_reads_no_text_offers_groups_alone(study):
     with study.serve() as client:
         reply = eventually(lambda: client.read("suggestions", wait=False), lambda r: r["ready"])

@@ -60,16 +60,24 @@ class Names:
     """The study's names in a space that embeds text.
 
     Attributes:
-        vectors: One for each concept.
+        vectors: One for each concept, and then one for each of `bystanders`.
         everyday: (words, d) Those of everyday words. Without any, there is no absolute scale.
         listed: The numbers of those that come from a long list.
         parents: Pairs of a concept and what it is a kind of.
+        kept: Those of `listed` that somebody has picked from it, and so need no sighting.
+        bystanders: The keys of that list's other terms. They are rivals, and no concepts.
     """
 
     vectors: Sequence[Floats]
     everyday: Floats | None = None
     listed: frozenset[int] = frozenset()
     parents: Sequence[Sequence[int]] = ()
+    kept: frozenset[int] = frozenset()
+    bystanders: Sequence[str] = ()
+
+    def among(self, concepts: Sequence[int]) -> "Names":
+        """Only these, as if somebody had typed them."""
+        return Names([self.vectors[concept] for concept in concepts], self.everyday)
 
     @cached_property
     def directions(self) -> Floats:

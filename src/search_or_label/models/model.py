@@ -346,8 +346,9 @@ class Model:
     ) -> dict[int, Scores]:
         """The regions are read only for the names that are new."""
         directions, common = names.directions[list(concepts)], _regions_digest(space)
+        keys = [*self._concepts, *names.bystanders]
         wanted = [
-            (f"models/{self._concepts[concept]}/{space.name}.name", digest([common, direction]))
+            (f"models/{keys[concept]}/{space.name}.name", digest([common, direction]))
             for concept, direction in zip(concepts, directions, strict=True)
         ]
         matched = self._cache.stored_together(

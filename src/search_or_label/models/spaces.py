@@ -93,7 +93,7 @@ class FeatureSpace:
 
     @cached_property
     def sighted(self) -> Bools:
-        """(concepts,) All names but those of a long list that it finds in no photo."""
+        """(names,) All names but those of a long list that it finds in no photo."""
         assert self.names, "Only a space that embeds text can look for names."
         names = self.names()
         if not names.listed:
@@ -104,7 +104,7 @@ class FeatureSpace:
 
         inputs = digest([self.digest, names.digest, code_digest("models.sighting")])
         sighted = self.cache.stored(f"rivals/{self.name}.sighted", inputs, look)["sighted"]
-        return sighted | ~np.isin(np.arange(len(sighted)), list(names.listed))
+        return sighted | ~np.isin(np.arange(len(sighted)), list(names.listed - names.kept))
 
     @cached_property
     def rivals(self) -> Floats:

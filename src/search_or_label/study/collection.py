@@ -28,6 +28,7 @@ from search_or_label.settings.concepts import BACKGROUND
 from search_or_label.study.inputs import Inputs
 from search_or_label.study.outline import Outline, PlannedTiling
 from search_or_label.study.search import Search
+from search_or_label.study.vocabulary import Company
 
 
 class Collection:
@@ -106,7 +107,7 @@ class Collection:
             return frozenset()
         return frozenset(
             number
-            for number in np.flatnonzero(~readers[0].sighted).tolist()
+            for number in np.flatnonzero(~readers[0].sighted[: len(self.concepts)]).tolist()
             if self.concepts[number].frequency is None and not self._has_free_sources(number)
         )
 
@@ -179,8 +180,15 @@ class Collection:
         return [self.layout.tiles(space, tiling.key, shard) for shard in self.library.shard_names]
 
     def _names(self, space: str) -> Names:
-        vectors, everyday = concept_vectors(self.layout, space, self.concepts, self.config.device)
-        return Names(vectors, everyday, self.inputs.from_a_long_list, self.relations.parents)
+        company, listed = Company.of(self.config, self.concepts), self.inputs.from_a_long_list
+        named = [*self.concepts, *company.others]
+        vectors, everyday = concept_vectors(self.layout, space, named, self.config.device)
+        listed |= company.kept | frozenset(range(len(self.concepts), len(named)))
+        # The user's own parents would go in a circle with those of the list if they disagreed.
+        of_the_list = {number for pair in company.parents for number in pair}
+        own = [pair for pair in self.relations.parents if pair[0] not in of_the_list]
+        bystanders = [term.key for term in company.others]
+        return Names(vectors, everyday, listed, [*own, *company.parents], company.kept, bystanders)
 
     def _pictures(
         self, space: str, features: Rows, regions: Callable[[], object], concept: int

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from search_or_label import settings
 from search_or_label.errors import StudyError
@@ -11,7 +12,7 @@ from search_or_label.formats.keyword_list import Term, read_keyword_list
 from search_or_label.labels.store import LabelStore
 from search_or_label.labels.term_names import name_terms
 from search_or_label.layout import Layout
-from search_or_label.settings.concepts import Concept, name_key, path_key
+from search_or_label.settings.concepts import Concept, concept_numbers, name_key, path_key
 from search_or_label.settings.study import StudyConfig
 from search_or_label.terminal import enumerated
 
@@ -47,6 +48,41 @@ def general_concepts() -> list[Concept]:
 def _general_concepts() -> list[Concept]:
     terms = read_keywords(GENERAL_FILE)
     return _as_concepts(terms, name_terms(terms), [])
+
+
+class Company(NamedTuple):
+    """What the kept suggestions of a study were found among.
+
+    Alone, `twilight` would tag every dim photo. It was offered for those that `night` and `storm`
+    did not match better, and so those terms go on competing for the photos.
+
+    Attributes:
+        kept: The numbers of the kept concepts.
+        others: The terms of `general` that the study lacks. They are numbered after its concepts.
+        parents: Pairs of a term of `general` and the one above it, by those numbers.
+    """
+
+    kept: frozenset[int] = frozenset()
+    others: Sequence[Concept] = ()
+    parents: Sequence[Sequence[int]] = ()
+
+    @classmethod
+    def of(cls, config: StudyConfig, concepts: Sequence[Concept]) -> Self:
+        entries = [entry for entry in config.concepts if entry.path]
+        general = {name_key(term.name): term for term in _general_concepts()} if entries else {}
+        numbers = concept_numbers(concepts)
+        kept = frozenset(
+            numbers[key]
+            for entry in entries
+            for key in entry.label_keys & general.keys() & numbers.keys()
+            if entry.path[:-1] == general[key].path[:-1]
+        )
+        if not kept:
+            return cls()
+        others = [term for key, term in general.items() if key not in numbers]
+        numbers |= {name_key(term.name): n for n, term in enumerate(others, len(concepts))}
+        kinds = ((key, name_key(term.parent)) for key, term in general.items() if term.parent)
+        return cls(kept, others, [[numbers[kind], numbers[parent]] for kind, parent in kinds])
 
 
 def named_concepts(layout: Layout, config: StudyConfig) -> list[Concept]:

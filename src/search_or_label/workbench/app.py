@@ -21,6 +21,7 @@ from search_or_label.workbench.routes_tags import tag_routes
 from search_or_label.workbench.routes_tasks import task_routes
 
 _PAGE = Path(__file__).parent / "page"
+_PRELOAD = '<link rel="modulepreload" href="{{assets}}/{}">'
 _STATUSES: dict[type[Exception], int] = {
     UnknownError: 404,
     ConflictError: 409,
@@ -56,6 +57,9 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
     @app.get("/")
     def page() -> HTMLResponse:
         html = (_PAGE / "index.html").read_text(encoding="utf-8")
+        # Else the browser would find the scripts one import after another.
+        scripts = sorted(script.name for script in _PAGE.glob("*.js"))
+        html = html.replace("<!-- scripts -->", "".join(map(_PRELOAD.format, scripts)))
         # The page's links are relative, as a proxy may serve it below any path.
         return HTMLResponse(html.replace("{assets}", f".{access.assets}"))
 

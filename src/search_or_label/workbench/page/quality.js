@@ -37,8 +37,8 @@ export const figures = (row) =>
 export const basis = ({ basis }) =>
   el("span", { class: `badge ${basis}` }, { guess: "not checked yet", labels: "by labels", audit: "audited" }[basis]);
 
-export function stepText({ next_step: step, minutes, f1_gain: gain }) {
-  if (step === "done") return "Done";
+export function stepText({ next_step: step, minutes, f1_gain: gain, basis }) {
+  if (step === "done") return basis === "guess" ? "Nothing planned" : "Done";
   const verb = step[0].toUpperCase() + step.slice(1);
   return `${verb} for ${duration(60 * minutes)}${gain ? `: F1 +${gain.toFixed(2)}` : ""}`;
 }

@@ -54,7 +54,7 @@ def simulate_budget(layout: Layout, *keys: str) -> None:
 def _by_photo(space: FeatureSpace, library: Library, concepts: Sequence[int]) -> FeatureSpace:
     """The space with one row for each photo, and with only these concepts."""
     names = space.names and space.names()
-    kept = names and replace(names, vectors=[names.vectors[concept] for concept in concepts])
+    kept = names and names.among(concepts)
     return replace(
         space,
         features=Excerpt(space.features, library.frames.first),

@@ -27,6 +27,7 @@ from search_or_label.layout import Layout
 from search_or_label.library.shards import Listing
 from search_or_label.settings.inputs import Device
 from search_or_label.study.outline import Outline
+from search_or_label.study.vocabulary import Company
 from search_or_label.workflow.inheritance import inherit_features, inherit_tiles
 
 _PHOTOS_A_REPORT = 25
@@ -116,4 +117,5 @@ def _report(done: int, total: int) -> None:
 def embed_names(layout: Layout, space: str) -> None:
     """Place the concepts' names in an embedding space, for their zero-shot models."""
     outline = Outline.read(layout)
-    concept_vectors(layout, space, outline.concepts, outline.config.device)
+    named = [*outline.concepts, *Company.of(outline.config, outline.concepts).others]
+    concept_vectors(layout, space, named, outline.config.device)
