@@ -75,18 +75,6 @@ def with_implied(batches: Sequence[BatchRows], relations: Relations) -> list[Bat
             np.append(rows.authors, np.full(len(implied), "", dtype=object)),
         )
     return closed
-    given = np.full((len(members), len(photos)), NOT_JUDGED, dtype=np.int8)
-    for states, concept in zip(given, members, strict=True):
-        states[np.searchsorted(photos, batches[concept].photos)] = batches[concept].states
-    for concept, own, states in zip(members, given, relations.close(given)[0], strict=True):
-        implied = np.flatnonzero((own == NOT_JUDGED) & (states != NOT_JUDGED))
-        further = (
-            photos[implied],
-            states[implied],
-            *(np.full(len(implied), v) for v in (NO_LOT, "")),
-        )
-        closed[concept] = BatchRows(*map(np.append, vars(batches[concept]).values(), further))
-    return closed
 
 
 def told_apart(table: pd.DataFrame, relations: Relations) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.arrays import Bools, Ints
+from search_or_label.library.groups import one_a_stack
 
 
 def no_photos() -> Ints:
@@ -22,12 +23,9 @@ def with_stacks(marked: Bools, stacks: Ints) -> Bools:
 
 def one_per_stack(stacks: Ints, *choices: Bools) -> Bools:
     """Mark each stack's first photo among the first of the `choices` that has any of it."""
-    chosen = np.full(len(stacks), -1)
-    for eligible in reversed(choices):
-        # Where an index is repeated, the last assignment stays.
-        photos = np.flatnonzero(eligible)[::-1]
-        chosen[stacks[photos]] = photos
-    return chosen[stacks] == np.arange(len(stacks))
+    chosen = np.zeros(len(stacks), dtype=bool)
+    chosen[one_a_stack(np.concatenate(list(map(np.flatnonzero, choices))), stacks)] = True
+    return chosen
 
 
 def stack_sizes(stacks: Ints) -> Ints | None:
