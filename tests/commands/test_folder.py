@@ -141,6 +141,20 @@ def test_a_second_export_replaces_only_our_own_unchanged_copies(command):
     assert Path("out/0004.jpg").exists()
 
 
+def test_a_copy_is_not_replaced_by_another_picture_that_has_taken_its_name(command):
+    command(*FOLDER)
+    copies = files("out")
+    Image.open("photos/0001.jpg").save("photos/a.heic")
+    Path("photos/0001.jpg").unlink()
+    Path("photos/0000.jpg").rename("photos/0001.jpg")
+    label("b.png,crane (Birds),1")
+    said = command(*FOLDER)
+    assert "2 photos were not copied" in said
+    assert "is the copy of another picture" in said
+    for name in ("0001.jpg", "a.heic", "a.heic.xmp"):
+        assert Path("out", name).read_bytes() == copies[name]
+
+
 def test_no_link_leads_a_copy_elsewhere(command):
     originals = files("photos")
     Path("out").mkdir()

@@ -19,25 +19,30 @@ from search_or_label.locking import held_alone
 FORMAT_VERSION = 1
 OWN_FOLDER = ".search-or-label"
 
+_OF_ANOTHER_PICTURE = "is the copy of another picture, or of this one before an edit"
+
 
 class CopyFolder:
     """A journal has the digest of each file before that takes its name.
 
-    So after a kill at any moment, our files are whole, and are known to be ours.
+    So after a kill at any moment, our files are whole, and are known to be ours. It also has the
+    picture that each belongs to: cameras use names again, and a copy may outlive its original.
     """
 
     def __init__(self, folder: Path, journal: TextIO) -> None:
         self._folder, self._journal = folder, journal
         self._scratch = folder / OWN_FOLDER / "unfinished"
-        self._digests = defaultdict[str, set[str]](set)
+        self._pictures = defaultdict[str, dict[str | None, str]](dict)
+        """By a file's name, and then by its digest."""
         journal.seek(0)
         for line in journal:
             # A full disk may have cut one short.
             with suppress(ValueError):
-                version, name, digest = json.loads(line)[:3]
+                version, *entry = json.loads(line)
                 if version > FORMAT_VERSION:
                     raise StudyError(f"{folder} was written by a newer search-or-label. Upgrade.")
-                self._digests[name].add(digest)
+                name, digest, picture = entry
+                self._pictures[name][digest] = picture
 
     @classmethod
     @contextmanager
@@ -59,26 +64,31 @@ class CopyFolder:
 
     def others(self, names: Iterable[str]) -> list[str]:
         """The copies of earlier exports that are still there, and not among these."""
-        others = self._digests.keys() - set(names)
+        others = self._pictures.keys() - set(names)
         return sorted(name for name in others if (self._folder / name).exists())
 
-    def put(self, copies: Sequence[Copy], names: Iterable[str]) -> None:
-        """Write one photo's files, and remove ours under its other `names`.
+    def put(self, picture: str, copies: Sequence[Copy], names: Iterable[str]) -> None:
+        """Write the files of the photo with this hash, and remove its earlier ones among `names`.
 
-        Raises `FileExistsError`, and writes none, if a file of the user's has the name of one.
+        Raises `FileExistsError`, and writes none, if any other file has the name of one.
         """
         due = []
         for copy in copies:
             there = self._digest_at(copy.name)
             if there and there == _digest(copy):
                 continue
-            if there is not None and there not in self._digests.get(copy.name, ()):
-                raise FileExistsError(errno.EEXIST, "is your own", str(self._folder / copy.name))
+            owner = self._pictures.get(copy.name, {}).get(there)
+            if there is not None and owner != picture:
+                reason = "is your own" if owner is None else _OF_ANOTHER_PICTURE
+                raise FileExistsError(errno.EEXIST, reason, str(self._folder / copy.name))
             due.append(copy)
         for copy in due:
-            self._write(copy)
+            self._write(copy, picture)
         for name in set(names) - {copy.name for copy in copies}:
-            if name in self._digests and self._digest_at(name) in self._digests[name]:
+            if (
+                name in self._pictures
+                and self._pictures[name].get(self._digest_at(name)) == picture
+            ):
                 (self._folder / name).unlink()
 
     def _digest_at(self, name: str) -> str | None:
@@ -91,16 +101,16 @@ class CopyFolder:
             return None
         return _digest(Copy(name, path)) if path.is_file() else ""
 
-    def _write(self, copy: Copy) -> None:
+    def _write(self, copy: Copy, picture: str) -> None:
         with copy.open() as source, self._scratch.open("wb") as scratch:
             shutil.copyfileobj(source, scratch)
         if copy.source:
             status = copy.source.stat()
             os.utime(self._scratch, ns=(status.st_atime_ns, status.st_mtime_ns))
         digest = _digest(copy._replace(source=self._scratch))
-        self._journal.write(f"\n{json.dumps([FORMAT_VERSION, copy.name, digest])}")
+        self._journal.write(f"\n{json.dumps([FORMAT_VERSION, copy.name, digest, picture])}")
         self._journal.flush()
-        self._digests[copy.name].add(digest)
+        self._pictures[copy.name][digest] = picture
         path = self._folder / copy.name
         path.parent.mkdir(parents=True, exist_ok=True)
         self._scratch.replace(path)

@@ -37,12 +37,13 @@ def write_copies(
     _refuse_among_the_photos(out, inventory)
     photos, left = by_photo(images, tags, inventory.path_on_disk), dict[str, str]()
     _require_room(out, photos, copier)
+    pictures = files.hashes.of(images)
     with CopyFolder.opened(out) as folder:
         paths = map(inventory.path_on_disk, library.images)
         copier.keep_apart(paths, ignoring_case=folder.ignores_case)
         for image, photo in zip(images, photos, strict=True):
             try:
-                folder.put(copier.files(photo), copier.names(photo.path))
+                folder.put(pictures[image], copier.files(photo), copier.names(photo.path))
             except (OSError, XmpError) as error:
                 if getattr(error, "errno", None) in _NO_ROOM:
                     raise StudyError(f"{out}: is full. Make room, and export again.") from error
