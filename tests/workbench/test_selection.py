@@ -36,7 +36,7 @@ SHOTS = {
 }
 CONCEPTS = [
     {"name": "stop sign", "synonyms": ["halt"], "former_names": ["sign"]},
-    {"name": "crane (Birds)", "path": ["Birds", "crane"]},
+    {"name": "crane (Birds)", "path": ["Birds", "crane"], "former_names": ["crane"]},
     {"name": "crane (Machines)", "path": ["Machines", "crane"]},
     "black and white",
     "dog",
@@ -95,6 +95,7 @@ TERMS = {
     "folder:2021 [old]": "e",
     "folder:üNÏ*": "g",
     "folder:nowhere*": "",
+    'folder:"2021/* dog"': "",
     "name:F.JPG": "f",
     "name:f.j": "fg",
     "name:?.jpg": "abcdef",
@@ -172,6 +173,10 @@ def test_any_value_selects_photos_or_is_pointed_at(snapshot, field, value):
         ("date:2021-02-30", "2021-02-30", "no date"),
         ("date:2023..2021", "2023..2021", "ends before it starts"),
         ("near:139.7,35.6,1km", "139.7,35.6,1km", "The latitude"),
+        ("near:48.8,2.3,500", "48.8,2.3,500", "500m or 500km"),
+        ("not folder:2021/* stop sign", "stop sign", "Put `and` or `or`"),
+        ("name:.jpg dog", "dog", "Put `and` or `or`"),
+        ("date:2021 dog", "dog", "Put `and` or `or`"),
         ("not dog and source:model", "model", "Say which concept"),
     ],
 )

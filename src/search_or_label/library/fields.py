@@ -24,6 +24,7 @@ NEEDS_A_RUN = (
 )
 
 _EARTHS_RADIUS, _USUAL_RADIUS = 6_371_000, 1000
+_METRES = {"m": 1, "km": 1000}
 _DATE = re.compile(r"(\d{4})(?:[-/:](\d\d?)(?:[-/:](\d\d?))?)?", re.ASCII)
 _NUMBER = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)"
 _PLACE = re.compile(
@@ -229,8 +230,9 @@ def _circle(value: str) -> tuple[float, float, float]:
     latitude, longitude = float(found[1]), float(found[2])
     if abs(latitude) > 90 or abs(longitude) > 180:
         raise BadValueError("The latitude, from -90 to 90, comes before the longitude, up to 180.")
-    unit = 1 if (found[4] or "").lower() == "m" else 1000
-    metres = float(found[3]) * unit if found[3] else _USUAL_RADIUS
+    if found[3] and not found[4]:
+        raise BadValueError(f"Give the radius its unit: {found[3]}m or {found[3]}km.")
+    metres = float(found[3]) * _METRES[found[4].lower()] if found[3] else _USUAL_RADIUS
     if metres <= 0:
         raise BadValueError("The radius must be above 0.")
     return np.radians(latitude), np.radians(longitude), min(np.pi, metres / _EARTHS_RADIUS)

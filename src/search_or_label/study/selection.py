@@ -1,5 +1,6 @@
 """The photos that a query selects, by their tags and their fields."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -16,6 +17,7 @@ from search_or_label.library.queries import (
     Or,
     Query,
     QueryError,
+    Span,
     parse,
     quoted,
 )
@@ -70,12 +72,16 @@ def fields_of(snapshot: Snapshot) -> Fields:
 
 
 def concepts_by_word(concepts: Sequence[Concept]) -> dict[str, list[int]]:
-    """The concepts that each `name_key` may mean. A name outranks a keyword, and that a synonym."""
+    """The concepts that each `name_key` may mean.
+
+    A name comes first, then a keyword, a former name and a synonym. So `crane` does not go on
+    meaning the bird, once the list has the machine too.
+    """
     meanings: dict[str, list[int]] = {}
     for words_of in (
         lambda concept: concept.synonyms,
-        lambda concept: concept.path[-1:],
         lambda concept: concept.former_names,
+        lambda concept: concept.path[-1:],
         lambda concept: [concept.name],
     ):
         found = defaultdict(list)
@@ -174,9 +180,21 @@ class _Evaluation:
                 return self._from_source(field.value.lower(), beside)
             if field.name == "added" and name_key(field.value) == "last_export":
                 return fields.added_after(last_export_time(self._snapshot.collection.layout) or 0)
-            return getattr(fields, field.name)(field.value)
+            chosen: Bools = getattr(fields, field.name)(field.value)
         except BadValueError as error:
+            self._refuse_a_missing_and(field)
             raise QueryError(str(error), self._query, field.value_span) from None
+        if not chosen.any():
+            self._refuse_a_missing_and(field)
+        return chosen
+
+    def _refuse_a_missing_and(self, field: Field) -> None:
+        """A value may have spaces, so in `folder:2024/* dog` it has taken in the concept."""
+        start, end = field.value_span
+        for gap in re.finditer(r"(?<=\S)\s+", self._query[start:end]):
+            if name_key(self._query[start + gap.end() : end]) in self._meanings:
+                advice = "Put `and` or `or` before this, or the whole value in quotes."
+                raise QueryError(advice, self._query, Span(start + gap.end(), end))
 
     def _from_source(self, source: str, names: Sequence[Name]) -> Bools:
         if source not in _SOURCES:
