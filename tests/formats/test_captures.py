@@ -65,6 +65,11 @@ def test_xmp_has_them_in_a_sidecar_or_a_scan(tmp_path):
         assert not read_capture(path).is_timed
 
 
+def test_a_time_past_the_last_year_is_no_date(tmp_path):
+    (tmp_path / "a.xmp").write_bytes(xmp_of('photoshop:DateCreated="9999-12-31T24:00"', ""))
+    assert read(tmp_path / "a.xmp") == NOTHING
+
+
 def test_takeout_has_a_time_and_a_place(tmp_path):
     notes = {"photoTakenTime": {"timestamp": "1600000000"}}
     notes["geoData"] = {"latitude": 0.0, "longitude": 0.0}

@@ -144,7 +144,7 @@ def _seconds(text: str) -> float:
     """NaN for the blanks and zeros of a clock that was never set. `1952` is that year's start."""
     if found := _DATE.match(text.strip()):
         year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             moment = datetime(year, month or 1, day or 1) + timedelta(
                 hours=hour, minutes=minute, seconds=second
             )
