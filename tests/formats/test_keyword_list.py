@@ -42,6 +42,11 @@ TABLES = {
     "crane,Machines|crane\n",
     "levels": "Level 1,Level 2,Level 3,Synonyms\n[Nature],Birds,crane\n,,gull,seagull;mew\n"
     "Machines,,\n,crane,\n",
+    "its own parent": "category,keyword,synonyms\n[Nature],Birds\nBirds,crane\n"
+    "Birds,gull,seagull;mew\nMachines,Machines\nMachines,crane\n",
+    "lightroom": "Include On Export,Export Containing Keywords,Export Synonyms,"
+    "Person Type Keyword,\nN,Y,Y,N,Nature\nY,Y,Y,N,\tBirds\nY,Y,Y,N,\t\tcrane\nY,Y,Y,N,\t\tgull\n"
+    ',,,,\t\t\t{seagull}\n,,,,"\t\t\t{mew}"\nY,Y,Y,N,Machines\nY,Y,Y,N,\tcrane\n',
 }
 
 
@@ -105,6 +110,8 @@ def test_an_unclear_list_is_refused_with_its_line(text, message):
     [
         ("dog\ncat\n", "needs a header"),
         ("dog\nlabel\ncat\n", "row 2: is 'label' a keyword or the header"),
+        ("dog,Pets\nlabel,Papers\ncat,Pets\n", "row 2: is 'label' a keyword or the header"),
+        ("id,name,parent\n1,Pets,\n2,dog,1\n", "'parent' holds the values of 'id'"),
         ("name,term\na,b\n", "'name' and 'term' may both be the keyword"),
         ("term,parent\na,b\nb,a\n", "row 2: the parents of 'a' go in a circle"),
         ("term,parent\nx,a\nx,b\ny,x\n", "row 4: is its parent 'a > x' or 'b > x'"),

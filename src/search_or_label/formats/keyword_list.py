@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
+
 from search_or_label.errors import StudyError
 from search_or_label.files import read_text, require_file
 from search_or_label.formats.sheets import TABLE_SUFFIXES, NoHeaderError, read_sheet
@@ -32,6 +34,7 @@ _HEADINGS = {
     "level": r"(level|tier)_?\d+|(sub_?)+category",
     "synonyms": r"synonyms?|alias(es)?|alt_?labels?|used?_?for|uf",
     "description": r"description|definition|(scope_?)?notes?",
+    "lightroom": r"include_on_export",
 }
 
 
@@ -57,10 +60,12 @@ def read_keyword_list(path: Path) -> list[Term]:
         raise StudyError(f"{path}: a keyword list may have {MOST_BYTES // 10**6} MB at most.")
     tree = _Tree(path)
     lines = None if path.suffix.lower() in TABLE_SUFFIXES else read_text(path).splitlines()
-    if lines is None or _starts_with_a_header(lines):
-        _read_table(path, tree)
-    else:
+    if lines is not None and not _starts_with_a_header(lines):
         _read_outline(lines, tree)
+    elif _role(str((table := _read_sheet(path)).columns[0])) == "lightroom":
+        _read_outline(_outline_in(table), tree, first_line=min(table.index, default=1))
+    else:
+        _read_table(table, tree)
     if not any(term.is_keyword for term in tree.terms.values()):
         raise StudyError(f"{path}: has no keyword. Write one on each line.")
     return list(tree.terms.values())
@@ -148,10 +153,11 @@ def _checked(word: str) -> str:
     return word
 
 
-def _read_outline(lines: Sequence[str], tree: _Tree) -> None:
+def _read_outline(lines: Sequence[str], tree: _Tree, first_line: int = 1) -> None:
     """A line is below the nearest earlier one that is indented less."""
     _refuse_too_long(len(lines), tree.file)
-    entries = [(number, *_split(line)) for number, line in enumerate(lines, 1) if line.strip()]
+    numbered = enumerate(lines, first_line)
+    entries = [(number, *_split(line)) for number, line in numbered if line.strip()]
     entries = [
         (number, indent, cells)
         for number, indent, cells in entries
@@ -181,6 +187,14 @@ def _read_outline(lines: Sequence[str], tree: _Tree) -> None:
                     "two spaces if so, or else remove the one space."
                 )
             branch.append((depth, tree.add(text, branch[-1][1] if branch else None)))
+
+
+def _outline_in(table: pd.DataFrame) -> list[str]:
+    """Lightroom's CSV has options before each line of its list. The first is N for a heading."""
+    return [
+        re.sub(r"^(\s*)([^\s\[{].*)", r"\1[\2]", line) if is_exported == "N" else line
+        for is_exported, line in zip(table.iloc[:, 0], table.iloc[:, -1], strict=True)
+    ]
 
 
 def _split(line: str) -> tuple[str, list[str]]:
@@ -224,14 +238,14 @@ def _role(heading: str) -> str | None:
 
 
 def _is_header(cells: Sequence[str]) -> bool:
-    return not {"keyword", "path", "level"}.isdisjoint(map(_role, cells))
+    return not {"keyword", "path", "level", "lightroom"}.isdisjoint(map(_role, cells))
 
 
 def _starts_with_a_header(lines: Sequence[str]) -> bool:
     """A spreadsheet also saves its tables as .txt."""
     first = next((line for line in lines if line.strip()), "")
     cells = [cell for cell in map(_unquoted, re.split(r"[\t,;]", first)) if _role(cell)]
-    return len(cells) > 1 and _is_header(cells)
+    return (len(cells) > 1 or "lightroom" in map(_role, cells)) and _is_header(cells)
 
 
 @dataclass
@@ -245,8 +259,8 @@ class _Row:
     description: str
 
 
-def _read_table(path: Path, tree: _Tree) -> None:
-    rows = _rows_of(path, tree)
+def _read_table(table: pd.DataFrame, tree: _Tree) -> None:
+    rows = _rows_of(table, tree)
     by_word: dict[str, list[_Row]] = {}
     for row in rows:
         by_word.setdefault(_last_word(row.levels[-1]), []).append(row)
@@ -264,12 +278,15 @@ def _read_table(path: Path, tree: _Tree) -> None:
                 placed[row.place] = term
         return placed[row.place]
 
-    def parent_of(row: _Row, below: Sequence[_Row]) -> Term:
+    def parent_of(row: _Row, below: Sequence[_Row]) -> Term | None:
         if row in below or len(below) > MOST_LEVELS:
             raise _BadEntryError(
                 f"the parents of '{row.levels[-1]}' go in a circle, or past {MOST_LEVELS} levels."
             )
         named = by_word.get(_last_word(row.parent), []) if len(_levels(row.parent)) == 1 else []
+        # Some tables make a top term its own parent.
+        if named == [row]:
+            return None
         terms = {(term := place(own, [*below, row])).path: term for own in named if own is not row}
         if len(terms) > 1:
             first, second, *_ = map(" > ".join, terms)
@@ -284,7 +301,7 @@ def _last_word(text: str) -> str:
     return name_key("".join(_levels(text)[-1:]).strip("[]"))
 
 
-def _rows_of(path: Path, tree: _Tree) -> list[_Row]:
+def _read_sheet(path: Path) -> pd.DataFrame:
     try:
         table = read_sheet(path, _is_header)
     except NoHeaderError as error:
@@ -293,20 +310,38 @@ def _rows_of(path: Path, tree: _Tree) -> list[_Row]:
             f"{str(error) or 'nothing':.120}. A list without a header must be a .txt file."
         ) from None
     _refuse_too_long(len(table), path)
-    headings = list(map(str, table.columns))
-    roles = list(map(_role, headings))
     header = table.index[0] - 1 if len(table) else 1
-    if header > 1 and sum(map(bool, headings)) == 1:
+    known = list(filter(_role, map(str, table.columns)))
+    if header > 1 and len(known) == 1:
         raise StudyError(
-            f"{path}, row {header}: is '{''.join(headings)}' a keyword or the header? "
+            f"{path}, row {header}: is '{known[0]}' a keyword or the header? "
             "Start the file with the header `keyword`."
         )
+    return table
+
+
+def _refuse_parents_by_number(table: pd.DataFrame, column: int, path: Path) -> None:
+    """A database refers to a parent by its id, which would be taken for a keyword."""
+    parents = set(table.iloc[:, column]) - {"", "0"}
+    for place, heading in enumerate(table.columns):
+        if name_key(heading) == "id" and parents and parents <= set(table.iloc[:, place]):
+            raise StudyError(
+                f"{path}: '{table.columns[column]}' holds the values of '{heading}'. Write each "
+                f"parent's keyword there, and remove '{heading}'."
+            )
+
+
+def _rows_of(table: pd.DataFrame, tree: _Tree) -> list[_Row]:
+    path, headings = tree.file, list(map(str, table.columns))
+    roles = list(map(_role, headings))
     if "level" in roles:
         roles = ["level" if role == "parent" else role for role in roles]
     for role in ("keyword", "path", "parent"):
         if roles.count(role) > 1:
             first, second, *_ = (h for h, own in zip(headings, roles, strict=True) if own == role)
             raise StudyError(f"{path}: '{first}' and '{second}' may both be the {role}. Keep one.")
+    if "parent" in roles:
+        _refuse_parents_by_number(table, roles.index("parent"), path)
     rows: list[_Row] = []
     branch: list[str] = []
     for number, *cells in table.itertuples(name=None):
