@@ -131,6 +131,12 @@ def test_a_whole_list_may_go_into_the_plural(study):
     assert holders(study.read("Birds|cranes\nMachines|cranes"), "crane (Bird)") == ["Birds|cranes"]
 
 
+def test_a_plural_at_another_place_is_another_term(study):
+    study.read("Materials|glass")
+    study.label("glass")
+    assert holders(study.read("Clothing|glasses"), "glass") == []
+
+
 def edited(rng, step, paths, gone):
     """Return the terms' paths, by id, after a random edit; and any synonym, by id."""
     term = rng.choice(sorted(paths))

@@ -133,12 +133,11 @@ _SIGNS: Sequence[Marks] = (
     lambda path, _: [(level, path[-1]) for level in path[-2:-1]],
     lambda path, _: [(level, path[-1]) for level in path[:-1]],
     lambda path, _: [path[-1]],
-    # The same where the whole list has gone into the plural.
+    # The whole list has gone into the plural. Below another level, `glasses` are not `glass`.
     lambda path, _: [
         (level, form)
         for above in path[-2:-1]
         for level in with_plurals(above)
         for form in with_plurals(path[-1])
     ],
-    lambda path, _: with_plurals(path[-1]),
 )
