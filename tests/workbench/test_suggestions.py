@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from search_or_label import Study as PublicStudy
-from search_or_label import StudyError
+from search_or_label import StudyError, hdf5
 from search_or_label.commands.main import main
 from search_or_label.features import names
 from search_or_label.study import collection, search, suggestions
@@ -121,3 +121,25 @@ def test_a_space_that_reads_no_text_offers_groups_alone(study):
 def test_a_run_with_no_concept_says_what_to_do(study, capsys):
     main(["run", "--config", str(study.folder / "study.yaml")])
     assert "`search-or-label suggest`" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("reads_text")
+def test_among_bursts_each_subject_tags_what_it_was_offered_for(study, monkeypatch):
+    catalogue = hdf5.read_arrays(study.layout.catalogue)
+    firsts = np.arange(len(IMAGES)) // 4 * 4
+    bursts = {"bursts": firsts, "keys": catalogue["keys"][firsts]}
+    hdf5.write_arrays(study.layout.catalogue, catalogue | bursts)
+    # One shot looks a little like an accordion, which is a find only if the bursts are left out.
+    faint = 0.1 * pd.read_parquet(study.folder / "f.parquet")["features"][200].astype("f4")
+
+    def vectors(_layout, _space, texts, _device):
+        return [faint if text.startswith("accordion") else vector_of(text) for text in texts]
+
+    monkeypatch.setattr(names, "name_vectors", vectors)
+    public = PublicStudy(study.folder / "study.yaml")
+    offered = public.suggest().set_index("name")
+    with study.serve() as client:
+        client.write("suggestions", names=offered.index.tolist())
+    assert {name: len(public.select(name)) for name in offered.index} == dict(offered["count"])
+    shown = firsts[np.isin(IMAGES, offered["images"]["dog"])]
+    assert len(shown) == len(set(shown)) == 8

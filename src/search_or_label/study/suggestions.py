@@ -104,20 +104,28 @@ def _survey(collection: Collection) -> Suggestions:
     reader = next((space for space in spaces if space.names), None)
     regions = reader and reader.regions()
     size = max(round(_SAMPLED_TILES / (regions.counts.mean() if regions else 1)), _FEWEST_SAMPLED)
-    # A burst shows its subject once.
-    is_first = library.described & (library.finder.stacks == np.arange(len(library)))
-    photos = np.sort(sample(is_first, library.keys, size))
-    stack_sizes = np.bincount(library.finder.stacks[library.described], minlength=len(library))
-    stands_for = stack_sizes[photos] * library.described.sum() / max(stack_sizes[photos].sum(), 1)
+    # Bursts are sampled in full, as in the study that keeps a subject: what a name tags depends on
+    # all the photos beside it.
+    photos = np.sort(sample(library.described, library.keys, size))
+    stacks, stands_for = (
+        library.finder.stacks[photos],
+        library.described.sum() / max(len(photos), 1),
+    )
 
     def shown(rows: Ints) -> tuple[int, list[str]]:
-        return round(stands_for[rows].sum()), library.images[photos[rows[:_PHOTOS_SHOWN]]].tolist()
+        clearest = rows[_first_of_each(stacks[rows])[:_PHOTOS_SHOWN]]
+        return round(stands_for * len(rows)), library.images[photos[clearest]].tolist()
 
     frames, subjects = library.frames.first[photos], []
-    groups = _groups(_points(spaces, frames))
+    # A burst alone is no group.
+    firsts = _first_of_each(stacks)
+    groups = [
+        np.concatenate([np.flatnonzero(stacks == stack) for stack in stacks[firsts[rows]]])
+        for rows in _groups(_points(spaces, frames[firsts]))
+    ]
     if reader and len(photos):
         tags, names = _tagged_by_general(collection, reader, frames)
-        finds = _distinct_finds(tags, names)
+        finds = _distinct_finds(tags, names, stacks)
         subjects = [Subject(term.name, *shown(rows), term.path) for term, rows in finds]
         best_matches = (reader.features[frames] @ names.directions.T).max(axis=1)
         found = [rows for _, rows in finds]
@@ -126,6 +134,10 @@ def _survey(collection: Collection) -> Suggestions:
         sorted(subjects, key=lambda subject: -subject.photos),
         sorted((Group(*shown(rows)) for rows in groups), reverse=True)[:_MOST_GROUPS],
     )
+
+
+def _first_of_each(stacks: Ints) -> Ints:
+    return np.sort(np.unique(stacks, return_index=True)[1])
 
 
 def _tagged_by_general(
@@ -153,11 +165,12 @@ def _tagged_by_general(
     return Tags(terms, labels, model, keys, cache=cache, unsighted=lambda: unsighted), names
 
 
-def _distinct_finds(tags: Tags, names: Names) -> list[tuple[Concept, Ints]]:
+def _distinct_finds(tags: Tags, names: Names, stacks: Ints) -> list[tuple[Concept, Ints]]:
     """Each term that is found, with its photos, unless a commoner one says much the same."""
     tags.model.fit(tags.awake)
     fewest = 1 if len(tags.keys) <= _LONE_FINDS_UP_TO else 2
-    counts = {term: int(tags[term].tagged.sum()) for term in tags.awake}
+    # A burst shows its subject once.
+    counts = {term: len(np.unique(stacks[tags[term].tagged])) for term in tags.awake}
     order = sorted(counts, key=lambda term: (-counts[term], -_top_match(tags, term)))
     is_offered = np.zeros(len(tags), dtype=bool)
     for term in (term for term in order if counts[term] >= fewest):
