@@ -269,6 +269,8 @@ def test_find_prints_a_selection_or_ranks_within_it(original, capsys):
     assert find("--where", "dog", "--like", "2021/Paris/a.jpg", "--limit", "1") == "b"
     with pytest.raises(SystemExit, match="Did you mean dog"):
         find("--where", "dgo")
+    main(["find", "--config", str(original.folder / "study.yaml"), "--where", "date:1999"])
+    assert "No photo matches." in capsys.readouterr().err
 
 
 def test_sidecars_and_edits_count_without_a_run(shots):

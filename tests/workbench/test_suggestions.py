@@ -12,6 +12,7 @@ from search_or_label import Study as PublicStudy
 from search_or_label import StudyError, hdf5
 from search_or_label.commands.main import main
 from search_or_label.features import names
+from search_or_label.settings.inputs import Space
 from search_or_label.study import collection, search, suggestions
 from search_or_label.study.vocabulary import general_concepts
 from tests.workbench.studies import Study, eventually
@@ -143,3 +144,13 @@ def test_among_bursts_each_subject_tags_what_it_was_offered_for(study, monkeypat
     assert {name: len(public.select(name)) for name in offered.index} == dict(offered["count"])
     shown = firsts[np.isin(IMAGES, offered["images"]["dog"])]
     assert len(shown) == len(set(shown)) == 8
+
+
+@pytest.mark.usefixtures("reads_text")
+def test_the_command_prints_the_subjects_and_says_where_to_keep_them(study, capsys, monkeypatch):
+    monkeypatch.setattr(Space, "embeds_text", True)
+    monkeypatch.chdir(study.folder)
+    main(["suggest", "--limit", "2"])
+    printed = capsys.readouterr()
+    assert [line.split()[0] for line in printed.out.splitlines()[2:]] == ["dog", "boat"]
+    assert "`search-or-label open`" in printed.err

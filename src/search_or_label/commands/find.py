@@ -1,6 +1,7 @@
 """`find`: print the photos that a query selects, that match a text, or that look like another."""
 
 import argparse
+import sys
 import warnings
 
 from search_or_label.errors import StudyError
@@ -25,5 +26,7 @@ def execute(arguments: argparse.Namespace) -> None:
         else:
             images = study.select(where)[:limit]
     warn(str(warning.message) for warning in caught if warning.category is UserWarning)
+    if not images:
+        print("No photo matches.", file=sys.stderr)
     for image in images:
         print(image)

@@ -9,7 +9,7 @@ from search_or_label.layout import Layout
 from search_or_label.settings.loading import read_config
 from search_or_label.study.study import Study
 from search_or_label.study.suggestions import NEEDS_TEXT
-from search_or_label.terminal import shown, text_table
+from search_or_label.terminal import command_line, shown, text_table
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -24,7 +24,8 @@ def execute(arguments: argparse.Namespace) -> None:
         return
     print(text_table(subjects[["name", "count"]].assign(example=subjects["images"].str[0])))
     print(
-        "\nThe counts are estimates, and nothing is checked yet. To tag some of these, list them "
-        f"as `concepts` in {shown(arguments.config)}; for all, set `vocabulary: general`.",
+        "\nThe counts are estimates, and nothing is checked yet. Keep the subjects that you want "
+        f"tagged under Suggestions, in `{command_line('open', arguments.config)}`. Or set "
+        f"`vocabulary: general` in {shown(arguments.config)}, to look for every everyday subject.",
         file=sys.stderr,
     )
