@@ -135,6 +135,7 @@ def test_suggestions_stay_in_place_while_they_are_kept_and_undone(browser, study
         suggest(tab, SUGGESTED | {"suggestions": [], "groups": [], "ready": False}, SUGGESTED)
         expect(tab.get_by_text("Looking at what your photos hold")).to_be_visible()
         expect(tab.get_by_text("about 1,200 photos")).to_have_count(3)
+        assert tab.locator(".order > p").evaluate("p => p.scrollHeight <= p.clientHeight")
         cards = tab.locator(".offers li")
         places = [card.bounding_box() for card in cards.all()]
         press(tab, "Keep dog")

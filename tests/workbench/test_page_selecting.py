@@ -264,3 +264,20 @@ def test_a_swipe_across_selects_and_one_upwards_scrolls(browser, albums):
         swipe(centre(picture(tab, OLD[3])), centre(tab.locator(".toolbar")))
         eventually(lambda: view.evaluate("own => own.scrollTop"))
         expect_selected(tab, 4)
+
+
+def test_a_batch_is_first_offered_for_the_concept_that_the_query_asks_for(browser, albums):
+    view = "search&where=not cat and date:2021 and Dog"
+    with albums.serve() as client, opened(browser, client, view=view) as tab:
+        press(tab, "Select all")
+        press(tab, "Untag")
+        expect(tab.locator("#choice-list label:has(:checked) b")).to_have_text("dog")
+
+
+def test_home_shows_a_burst_once(browser, albums):
+    with albums.serve() as client, opened(browser, client, view="home") as tab:
+        client.write("labels", annotator="bob", concept="cat", present=[*BURST, NEW[0]])
+        tab.reload()
+        finds = tab.locator("[data-concept=cat] .finds")
+        expect(finds.get_by_label(NEW[0])).to_be_visible()
+        assert sum(finds.get_by_label(image).count() for image in BURST) == 1

@@ -16,7 +16,7 @@ const PREVIEWED = 5;
 export const NO_CHECK = "A batch does not count as checking.";
 const WHAT_A_BATCH_IS = `One Undo takes it back. ${NO_CHECK}`;
 
-/** The `subject` is what the view is about: a `concept`, or a search's `text` or what it is `like`. */
+/** The `subject` is what the view is about: a `concept`, and a search's `text` or what it is `like`. */
 export function batchButtons(selection, subject) {
   const actions = {
     Tag: () => tag(selection, "Tag", subject),

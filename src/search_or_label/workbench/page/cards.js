@@ -42,15 +42,15 @@ export function stepLink(row) {
   return el("a", { class: "step", href: address("label", focus) }, stepText(row));
 }
 
-/** A concept's surest photos, which the first `look` fetches. They stay, and show what has been said of them. */
+/** A concept's surest photos, one of each stack, which the first `look` fetches. They stay, and show what has been said of them. */
 export function finds(concept) {
   const element = el("div", { class: "finds" });
   let images = null;
 
   async function fetch() {
-    let { items } = await readTags(concept, { limit: FINDS });
+    let { items } = await readTags(concept, { stacked: true, limit: FINDS });
     const isFound = items.length > 0;
-    if (!isFound) ({ items } = await readTags(concept, { view: "cut", limit: FINDS }));
+    if (!isFound) ({ items } = await readTags(concept, { view: "cut", stacked: true, limit: FINDS }));
     const note = el("p", { class: "muted" }, items.length ? "The nearest, which are not tagged:" : "Nothing found yet.");
     element.classList.toggle("nearest", !isFound);
     refill(element, !isFound && note, items.map(find));

@@ -122,7 +122,7 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
     el(
       "div",
       { class: "cards" },
-      figure(count(tags), "tags", `on ${counted(study.photos, "photo")}`),
+      figure(count(tags), "tags", `among ${counted(study.photos, "photo")}`),
       checked.tags ? [share(checked.precision, "are right"), share(checked.recall, "are found")] : unchecked,
     ),
     el(

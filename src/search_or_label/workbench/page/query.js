@@ -49,6 +49,12 @@ export function withConcept(query, name, isPresent) {
   return isPresent ? withTerm(query, yes, no) : withTerm(query, no, yes);
 }
 
+/** The first of these names that all the query's photos must have. */
+export function conceptIn(query, names) {
+  const byTerm = new Map(names.flatMap((name) => [name, quoted(name)].map((term) => [term.toLowerCase(), name])));
+  return termsOf(query).map((term) => byTerm.get(term.toLowerCase())).find(Boolean);
+}
+
 /** No photo is in two folders, so a further one is an alternative. */
 export function withFolder(query, name) {
   const alternatives = (term) => split(term.replace(/^\((.*)\)$/s, "$1"), "or");

@@ -9,6 +9,7 @@ import { filterBar } from "./filters.js";
 import { opener } from "./photo.js";
 import { pictureOfPart } from "./pictures.js";
 import { goTo } from "./places.js";
+import { conceptIn } from "./query.js";
 import { Selection } from "./selection.js";
 import { ContactSheet } from "./sheet.js";
 import { log, study } from "./store.js";
@@ -56,7 +57,7 @@ export function searchView({ text, like, where = "" }) {
     describe: (photos) => caption(counted(photos, "photo"), { text, like, where }),
     query: () => query,
     tools: isRanked ? [wholeSwitch(), button("Make this a concept", () => makeConcept(selection, { text, like }))] : [],
-    subject: { text, like },
+    subject: { text, like, concept: conceptIn(where, study.concepts.map(({ name }) => name)) },
   });
 
   // A query's photos follow this person's own actions. Those of a colleague would move them under the hand.

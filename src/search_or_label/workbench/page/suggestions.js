@@ -106,7 +106,8 @@ function offer(suggestions, lookout) {
     left = suggestions.map(({ name }) => name).filter((name) => !isConcept(name) && !sending.has(name));
     for (const card of cards) card.show({ isKept: !left.includes(card.name), isConcept: isConcept(card.name) });
     const kept = cards.length - left.length;
-    caption.textContent = kept ? `${count(kept)} of ${count(cards.length)} kept` : `${counted(cards.length, "subject")}, the commonest first`;
+    if (kept) refill(caption, `${count(kept)} of ${count(cards.length)} kept`);
+    else refill(caption, counted(cards.length, "subject"), el("span", {}, ", the commonest first"));
     keepAll.textContent = left.length ? `Keep ${kept ? "the other" : "all"} ${count(left.length)}` : "All kept";
     keepAll.ariaDisabled = !left.length;
     onward.ariaDisabled = !study.concepts.length;
@@ -147,7 +148,7 @@ function unnamed(groups, lookout) {
   );
 }
 
-const about = (photos) => el("p", { class: "muted" }, `about ${counted(Number(photos.toPrecision(2)), "photo")}`);
+const about = (photos) => el("p", { class: "muted" }, `${photos > 1 ? "about " : ""}${counted(Number(photos.toPrecision(2)), "photo")}`);
 
 function card(images, words, action, lookout) {
   const strip = el("div", { class: "finds" });
