@@ -3,7 +3,9 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,3 +99,11 @@ def exact_percent(share: float) -> str:
 def percent(share: float) -> str:
     """Only what is certain is shown as all or none."""
     return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.01), 0.99):.0%}"
+
+
+@contextmanager
+def printing_warnings() -> Iterator[None]:
+    """What `Study` warns of comes out as a command's warnings do."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    warn(str(warning.message) for warning in caught if warning.category is UserWarning)

@@ -88,6 +88,8 @@ def test_only_an_export_that_leaves_no_new_photo_out_by_chance_is_the_last(comma
     command("export", *TWO)
     assert last_export_time(Layout()) == whole
     command("export", "--where", "not added:last-export")
+    assert last_export_time(Layout()) == whole
+    command("export", "--where", "added:last-export or name:*")
     assert last_export_time(Layout()) > whole
 
 

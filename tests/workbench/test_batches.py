@@ -3,6 +3,9 @@
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
+
+from search_or_label.commands.main import main
 from search_or_label.settings.study import Promise
 from search_or_label.workbench import routes_batches
 
@@ -39,6 +42,15 @@ def test_a_batch_is_one_action_however_often_it_is_sent(study):
         client.write("actions/latest/undo", annotator="ann")
         assert not by_people(client)
     assert study.labels("sun") == {"0009.jpg": 0}
+
+
+def test_a_batch_is_not_exported_as_labels_that_somebody_has_looked_at(study, capsys):
+    with study.serve() as client:
+        client.write("labels", annotator="ann", concept="sun", absent=["0009.jpg"])
+        post(client, {"images": SOME})
+    main(["export", "--config", str(study.folder / "study.yaml"), "--format", "labels"])
+    assert pd.read_csv(study.layout.exports / "labels.csv")["image"].tolist() == ["0009.jpg"]
+    assert "of 3 photos is left out" in capsys.readouterr().err
 
 
 def test_a_new_concept_comes_and_goes_with_its_batch(study):

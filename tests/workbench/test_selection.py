@@ -166,6 +166,8 @@ def test_any_value_selects_photos_or_is_pointed_at(snapshot, field, value):
         ("dog and stop sing", "stop sing", 'Did you mean "stop sign"?'),
         ("crane", "crane", '"crane (Birds)" and "crane (Machines)"'),
         ("black and white", "black", 'Did you mean "black and white"?'),
+        ("dog and 2023", "2023", "Did you mean date:2023?"),
+        ("-dog", "-dog", "Did you mean not dog?"),
         ("dog halt", "dog halt", "Did you mean dog and halt?"),
         ("dog and fodler:2021", "fodler", "Did you mean folder?"),
         ("not folder:paris", "paris", "Did you mean 2021/Paris?"),

@@ -2,11 +2,10 @@
 
 import argparse
 import sys
-import warnings
 
 from search_or_label.errors import StudyError
 from search_or_label.study.study import Study
-from search_or_label.terminal import warn
+from search_or_label.terminal import printing_warnings
 
 _USUAL_LIMIT = 50
 
@@ -19,13 +18,12 @@ def execute(arguments: argparse.Namespace) -> None:
     if limit is not None and limit < 1:
         raise StudyError("The limit must be at least 1.")
     study = Study(arguments.config)
-    with warnings.catch_warnings(record=True) as caught:
+    with printing_warnings():
         if is_ranked:
             found = study.search(text, like=like, where=where or "", limit=limit or _USUAL_LIMIT)
             images = found["image"].tolist()
         else:
             images = study.select(where)[:limit]
-    warn(str(warning.message) for warning in caught if warning.category is UserWarning)
     if not images:
         print("No photo matches.", file=sys.stderr)
     for image in images:

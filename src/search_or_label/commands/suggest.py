@@ -9,7 +9,7 @@ from search_or_label.layout import Layout
 from search_or_label.settings.loading import read_config
 from search_or_label.study.study import Study
 from search_or_label.study.suggestions import NEEDS_TEXT
-from search_or_label.terminal import command_line, shown, text_table
+from search_or_label.terminal import command_line, printing_warnings, shown, text_table
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -18,7 +18,8 @@ def execute(arguments: argparse.Namespace) -> None:
     if not Layout(arguments.config.parent).finished.exists():
         run.execute(argparse.Namespace(config=arguments.config, further=["features"]))
     print("Looking through the photos. The first time can take minutes.", file=sys.stderr)
-    subjects = Study(arguments.config).suggest()[: arguments.limit]
+    with printing_warnings():
+        subjects = Study(arguments.config).suggest()[: arguments.limit]
     if subjects.empty:
         print("No further everyday subject was found.", file=sys.stderr)
         return

@@ -32,6 +32,9 @@ LIKENESS = "zero_shot.likeness"
 NOT_FOUND_FROM = 1.0
 """The `absence` from which on a name is taken to see nothing of its concept."""
 
+LONE_FINDS_UP_TO = 200
+"""Among more photos than this, a term of a long list that is on one alone is likelier a mistake."""
+
 _ROWS_A_PRODUCT = 8192
 _SAMPLED_PHOTOS = 2000
 _A_FEW_NAMES, _SHARE_OF_A_SYNONYM = 3, 0.2
@@ -149,9 +152,13 @@ class NameReading(NamedTuple):
         everyday_range: float,
         is_outshone: bool,
         whole: Floats,
+        *,
+        is_sighted: bool = False,
     ) -> Self:
         """`scores` are the matches `against_rivals`, and `whole` are those without any regions."""
         fitted, top = FITTED.names, float(_top(matches))
+        if is_sighted and len(matches) <= LONE_FINDS_UP_TO:
+            top = float(matches.max())
         clear = float(expit(2 * (matches - fitted.present_from)).mean())
         # A name that is sure of some photos gives the same to all that it means. One that is not
         # may be on small things in the background, whose matches trail off.
@@ -292,7 +299,9 @@ def train_zero_shot(
             scores = scores - lost
         if everyday_range is not None:
             is_outshone = rivals.outshine(concept)
-            reading = NameReading.of(pooled, scores, everyday_range, is_outshone, whole=matches)
+            reading = NameReading.of(
+                pooled, scores, everyday_range, is_outshone, matches, is_sighted=is_listed
+            )
             reading = reading.as_listed(scores, lost) if is_listed else reading
             part["zero_shot.reading"] = np.array(reading)
             part["zero_shot.rival_from"] = np.array(rival_from)

@@ -69,7 +69,7 @@ def _span(figures: "pd.Series[float]") -> str:
 
 def _step(row: "pd.Series[Any]") -> str:
     if row["next_step"] == "done":
-        return "done"
+        return "nothing planned" if row["basis"] == "guess" else "done"
     gain = f", F1 {row['f1_gain']:+.2f}" if row["f1_gain"] > 0 else ""
     return f"{row['next_step']} {max(row['minutes'], 1):.0f} min{gain}"
 

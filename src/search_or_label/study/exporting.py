@@ -12,7 +12,6 @@ from search_or_label.files import write_text
 from search_or_label.formats import export_name
 from search_or_label.formats.tables import refuse_to_harm, write_table
 from search_or_label.quality.tags import Tags
-from search_or_label.settings.concepts import name_key
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
 from search_or_label.study.exported import note_export_time
@@ -20,7 +19,7 @@ from search_or_label.study.folder import Reading, StudyFolder, read_record
 from search_or_label.study.model_export import model_for_new_photos
 from search_or_label.study.orders import Exported, Order
 from search_or_label.study.places import with_places
-from search_or_label.study.selection import select, selected
+from search_or_label.study.selection import asks_since_the_last_export, select, selected
 from search_or_label.study.snapshot import Snapshot, unused_labels_notice
 from search_or_label.study.statement import is_about, render_statement
 from search_or_label.study.tag_files import write_tags
@@ -32,8 +31,6 @@ from search_or_label.study.tag_tables import (
     tabulate_thresholds,
 )
 from search_or_label.study.user_files import UserFiles, named_files
-
-_SINCE_THE_LAST = "last_export"
 
 
 def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Exported:
@@ -66,7 +63,7 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
             table = with_places(snapshot, table)
         written = write_tags(order, table, chosen, snapshot.library, reading.files)
         # Handing somebody a few photos must not hide the new ones from `added:last-export`.
-        if not order.subset or _SINCE_THE_LAST in name_key(order.subset.where or ""):
+        if not order.subset or asks_since_the_last_export(order.subset.where or ""):
             note_export_time(layout, began)
 
     # Sidecars and a metadata file go among the photos, where a stray table is not wanted.

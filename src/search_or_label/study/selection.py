@@ -108,7 +108,7 @@ class _Evaluation:
             case Not(part):
                 return ~self.photos(part, beside)
             case And(parts):
-                beside = list(_wanted(node)) or beside
+                beside = [own for own in _wanted(node) if isinstance(own, Name)] or beside
                 chosen = np.ones(len(self._snapshot.library), dtype=bool)
                 for part in parts:
                     chosen &= self.photos(part, beside)
@@ -152,6 +152,10 @@ class _Evaluation:
             return f" Did you mean {' and '.join(words)}?"
         if words and (field := words[0].lower()) in FIELDS:
             return f" A field takes a colon, as in {field}:{' '.join(words[1:]).lstrip(': ')}"
+        if re.fullmatch(r"\d{4}([-.\d]*)", name.text):
+            return f" Did you mean date:{name.text}?"
+        if name.text.startswith(("-", "!")) and name_key(name.text[1:]) in meanings:
+            return f" Did you mean not {quoted(name.text[1:])}?"
         if not meanings:
             return ""
         # `black and white` was read as two names.
@@ -178,7 +182,7 @@ class _Evaluation:
                 raise BadValueError("A value is missing here.")
             if field.name == "source":
                 return self._from_source(field.value.lower(), beside)
-            if field.name == "added" and name_key(field.value) == "last_export":
+            if _is_the_last_export(field):
                 return fields.added_after(last_export_time(self._snapshot.collection.layout) or 0)
             chosen: Bools = getattr(fields, field.name)(field.value)
         except BadValueError as error:
@@ -213,10 +217,18 @@ class _Evaluation:
         return chosen
 
 
-def _wanted(node: Query, *, is_negated: bool = False) -> Iterator[Name]:
-    """The concepts that it asks for, rather than rules out."""
+def asks_since_the_last_export(query: str) -> bool:
+    return any(map(_is_the_last_export, _wanted(parse(query))))
+
+
+def _is_the_last_export(node: Query) -> bool:
+    return isinstance(node, Field) and (node.name, name_key(node.value)) == ("added", "last_export")
+
+
+def _wanted(node: Query, *, is_negated: bool = False) -> Iterator[Name | Field]:
+    """What it asks for, rather than rules out."""
     match node:
-        case Name() if not is_negated:
+        case Name() | Field() if not is_negated:
             yield node
         case Not(part):
             yield from _wanted(part, is_negated=not is_negated)

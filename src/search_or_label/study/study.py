@@ -100,6 +100,7 @@ class Study:
         if not snapshot.collection.search.text_space:
             raise StudyError(NEEDS_TEXT)
         subjects = survey(snapshot.collection).new_to(snapshot).subjects
+        _warn(self._folder.reading.pending if self._folder.reading else ())
         return pd.DataFrame(subjects, columns=["name", "count", "images", "path"])
 
     def select(self, query: str) -> list[str]:

@@ -22,10 +22,11 @@ from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.frames import Frames
 from search_or_label.models.evidence import Evidence
-from search_or_label.models.from_names import Names, read_name
+from search_or_label.models.from_names import LONE_FINDS_UP_TO, Names, read_name
 from search_or_label.models.learners import LEARNERS
 from search_or_label.models.model import Model
 from search_or_label.models.spaces import FeatureSpace
+from search_or_label.quality.kinship import Kinship
 from search_or_label.quality.tags import Tags
 from search_or_label.sampling import sample
 from search_or_label.settings.concepts import Concept, name_key
@@ -41,8 +42,6 @@ NEEDS_TEXT = (
 
 _SAMPLED_TILES, _FEWEST_SAMPLED = 5000, 1000
 _PHOTOS_SHOWN = 8
-_LONE_FINDS_UP_TO = 200
-"""Among more photos than this, a subject that is on a single one is likelier a mistake."""
 _ALIKE, _OVERLAP_IF_ALIKE, _OVERLAP = 0.6, 0.4, 0.7
 _CLEAR_SUBJECT = 9.0
 _SMALLEST_GROUP, _SHARE_OF_A_GROUP, _MOST_GROUPS, _DIMENSIONS = 5, 0.005, 12, 32
@@ -155,20 +154,24 @@ def _tagged_by_general(
         names=lambda: names,
         regions=lambda: regions,
     )
+    # Each term is tagged as it would be if it alone were kept: by its own name, without its kinds.
+    kinship, sighted = Kinship(relations), np.flatnonzero(space.sighted).tolist()
+    offered = frozenset(sighted).union(*map(kinship.above, sighted))
+    space = replace(space, names=lambda: replace(names, kept=offered))
     blank, term_keys = Evidence.blank(keys), [term.key for term in terms]
     model = Model(
         LEARNERS["tuned"], [space], Frames.of_whole_photos(keys), term_keys, lambda _: blank, cache
     )
     finder = PhotoFinder(map(str, frames))
-    labels = Labels(pd.DataFrame(columns=COLUMNS), finder, len(terms), relations)
-    unsighted = frozenset(np.flatnonzero(~space.sighted).tolist())
+    labels = Labels(pd.DataFrame(columns=COLUMNS), finder, len(terms))
+    unsighted = frozenset(range(len(terms))) - offered
     return Tags(terms, labels, model, keys, cache=cache, unsighted=lambda: unsighted), names
 
 
 def _distinct_finds(tags: Tags, names: Names, stacks: Ints) -> list[tuple[Concept, Ints]]:
     """Each term that is found, with its photos, unless a commoner one says much the same."""
     tags.model.fit(tags.awake)
-    fewest = 1 if len(tags.keys) <= _LONE_FINDS_UP_TO else 2
+    fewest = 1 if len(tags.keys) <= LONE_FINDS_UP_TO else 2
     # A burst shows its subject once.
     counts = {term: len(np.unique(stacks[tags[term].tagged])) for term in tags.awake}
     order = sorted(counts, key=lambda term: (-counts[term], -_top_match(tags, term)))

@@ -132,8 +132,8 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
     answers = placer.place(record.answers)
     labels, images = placer.labels(answers), np.array(list(hashes), dtype=object)
     parts = [
-        pd.DataFrame({"image": images, "concept": concept.name, "present": settled.decided})[
-            settled.decided != NOT_JUDGED
+        pd.DataFrame({"image": images, "concept": concept.name, "present": settled.states})[
+            (settled.states != NOT_JUDGED) & (settled.states == settled.decided)
         ]
         for concept, settled in zip(files.concepts, labels, strict=True)
     ]
@@ -142,6 +142,11 @@ def tabulate_labels(files: UserFiles, record: Record) -> tuple[pd.DataFrame, lis
     warnings = [*files.inventory.notices(), *notices, *files.renaming_notices()]
     warnings += unused_labels_notice(files.layout, files.concepts, record)
     warnings += labels.contradiction_notice([concept.name for concept in files.concepts])
+    if batched := sum(int(np.sum(settled.decided != settled.states)) for settled in labels):
+        warnings.append(
+            f"What batches say of {batched:,} photos is left out, as it would pass for labels "
+            "that somebody has looked at. The tags have it."
+        )
     if len(kept := table["image"][table["image"].isin(missing)].unique()):
         warnings.append(
             f"{len(kept):,} labelled photos are out of reach or gone, such as '{kept[0]}'. "
