@@ -107,8 +107,9 @@ labelling:
 # How each concept's threshold is chosen, in exports, the page and quality.csv.
 export:
   precision:      # the share of a model's tags that should be right; by default, the best F1
+  recall:         # the share of a concept's photos that must have its tag; needs a confidence
   thresholds: {}  # your own, by concept
-  confidence:     # such as 0.95: makes the precision a promise, which an audit must back
+  confidence:     # such as 0.95: makes those a promise, which an audit must back
   each_concept: false  # whether that promise is about every concept, or all tags together
 # How many top-ranked photos the overlap and dynamic recall predictors compare.
 agreement_depth: 100

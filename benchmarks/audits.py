@@ -1,13 +1,10 @@
 """Simulated audits: how often a promise is false, what it takes, and what it delivers.
 
-Usage: python -m benchmarks.audits [--audits 50] [--cases WORD] [--each-concept] [--bargain]
+Usage: python -m benchmarks.audits [--audits 50] [--cases WORD] [--each-concept]
 
 Tags and auditors are both simulated, so the true precision is known. Each audit is also carried out
 by the released rule, which asked again when an answer went against the model and took every verdict
 as certain. Only that rule is replayed: rounds and removals are as they are now.
-
-`--bargain` needs the package of that name, and gives it the same tags, the same promise and as many
-answers as our audit took.
 """
 
 import argparse
@@ -124,10 +121,23 @@ def ask_as_released(confirms, stated, rng):
     return np.where(asked_thrice, third, first), answers
 
 
+def next_rows(audit, fewest=ROUND):
+    """The frozen tags that the next round asks about."""
+    tags, asked = audit.tags, audit.next_round(fewest)
+    width = tags.photos.max(initial=0) + 1
+    frozen = pd.Index(tags.concepts * width + tags.photos)
+    return frozen.get_indexer(asked.concepts * width + asked.photos)
+
+
+def vouched_rows(audit, promise):
+    """Mark the frozen tags that it delivers, unless it proves nothing."""
+    return (vouched := audit.vouch(promise)) and vouched.tags
+
+
 def carry_out(audit, confirms, rng, ask=ask_once, removed=None):
     """Answer until the audit ends. Return it, and the number of answers."""
     total = 0
-    while len(rows := audit.next_round(ROUND)):
+    while len(rows := next_rows(audit)):
         verdicts, answers = ask(confirms[rows], audit.tags.chances[rows], rng)
         audit = audit.with_answers(rows, verdicts)
         total += answers
@@ -138,11 +148,11 @@ def carry_out(audit, confirms, rng, ask=ask_once, removed=None):
 
 def is_false(audit, vouched, rightness):
     """Whether a delivery breaks the promise in any of the audit's parts."""
-    parts = [rightness[rows][vouched[rows]] for rows in audit.parts]
+    parts = [rightness[part.rows][vouched[part.rows]] for part in audit.parts]
     return any(len(part) and part.mean() < audit.promise.precision - 1e-9 for part in parts)
 
 
-def one_audit(case, promise, seed, *, as_released=False, with_bargain=False):
+def one_audit(case, promise, seed, *, as_released=False):
     """Return a row of the table. A seed gives both rules the same tags and the same order."""
     rng = np.random.default_rng(seed)
     tags, rightness = draw_tags(case, rng)
@@ -153,30 +163,13 @@ def one_audit(case, promise, seed, *, as_released=False, with_bargain=False):
         drawn = replace(tags, draws=draws)
         audit = Audit.begin(promise, attempt, drawn, allows_for_borderline=not as_released)
         audit, answers = carry_out(audit, confirms, rng, ask, removed)
-        vouched = audit.vouch(promise)
+        vouched = vouched_rows(audit, promise)
         if vouched is not None:
             break
     row = {"answers": answers, "proved": False, "false": False, "delivered": 0.0}
     if vouched is not None:
         row.update(proved=True, false=is_false(audit, vouched, rightness), delivered=vouched.mean())
-    if with_bargain:
-        theirs = by_bargain(tags.chances, confirms, promise, answers, rng)
-        row["BARGAIN delivered"] = len(theirs) / len(tags)
-        row["BARGAIN false"] = bool(theirs) and rightness[theirs].mean() < promise.precision
     return row
-
-
-def by_bargain(chances, confirms, promise, answers, rng):
-    """Return the rows that BARGAIN delivers."""
-    from BARGAIN import BARGAIN_P, Oracle, Proxy
-
-    said = (rng.random(len(confirms)) < confirms).astype(int)
-    proxy, oracle = Proxy(verbose=False), Oracle(verbose=False)
-    # Their versions of these start a thread for each record.
-    proxy.get_preds_and_scores = lambda rows, _: (np.ones(len(rows)), chances[rows])
-    oracle.get_pred = lambda _, rows: said[rows]
-    settings = {"delta": 1 - promise.confidence, "target": promise.precision, "budget": answers}
-    return BARGAIN_P(proxy, oracle, **settings, seed=rng.integers(2**31)).process(range(len(said)))
 
 
 def summarise(rows):
@@ -191,7 +184,6 @@ def main():
     parser.add_argument("--audits", type=int, default=50, help="for each case and rule")
     parser.add_argument("--cases", default="", help="only those with this in their name")
     parser.add_argument("--each-concept", action="store_true")
-    parser.add_argument("--bargain", action="store_true")
     options = parser.parse_args()
     promise = Promise(0.9, 0.95, options.each_concept)
     for group, cases in GROUPS.items():
@@ -201,7 +193,7 @@ def main():
                 continue
             for repeat in range(options.audits):
                 seed = (number, repeat)
-                now = one_audit(case, promise, seed, with_bargain=options.bargain)
+                now = one_audit(case, promise, seed)
                 released = one_audit(case, promise, seed, as_released=True)
                 rows["now"].append({"case": name, **now})
                 rows["released"].append({"case": name, **released})

@@ -1,5 +1,6 @@
 """The panel's collections, each as a study with `init`'s settings and with its labels hidden."""
 
+import pickle
 import shutil
 import sys
 import warnings
@@ -9,19 +10,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import yaml
 from threadpoolctl import threadpool_limits
 
-from benchmarks.annotator import forget_labels
+from benchmarks.annotator import answer_pages, forget_labels
 from benchmarks.coco_study import WORK, data_folder
 from search_or_label import Study, run
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.layout import Layout
 from search_or_label.models.fitted import FITTED, Fitted
 from search_or_label.settings.inputs import SIGLIP_2
+from search_or_label.study.folder import StudyFolder
 from tests.workbench import studies
 
 FIELDS = ["grocery", "coco", "fashion", "gtsdb", "monuments", "steel"]
@@ -164,6 +167,42 @@ class Field:
         """The same ones every time."""
         eligible = self.truth.columns[self.truth.sum() >= fewest_positives]
         return np.random.default_rng(0).permutation(eligible)[:count].tolist()
+
+
+class Rankings(NamedTuple):
+    """What the product makes of a field. Each array is (concepts, photos)."""
+
+    truth: np.ndarray
+    scores: np.ndarray
+    chances: np.ndarray
+    expectations: list
+    tagged: np.ndarray
+    states: np.ndarray
+
+
+def rankings(name, *, labelled=False):
+    """From the names alone, or after the panel's 20 seconds a concept. They are kept in a file."""
+    path = WORK / f"rankings-{name}-{'labelled' if labelled else 'names'}.pickle"
+    if not path.exists():
+        field = Field.open(name)
+        field.begin()
+        if labelled:
+            with field.serve() as client:
+                answer_pages(client)
+        snapshot = StudyFolder(field.folder / "study.yaml").snapshot()
+        tags = list(snapshot.tags)
+        found = Rankings(
+            field.truth.loc[snapshot.library.images, [own.name for own in snapshot.concepts]]
+            .to_numpy()
+            .T,
+            np.array([own.scores for own in tags]),
+            np.array([own.belief.chance for own in tags]),
+            list(map(snapshot.tags.expectation, range(len(tags)))),
+            np.array([own.tagged for own in tags]),
+            np.array([own.labels.states for own in tags]),
+        )
+        path.write_bytes(pickle.dumps(tuple(found)))
+    return Rankings(*pickle.loads(path.read_bytes()))
 
 
 def f1(tagged, truth):

@@ -14,7 +14,7 @@ from search_or_label.arrays import NOT_JUDGED
 from search_or_label.cache import Cache
 from search_or_label.models.evidence import Evidence
 from search_or_label.papers.kennedy.indicators import read_indicators
-from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.quality.probe import PROBE_SIZE, draw_probe
 from search_or_label.ranking import average_precision
 
 CACHE = WORK / "verdict"
@@ -112,7 +112,7 @@ def _trial(learner, spaces, evidence, rng, any_probe):
 
 
 def _ask(free, keys, rng, any_probe):
-    order, size = probe_order(free, keys), PROBE_SIZE
+    order, size = draw_probe(free, keys, None).items, PROBE_SIZE
     if any_probe:
         if rng.random() < 0.25:
             size = int(np.exp(rng.uniform(np.log(60), np.log(len(keys) / 2))))

@@ -189,10 +189,12 @@ def act(store, action, question, said):
     elif action == "machine":
         store.add({"detector": [Judgement(A, "dog", said[0], 0.25)]}, machine=True)
     else:
-        audit = AuditRecord(Promise(0.9, 0.95, False), store.next_attempt(), "made", b"tags", b"of")
-        number = store.add_audit(audit)
+        audit = AuditRecord(
+            Promise(0.9, 0.95, False), store.samples.next_attempt(), "made", b"tags", b"of"
+        )
+        number = store.samples.add_audit(audit)
         task = replace(question, id=f"audit {number}", purpose="audit")
-        store.ask(task, number, {A.image: 0})
+        store.ask(task, {A.image: 0.5}, (number, {A.image: 0}))
         if said[0] != NOT_JUDGED:
             store.answer(task, dogs(*said), Effort(2))
 

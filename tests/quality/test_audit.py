@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
-from benchmarks.audits import FALLIBLE, carry_out, one_audit
+from benchmarks.audits import FALLIBLE, carry_out, next_rows, one_audit, vouched_rows
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.quality.audit import Audit, risk_of_attempt
 from search_or_label.quality.bounds import BORDERLINE, SequentialTest
@@ -83,7 +83,7 @@ def test_all_attempts_together_take_no_more_than_the_risk():
 @pytest.mark.parametrize("promise", [PROMISE, EACH_CONCEPT, Promise(0.9999, 0.95)])
 def test_all_candidates_together_take_no_more_than_the_risk(size, promise):
     audit = Audit.begin(promise, 1, freeze(np.full((2, size), 0.97)))
-    risks = [candidate.test.risk for proof in audit.proofs for candidate in proof.candidates]
+    risks = [own.test.risk for part in audit.parts for own in part.precision.candidates]
     assert sum(risks) <= risk_of_attempt(promise, 1) + 1e-12
 
 
@@ -120,7 +120,7 @@ def test_the_outcome_the_rounds_and_the_delivery_agree_at_every_step(
     rng = np.random.default_rng(seed)
     audit = Audit.begin(promise, 1, freeze(rng.uniform(0.85, 1, (2, size)), seed))
     while True:
-        rows, vouched = audit.next_round(30), audit.vouch(promise)
+        rows, vouched = next_rows(audit, 30), vouched_rows(audit, promise)
         assert (audit.outcome == "open") == (len(rows) > 0) == (audit.answers_left > 0)
         assert (audit.outcome == "proved") == (vouched is not None and len(rows) == 0)
         assert (audit.verdicts[rows] == NOT_JUDGED).all()
@@ -136,14 +136,27 @@ def test_the_outcome_the_rounds_and_the_delivery_agree_at_every_step(
 def test_good_tags_are_all_delivered_after_few_answers():
     audit, answers, _ = audited(np.full((2, 1000), 0.99), 0.99)
     assert audit.outcome == "proved"
-    assert answers < 100
-    assert audit.vouch(PROMISE).sum() > 1990
+    assert answers < 180
+    assert vouched_rows(audit, PROMISE).sum() > 1990
+
+
+def test_it_aims_near_the_promise_and_offers_to_go_on():
+    chances = np.linspace(0.995, 0.7, 6000)[None]
+    audit, answers, right = audited(chances, chances)
+    delivered, (further, gain) = vouched_rows(audit, PROMISE), audit.offer
+    assert answers < 450
+    assert right[delivered].mean() < 0.96
+    longer, more = carry_out(
+        replace(audit, budget=audit.going_on()), right, np.random.default_rng(0)
+    )
+    assert 0 < more <= 1.5 * further + 50
+    assert vouched_rows(longer, PROMISE).sum() > delivered.sum() + gain / 2
 
 
 def test_bad_tags_are_given_up_soon():
     audit, answers, _ = audited(np.full((2, 1000), 0.97), 0.6)
     assert audit.outcome == "out_of_reach"
-    assert audit.vouch(PROMISE) is None
+    assert vouched_rows(audit, PROMISE) is None
     assert answers < 250
 
 
@@ -151,38 +164,38 @@ def test_a_promise_that_no_answers_could_prove_is_out_of_reach_at_once():
     audit = Audit.begin(Promise(0.999, 0.95), 1, freeze(np.full((1, 411), 0.99)))
     assert audit.outcome == "out_of_reach"
     all_confirmed = audit.with_answers(np.arange(411), np.full(411, PRESENT))
-    assert all_confirmed.vouch(audit.promise) is None
+    assert vouched_rows(all_confirmed, audit.promise) is None
 
 
 def test_an_audit_of_no_tags_is_out_of_reach():
     audit = Audit.begin(PROMISE, 1, freeze(np.zeros((1, 5))))
-    assert (audit.outcome, len(audit.next_round(12))) == ("out_of_reach", 0)
+    assert (audit.outcome, len(next_rows(audit))) == ("out_of_reach", 0)
 
 
 def test_an_overconfident_model_gets_the_part_that_is_good_enough():
     stated = np.linspace(0.999, 0.9, 2000)[None]
     audit, _, right = audited(stated, np.where(np.arange(2000) < 1000, 0.995, 0.5))
-    assert audit.vouch(PROMISE).sum() > 800
-    assert right[audit.vouch(PROMISE)].mean() >= 0.9
+    assert vouched_rows(audit, PROMISE).sum() > 800
+    assert right[vouched_rows(audit, PROMISE)].mean() >= 0.9
 
 
 def test_one_bad_concept_hides_in_a_whole_delivery_but_falls_out_of_one_for_each_concept():
     stated = np.where(np.arange(3000) < [[3000], [100]], 0.98, 0)
     true = np.array([[0.995], [0.5]])
     whole, _, right = audited(stated, true)
-    vouched = whole.vouch(PROMISE)
+    vouched = vouched_rows(whole, PROMISE)
     assert right[vouched & (whole.tags.concepts == 1)].mean() < 0.9 <= right[vouched].mean()
-    assert whole.vouch(EACH_CONCEPT) is None
+    assert vouched_rows(whole, EACH_CONCEPT) is None
     each, _, _ = audited(stated, true, EACH_CONCEPT)
     assert each.outcome == "proved"
-    assert set(each.tags.concepts[each.vouch(EACH_CONCEPT)]) == {0}
+    assert set(each.tags.concepts[vouched_rows(each, EACH_CONCEPT)]) == {0}
 
 
 def test_an_audit_vouches_for_less_but_not_for_more_and_not_before_its_answers():
     audit, _, _ = audited(np.full((1, 2000), 0.98), 0.98)
-    assert audit.vouch(Promise(0.8, 0.9)).sum() >= audit.vouch(PROMISE).sum()
-    assert audit.vouch(Promise(0.99, 0.95)) is None
-    assert Audit.begin(PROMISE, 1, audit.tags).vouch(PROMISE) is None
+    assert vouched_rows(audit, Promise(0.8, 0.9)).sum() >= vouched_rows(audit, PROMISE).sum()
+    assert vouched_rows(audit, Promise(0.99, 0.95)) is None
+    assert vouched_rows(Audit.begin(PROMISE, 1, audit.tags), PROMISE) is None
 
 
 def test_a_proof_outlasts_the_removal_of_any_one_tag():
@@ -190,25 +203,25 @@ def test_a_proof_outlasts_the_removal_of_any_one_tag():
     for row in range(100):
         corrected = replace(audit, removed=np.arange(100) == row)
         assert corrected.outcome == "proved"
-        assert corrected.vouch(PROMISE).tolist() == (~corrected.removed).tolist()
+        assert vouched_rows(corrected, PROMISE).tolist() == (~corrected.removed).tolist()
 
 
 @pytest.mark.parametrize("promise", [PROMISE, Promise(0.8, 0.9)])
 @pytest.mark.parametrize("seed", range(10))
 def test_a_proof_with_errors_outlasts_the_removal_of_tags_that_it_confirmed(promise, seed):
     audit, _, _ = audited(np.full((1, 400), 0.96), 0.96, promise, seed)
-    delivered = audit.vouch(promise)
+    delivered = vouched_rows(audit, promise)
     removed = np.isin(np.arange(400), np.flatnonzero(delivered & (audit.verdicts == PRESENT))[:2])
     corrected = replace(audit, removed=removed)
     assert corrected.outcome == "proved"
-    assert corrected.vouch(promise).tolist() == (delivered & ~removed).tolist()
+    assert vouched_rows(corrected, promise).tolist() == (delivered & ~removed).tolist()
 
 
 def test_the_other_concepts_are_proved_once_one_is_gone():
     audit = Audit.begin(PROMISE, 1, freeze(np.full((2, 500), 0.99)))
     is_gone = audit.tags.concepts == 0
     audit, _ = carry_out(replace(audit, removed=is_gone), np.ones(1000), np.random.default_rng(0))
-    assert audit.vouch(PROMISE).tolist() == (~is_gone).tolist()
+    assert vouched_rows(audit, PROMISE).tolist() == (~is_gone).tolist()
 
 
 def test_deleting_most_right_tags_undoes_a_proof():
@@ -216,12 +229,12 @@ def test_deleting_most_right_tags_undoes_a_proof():
     assert audit.outcome == "proved"
     deleted = right & (np.arange(2000) % 5 > 0)
     assert right[~deleted].mean() < 0.9
-    assert replace(audit, removed=deleted).vouch(PROMISE) is None
+    assert vouched_rows(replace(audit, removed=deleted), PROMISE) is None
 
 
 def test_removing_what_the_auditors_denied_proves_nothing():
     audit, _, _ = audited(np.full((1, 2000), 0.97), 0.8)
-    assert replace(audit, removed=audit.verdicts == ABSENT).vouch(PROMISE) is None
+    assert vouched_rows(replace(audit, removed=audit.verdicts == ABSENT), PROMISE) is None
 
 
 def test_a_parent_is_frozen_ahead_of_its_kind():

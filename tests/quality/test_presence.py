@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from search_or_label.papers.kennedy.indicators import read_indicators
 from search_or_label.papers.kennedy.rough_tags import read_tags
 from search_or_label.quality.presence import estimate_precision, expected_precision
-from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.quality.probe import PROBE_SIZE, draw_probe
 from search_or_label.ranking import average_precision
 from tests.quality.rankings import Ranked
 
@@ -30,7 +30,9 @@ def test_the_estimate_is_free_of_the_bias_of_the_judged_photos(chosen):
         ranked = Ranked.draw(seed, photos=3000, search=1.5)
         scores = ranked.scores["search"]
         order = (
-            probe_order(ranked.scores, ranked.keys) if chosen == "probe" else (-scores).argsort()
+            draw_probe(ranked.scores, ranked.keys, None).items
+            if chosen == "probe"
+            else (-scores).argsort()
         )
         judged = order[:PROBE_SIZE]
         found = estimate_precision(ranked.scores, ranked.evidence(judged))["search"]
@@ -45,7 +47,7 @@ def test_the_estimate_is_free_of_the_bias_of_the_judged_photos(chosen):
 
 def test_a_collection_too_large_to_draw_whole_is_estimated_as_well():
     ranked = Ranked.draw(0, photos=100_000, prevalence=0.1, search=2)
-    judged = probe_order(ranked.scores, ranked.keys)[:1000]
+    judged = draw_probe(ranked.scores, ranked.keys, None).items[:1000]
     found = estimate_precision(ranked.scores, ranked.evidence(judged))["search"]
     assert found.value == pytest.approx(ranked.ap("search"), abs=0.07)
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.quality.probe import draw_probe
 from tests.quality.rankings import Ranked
 
 
@@ -11,14 +11,14 @@ def test_each_doubling_of_depth_gets_the_same_share_of_the_questions():
     scores, rng, asked = {"search": -np.arange(20_000.0)}, np.random.default_rng(1), []
     for _ in range(50):
         keys = rng.integers(2**64, size=20_000, dtype=np.uint64)
-        asked += probe_order(scores, keys)[:PROBE_SIZE].tolist()
+        asked += draw_probe(scores, keys).items.tolist()
     counts, _ = np.histogram(asked, [1000, 2000, 4000, 8000, 16_000])
     assert counts == pytest.approx([counts.mean()] * 4, rel=0.1)
 
 
 def test_the_probe_favours_the_top_and_still_reaches_the_bottom():
     ranked = Ranked.draw(0, search=2)
-    asked = probe_order(ranked.scores, ranked.keys)[:PROBE_SIZE]
+    asked = draw_probe(ranked.scores, ranked.keys).items
     assert ranked.present[asked].mean() > 5 * ranked.present.mean()
     assert (ranked.scores["search"][asked] < np.median(ranked.scores["search"])).sum() >= 10
 
@@ -28,7 +28,7 @@ def test_the_order_ignores_row_order_and_the_models_that_learn_from_labels(seed,
     ranked = Ranked.draw(seed, photos, search=1, annotation=2)
     tied = ranked.scores["search"].round(1)
     shuffle = np.random.default_rng(seed).permutation(photos)
-    order = probe_order(ranked.scores | {"search": tied}, ranked.keys)
-    assert list(shuffle[probe_order({"search": tied[shuffle]}, ranked.keys[shuffle])]) == list(
-        order
-    )
+    order = draw_probe(ranked.scores | {"search": tied}, ranked.keys, None).items
+    assert list(
+        shuffle[draw_probe({"search": tied[shuffle]}, ranked.keys[shuffle], None).items]
+    ) == list(order)

@@ -132,11 +132,11 @@ def test_later_labels_runs_and_photos_leave_an_audit_standing(trained, export):
 
 def test_the_page_the_terminal_and_the_statement_give_the_same_words(trained, export):
     with trained.serve() as client:
-        client.write("audit", **PROMISE._asdict())
+        client.write("audit", **PROMISE.given)
         client.work()
         words = client.task()["detail"]
         assert client.read("quality")["overview"]["proof"] == words
-        assert client.write("export", **PROMISE._asdict())["proof"] == words
+        assert client.write("export", **PROMISE.given)["proof"] == words
     assert words in export(*OPTIONS)
     assert words in statement_of(trained)
     stated = re.match(
@@ -147,11 +147,11 @@ def test_the_page_the_terminal_and_the_statement_give_the_same_words(trained, ex
 
 def test_an_unfinished_audit_resumes_after_a_restart_unless_it_was_left(trained):
     with trained.serve() as client:
-        client.write("audit", **PROMISE._asdict())
+        client.write("audit", **PROMISE.given)
         client.work(most=1)
         on_the_screen = client.task()
     with trained.serve() as client:
-        assert client.read("study")["promise"] == PROMISE._asdict()
+        assert client.read("study")["promise"] == PROMISE.given
         assert client.task() == on_the_screen
         assert "under way" in client.read("quality")["overview"]["audit"]["report"]
         client.write("audit", "DELETE")
@@ -167,7 +167,7 @@ def test_a_restart_resumes_the_audit_that_was_in_hand(trained):
     for promise in (PROMISE, other, PROMISE):
         assert audit(trained, promise, most=1)[1]["purpose"] == "audit"
     with trained.serve() as client:
-        assert client.read("study")["promise"] == PROMISE._asdict()
+        assert client.read("study")["promise"] == PROMISE.given
 
 
 @pytest.mark.parametrize("fate", ["edited", "renamed and deleted"])
@@ -192,7 +192,7 @@ def test_an_auditors_denial_outranks_an_earlier_review(trained):
     with trained.serve() as client:
         found = client.read("tags", concept="sun")["images"]
         client.write("labels", annotator="bob", concept="sun", present=found)
-        client.write("audit", **PROMISE._asdict())
+        client.write("audit", **PROMISE.given)
         while (task := client.task())["concept"] != "sun":
             client.answer(task)
         client.answer(task, [])

@@ -6,12 +6,12 @@ every correction, import and undo, and a restart loses nothing.
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from search_or_label.arrays import NOT_JUDGED, Bools, Floats, Ints
-from search_or_label.asking.tasks import BrowseTask, even_pages
+from search_or_label.asking.tasks import BrowseTask, drawn_pages
 from search_or_label.asking.value import Pool, shortlist, varied
 from search_or_label.labels.annotators import has_proved_itself
 from search_or_label.labels.answers import LABELS_FILE
@@ -19,8 +19,9 @@ from search_or_label.labels.stacks import one_per_stack, with_stacks
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.models.evidence import FREE_MODELS
 from search_or_label.quality.batches import FEWEST_CHECKS
+from search_or_label.quality.drawing import draw, uniform
 from search_or_label.quality.outlook import LEAST_GAIN_PER_HOUR, F1Terms, seconds_to_answer
-from search_or_label.quality.probe import PROBE_SIZE, probe_order, uniform
+from search_or_label.quality.probe import PROBE_SIZE, draw_probe
 from search_or_label.quality.tags import Tags
 
 PAGE_SIZE = 24
@@ -100,13 +101,11 @@ class BudgetPolicy:
             return []
         described = np.flatnonzero(one_per_stack(self._stacks, self.tags.model.frames.described))
         scores = {name: all_[described] for name, all_ in self.tags.model[concept].scores.items()}
-        probe = described[probe_order(scores, self.tags.keys[described])[:size]]
-        unasked = probe[self._open(concept)[probe]]
-        return (
-            even_pages(concept, unasked, self.page_size)
-            if len(unasked) >= _FEWEST_ON_A_PROBE_PAGE
-            else []
-        )
+        rows, chances = draw_probe(scores, self.tags.keys[described], size)
+        is_open = self._open(concept)[described[rows]]
+        if is_open.sum() < _FEWEST_ON_A_PROBE_PAGE:
+            return []
+        return drawn_pages(concept, described[rows][is_open], chances[is_open], self.page_size)
 
     @property
     def _stacks(self) -> Ints:
@@ -123,8 +122,9 @@ class BudgetPolicy:
         photos = np.flatnonzero(one_per_stack(self._stacks, doubted & ~in_hand))
         if not len(photos) or np.sum(doubted & in_hand) >= FEWEST_CHECKS:
             return []
-        drawn = photos[np.argsort(uniform(self.tags.keys[photos]), kind="stable")[: self.page_size]]
-        return [BrowseTask(concept, tuple(drawn.tolist()), checks_batches=True)]
+        rows, chances = draw(np.ones(len(photos)), uniform(self.tags.keys[photos]), self.page_size)
+        (page,) = drawn_pages(concept, photos[rows], chances, self.page_size)
+        return [replace(page, checks_batches=True)]
 
     def _share_to_explore(self, concept: int, chances: Floats) -> float:
         """How much of a round goes to photos of other kinds than the model would ask about."""

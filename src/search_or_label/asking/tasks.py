@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from search_or_label.arrays import Ints
+from search_or_label.arrays import Floats, Ints
 from search_or_label.library.boxes import Box
 
 
@@ -22,6 +22,8 @@ class BrowseTask:
     """For the images in which the concept would be too small to see, the part to show."""
     checks_batches: bool = field(default=False, compare=False)
     """Its images are a random few of those that batches have decided."""
+    chances: Mapping[int, float] = field(default_factory=dict, compare=False)
+    """If its images are part of a random sample, the chance that each had of being drawn."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Answer:
     annotator: str = ""
 
 
-def even_pages(concept: int, photos: Ints, most: int) -> list[BrowseTask]:
-    """Share photos out among as few pages as hold them, so that the last is no leftover."""
-    pages = np.array_split(photos, math.ceil(len(photos) / most))
-    return [BrowseTask(concept, tuple(page.tolist())) for page in pages]
+def drawn_pages(concept: int, photos: Ints, chances: Floats, most: int) -> list[BrowseTask]:
+    """Share a sample out among as few pages as hold it, so that the last is no leftover."""
+    pages = np.array_split(np.arange(len(photos)), math.ceil(len(photos) / most))
+    drawn = (dict(zip(photos[p].tolist(), chances[p].tolist(), strict=True)) for p in pages)
+    return [BrowseTask(concept, tuple(page), chances=page) for page in drawn]

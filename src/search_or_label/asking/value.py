@@ -20,8 +20,8 @@ from search_or_label.labels.annotators import Rates
 from search_or_label.labels.timing import Timings
 from search_or_label.models.linear import sigmoid
 from search_or_label.quality.decisions import ConceptTags
+from search_or_label.quality.drawing import uniform
 from search_or_label.quality.outlook import F1Terms, seconds_to_answer
-from search_or_label.quality.probe import uniform
 from search_or_label.quality.tags import Tags
 from search_or_label.sampling import sample
 

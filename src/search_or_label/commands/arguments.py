@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from search_or_label.formats import EXPORT_NAMES
@@ -19,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Tag a large photo collection for the fewest hours of human work.",
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for define in (_open, _init, _suggest, _run, _label, _find, _import_, _export, _tag):
+    for define in (_open, _init, _suggest, _run, _label, _find, _count, _import_, _export, _tag):
         module, about = define.__name__[1:], define.__doc__
         # An abbreviation would stop working once a later release adds a similar flag.
         command = commands.add_parser(
@@ -96,7 +97,7 @@ def _spaces(parser: argparse.ArgumentParser) -> None:
 
 def _suggest(parser: argparse.ArgumentParser) -> None:
     """Print the subjects that the photos show, the commonest first. It needs no concept."""
-    parser.add_argument("--limit", type=_count, metavar="N", help="default: all")
+    parser.add_argument("--limit", type=_positive, metavar="N", help="default: all")
 
 
 def _run(parser: argparse.ArgumentParser) -> None:
@@ -108,15 +109,27 @@ def _label(parser: argparse.ArgumentParser) -> None:
     """Open the labelling page."""
     parser.add_argument(
         "--goal",
-        choices=["model", "complete", "audit"],
+        choices=["model", "complete", "audit", "count"],
         help="spend budget_hours on better tags, check every label, or judge the random sample "
-        "that a promise of precision needs (default: an unfinished audit, else model)",
+        "that a promise or a count needs (default: an unfinished audit, else model)",
     )
     parser.add_argument(
         "--method",
         help="how --goal complete proceeds: hybrid (the default), tag, browse or hybrid_paper",
     )
-    _promise(parser, "what --goal audit is to prove (default: 0.95)")
+    _promise(parser, "what --goal audit is to prove (default: 0.95, unless --recall is given)")
+    parser.add_argument(
+        "--concept",
+        action="append",
+        metavar="NAME",
+        help="what --goal count counts: a concept, or a query over several",
+    )
+    parser.add_argument(
+        "--within",
+        type=_share,
+        metavar="SHARE",
+        help="--goal count ends once the interval is this near to the count (default: 0.1)",
+    )
     parser.add_argument("--port", type=_port, metavar="P", help="default: 8765, or any free port")
     parser.add_argument(
         "--host",
@@ -140,6 +153,17 @@ def _find(parser: argparse.ArgumentParser) -> None:
     _where(parser)
     parser.add_argument(
         "--limit", type=int, metavar="N", help="default: 50, but all for --where alone"
+    )
+
+
+def _count(parser: argparse.ArgumentParser) -> None:
+    """Say how many photos match a query, with a 95 percent interval."""
+    parser.add_argument("query", nargs="+", metavar="QUERY", help="such as: deer and date:2024")
+    parser.add_argument(
+        "--by", choices=["folder", "year", "month"], type=str.lower, help="a row for each"
+    )
+    parser.add_argument(
+        "--out", type=typed_path, metavar="TABLE", help="a CSV or Parquet file (default: print it)"
     )
 
 
@@ -264,10 +288,16 @@ def _tag(parser: argparse.ArgumentParser) -> None:
 def _promise(parser: argparse.ArgumentParser, about_precision: str) -> None:
     parser.add_argument("--precision", type=float, metavar="P", help=about_precision)
     parser.add_argument(
+        "--recall",
+        type=float,
+        metavar="R",
+        help="promise that the tags have at least this share of the photos that deserve them",
+    )
+    parser.add_argument(
         "--confidence",
         type=float,
         metavar="C",
-        help="such as 0.95: makes the precision a promise, which an audit must back",
+        help="such as 0.95: makes the precision or recall a promise, which an audit must back",
     )
     parser.add_argument(
         "--each-concept",
@@ -276,10 +306,17 @@ def _promise(parser: argparse.ArgumentParser, about_precision: str) -> None:
     )
 
 
-def _count(text: str) -> int:
+def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError("must be a whole number, 1 or more")
     return int(text)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (share := float(text.rstrip("%")) / (100 if text.endswith("%") else 1)) < 1:
+            return share
+    raise argparse.ArgumentTypeError("must lie between 0 and 1, as in 0.1")
 
 
 def _port(text: str) -> int:

@@ -28,6 +28,7 @@ def execute(arguments: argparse.Namespace) -> None:
         dict(arguments.threshold),
         arguments.confidence,
         each_concept=arguments.each_concept,
+        recall=arguments.recall,
     )
     files = UserFiles(layout, config)
     subset = Subset(where=arguments.where) if (arguments.where or "").strip() else None
@@ -42,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> None:
         kind, out = _merge_target(arguments, files)
     else:
         kind, out = _format_and_path(arguments, layout, selection=bool(subset))
-    if arguments.confidence and kind in {"labels", "model"}:
+    if (arguments.confidence or arguments.recall) and kind in {"labels", "model"}:
         raise StudyError(f"A promise is about this study's tags, so --format {kind} takes none.")
     warn(rival_notices(layout, arguments.config))
     order = Order(kind, out, arguments.changed, arguments.merge, subset)

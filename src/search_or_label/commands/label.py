@@ -2,6 +2,7 @@
 
 import argparse
 import secrets
+import shlex
 import threading
 import webbrowser
 from contextlib import suppress
@@ -9,10 +10,12 @@ from typing import Literal
 
 from search_or_label.errors import StudyError
 from search_or_label.layout import Layout
+from search_or_label.library.queries import quoted
 from search_or_label.papers.yan.methods import METHODS
-from search_or_label.quality.promises import promise_options
+from search_or_label.quality.deliveries import promise_options
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
+from search_or_label.study.counting import USUAL_WIDTH
 from search_or_label.study.outline import rival_notices
 from search_or_label.terminal import command_line, warn
 from search_or_label.workbench.access import Access
@@ -20,6 +23,7 @@ from search_or_label.workbench.app import create_app
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Aim
 from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_count import CountGoal
 from search_or_label.workbench.server import create_server, link, listen, local_address
 
 _USUAL = 0.95
@@ -48,7 +52,7 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
             f"Each answer is saved in {layout.label_store} at once. Press Ctrl-C to stop.",
             flush=True,
         )
-        if isinstance(goal := bench.dispatcher.goal, AuditGoal):
+        if isinstance(goal := bench.dispatcher.goal, AuditGoal | CountGoal):
             print(goal.report(bench.snapshot()), flush=True)
         if start == "label" and (reading := bench.folder.reading):
             warn(filter(None, [bench.folder.trouble, *reading.pending]))
@@ -62,6 +66,9 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
 
 def _parting_words(bench: Workbench) -> str:
     goal = bench.dispatcher.goal
+    if isinstance(goal, CountGoal):
+        command = command_line("count", bench.file, options=shlex.quote(goal.query))
+        return f"{goal.report(bench.snapshot())} `{command} --by folder` breaks it down."
     if not isinstance(goal, AuditGoal):
         return f"`{command_line('export', bench.file)}` writes the tags."
     snapshot = bench.snapshot()
@@ -78,14 +85,29 @@ def aim_of(arguments: argparse.Namespace, settings: ExportSettings) -> Aim:
         raise StudyError(
             f"--method goes with --goal complete; --goal {arguments.goal or 'model'} only browses."
         )
+    if (arguments.goal == "count") != bool(arguments.concept) or (
+        arguments.within and not arguments.concept
+    ):
+        raise StudyError("--goal count needs --concept NAME. That and --within go with no other.")
     if arguments.goal == "audit":
-        usual = settings.overruled(settings.precision or _USUAL, {}, settings.confidence or _USUAL)
-        given = usual.overruled(
-            arguments.precision, {}, arguments.confidence, each_concept=arguments.each_concept
+        precision = settings.precision or (None if arguments.recall or settings.recall else _USUAL)
+        given = settings.overruled(
+            precision if arguments.precision is None else arguments.precision,
+            {},
+            (settings.confidence or _USUAL)
+            if arguments.confidence is None
+            else arguments.confidence,
+            each_concept=arguments.each_concept,
+            recall=arguments.recall,
         )
         return Aim(promise=given.promise)
-    if arguments.precision or arguments.confidence or arguments.each_concept:
-        raise StudyError("--precision, --confidence and --each-concept go with --goal audit.")
+    if arguments.precision or arguments.recall or arguments.confidence or arguments.each_concept:
+        raise StudyError(
+            "--precision, --recall, --confidence and --each-concept go with --goal audit."
+        )
+    if names := arguments.concept:
+        query = " or ".join(map(quoted, names)) if len(names) > 1 else names[0]
+        return Aim(count=(query, arguments.within or USUAL_WIDTH))
     if arguments.goal != "complete":
         return Aim(resumes_audit=arguments.goal is None)
     if (method := arguments.method or "hybrid") not in METHODS:

@@ -24,12 +24,18 @@ Purpose = Literal[
     "retracted",
     "batch",
     "check",
+    "count",
 ]
 
 BATCH: Purpose = "batch"
 """The purpose of a selection that was tagged or untagged as a whole."""
 CHECK: Purpose = "check"
 """That of a page of a batch's photos, drawn at random."""
+
+COUNT: Purpose = "count"
+
+SAMPLED: tuple[Purpose, ...] = ("audit", COUNT)
+"""The tasks whose every photo needs an answer of its own, whatever is known of its burst."""
 
 BUDGETED: tuple[Purpose, ...] = ("probe", "model", CHECK)
 """The tasks whose time counts against `budget_hours`."""
@@ -124,6 +130,21 @@ class AuditRecord(NamedTuple):
     """Its sample: a task, an image in it, and the row of the frozen tag that this stands for."""
 
 
+class StageRecord(NamedTuple):
+    """One stage of a count's sample. Its answers are judgements like any others."""
+
+    concepts: Sequence[str]
+    pictures: bytes
+    """The `picture_keys` of the photos that there were, which its sample numbers."""
+    sample: bytes
+    number: int = 0
+    at: str = ""
+
+    @property
+    def identity(self) -> tuple[int, str]:
+        return self.number, self.at
+
+
 ANSWER_COLUMNS = {
     "answer": "int64",
     "task": "str",
@@ -157,6 +178,7 @@ class Version(NamedTuple):
     last_content: str = ""
     audit_rows: int = 0
     last_reversal: str = ""
+    stages: int = 0
 
 
 @dataclass(frozen=True)
@@ -166,13 +188,14 @@ class Record:
     Attributes:
         answers: A row for each standing judgement, oldest first, with the `ANSWER_COLUMNS`.
         tasks: Those that people answered on the page, by id, in order. Time that was undone counts.
-        audits: Oldest first.
+        audits, stages: Oldest first.
     """
 
     version: Version = field(default_factory=Version)
     answers: pd.DataFrame = field(default_factory=answer_table)
     tasks: Mapping[str, TimedTask] = field(default_factory=dict)
     audits: Sequence[AuditRecord] = ()
+    stages: Sequence[StageRecord] = ()
 
     def seconds_spent(self, purposes: Collection[str]) -> float:
         return sum(task.seconds for task in self.tasks.values() if task.purpose in purposes)

@@ -25,7 +25,15 @@ from numpy.typing import NDArray
 from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT, Bools, Floats, Ints, States
 from search_or_label.labels.answers import LABELS_FILE, Answers
 from search_or_label.labels.batches import BatchRows, lots_of
-from search_or_label.labels.records import BATCH, BUDGETED, CHECK, CORRECTION, FOR_STACKS
+from search_or_label.labels.records import (
+    BATCH,
+    BUDGETED,
+    CHECK,
+    CORRECTION,
+    COUNT,
+    FOR_STACKS,
+    SAMPLED,
+)
 from search_or_label.labels.stacks import no_photos, one_per_stack, stack_mates, stack_sizes
 from search_or_label.library.boxes import BoxedAnswers
 from search_or_label.library.finder import PhotoFinder
@@ -35,7 +43,7 @@ LISTED, EXAMPLE = "file", "example"
 
 REVIEWS = ("review", CORRECTION, EXAMPLE, CHECK)
 
-_OF_ONE_SHOT = (CORRECTION, EXAMPLE, CHECK, "audit")
+_OF_ONE_SHOT = (CORRECTION, EXAMPLE, CHECK, *SAMPLED)
 _FEWEST_NEGATIVES = 5
 """A list with fewer, and with more positives than negatives, is a list of positives."""
 _CORRECTIONS_WORTH_PAGES = 20
@@ -209,7 +217,7 @@ class ConceptLabels:
     @property
     def has_ranked_photos(self) -> bool:
         """Whether a model picked some. `--goal complete` finishes photos in random order."""
-        return not self.purposes.isdisjoint(BUDGETED)
+        return not self.purposes.isdisjoint((*BUDGETED, COUNT))
 
     @property
     def has_chosen_photos(self) -> bool:

@@ -25,6 +25,7 @@ from search_or_label.labels.records import (
     Version,
     answer_table,
 )
+from search_or_label.labels.sample_log import SampleLog
 from search_or_label.labels.store_file import (
     WITH_ACTIONS,
     WITH_AUDITS,
@@ -36,7 +37,6 @@ from search_or_label.labels.store_file import (
 )
 from search_or_label.library.boxes import Box
 from search_or_label.library.library import Photo
-from search_or_label.settings.study import Promise
 
 _TASKS_PER_READ = 200
 """A reader holds up whoever writes, so it lets go this often."""
@@ -53,9 +53,6 @@ _FIRST_FORMATS: dict[str, int] = {
 _TASK_COLUMNS = "task, annotator, purpose, method, mode, content"
 _CONTENT = "task || coalesce(digest, '')"
 """Tells an answer from any other that a copy of the store could have under its number."""
-_AUDIT_COLUMNS = "precision, confidence, each_concept, attempt, fingerprint, tags"
-_ADD_AUDIT_QUESTION = "INSERT INTO audit_questions VALUES (?, ?, ?, ?)"
-_ADD_AUDIT_SUBJECTS = "INSERT INTO audit_subjects VALUES (?, ?)"
 _QUESTIONS = f"SELECT {_TASK_COLUMNS} FROM tasks"
 _GIVEN = """WITH given AS (
     SELECT json_extract(value, '$[0][0]') AS image, json_extract(value, '$[0][1]') AS pixels,
@@ -70,6 +67,7 @@ class LabelStore:
     def __init__(self, path: Path) -> None:
         self._file = StoreFile(path)
         self.actions, self.identities = ActionLog(self._file), Identities(self._file)
+        self.samples = SampleLog(self._file)
 
     def __enter__(self) -> Self:
         return self
@@ -78,18 +76,22 @@ class LabelStore:
         self._file.close()
 
     def ask(
-        self, question: Question, audit: int | None = None, tags: Mapping[str, int] | None = None
+        self,
+        question: Question,
+        chances: Mapping[str, float] | None = None,
+        audited: tuple[int, Mapping[str, int]] | None = None,
     ) -> None:
         """Note a task before it is shown, so that its answer is understood after a restart.
 
-        If it is part of the sample of an `audit`, `tags` has the frozen tag of each of its images.
+        Args:
+            chances: If it is part of a random sample, that with which each image was drawn.
+            audited: If that is an audit's: its number, and each image's frozen tag.
         """
         content = vars(question).copy()
         columns = [content.pop(name) for name in ("id", "annotator", "purpose", "method", "mode")]
         with self._file.transaction():
             self._add_task(*columns, json.dumps(content))
-            for image, tag in (tags or {}).items():
-                self._file.run(_ADD_AUDIT_QUESTION, audit, question.id, image, tag)
+            self.samples.add_draws(question.id, chances or {}, audited)
 
     def answer(
         self,
@@ -217,31 +219,9 @@ class LabelStore:
             timed = self._timed_tasks(since, until)
             tasks = {task: known for task, known in tasks.items() if task not in timed} | timed
         has_same_audits = version.audit_rows == earlier.version.audit_rows
-        return Record(
-            version, answers, tasks, earlier.audits if has_same_audits else self._audits()
-        )
-
-    def next_attempt(self) -> int:
-        """The `attempt` of an audit that would begin now."""
-        if self._file.format_version < WITH_AUDITS:
-            return 1
-        return self._file.run(
-            """SELECT coalesce(max(attempt), 0) + 1 FROM audits WHERE after_answer < (
-                SELECT max(answer) FROM answers JOIN tasks USING (task) WHERE purpose = 'audit')"""
-        )[0][0]
-
-    def add_audit(self, audit: AuditRecord) -> int:
-        """Return its number."""
-        with self._file.transaction():
-            self._file.upgrade(WITH_LASTING_AUDITS)
-            self._file.run(
-                f"""INSERT INTO audits ({_AUDIT_COLUMNS}, after_answer)
-                SELECT ?, ?, ?, ?, ?, ?, coalesce(max(answer), 0) FROM answers""",
-                *(*audit.promise, audit.attempt, audit.fingerprint, audit.tags),
-            )
-            ((number,),) = self._file.run("SELECT last_insert_rowid()")
-            self._file.run(_ADD_AUDIT_SUBJECTS, number, audit.subjects)
-        return number
+        audits = earlier.audits if has_same_audits else self.samples.audits()
+        stages = earlier.stages if version.stages == earlier.version.stages else None
+        return Record(version, answers, tasks, audits, stages or self.samples.stages())
 
     @property
     def has_unnamed_audits(self) -> bool:
@@ -261,13 +241,11 @@ class LabelStore:
             self._file.upgrade(WITH_LASTING_AUDITS)
             last = self._version().last_answer
             answers = self._answers(self._changed_tasks(Version())).query("purpose == 'audit'")
-            audits = self._audits(unnamed=True)
+            audits = self.samples.audits(unnamed=True)
             ends = [*(audit.after_answer for audit in audits), last][1:]
             for audit, end in zip(audits, ends, strict=True):
                 if named := name(audit, answers[answers["answer"] <= end]):
-                    self._file.run(_ADD_AUDIT_SUBJECTS, audit.number, named.subjects)
-                    for question in named.questions:
-                        self._file.run(_ADD_AUDIT_QUESTION, audit.number, *question)
+                    self.samples.name_audit(named)
 
     def _version(self) -> Version:
         last = self._file.run(
@@ -277,7 +255,7 @@ class LabelStore:
         if self._file.format_version < WITH_LASTING_AUDITS:
             return version
         rows = self._file.run("SELECT count() + (SELECT count() FROM audit_questions) FROM audits")
-        version = version._replace(audit_rows=rows[0][0])
+        version = version._replace(audit_rows=rows[0][0], stages=self.samples.last_stage())
         if self._file.format_version < WITH_ACTIONS:
             return version
         last = self._file.run("SELECT reversal FROM reversals ORDER BY number DESC LIMIT 1")
@@ -349,23 +327,6 @@ class LabelStore:
             *(since, until),
         )
         return {task: TimedTask(*columns) for _, task, *columns in rows}
-
-    def _audits(self, *, unnamed: bool = False) -> list[AuditRecord]:
-        """An audit that got no answer is replaced by the next, which has the same `attempt`."""
-        rows = self._file.run(
-            f"""SELECT {_AUDIT_COLUMNS}, subjects, audit, at, after_answer, (
-                SELECT json_group_array(json_array(task, image, tag)) FROM audit_questions
-                WHERE audit = audits.audit)
-            FROM audits LEFT JOIN audit_subjects USING (audit) WHERE (subjects IS NULL) = ?
-            AND audit IN (SELECT max(audit) FROM audits GROUP BY attempt) ORDER BY audit""",
-            unnamed,
-        )
-        audits = []
-        for precision, confidence, each_concept, *columns, asked in rows:
-            promise = Promise(precision, confidence, bool(each_concept))
-            questions = tuple(map(tuple, json.loads(asked)))
-            audits.append(AuditRecord(promise, *columns)._replace(questions=questions))
-        return audits
 
     def _add_task(self, task: str, annotator: str, purpose: str, *further: str) -> None:
         if purpose in _FIRST_FORMATS:

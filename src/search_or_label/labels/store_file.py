@@ -15,9 +15,9 @@ from typing import Any
 from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.locking import has_record_locks
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 WITH_MACHINES, WITH_AUDITS, WITH_LASTING_AUDITS, WITH_ACTIONS, WITH_BOXES = 2, 3, 4, 5, 6
-WITH_BATCHES = 7
+WITH_BATCHES, WITH_DRAWS = 7, 8
 
 _APPLICATION_ID = int.from_bytes(b"SoLb")
 _PATIENCE_SECONDS = 60
@@ -29,6 +29,7 @@ _ADDED_TABLES = {
     WITH_ACTIONS: ["actions", "action_answers", "reversals", "definitions"],
     WITH_BOXES: ["boxes"],
     WITH_BATCHES: [],
+    WITH_DRAWS: ["draws", "libraries", "count_stages"],
 }
 
 

@@ -293,7 +293,7 @@ def train_zero_shot(
             pooled = pooling(matches, best)
             scores = pooling(scores, against_rivals(best, clearest, rival_from))
             part["zero_shot.regions"] = np.array(pooling)
-        if is_listed := concept in names.listed and sighted.any():
+        if is_listed := concept in names.listed and bool(sighted.any()):
             part[LIKENESS] = likeness = names.likeness(concept, sighted)
             lost = lost_to_lookalikes(matches, rivals.winning, likeness[rivals.winners])
             scores = scores - lost

@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.quality.drawing import draw
 from search_or_label.settings.relations import Relations
 
 _LEAST_CHANCE = 0.25
 """A promise may have room for more than the usual tags, but not for what is likely just wrong."""
+_STEP, _STEPS_DOWN, _SMALLEST_CANDIDATE = 1.15, 24, 20
+"""These fix the candidates. To change one is to change every stored audit."""
 _TIE_BREAK = 1e-9
 """Puts a parent ahead of its kind, and is too small to move it past any other tag."""
 
@@ -43,6 +46,7 @@ class FrozenTags:
         undecided: Iterable[Bools],
         relations: Relations,
         rng: np.random.Generator,
+        for_recall_from: float | None = None,
     ) -> Self:
         """Rank the usual tags and the likeliest further ones, and draw their random order.
 
@@ -52,16 +56,21 @@ class FrozenTags:
             undecided: (concepts, photos) Where a further tag may be added.
             relations: Says which concepts are kinds of others.
             rng: Draws the order, which nobody may know beforehand.
+            for_recall_from: For a promise of recall, the least chance of a further tag. It may
+                then have tags that exclude each other.
         """
-        related = set(relations.members.tolist())
+        related = set() if for_recall_from else set(relations.members.tolist())
+        least = for_recall_from or _LEAST_CHANCE
         listed = [
-            np.flatnonzero(
-                usual if concept in related else usual | (free & (chance >= _LEAST_CHANCE))
-            )
+            np.flatnonzero(usual if concept in related else usual | (free & (chance >= least)))
             for concept, (usual, chance, free) in enumerate(
                 zip(tagged, chances, undecided, strict=True)
             )
         ]
+        for concept, is_kind in zip(relations.members, relations.implies.T, strict=True):
+            if for_recall_from and is_kind.sum() > 1:
+                of_kinds = [listed[kind] for kind in relations.members[is_kind]]
+                listed[concept] = np.unique(np.concatenate(of_kinds))
 
         def of_listed(arrays: Sequence[NDArray[Any]]) -> NDArray[Any]:
             return np.concatenate([arrays[c][photos] for c, photos in enumerate(listed)])
@@ -72,11 +81,17 @@ class FrozenTags:
             photos=np.concatenate(listed)[order],
             chances=of_listed(chances)[order],
             usual=of_listed(tagged)[order],
-            draws=rng.permutation(len(order)),
+            draws=np.argsort(draw(np.ones(len(order)), rng.random(len(order))).items),
         )
 
     def __len__(self) -> int:
         return len(self.photos)
+
+    def candidate_ends(self, steps_up: int, parts: int = 1) -> Ints:
+        """The lengths of the starts that could be delivered, from a thirtieth of the usual tags."""
+        steps = np.arange(-_STEPS_DOWN * parts, steps_up * parts + 1) / parts
+        sizes = (max(self.usual.sum(), 1) * _STEP**steps).round()
+        return np.unique(sizes.clip(min=_SMALLEST_CANDIDATE).clip(max=len(self))).astype(int)
 
     def rows(self, kept: Ints) -> Self:
         """A part of the list."""

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from search_or_label.quality.calibration import ENOUGH_TO_CHECK
+from search_or_label.quality.deliveries import promise_options
 from search_or_label.quality.estimates import Quality
 from search_or_label.quality.outlook import Step
 from search_or_label.quality.presence import Estimate
-from search_or_label.quality.promises import promise_options
 from search_or_label.settings.study import Promise
 from search_or_label.terminal import counted, enumerated, percent, roughly
 
@@ -151,7 +151,8 @@ def _advise(quality: pd.DataFrame, status: StudyStatus) -> Advice:
             return Advice(kind, text, "label")
     if promise := status.open_promise:
         time = roughly(60 * quality["minutes"].sum())
-        text = f"Audit a sample for {time}, to prove a precision of {promise.precision:g}."
+        aims = " and ".join(f"a {name} of {share:g}" for name, share in promise.halves.items())
+        text = f"Audit a sample for {time}, to prove {aims}."
         return Advice("audit", text, "label", f"--goal audit {promise_options(promise)}")
     if promise := status.proved_promise:
         text = "Export the tags that the audit vouches for."

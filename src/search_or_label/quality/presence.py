@@ -18,7 +18,8 @@ from search_or_label.arrays import NOT_JUDGED, PRESENT, Floats, Ints, Keys
 from search_or_label.labels.annotators import chance_given_answers
 from search_or_label.models.evidence import FREE_MODELS, Evidence, Scores
 from search_or_label.quality.calibration import fit_logistic
-from search_or_label.quality.probe import FEWEST_JUDGEMENTS, places, uniform
+from search_or_label.quality.drawing import uniform
+from search_or_label.quality.probe import FEWEST_JUDGEMENTS, places
 
 FEWEST_POSITIVES = 3
 """With fewer positives than this, an estimate of AP would be the prior's and not the labels'."""

@@ -1,14 +1,14 @@
 """The probe: a sample of the collection, with known probabilities, from which AP can be estimated.
 
-This is priority sampling (Duffield, Lund and Thorup, 2007). Each concept has one fixed order of
-the photos, and every start of that order is a valid sample. The order derives from the free models
-and the photos' keys, never from a label, so nothing about it has to be stored.
+Each concept has one fixed order of the photos, and every start of that order is a valid sample. The
+order derives from the free models and the photos' keys, never from a label, so it is not stored.
 """
 
 import numpy as np
 
 from search_or_label.arrays import Floats, Ints, Keys
 from search_or_label.models.evidence import FREE_MODELS, Scores
+from search_or_label.quality.drawing import Drawn, draw, uniform
 
 PROBE_SIZE = 150
 
@@ -19,9 +19,8 @@ _FLAT_TOP = 20
 """About this many of a ranking's first photos are equally likely to be asked about."""
 
 
-def probe_order(scores: Scores, keys: Keys) -> Ints:
-    """Return every row, in the order to ask about them. The first `PROBE_SIZE` are the probe."""
-    return np.argsort(uniform(keys) / _importance(scores, keys), kind="stable")
+def draw_probe(scores: Scores, keys: Keys, size: int | None = PROBE_SIZE) -> Drawn:
+    return draw(_importance(scores, keys), uniform(keys), size)
 
 
 def places(scores: Floats, keys: Keys) -> Ints:
@@ -38,8 +37,3 @@ def _importance(scores: Scores, keys: Keys) -> Floats:
     """
     shares = [1 / (places(scores[m], keys) + _FLAT_TOP) for m in FREE_MODELS if m in scores]
     return np.mean(shares, axis=0) if shares else np.ones(len(keys))
-
-
-def uniform(keys: Keys) -> Floats:
-    """Numbers in (0, 1], scrambled so as to be unrelated to the samples that models train on."""
-    return ((keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(11)) + 1) / 2.0**53

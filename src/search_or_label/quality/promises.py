@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -23,14 +22,13 @@ from search_or_label.labels.placing import NO_CONCEPT, Placer
 from search_or_label.labels.records import AuditRecord
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.library import Library
-from search_or_label.quality.audit import Audit, usual_answers
+from search_or_label.quality.audit import Audit, Round
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.frozen import FrozenTags
-from search_or_label.quality.thresholds import Cut
-from search_or_label.sampling import keys_of
+from search_or_label.quality.recall import MOST_PAIRS, Pairs, draw_pairs, least_chance_to_deliver
+from search_or_label.quality.samples import Known, Sample, picture_keys, places_today
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
-from search_or_label.terminal import counted, enumerated, exact_percent
 
 _MOST_NAMED = 8
 
@@ -76,8 +74,9 @@ class PlacedAudit:
     Attributes:
         concepts, photos: For each frozen tag, today's numbers, or -1 for what is gone.
         rows_by_concept: Which of the frozen tags each of those concepts has.
-        auditors: How many of its verdicts each has given.
+        auditors: How many answers each has given to it.
         newer_photos: How many have come since it began.
+        concepts_today, photos_today: The same numbers for each frozen concept and photo.
     """
 
     record: AuditRecord
@@ -87,6 +86,17 @@ class PlacedAudit:
     rows_by_concept: Mapping[int, Ints]
     auditors: Counter[str]
     newer_photos: int
+    concepts_today: Ints
+    photos_today: Ints
+
+    def next_round(self, fewest: int) -> Round:
+        """In today's numbers."""
+        concepts, photos, chances = self.audit.next_round(fewest)
+        return Round(self.concepts_today[concepts], self.photos_today[photos], chances)
+
+    @property
+    def answers(self) -> int:
+        return self.auditors.total()
 
     def count(self, chosen: Bools, concepts: int) -> Ints:
         """How many of the chosen frozen tags each of today's concepts has."""
@@ -104,71 +114,11 @@ class PlacedAudit:
         return self.rows_by_concept.get(concept, np.zeros(0, dtype=int))
 
 
-@dataclass(frozen=True)
-class Delivery:
-    """The tags for which an audit backs a promise. `vouched` has an entry for each frozen tag."""
+class Said(NamedTuple):
+    """By a concept's number: the photos of which people say that they lack it, and all they say."""
 
-    promise: Promise
-    placed: PlacedAudit
-    vouched: Bools
-
-    def applied(self, tags: ConceptTags, concept: int) -> ConceptTags:
-        """A concept's tags, with the delivered ones in place of today's."""
-        tagged = np.zeros_like(tags.tagged)
-        tagged[self.placed.photos_of(self.vouched, concept)] = True
-        lowest = float(tags.scores[tagged & tags.left_to_the_model].min(initial=np.inf))
-        return replace(tags, cut=Cut(lowest, f"promise {self.promise.precision:g}"), tagged=tagged)
-
-    def describe(self, names: Sequence[str], today: Sequence[Bools]) -> str:
-        """Say for how many tags the promise is proved, and what it leaves out.
-
-        Args:
-            names: Today's concepts.
-            today: For each of those, the photos that it would tag without a promise.
-        """
-        audit, promise = self.placed.audit, self.promise
-        usual = audit.tags.usual
-        kept = np.sum(self.vouched & usual)
-        scope = f"{kept:,} of the {usual.sum():,} tags that the audit began with"
-        if further := np.sum(self.vouched & ~usual):
-            scope += f", and {further:,} more that lay just below the cut"
-        each = " in each concept" if promise.each_concept else ""
-        return " ".join(
-            [
-                f"The promise is proved for {scope}: with {exact_percent(promise.confidence)} "
-                f"confidence, at least {exact_percent(promise.precision)} of those are "
-                f"right{each}.",
-                *self._fallen_out(names),
-                *self._changes_since(today),
-            ]
-        )
-
-    def _fallen_out(self, names: Sequence[str]) -> list[str]:
-        placed, audit = self.placed, self.placed.audit
-        had_tags = placed.count(audit.tags.usual & ~audit.removed, len(names)) > 0
-        has_none = had_tags & (placed.count(self.vouched, len(names)) == 0)
-        if not has_none.any():
-            return []
-        fallen = list(compress(names, has_none))
-        return [f"Out of reach, and left with no tags: {enumerated(fallen, _MOST_NAMED)}."]
-
-    def _changes_since(self, today: Sequence[Bools]) -> list[str]:
-        placed, audit = self.placed, self.placed.audit
-        # A further tag that is not delivered is as new to the user as one that was never frozen.
-        known = audit.tags.usual | self.vouched
-        newer_tags = sum(
-            int(tagged.sum() - tagged[placed.photos_of(known, concept)].sum())
-            for concept, tagged in enumerate(today)
-        )
-        sentences = []
-        newer = {"newer tag": newer_tags, "newer photo": placed.newer_photos}
-        if left_out := [counted(count, noun) for noun, count in newer.items() if count]:
-            sentences.append(f"It leaves out {' and '.join(left_out)}.")
-        if removed := int(np.sum(audit.removed & audit.tags.usual)):
-            sentences.append(f"Denied or deleted since the audit began: {counted(removed, 'tag')}.")
-        if audit.outcome == "open":
-            sentences.append("The audit is not finished, and may yet prove it for more tags.")
-        return sentences
+    denied: Callable[[int], Bools]
+    known: Callable[[int], Known]
 
 
 @dataclass(frozen=True)
@@ -185,9 +135,8 @@ class Audits:
     placer: Placer
     cache: Cache
 
-    def place(self, denied: Callable[[int], Bools]) -> list[PlacedAudit]:
-        """`denied` gives the photos of which people say that they lack a concept."""
-        return [self._place(record, denied) for record in self.records]
+    def place(self, said: Said) -> list[PlacedAudit]:
+        return [self.placed(record, said) for record in self.records]
 
     def tags_asked(self, audit: int, concept: int, photos: Sequence[int]) -> dict[str, int]:
         """The row of the frozen tag that each of these photos has, by today's id."""
@@ -196,7 +145,8 @@ class Audits:
         rows = rows[np.isin(placed.photos[rows], photos)]
         return dict(zip(self.library.images[placed.photos[rows]], rows.tolist(), strict=True))
 
-    def _place(self, record: AuditRecord, denied: Callable[[int], Bools]) -> PlacedAudit:
+    def placed(self, record: AuditRecord, said: Said) -> PlacedAudit:
+        """The record need not be stored."""
         unanswered = self._thawed(record)
         asked = pd.DataFrame(record.questions, columns=["task", "image", "row"])
         answers = self.answers[self.answers["purpose"] == "audit"]
@@ -208,19 +158,28 @@ class Audits:
         removed = (unanswered.concepts == NO_CONCEPT) | (photos == NO_PHOTO)
         for concept, rows in unanswered.rows_by_concept.items():
             if concept != NO_CONCEPT:
-                removed[rows] |= denied(concept)[photos[rows]]
+                removed[rows] |= said.denied(concept)[photos[rows]]
         # What the audit itself has found wrong is part of its sample.
         audit = replace(audit, removed=removed & (audit.verdicts != ABSENT))
-        inputs = digest([self._identity(record), audit.verdicts, audit.removed])
+        auditors = Counter(verdicts["annotator"])
+        if audit.pairs:
+            audit = replace(audit, pairs=_with_answers(audit.pairs.sample, unanswered, said.known))
+            later = [own.after_answer for own in self.records if own.number > record.number]
+            since = answers["answer"].between(record.after_answer + 1, min(later, default=np.inf))
+            auditors = Counter(answers["annotator"][since])
+        known = audit.pairs and [audit.pairs.states, audit.pairs.is_asked]
+        inputs = digest([self._identity(record), audit.verdicts, audit.removed, known])
         return replace(
             unanswered,
             record=record,
             audit=self.cache.get(f"audit/{record.number}", inputs, lambda: audit),
-            auditors=Counter(verdicts["annotator"]),
+            auditors=auditors,
         )
 
     def _identity(self, record: AuditRecord) -> str:
-        return digest([record.at, record.fingerprint, self.library.digest, self.placer.digest])
+        # One that is not stored has no time.
+        own = record.at or np.frombuffer(record.tags, np.uint8)
+        return digest([own, record.fingerprint, self.library.digest, self.placer.digest])
 
     def _thawed(self, record: AuditRecord) -> PlacedAudit:
         thaw = partial(self._thaw, record)
@@ -245,6 +204,13 @@ class Audits:
         concepts = numbers[tags.concepts]
         photos = places[np.searchsorted(subjects.photos, tags.photos)]
         rows = {concept: np.flatnonzero(concepts == concept) for concept in set(numbers.tolist())}
+        every_place, pairs = np.full(len(subjects.library), NO_PHOTO), None
+        if "sample" in further:
+            every_place = places_today(subjects.library, self.library)
+        every_place[subjects.photos] = places
+        if "sample" in further:
+            sample = Sample.from_bytes(further["sample"].tobytes())
+            pairs = Pairs.unanswered(sample.without(numbers == NO_CONCEPT, every_place == NO_PHOTO))
         audit = Audit(
             record.promise,
             record.attempt,
@@ -253,13 +219,29 @@ class Audits:
             np.full(len(tags), NOT_JUDGED, dtype=np.int8),
             np.zeros(len(tags), dtype=bool),
             bool(subjects.allows_for_borderline),
+            float(further.get("budget", 0)),
+            favours_the_aim="budget" not in further,
+            pairs=pairs,
         )
-        newer_photos = int(np.sum(~np.isin(picture_keys(self.library), subjects.library)))
-        return PlacedAudit(record, audit, concepts, photos, rows, Counter(), newer_photos)
+        newer = int(np.sum(~np.isin(picture_keys(self.library), subjects.library)))
+        return PlacedAudit(
+            record, audit, concepts, photos, rows, Counter(), newer, numbers, every_place
+        )
+
+
+def _with_answers(sample: Sample, placed: PlacedAudit, known: Callable[[int], Known]) -> Pairs:
+    pairs, is_there = Pairs.unanswered(sample), placed.photos_today != NO_PHOTO
+    for row, concept in enumerate(placed.concepts_today.tolist()):
+        if concept != NO_CONCEPT:
+            today, photos = known(concept), placed.photos_today[is_there]
+            pairs.states[row, is_there] = today.states[photos]
+            pairs.is_asked[row, is_there] = today.is_asked[photos]
+    return pairs
 
 
 def freeze(
     tags: Sequence[ConceptTags],
+    known: Callable[[int], Known],
     names: Sequence[str],
     library: Library,
     relations: Relations,
@@ -267,64 +249,26 @@ def freeze(
     attempt: int,
     fingerprint: str,
 ) -> AuditRecord:
-    """Begin an audit: fix its tags, and put them in an order that nobody could know before."""
+    """Begin an audit: fix its tags, and draw its samples in a way that nobody could know before."""
+    rng, chances = np.random.default_rng(), [concept.belief.chance for concept in tags]
+    least, pairs, further = None, None, {}
+    if promise.recall:
+        if len(tags) * len(library) > MOST_PAIRS:
+            raise ConflictError(
+                f"A promise of recall can be about {MOST_PAIRS:,} pairs of a photo and a concept "
+                f"at most, and this study has {len(tags) * len(library):,}."
+            )
+        least = least_chance_to_deliver(stacked := np.array(chances, dtype=np.float32))
+        is_known = np.array([known(concept).is_asked for concept in range(len(tags))])
+        sample = draw_pairs(stacked, is_known, library.described, promise.recall, rng)
+        pairs, further["sample"] = Pairs.unanswered(sample), np.frombuffer(sample.to_bytes(), "u1")
     # Nobody could be shown a photo that no run has read.
-    frozen = FrozenTags.of(
-        [own.tagged & library.described if own.tagged.any() else own.tagged for own in tags],
-        [concept.belief.chance for concept in tags],
-        (concept.left_to_the_model for concept in tags),
-        relations,
-        np.random.default_rng(),
-    )
-    if not frozen.usual.any():
+    tagged = [own.tagged & library.described if own.tagged.any() else own.tagged for own in tags]
+    undecided = (concept.left_to_the_model for concept in tags)
+    frozen = FrozenTags.of(tagged, chances, undecided, relations, rng, least)
+    if not (frozen.usual.any() or (len(frozen) and not promise.precision)):
         raise ConflictError("The models tag nothing, so there is nothing to audit. Label first.")
-    stored = frozen.to_bytes(aims=Audit.begin(promise, attempt, frozen).aims)
+    begun = Audit.begin(promise, attempt, frozen, pairs)
+    stored = frozen.to_bytes(aims=begun.aims, budget=np.array(begun.budget), **further)
     subjects = Subjects.of(frozen, names, library)
     return AuditRecord(promise, attempt, fingerprint, stored, subjects.to_bytes())
-
-
-def largest_delivery(audits: Sequence[PlacedAudit], promise: Promise) -> Delivery | None:
-    """All audits hold at once, so the best of them may be chosen. Of equals, that is the latest."""
-    deliveries = [
-        Delivery(promise, placed, vouched)
-        for placed in reversed(audits)
-        if (vouched := placed.audit.vouch(promise)) is not None
-    ]
-    return max(deliveries, key=lambda delivery: delivery.vouched.sum(), default=None)
-
-
-def describe_unproved(audit: Audit) -> str:
-    """Say why an audit does not prove its promise."""
-    cause = ""
-    if removed := int(np.sum(audit.removed & audit.tags.usual)):
-        cause = f"Since the audit began, people have denied or deleted {counted(removed, 'tag')}. "
-    if audit.outcome == "open":
-        command, left = audit_command(audit.promise), max(audit.answers_left, 1)
-        return f"{cause}The audit is not finished: {command} needs about {left:,.0f} more answers."
-    found = "there are too few to prove so much. Promise less, and audit again."
-    if wrong := np.sum(audit.verdicts == ABSENT):
-        found = (
-            f"{wrong:,} of the {np.sum(audit.verdicts != NOT_JUDGED):,} judged were wrong. "
-            "Promise less, or improve the tags by labelling, and audit again."
-        )
-    tags, precision = audit.tags.usual.sum() - removed, exact_percent(audit.promise.precision)
-    return f"{cause}The promise of {precision} is out of reach for these {tags:,} tags: {found}"
-
-
-def audit_command(promise: Promise) -> str:
-    return f"`search-or-label label --goal audit {promise_options(promise)}`"
-
-
-def answers_for(promise: Promise, concepts: int) -> float:
-    """About how many answers an audit takes."""
-    return usual_answers(promise) * (concepts if promise.each_concept else 1)
-
-
-def promise_options(promise: Promise) -> str:
-    options = f"--precision {promise.precision:g} --confidence {promise.confidence:g}"
-    return f"{options} --each-concept" if promise.each_concept else options
-
-
-def picture_keys(library: Library) -> Keys:
-    """Eight bytes that stand for each photo: for its pixels, or if those are unknown its id."""
-    return keys_of(np.where(library.hashes == "", library.images, library.hashes), seed=0)

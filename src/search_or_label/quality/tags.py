@@ -24,6 +24,13 @@ from search_or_label.models.model import Column, Model
 from search_or_label.models.sighting import LONG_LIST
 from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.decisions import ConceptTags, decide
+from search_or_label.quality.deliveries import (
+    Delivery,
+    answers_for,
+    audit_command,
+    describe_unproved,
+    largest_delivery,
+)
 from search_or_label.quality.estimates import Quality
 from search_or_label.quality.kinship import Kinship, no_belief, not_found, with_kinds
 from search_or_label.quality.outlook import (
@@ -35,16 +42,9 @@ from search_or_label.quality.outlook import (
     within_budget,
 )
 from search_or_label.quality.overview import Overview, StudyStatus, quality_row
-from search_or_label.quality.promises import (
-    Audits,
-    Delivery,
-    PlacedAudit,
-    answers_for,
-    audit_command,
-    describe_unproved,
-    largest_delivery,
-)
+from search_or_label.quality.promises import Audits, PlacedAudit, Said
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
+from search_or_label.quality.samples import Known
 from search_or_label.quality.sharing import Surprise, with_shared_lead
 from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.base import nearest
@@ -55,6 +55,10 @@ from search_or_label.terminal import counted, enumerated
 
 _FEWEST_AUDITED = 5
 """The judged tags from which a concept's figures are said to rest on an audit."""
+_ANSWERS_A_TAG = 4
+"""A proof needs some quarter of an audit's usual answers, and so as many tags."""
+_USUAL_FOR_RECALL = 1000
+"""Answers, for the minutes of an audit that has not begun."""
 _MOST, _MOST_NAMED = 0.8, 10
 
 
@@ -163,10 +167,24 @@ class Tags:
         doubts = self.cache.get(f"doubts/{self.concepts[group[0]].key}", inputs, find)
         return doubts[group.index(concept)]
 
+    def known(self, concept: int) -> Known:
+        labels = self.labels[concept]
+        name = "blank" if self.labels.is_blank(concept) else self.concepts[concept].key
+        find = partial(Known.of, labels, self.labels.finder)
+        return self.cache.get(f"known/{name}", digest([labels.digest, self._photos_digest]), find)
+
+    @cached_property
+    def _photos_digest(self) -> str:
+        return digest([self.labels.finder.stacks, self.labels.finder.firsts])
+
+    @property
+    def said(self) -> Said:
+        return Said(self._denied, self.known)
+
     @cached_property
     def placed_audits(self) -> list[PlacedAudit]:
         """Oldest first."""
-        return self.audits.place(self._denied) if self.audits else []
+        return self.audits.place(self.said) if self.audits else []
 
     def latest_audit(self, promise: Promise) -> PlacedAudit | None:
         """The last one that was begun for exactly this promise."""
@@ -194,7 +212,9 @@ class Tags:
     @cached_property
     def usual(self) -> "Tags":
         """The tags with no aim of precision. Those are what an audit begins with."""
-        unaimed = self.settings.model_copy(update={"precision": None, "confidence": None})
+        unaimed = self.settings.model_copy(
+            update=dict.fromkeys(["precision", "recall", "confidence"])
+        )
         return self.with_settings(unaimed)
 
     def with_settings(self, settings: ExportSettings) -> "Tags":
@@ -221,10 +241,12 @@ class Tags:
         """What stands in the way of a promise, and which audit it needs."""
         if begun := self.latest_audit(promise):
             return describe_unproved(begun.audit)
-        answers = answers_for(promise, len(self))
         tags = sum(int(concept.tagged.sum()) for concept in self.usual)
-        cost = f"which takes about {answers:,.0f} answers"
-        if answers > tags:
+        if (answers := answers_for(promise, len(self))) is None:
+            cost = "which first says how many answers that should take"
+        elif answers < _ANSWERS_A_TAG * tags:
+            cost = f"which takes up to about {min(answers, tags):,.0f} answers"
+        else:
             cost = f"but {counted(tags, 'tag')} may be too few to prove so much"
         return f"No audit backs this promise. Do {audit_command(promise)}, {cost}."
 
@@ -480,7 +502,9 @@ class Tags:
     def _audit_steps(self, promise: Promise) -> list[Step]:
         """An audit's time, shared out among the concepts by their numbers of tags."""
         begun = self.latest_audit(promise)
-        answers = (begun and begun.audit.answers_left) or answers_for(promise, len(self))
+        answers = begun.audit.answers_left if begun else math.inf
+        if not 0 < answers < math.inf:
+            answers = answers_for(promise, len(self)) or _USUAL_FOR_RECALL
         counts = np.array([tags.tagged.sum() for tags in self])
         shares = answers * self.timings.t_p * counts / max(counts.sum(), 1)
         return [Step("audit", Outlook(0.0, seconds)) if seconds else Step() for seconds in shares]

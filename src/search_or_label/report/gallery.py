@@ -14,7 +14,7 @@ from search_or_label.features.working_copies import read_pixels
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout, web_shard
 from search_or_label.papers.kennedy.agreement import top
-from search_or_label.quality.probe import uniform
+from search_or_label.quality.drawing import uniform
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import data_uri
 from search_or_label.report.shortlist import Shortlist

@@ -5,10 +5,9 @@ from pathlib import Path
 from search_or_label.formats.tables import read_csv
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.layout import Layout
-from search_or_label.quality.audit import usual_answers
+from search_or_label.quality.deliveries import answers_for, promise_options
 from search_or_label.quality.outlook import LEAST_GAIN, LEAST_GAIN_PER_HOUR
 from search_or_label.quality.overview import Overview
-from search_or_label.quality.promises import promise_options
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.shortlist import Shortlist, by_gain
 from search_or_label.settings.study import Promise
@@ -60,7 +59,7 @@ def sections(layout: Layout, study: Outline) -> list[Section]:
             promise=promise,
             proof=status.proof,
             unproved=status.unproved,
-            answers=usual_answers(promise),
+            answers=answers_for(promise, concepts=1),
             audit=command("label", f"--goal audit {promise_options(promise)}"),
             export=command("export", promise_options(promise)),
         ),

@@ -24,11 +24,22 @@ FreeModel = Annotated[Literal["search", "tag", "zero_shot"], ANY_CASE]
 
 
 class Promise(NamedTuple):
-    """The claim that at least a share of the tags is right: of all, or of each concept's."""
+    """The claim that at least a share of the tags is right, that they have at least a share of the
+    photos that deserve them, or both: of all concepts together, or of each."""
 
-    precision: float
+    precision: float | None
     confidence: float
     each_concept: bool = False
+    recall: float | None = None
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    @property
+    def halves(self) -> dict[str, float]:
+        shares = {"precision": self.precision, "recall": self.recall}
+        return {name: share for name, share in shares.items() if share}
 
 
 class ExportSettings(Section):
@@ -36,18 +47,20 @@ class ExportSettings(Section):
 
     precision: float | None = Field(default=None, gt=0, lt=1)
     """The share of a model's tags that should be right. By default, aim at the best F1."""
+    recall: float | None = Field(default=None, gt=0, lt=1)
+    """The share of a concept's photos that must have its tag. It needs `confidence`."""
     thresholds: dict[str, float] = Field(default_factory=dict)
     """Thresholds on `best` of your own, by concept."""
     confidence: float | None = Field(default=None, gt=0, lt=1)
-    """Makes `precision` a promise that an audit must back, with this confidence."""
+    """Makes `precision` and `recall` a promise that an audit must back, with this confidence."""
     each_concept: bool = False
     """Whether that promise is about every concept, and not only about all tags together."""
 
     @property
     def promise(self) -> Promise | None:
-        if self.precision is None or self.confidence is None:
+        if self.confidence is None or not (self.precision or self.recall):
             return None
-        return Promise(self.precision, self.confidence, self.each_concept)
+        return Promise(self.precision, self.confidence, self.each_concept, self.recall)
 
     def overruled(
         self,
@@ -56,24 +69,30 @@ class ExportSettings(Section):
         confidence: float | None = None,
         *,
         each_concept: bool = False,
+        recall: float | None = None,
     ) -> Self:
         """Let what is given for one export take the place of these settings."""
-        for name, share in (("precision", precision), ("confidence", confidence)):
+        for name, share in {
+            "precision": precision,
+            "recall": recall,
+            "confidence": confidence,
+        }.items():
             if share is not None and not 0 < share < 1:
                 raise StudyError(f"The {name} must lie between 0 and 1, as in 0.9, not {share:g}.")
         if not all(map(math.isfinite, thresholds.values())):
             raise StudyError("A threshold must be a finite number.")
         changes = {
             "precision": precision or self.precision,
+            "recall": recall or self.recall,
             "thresholds": {**self.thresholds, **thresholds},
             "confidence": confidence or self.confidence,
             "each_concept": each_concept or self.each_concept,
         }
         settings = self.model_copy(update=changes)
-        if (confidence or each_concept) and not settings.promise:
+        if (confidence or each_concept or recall) and not settings.promise:
             raise StudyError(
-                "A promise needs a precision and a confidence, as in "
-                "`--precision 0.95 --confidence 0.95`."
+                "A promise needs a precision and a confidence, as in `--precision 0.95 "
+                "--confidence 0.95`, or a recall and a confidence."
             )
         if settings.promise and thresholds:
             raise StudyError("An audit chooses the tags of a promise, so it takes no threshold.")
@@ -81,8 +100,12 @@ class ExportSettings(Section):
 
     @model_validator(mode="after")
     def _has_what_to_promise(self) -> Self:
-        if self.confidence and not self.precision:
-            raise ValueError("`confidence` needs the `precision` that is to be promised")
+        if self.confidence and not self.promise:
+            raise ValueError(
+                "`confidence` needs the `precision` or `recall` that is to be promised"
+            )
+        if self.recall and not self.confidence:
+            raise ValueError("`recall` is a promise, and needs its `confidence`, such as 0.95")
         return self
 
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
     layout, kind, out, began = folder.layout, order.kind, order.out, time.time()
     _refuse_what_has_no_parts(order, settings)
     config = read_config(folder.file)
-    refuse_to_harm(out, [folder.file, layout.label_store, *named_files(layout, config)])
+    protect_the_study(folder, out)
     if kind == "labels":
         labels, warnings = tabulate_labels(UserFiles(layout, config), read_record(layout))
         if order.subset:
@@ -83,6 +84,12 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
         written.warnings.append(f"These tags carry no promise, so {statement.name} is deleted.")
     warnings = [*export_warnings(snapshot, reading, tags, thresholds), *written.warnings]
     return replace(written, warnings=warnings, beside=beside, tags=tags, thresholds=thresholds)
+
+
+def protect_the_study(folder: StudyFolder, out: Path) -> None:
+    """Refuse to write over its settings, its labels, or a table that it reads."""
+    named = named_files(folder.layout, read_config(folder.file))
+    refuse_to_harm(out, [folder.file, folder.layout.label_store, *named])
 
 
 def export_warnings(

@@ -1,6 +1,7 @@
 """What the user's settings and tables say, as plain data: read from their files, or from a plan."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +12,7 @@ from search_or_label.cache import digest
 from search_or_label.files import read_json, write_json
 from search_or_label.formats.tables import write_table
 from search_or_label.labels.placing import ListedLabels
-from search_or_label.labels.records import AuditRecord, Record, TimedTask, Version
+from search_or_label.labels.records import AuditRecord, Record, StageRecord, TimedTask, Version
 from search_or_label.layout import Layout
 from search_or_label.models.sighting import LONG_LIST
 from search_or_label.settings.concepts import Concept, name_key
@@ -75,7 +76,9 @@ class Inputs:
     def evidence_digest(self, record: Record) -> str:
         """Of all that is said about the photos, here and in the label store."""
         audits = [audit.number for audit in record.audits]
-        return digest([self._tables_digest, record.version._replace(audit_rows=0), audits])
+        return digest(
+            [self._tables_digest, record.version._replace(audit_rows=0, stages=0), audits]
+        )
 
     @cached_property
     def _tables_digest(self) -> str:
@@ -108,15 +111,28 @@ def planned_record(layout: Layout) -> Record:
         )
         for audit in map(AuditRecord._make, stored["audits"])
     ]
+    libraries = list(map(b64decode, stored["libraries"]))
+    stages = [
+        StageRecord(concepts, libraries[library], b64decode(sample), *further)
+        for concepts, library, sample, *further in stored["stages"]
+    ]
     answers = pd.read_parquet(layout.planned_answers)
-    return Record(Version(*stored["version"]), answers, tasks, audits)
+    return Record(Version(*stored["version"]), answers, tasks, audits, stages)
 
 
 def write_record_to_plan(layout: Layout, record: Record) -> None:
-    audits = [
-        [b64encode(column).decode() if isinstance(column, bytes) else column for column in audit]
-        for audit in record.audits
-    ]
-    content = {"version": record.version, "tasks": record.tasks, "audits": audits}
+    def as_text(columns: Iterable[object]) -> list[object]:
+        return [b64encode(own).decode() if isinstance(own, bytes) else own for own in columns]
+
+    # Many stages are of the same photos, which take eight bytes each.
+    libraries = list(dict.fromkeys(stage.pictures for stage in record.stages))
+    stages = [(own.concepts, libraries.index(own.pictures), *own[2:]) for own in record.stages]
+    content = {
+        "version": record.version,
+        "tasks": record.tasks,
+        "audits": list(map(as_text, record.audits)),
+        "stages": list(map(as_text, stages)),
+        "libraries": as_text(libraries),
+    }
     write_json(layout.planned_record, content)
     write_table(layout.planned_answers, record.answers)

@@ -46,7 +46,9 @@ def model_for_new_photos(
     """Return the model with thresholds for new photos, the tags behind those, and their table."""
     model = detach_model(snapshot)
     # An audit says nothing of other photos, so for those a precision is an estimate.
-    tags = snapshot.tags.with_settings(settings.model_copy(update={"confidence": None}))
+    tags = snapshot.tags.with_settings(
+        settings.model_copy(update={"confidence": None, "recall": None})
+    )
     table = tabulate_thresholds(tags, [_cut_untagged(tags, n) for n in range(len(tags))])
     thresholds = table.dropna(subset="threshold").set_index("concept")["threshold"]
     relations = snapshot.collection.relations

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from search_or_label.arrays import PRESENT, Bools
+from search_or_label.errors import BadRequestError
 from search_or_label.library.fields import BadValueError, Fields
 from search_or_label.library.queries import (
     And,
@@ -32,6 +33,7 @@ from search_or_label.terminal import enumerated
 FIELDS = ("folder", "name", "date", "camera", "near", "added", "source")
 _SOURCES = ("person", "model")
 _MOST_NAMED = 5
+_MOST_COUNTED = 4
 
 
 def select(snapshot: Snapshot, query: str, tags: Tags | None = None) -> Bools:
@@ -40,6 +42,22 @@ def select(snapshot: Snapshot, query: str, tags: Tags | None = None) -> Bools:
     A mistake raises `BadRequestError`. Only the concepts that it names are worked out.
     """
     return _Evaluation(snapshot, query, tags).photos(parse(query))
+
+
+def truth_table(snapshot: Snapshot, query: str) -> tuple[list[int], Bools]:
+    """The query's concepts, and for each combination of them whether it would select each photo.
+
+    The first concept is the lowest bit of a combination.
+    """
+    parsed, supposing = parse(query), _Supposition(snapshot, query, None)
+    supposing.photos(parsed)
+    if len(concepts := sorted(supposing.named)) > _MOST_COUNTED:
+        raise BadRequestError(f"A count can be about {_MOST_COUNTED} concepts at most.")
+    rows = []
+    for combination in range(2 ** len(concepts)):
+        supposing.shown = {c for bit, c in enumerate(concepts) if combination >> bit & 1}
+        rows.append(supposing.photos(parsed))
+    return concepts, np.array(rows)
 
 
 def selected(
@@ -215,6 +233,21 @@ class _Evaluation:
             for concept in labels.with_answers:
                 chosen |= labels[concept].decided == PRESENT
         return chosen
+
+
+class _Supposition(_Evaluation):
+    """As if every photo showed the concepts in `shown`, and no others."""
+
+    def __init__(self, snapshot: Snapshot, query: str, tags: Tags | None) -> None:
+        super().__init__(snapshot, query, tags)
+        self.named, self.shown = set[int](), set[int]()
+
+    def _tagged(self, name: Name, source: str | None = None) -> Bools:
+        self.named.add(concept := self._concept(name))
+        return np.full(len(self._snapshot.library), concept in self.shown)
+
+    def _from_source(self, source: str, names: Sequence[Name]) -> Bools:
+        raise BadValueError("A count is of what the photos show, and not of who has tagged them.")
 
 
 def asks_since_the_last_export(query: str) -> bool:

@@ -13,7 +13,7 @@ from search_or_label.arrays import ABSENT, Floats
 from search_or_label.cache import Cache, digest
 from search_or_label.labels.labels import Labels
 from search_or_label.labels.pace import measured_timings
-from search_or_label.labels.records import Record, by_people_only
+from search_or_label.labels.records import AuditRecord, Record, by_people_only
 from search_or_label.labels.store import LabelStore
 from search_or_label.labels.timing import Timings
 from search_or_label.layout import Layout
@@ -113,8 +113,8 @@ class Snapshot:
         """(photos,) The second of each clip's best keyframe, and NaN for any other photo."""
         return np.append(self.library.frames.times, np.nan)[self.model[concept].best_frames]
 
-    def audit_of(self, promise: Promise, store: LabelStore) -> int:
-        """Return the number of the audit that is to prove a promise, and begin one if need be.
+    def audit_of(self, promise: Promise, store: LabelStore) -> AuditRecord:
+        """Return the audit that is to prove a promise. A new one is not stored, and has no number.
 
         An unfinished one goes on. A finished one is not repeated until the tags may have changed
         for another reason than its own answers.
@@ -124,11 +124,11 @@ class Snapshot:
         fingerprint = digest([names, deciding, self.collection.inputs.listed])
         begun = self.tags.latest_audit(promise)
         if begun and (begun.audit.outcome == "open" or self._is_current(begun, fingerprint)):
-            return begun.record.number
-        tags, relations = list(self.tags.usual), self.collection.relations
-        attempt = store.next_attempt()
-        return store.add_audit(
-            freeze(tags, names, self.library, relations, promise, attempt, fingerprint)
+            return begun.record
+        tags, relations = self.tags.usual, self.collection.relations
+        attempt = store.samples.next_attempt()
+        return freeze(
+            list(tags), tags.known, names, self.library, relations, promise, attempt, fingerprint
         )
 
     def _is_current(self, placed: PlacedAudit, fingerprint: str) -> bool:

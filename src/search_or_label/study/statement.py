@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import escape
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED
-from search_or_label.quality.promises import Delivery
+from search_or_label.quality.deliveries import Delivery
 from search_or_label.quality.tags import Tags
 from search_or_label.rendering import render
 
@@ -30,6 +30,8 @@ def render_statement(study: str, tags: Tags, delivery: Delivery, written: Path) 
         rows=rows.sort_values("tagged", ascending=False).to_dict("records"),
         judged=int(np.sum(verdicts != NOT_JUDGED)),
         wrong=int(np.sum(verdicts == ABSENT)),
+        answers=placed.answers,
+        most_missed=delivery.most_missed,
         auditors=placed.auditors.most_common(),
         file=written.name,
         checksum=written.is_file() and hashlib.sha256(written.read_bytes()).hexdigest(),

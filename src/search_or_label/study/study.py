@@ -14,6 +14,7 @@ from search_or_label.errors import RUN_FIRST, StudyError
 from search_or_label.features.describing import Picture
 from search_or_label.formats.tables import read_csv
 from search_or_label.settings.loading import read_config
+from search_or_label.study.counting import Counting
 from search_or_label.study.exporting import export_warnings
 from search_or_label.study.folder import StudyFolder
 from search_or_label.study.model_export import detach_model, model_for_new_photos
@@ -110,13 +111,27 @@ class Study:
         _warn(self._folder.reading.pending if self._folder.reading else ())
         return images
 
+    def count(self, query: str, by: str | None = None) -> pd.DataFrame:
+        """How many photos truly match a query: in all, or `by` folder, year or month.
+
+        Returns `group, count, count_low, count_high, answers`, with 95% intervals. Without a
+        sample it warns, counts the tags, and leaves the intervals empty.
+        """
+        snapshot, reading = self._folder.read()
+        counting = Counting.of(snapshot, query)
+        table, unchecked = counting.table(by), []
+        if not counting.is_checked:
+            unchecked = [f"{counting.finding} Do `search-or-label label {counting.options}`."]
+        _warn([*unchecked, *reading.pending])
+        return table
+
     def search(
         self,
         text: str | None = None,
         *,
         like: Picture | None = None,
-        where: str = "",
         limit: int = 50,
+        where: str = "",
     ) -> pd.DataFrame:
         """The photos that best match a text, or are most `like` a photo id or a picture.
 
@@ -152,11 +167,12 @@ class Study:
         thresholds: Mapping[str, float] | None = None,
         confidence: float | None = None,
         each_concept: bool = False,
+        recall: float | None = None,
     ) -> pd.DataFrame:
         """The final tags as `export` writes them: `image, concept, score, source`."""
         snapshot, reading = self._folder.read()
         settings = snapshot.config.export.overruled(
-            precision, thresholds or {}, confidence, each_concept=each_concept
+            precision, thresholds or {}, confidence, each_concept=each_concept, recall=recall
         )
         tags = promised(snapshot.tags.with_settings(settings))
         _warn(export_warnings(snapshot, reading, tags, tabulate_thresholds(tags)))

@@ -14,6 +14,7 @@ from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.routes_actions import action_routes
 from search_or_label.workbench.routes_batches import batch_routes
 from search_or_label.workbench.routes_concepts import concept_routes
+from search_or_label.workbench.routes_counts import count_routes
 from search_or_label.workbench.routes_exports import export_routes
 from search_or_label.workbench.routes_study import study_routes
 from search_or_label.workbench.routes_suggestions import suggestion_routes
@@ -48,6 +49,7 @@ def create_app(bench: Workbench, access: Access, start: str = "label") -> FastAP
         study_routes(bench, start),
         concept_routes(bench),
         suggestion_routes(bench),
+        count_routes(bench),
         export_routes(bench),
     )
     for routes in routers:

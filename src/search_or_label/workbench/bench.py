@@ -10,7 +10,9 @@ from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
 from search_or_label.features.runtimes import prepare_for_text
 from search_or_label.labels.actions import Action, Sender
+from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.store import LabelStore
+from search_or_label.library.queries import quoted
 from search_or_label.locking import held_alone
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.editing import set_tiles
@@ -24,6 +26,8 @@ from search_or_label.workbench.concepts import ConceptEditor
 from search_or_label.workbench.desk import NO_AUDIT, Desk
 from search_or_label.workbench.dispatcher import Dispatcher
 from search_or_label.workbench.goal import Aim
+from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_count import CountGoal
 from search_or_label.workbench.people import People
 from search_or_label.workbench.pictures import PhotoReader
 from search_or_label.workbench.vocabulary import VocabularyEditor
@@ -71,6 +75,8 @@ class Workbench:
             exits.callback(self.run.close)
             if self._aim.promise:
                 self.begin_audit(self._aim.promise)
+            elif self._aim.count:
+                self.begin_count(*self._aim.count)
             elif self._aim.resumes_audit:
                 self._resume_audit()
             if self._runs_first:
@@ -176,13 +182,32 @@ class Workbench:
         """Turn to the audit of a promise: one that is unfinished or still stands, or a new one."""
         with self._editing:
             snapshot, _ = self.folder.read()
-            audit = snapshot.audit_of(promise, self.store)
+            record = snapshot.audit_of(promise, self.store)
+            audit = record.number or self.store.samples.add_audit(record)
             self.desk.turn_to(audit)
-            self.dispatcher.turn_to(audit)
+            self.dispatcher.turn_to(AuditGoal(audit))
 
-    def leave_audit(self) -> None:
-        """Go back to labelling. The audit keeps its answers, and can be taken up again."""
-        self.desk.turn_to(NO_AUDIT)
+    def begin_count(self, wanted: str, within: float) -> None:
+        """Turn to the sample for a concept's name, or for a query."""
+        snapshot = self.snapshot()
+        is_a_name = snapshot.collection.placer.concept_number(wanted) != NO_CONCEPT
+        goal = CountGoal(quoted(wanted) if is_a_name else wanted, within, self.store)
+        if not goal.counting(snapshot).concepts:
+            raise BadRequestError("That names no concept, so its count needs no answers.")
+        self.dispatcher.turn_to(goal)
+
+    def carry_on(self) -> None:
+        """Past the budget, or in an audit past its proof."""
+        snapshot, goal = self.snapshot(), self.dispatcher.goal
+        if not isinstance(goal, AuditGoal):
+            self.desk.carry_on(snapshot.config.budget_hours)
+        elif (audit := goal.placed(snapshot).audit).offer.tags:
+            self.dispatcher.turn_to(AuditGoal(goal.audit, audit.going_on()))
+
+    def leave_sample(self) -> None:
+        """Go back to labelling. An audit or a count keeps its answers, to go on from."""
+        if not isinstance(self.dispatcher.goal, CountGoal):
+            self.desk.turn_to(NO_AUDIT)
         self.dispatcher.turn_to(None)
 
     def _reverse(self, action: Action, sender: Sender, *, undo: bool) -> str:
@@ -215,7 +240,7 @@ class Workbench:
         in_hand = self.desk.audit or snapshot.record.audits[-1].number
         for placed in snapshot.tags.placed_audits:
             if placed.record.number == in_hand and placed.audit.outcome == "open":
-                self.dispatcher.turn_to(in_hand)
+                self.dispatcher.turn_to(AuditGoal(in_hand))
 
     def _warm_up(self) -> None:
         """Do now what the first search and the first new concept would wait for."""

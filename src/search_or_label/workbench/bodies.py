@@ -6,6 +6,8 @@ from fastapi import Header, Query
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from search_or_label.library.boxes import Box
+from search_or_label.settings.study import Promise
+from search_or_label.study.counting import USUAL_WIDTH
 from search_or_label.workbench.desk import MarkLists
 
 BAD_BOX = "A box has x, y, w and h as shares of the photo, from 0 to 1, and lies within it."
@@ -146,14 +148,26 @@ class TileOrder(_Body):
 
 
 class AuditOrder(_Body):
-    precision: Share = 0.95
+    precision: Share | None = None
+    recall: Share | None = None
     confidence: Share = 0.95
     each_concept: bool = False
+
+    @property
+    def promise(self) -> Promise:
+        precision = self.precision or (None if self.recall else 0.95)
+        return Promise(precision, self.confidence, self.each_concept, self.recall)
+
+
+class CountOrder(_Body):
+    query: str
+    within: Share = USUAL_WIDTH
 
 
 class ExportOrder(_Body):
     format: Format = "csv"
     photos: Selection | None = None
     precision: Share | None = None
+    recall: Share | None = None
     confidence: Share | None = None
     each_concept: bool = False

@@ -13,7 +13,7 @@ from search_or_label.asking.tasks import BrowseTask, TagTask, Task
 from search_or_label.errors import ConflictError, StudyError, UnknownError
 from search_or_label.labels.actions import Action, Sender
 from search_or_label.labels.labels import Labels
-from search_or_label.labels.records import Question
+from search_or_label.labels.records import SAMPLED, Question
 from search_or_label.labels.stacks import one_per_stack
 from search_or_label.labels.store import LabelStore
 from search_or_label.study.collection import Collection
@@ -49,7 +49,7 @@ class Dispatcher:
         self._folder, self.store, self.desk = folder, store, desk
         self._lock, self._worker = threading.RLock(), ThreadPoolExecutor(1, "choosing")
         self._method = method
-        self._audit: int | None = None
+        self._sampling: Goal | None = None
         self._collection: Collection | None = None
         self.goal: Goal = ModelGoal(desk)
         self.generation = 0
@@ -70,11 +70,11 @@ class Dispatcher:
                 self._renew(snapshot)
             return snapshot
 
-    def turn_to(self, audit: int | None) -> None:
-        """Ask for an audit's sample from now on, or with None go back to labelling."""
+    def turn_to(self, sampling: Goal | None) -> None:
+        """Ask for an audit's or a count's sample from now on, or with None go back to labelling."""
         with self._lock:
-            if audit != self._audit:
-                self._audit, self._collection = audit, None
+            if sampling != self._sampling:
+                self._sampling, self._collection = sampling, None
             self.snapshot()
 
     def next_task(
@@ -227,7 +227,7 @@ class Dispatcher:
     def is_with_another(self, annotator: str, task_id: str) -> bool:
         """Whether somebody else has been given the same photos since, or has answered for them."""
         question = self.question(task_id)
-        if question.purpose in ("review", "audit") or self.store.standing_answer(task_id):
+        if question.purpose in ("review", *SAMPLED) or self.store.standing_answer(task_id):
             return False
         with self._lock:
             snapshot = self.snapshot()
@@ -256,8 +256,8 @@ class Dispatcher:
     def _renew(self, snapshot: Snapshot) -> None:
         """Begin the goal afresh. People keep the tasks on their screens, also after a restart."""
         self._collection, self.generation = snapshot.collection, self.generation + 1
-        if self._audit is not None:
-            self.goal = AuditGoal(self._audit)
+        if self._sampling and self._sampling.fits(snapshot):
+            self.goal = self._sampling
         elif self._method and snapshot.concepts:
             self.goal = CompleteGoal(self._method)
         else:
@@ -265,16 +265,12 @@ class Dispatcher:
         self._ready.clear()
         self._of_machines.clear()
         self._leases = Leases(60 * snapshot.config.labelling.abandon_minutes)
-        audits = [audit for audit in snapshot.record.audits if audit.number == self._audit]
-        sampled = {task for audit in audits for task, _, _ in audit.questions}
         taken: set[Task] = set()
         for question in reversed(self.store.unanswered(self._leases.seconds)):
             task = task_of(question, snapshot.collection)
             if task is None or task in taken or question.purpose not in self.goal.purposes:
                 continue
-            is_due = (
-                question.id in sampled if self._audit else not is_answered(task, snapshot.labels)
-            )
+            is_due = self.goal.is_due(question, task, snapshot)
             if is_due and is_complete(question, snapshot.collection):
                 taken.add(task)
                 lease = Lease(question, Assignment(task, question.purpose))
@@ -325,11 +321,14 @@ class Dispatcher:
         question = pose(
             assignment, annotator, "review" if is_review else self.goal.method, snapshot
         )
-        task, audits, tags = assignment.task, snapshot.tags.audits, {}
-        if self._audit and audits and not is_review and isinstance(task, BrowseTask):
-            tags = audits.tags_asked(self._audit, task.concept, task.images)
+        task, audits, chances, audited = assignment.task, snapshot.tags.audits, {}, None
+        if isinstance(task, BrowseTask):
+            drawn = filter(task.chances.__contains__, task.images)
+            chances = {snapshot.library.images[photo]: task.chances[photo] for photo in drawn}
+            if isinstance(goal := self.goal, AuditGoal) and audits and not is_review:
+                audited = goal.audit, audits.tags_asked(goal.audit, task.concept, task.images)
         try:
-            self.store.ask(question, self._audit, tags)
+            self.store.ask(question, chances, audited)
         except StudyError:
             if not is_review:
                 self._ready.appendleft(assignment)
@@ -386,7 +385,7 @@ def suited_to(annotator: str, ready: Sequence[Assignment], people: int) -> Assig
 def _still_open(assignment: Assignment, labels: Labels) -> Assignment | None:
     """Other answers may have settled photos of a page while it was ready."""
     task = assignment.task
-    if isinstance(task, TagTask) or task.asked_before or assignment.purpose == "audit":
+    if isinstance(task, TagTask) or task.asked_before or assignment.purpose in SAMPLED:
         return assignment
     images = tuple(compress(task.images, ~labels[task.concept].answered[list(task.images)]))
     return assignment._replace(task=replace(task, images=images)) if images else None

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from search_or_label.asking.tasks import Task
-from search_or_label.labels.records import Purpose
+from search_or_label.labels.records import Purpose, Question
 from search_or_label.settings.study import Promise
 from search_or_label.study.snapshot import Snapshot
-from search_or_label.workbench.questions import Assignment
+from search_or_label.workbench.questions import Assignment, is_answered
 
 Ending = Literal[
     "finished",
@@ -19,13 +19,14 @@ Ending = Literal[
     "reviewed",
     "proved",
     "out_of_reach",
+    "counted",
 ]
 """Why there is no task."""
 
 
 @dataclass(frozen=True)
 class Aim:
-    """Complete labels by a method, an audit of a promise, or else better tags.
+    """Complete labels by a method, an audit of a promise, a count of a query, or else better tags.
 
     With `resumes_audit`, an audit that was left unfinished comes first.
     """
@@ -33,6 +34,8 @@ class Aim:
     method: str | None = None
     promise: Promise | None = None
     resumes_audit: bool = False
+    count: tuple[str, float] | None = None
+    """The query, and the share within which it is wanted."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,18 @@ class Goal(ABC):
     @abstractmethod
     def standing(self, snapshot: Snapshot) -> Standing:
         """How far it has come."""
+
+    def fits(self, snapshot: Snapshot) -> bool:
+        """Whether it still makes sense, now that the study's photos or concepts have changed."""
+        return True
+
+    def is_due(self, question: Question, task: Task, snapshot: Snapshot) -> bool:
+        """Whether a task from before such a change, or a restart, still needs its answer."""
+        return not is_answered(task, snapshot.labels)
+
+    def report(self, snapshot: Snapshot) -> str:
+        """Where it stands, if there are words for that."""
+        return ""
 
     def ending(self, snapshot: Snapshot) -> Ending:
         """Why it proposes nothing, although nobody has a task in hand."""

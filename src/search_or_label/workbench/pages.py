@@ -14,7 +14,7 @@ from search_or_label.arrays import ABSENT, NOT_JUDGED, PRESENT
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.answers import LABELS_FILE
 from search_or_label.labels.placing import NO_CONCEPT
-from search_or_label.labels.records import BATCH, FOR_STACKS, Effort, Judgement, Question
+from search_or_label.labels.records import BATCH, FOR_STACKS, SAMPLED, Effort, Judgement, Question
 from search_or_label.labels.settling import ConceptLabels
 from search_or_label.labels.stacks import stack_mates
 from search_or_label.labels.store import LabelStore
@@ -134,8 +134,8 @@ class Page:
         said = {item: PRESENT for item in moved if marks[item] == PRESENT} | changed
         if not self.standing:
             asked = self.question.concepts if self._is_tagging else list(self._photos)
-            # A review or an audit vouches for every mark, but elsewhere a colleague's stays theirs.
-            vouches = self.question.purpose in {"review", "audit", "machine"}
+            # A review or a sample vouches for every mark, but elsewhere a colleague's stays theirs.
+            vouches = self.question.purpose in {"review", "machine", *SAMPLED}
             theirs = set() if vouches else self._answered_since
             said = {
                 item: state

@@ -23,6 +23,7 @@ from search_or_label.models.pointing import crop_around
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.overview import Totals
 from search_or_label.settings.concepts import keyword_paths
+from search_or_label.study.counting import COLUMNS, Counting
 from search_or_label.study.places import crops_of, places_of
 from search_or_label.study.results import are_made_from
 from search_or_label.study.search import Found
@@ -32,20 +33,25 @@ from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.goal import Ending
 from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.goal_complete import CompleteGoal
+from search_or_label.workbench.goal_count import CountGoal
 from search_or_label.workbench.hints import suggestions
 from search_or_label.workbench.leases import Lease
 
 Json = dict[str, Any]
 
 _MOST_FOLDERS = 2000
+_POINTS_OF_A_COURSE = 60
 
 
 def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     if isinstance(lease, str):
-        audit = (
-            _audit_reply(bench, bench.snapshot()) if lease in ("proved", "out_of_reach") else None
-        )
-        ending = {"reason": lease, "detail": audit and audit["report"]}
+        snapshot, is_of_a_sample = bench.snapshot(), lease in ("proved", "out_of_reach", "counted")
+        audit = _audit_reply(bench, snapshot) if lease == "proved" else None
+        ending = {
+            "reason": lease,
+            "detail": bench.dispatcher.goal.report(snapshot) if is_of_a_sample else None,
+            "offer": audit and audit["offer"],
+        }
         return {"id": None, "mode": "done", "concept": None, "images": [], **ending}
     question, task = lease.question, lease.assignment.task
     page, draft = bench.dispatcher.show(question), bench.desk.draft(question.id)
@@ -74,15 +80,18 @@ def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
 
 def study_reply(bench: Workbench, start: str) -> Json:
     snapshot, (config, concepts) = bench.snapshot_if_any(), bench.settings()
-    audit = snapshot and _audit_reply(bench, snapshot)
+    audit, goal = snapshot and _audit_reply(bench, snapshot), bench.dispatcher.goal
     return {
         "id": bench.id,
         "name": bench.layout.name,
         "start": start,
         "generation": bench.dispatcher.generation,
         "ready": snapshot is not None,
-        "goal": bench.dispatcher.goal.name,
+        "goal": goal.name,
         "promise": audit and audit["promise"],
+        "counting": {"query": goal.query, "within": goal.within}
+        if isinstance(goal, CountGoal)
+        else None,
         "photos": int(snapshot.library.described.sum()) if snapshot else 0,
         "photos_to_come": snapshot.collection.to_come if snapshot else 0,
         "reads_text": bool(snapshot and snapshot.collection.search.text_space),
@@ -132,7 +141,9 @@ def progress_reply(bench: Workbench, annotator: str) -> Json:
     accuracy = {concept: _finite(asdict(ap)) for concept, ap in standing.accuracy.items()}
     # A tagged photo changes every concept's model, which is too much to wait for after each.
     qualities = None if isinstance(goal, CompleteGoal) else snapshot.tags.rows
+    count = isinstance(goal, CountGoal) and count_reply(goal.counting(snapshot), goal.within)
     return {
+        "count": count or None,
         "share_done": standing.share_done,
         "seconds_spent": snapshot.record.seconds_spent(goal.purposes),
         "seconds_left": standing.seconds_left,
@@ -174,12 +185,30 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
             "caveat": overview.caveat,
             "next_step": overview.advice.kind,
             "advice": overview.advice.text,
-            "promise": promise and promise._asdict(),
-            "proved": status.proved_promise and status.proved_promise._asdict(),
+            "promise": promise and promise.given,
+            "proved": status.proved_promise and status.proved_promise.given,
             "proof": status.proof,
             "unproved": status.unproved,
             "audit": _audit_reply(bench, snapshot),
         },
+    }
+
+
+def count_reply(counting: Counting, within: float) -> Json:
+    course, needed = counting.tally.course(), counting.needed(within)
+    steps = np.unique(np.linspace(0, len(course.answers) - 1, _POINTS_OF_A_COURSE).astype(int))
+    points = np.array(course).T[steps].round() if len(course.answers) else np.zeros((0, 4))
+    (total,) = counting.table().astype(object).to_dict("records")
+    return {
+        **_finite({str(name): value for name, value in total.items() if name != "group"}),
+        "query": counting.query,
+        "checked": counting.is_checked,
+        "finding": counting.finding,
+        "outlook": counting.outlook(within),
+        "can_ask": bool(counting.tally.is_open.any()),
+        "answers_left": needed and needed[0],
+        "seconds_left": needed and needed[1],
+        "course": [dict(zip(COLUMNS[1:], row, strict=True)) for row in points.astype(int).tolist()],
     }
 
 
@@ -277,8 +306,9 @@ def _audit_reply(bench: Workbench, snapshot: Snapshot) -> Json | None:
         return None
     audit = goal.placed(snapshot).audit
     return {
-        "promise": audit.promise._asdict(),
+        "promise": audit.promise.given,
         "outcome": audit.outcome,
+        "offer": audit.offer._asdict() if audit.outcome == "proved" and audit.offer.tags else None,
         "report": goal.report(snapshot),
     }
 

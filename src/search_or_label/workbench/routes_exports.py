@@ -46,7 +46,11 @@ def export_routes(bench: Workbench) -> APIRouter:
         out = bench.layout.exports / export_name(order.format, selection=bool(subset))
         try:
             settings = read_config(bench.file).export.overruled(
-                order.precision, {}, order.confidence, each_concept=order.each_concept
+                order.precision,
+                {},
+                order.confidence,
+                each_concept=order.each_concept,
+                recall=order.recall,
             )
             asked = Order(order.format, out, subset=subset, for_download=True)
             exported = write_export(bench.folder, settings, asked)

@@ -9,6 +9,7 @@ from search_or_label.labels.actions import Sender
 from search_or_label.workbench.bench import Workbench
 from search_or_label.workbench.bodies import Annotator, Key, Name, Submission
 from search_or_label.workbench.goal_audit import AuditGoal
+from search_or_label.workbench.goal_count import CountGoal
 from search_or_label.workbench.hints import examples
 from search_or_label.workbench.leases import Lease
 from search_or_label.workbench.questions import Assignment, task_of
@@ -39,12 +40,9 @@ def task_routes(bench: Workbench) -> APIRouter:
             return task_reply(lease, bench)
         chosen = None if concept is None else number(concept)
         goal = dispatcher.goal
-        if (
-            concept
-            and isinstance(goal, AuditGoal)
-            and goal.placed(snapshot).audit.outcome != "open"
-        ):
-            bench.leave_audit()
+        is_over = isinstance(goal, AuditGoal) and goal.placed(snapshot).audit.outcome != "open"
+        if concept and (is_over or isinstance(goal, CountGoal)):
+            bench.leave_sample()
         return task_reply(dispatcher.next_task(name, after=after, concept=chosen), bench)
 
     @api.get("/task/previous")
@@ -82,7 +80,7 @@ def task_routes(bench: Workbench) -> APIRouter:
 
     @api.post("/carry-on")
     def carry_on() -> Json:
-        bench.desk.carry_on(bench.snapshot().config.budget_hours)
+        bench.carry_on()
         return {}
 
     @api.get("/progress")

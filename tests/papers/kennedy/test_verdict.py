@@ -13,13 +13,13 @@ from search_or_label.papers.kennedy.decision import decide
 from search_or_label.papers.kennedy.forecast import read_coefficients
 from search_or_label.papers.kennedy.indicators import read_indicators
 from search_or_label.papers.kennedy.verdict import NO_BASIS, predict_gains
-from search_or_label.quality.probe import PROBE_SIZE, probe_order
+from search_or_label.quality.probe import PROBE_SIZE, draw_probe
 from tests.quality.rankings import Ranked
 
 
 def indicators_of(probed=False, **separations):
     ranked = Ranked.draw(0, **separations)
-    judged = probe_order(ranked.scores, ranked.keys)[: PROBE_SIZE * probed]
+    judged = draw_probe(ranked.scores, ranked.keys, None).items[: PROBE_SIZE * probed]
     tagged = ranked.tags(0.5, 0.8) if "tag" in separations else None
     kind, indicators = read_indicators(ranked.scores, ranked.evidence(judged, tagged))
     return {"evidence": kind} | indicators

@@ -42,7 +42,7 @@ def start_job(parent, folder, listing):
         "search_or_label.steps",
         "prepare",
         "job.log",
-        "0",
+        "pictures",
         listing,
     ]
     return subprocess.Popen(command, cwd=folder, env=environment)
@@ -51,7 +51,7 @@ def start_job(parent, folder, listing):
 def test_a_jobs_status_and_the_cause_of_its_failure_come_back(parent, tmp_path):
     (tmp_path / "empty.json").write_text('{"images": [], "paths": []}')
     assert start_job(parent, tmp_path, "empty.json").wait() == 0
-    assert (tmp_path / "results/prepared/0.h5").exists()
+    assert (tmp_path / "results/prepared/pictures.h5").exists()
     assert start_job(parent, tmp_path, "lost.json").wait() == 1
     assert "lost.json" in (tmp_path / "job.log").read_text()
     assert "lost.json" in parent.communicate()[1]
@@ -75,7 +75,7 @@ def test_a_job_runs_by_itself_once_the_server_has_died(parent, tmp_path):
     wait_until(lambda: server.status() == psutil.STATUS_ZOMBIE)
     (tmp_path / "empty.json").write_text('{"images": [], "paths": []}')
     assert start_job(parent, tmp_path, "empty.json").wait() == 0
-    assert (tmp_path / "results/prepared/0.h5").exists()
+    assert (tmp_path / "results/prepared/pictures.h5").exists()
     shutil.rmtree(Path(parent.address).parent)
 
 

@@ -16,7 +16,7 @@ const CHECKED = { [PRESENT]: "true", [UNSURE]: "mixed" };
 /** The share of a photo that must have been on the screen. */
 const SEEN = 0.8;
 
-const BADGES = { review: "Review", probe: "Random sample", check: "Random sample of a batch", audit: "Audit" };
+const BADGES = { review: "Review", probe: "Random sample", check: "Random sample of a batch", audit: "Audit", count: "Count" };
 
 export class BrowseView {
   #cursor = 0;

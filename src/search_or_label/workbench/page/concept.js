@@ -105,6 +105,7 @@ function heading(name, description) {
     el("div", {}, el("h1", {}, name), description),
     button("Label this concept", () => goTo("label", { concept: name }), { class: "primary" }),
     button("Review", () => goTo("label", { review: name })),
+    button("Count", () => goTo("count", { query: quoted(name) })),
     button("Edit", () => editConcept(conceptNamed(name))),
     button("Remove", () => removeConcept({ name })),
   );

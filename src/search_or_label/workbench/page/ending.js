@@ -27,6 +27,7 @@ const ENDINGS = {
   // The server says for how many tags, in the words of the terminal and the statement.
   proved: ["The audit is finished", null, ["export", "endAudit"]],
   out_of_reach: ["The promise is out of reach", null, ["audit", "endAudit"]],
+  counted: ["The count is finished", null, ["count", "endCount"]],
 };
 
 const LABELS = {
@@ -38,9 +39,11 @@ const LABELS = {
   export: "Export",
   audit: "Promise less",
   endAudit: "Leave the audit",
+  count: "See the count",
+  endCount: "Leave the count",
 };
 
-export function endingView({ reason, detail }, actions) {
+export function endingView({ reason, detail, offer }, actions) {
   const [title, text, offered] = ENDINGS[reason];
   return el(
     "section",
@@ -48,6 +51,6 @@ export function endingView({ reason, detail }, actions) {
     el("div", { class: "seal", "aria-hidden": true }, { others_at_work: "…", out_of_reach: "!" }[reason] ?? "✓"),
     el("h1", {}, title),
     el("p", {}, prose(detail ?? text)),
-    el("div", { class: "row" }, offered.map((name) => button(LABELS[name], () => actions[name]()))),
+    el("div", { class: "row" }, offered.map((name) => button(LABELS[name], () => actions[name]())), offer && button("Go on", () => actions.carryOn())),
   );
 }

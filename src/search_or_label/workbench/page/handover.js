@@ -1,6 +1,6 @@
 // Handing the tags over: the audit that backs a promise, and the export with its downloads.
 
-import { get, parsed, post, remove, request } from "./api.js";
+import { get, parsed, pause, post, Refusal, remove, request } from "./api.js";
 import { button, byId, counted, el, prose } from "./dom.js";
 import { openForm } from "./forms.js";
 import { allSent } from "./outbox.js";
@@ -9,21 +9,27 @@ import { catchUp } from "./runs.js";
 import { refresh, study } from "./store.js";
 
 const USUAL = { precision: 0.9, confidence: 0.95, each_concept: false };
+const TYPING_MS = 400;
 
-const toPercent = (share) => Number((100 * share).toFixed(6));
-const toShare = (percent) => Number((percent / 100).toFixed(8));
+const toPercent = (share) => (share ? Number((100 * share).toFixed(6)) : "");
+const toShare = (percent) => (percent ? Number((percent / 100).toFixed(8)) : undefined);
 
 const asFields = (promise) => ({
   precision: toPercent(promise.precision),
+  recall: toPercent(promise.recall),
   confidence: toPercent(promise.confidence),
   each_concept: promise.each_concept,
 });
 
-const asPromise = (fields) => ({
-  precision: toShare(fields.precision),
-  confidence: toShare(fields.confidence),
-  each_concept: "each_concept" in fields,
-});
+function asPromise(fields) {
+  if (!fields.precision && !fields.recall) throw new Refusal("Say how many tags are right, or how many photos are found, or both.", 422);
+  return {
+    precision: toShare(fields.precision),
+    recall: toShare(fields.recall),
+    confidence: toShare(fields.confidence),
+    each_concept: "each_concept" in fields,
+  };
+}
 
 const lastPromise = async () => study.promise ?? (await get("quality")).overview?.promise;
 
@@ -35,6 +41,25 @@ export async function audit() {
     await refresh();
     goTo("label");
   });
+  const form = byId("audit").querySelector("form.fields");
+  form.oninput = () => foretell(form);
+  foretell(form);
+}
+
+/** Say what the audit in the form should take, once its numbers have stood still for a moment. */
+async function foretell(form) {
+  const [outlook, typed] = [byId("audit-outlook"), () => JSON.stringify([...new FormData(form)])];
+  const asked = typed();
+  outlook.textContent = "Working out how long that takes…";
+  await pause(TYPING_MS);
+  if (asked !== typed()) return;
+  let text = "";
+  try {
+    if (form.checkValidity()) text = (await get("audit", asPromise(Object.fromEntries(new FormData(form))))).outlook;
+  } catch (error) {
+    text = error.message;
+  }
+  if (asked === typed()) outlook.replaceChildren(...prose(text));
 }
 
 export async function endAudit() {
@@ -57,10 +82,11 @@ export async function exportTags({ photos, count } = {}) {
   aim.onchange = () => {
     byId("export-precision").hidden = aim.value === "f1";
     byId("export-promise").hidden = aim.value !== "promise";
+    byId("export-precision").querySelector("input").required = aim.value === "precision";
   };
   const values = { format: photos ? "folder" : "csv", aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) };
   openForm("export", values, async (fields) => {
-    const order = { f1: {}, precision: { precision: toShare(fields.precision) }, promise: asPromise(fields) }[fields.aim];
+    const order = fields.aim === "promise" ? asPromise(fields) : { precision: toShare(fields.aim === "precision" && fields.precision) };
     const exported = await withRun(status, () => post("export", { format: fields.format, photos, ...order }));
     const { content, advice, proof, files, warnings } = exported;
     const done = fields.format === "folder" ? `The download has ${content}.` : `Wrote ${content} to the study’s exports folder.`;

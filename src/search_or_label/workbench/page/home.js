@@ -65,6 +65,7 @@ export async function homeView(actions) {
       keywordListButton(),
       button("Run", startRun, { title: "Take in new photos and downloads" }),
       study.goal === "audit" ? button("Leave the audit", actions.endAudit) : button("Audit", actions.audit),
+      button("Count", actions.count, { title: "How many photos show a concept, with an interval" }),
       button("Export", actions.export),
     ),
     list.element,
@@ -115,6 +116,7 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
     audit: ["Audit", actions.audit],
     done: ["Export the tags", actions.export],
   }[step];
+  if (study.counting) [label, act, advice] = ["Go on with the count", actions.count, `The pages are a sample for the count of ${study.counting.query}.`];
   if (audit?.outcome === "open") [label, act] = ["Go on with the audit", actions.label];
   if (audit?.outcome === "proved") [label, act] = ["Export the tags", actions.export];
   if (audit?.outcome === "out_of_reach") [label, act] = ["Leave the audit", actions.endAudit];

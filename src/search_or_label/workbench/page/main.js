@@ -3,6 +3,7 @@
 import { mayReverse, reverse } from "./activity.js";
 import { connection, Refusal } from "./api.js";
 import { conceptView } from "./concept.js";
+import { countView, endCount } from "./count.js";
 import { byId, keepFocus, notify, once } from "./dom.js";
 import { audit, endAudit, exportTags } from "./handover.js";
 import { historyView } from "./history.js";
@@ -37,6 +38,8 @@ const actions = {
   help: () => byId("help").showModal(),
   audit,
   endAudit,
+  count: () => goTo("count"),
+  endCount,
   export: exportTags,
   async review() {
     if (await lookAtProgress()) chooseConcept(session.progress.concepts, (review) => goTo("label", { review }));
@@ -50,7 +53,7 @@ const actions = {
   },
 };
 
-const VIEWS = { concept: conceptView, search: searchView, history: historyView };
+const VIEWS = { concept: conceptView, search: searchView, count: countView, history: historyView };
 const TABS = ["home", "search", "label", "review", "history"];
 
 const session = new Session(actions);

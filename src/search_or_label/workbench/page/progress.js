@@ -1,5 +1,6 @@
 // The time spent and left, and what the work has bought.
 
+import { coursePlot, interval } from "./count.js";
 import { byId, count, counted, duration, el } from "./dom.js";
 import { basis, figures, scale, stepText } from "./quality.js";
 import { study } from "./store.js";
@@ -16,7 +17,9 @@ export function showProgress(progress, chosen) {
   const outlook = quality?.next_step === "done" ? "A good place to stop" : quality && stepText(quality);
   byId("done").value = progress.share_done;
   byId("summary").replaceChildren(
-    el("span", {}, el("b", {}, count(found)), " found"),
+    progress.count?.checked
+      ? el("span", {}, el("b", {}, count(progress.count.count)), ` photos (${interval(progress.count)})`)
+      : el("span", {}, el("b", {}, count(found)), " found"),
     el("span", {}, el("b", {}, duration(progress.seconds_spent)), " spent"),
     outlook
       ? el("span", {}, el("b", {}, outlook))
@@ -31,6 +34,7 @@ export function showProgress(progress, chosen) {
       card(count(found), `found in ${counted(sum(progress.concepts.map((c) => c.answered)), "answer")}`),
       study.goal === "complete" && finished(progress),
     ),
+    ...(progress.count ? [el("p", {}, `${progress.count.finding} ${progress.count.outlook}`), coursePlot(progress.count)] : []),
     ...standings(progress.concepts),
     pace(progress),
   );

@@ -7,6 +7,7 @@ from search_or_label.report import (
     accuracy,
     annotators,
     budget,
+    counts,
     downloads,
     gallery,
     inputs,
@@ -24,7 +25,7 @@ from search_or_label.study.snapshot import Snapshot
 def write_report(layout: Layout) -> None:
     """Write report.html."""
     study, snapshot = Outline.read(layout), Snapshot.planned(layout, unreadable=True)
-    answers = [*tags.sections(layout, study), gallery.section(snapshot)]
+    answers = [*tags.sections(layout, study), counts.section(snapshot), gallery.section(snapshot)]
     evidence = [
         *(
             part.section(layout, study)

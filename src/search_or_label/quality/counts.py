@@ -1,0 +1,283 @@
+"""How many photos show something, with an interval that holds whenever the counting stops.
+
+The photos are sampled in stages. Each freezes the model's chances anew, leaves out what is known by
+then, and is as long as all the earlier ones together. `betting` carries the evidence through them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.quality.betting import Draws, Range, estimates, lower_bounds, upper_bounds
+from search_or_label.quality.drawing import draw
+from search_or_label.quality.samples import (
+    CHANCES,
+    KNOWN,
+    NEW,
+    Known,
+    Sample,
+    level_weights,
+    levels_of,
+)
+
+_RISK_OF_MORE, _RISK_OF_FEWER = 0.035, 0.015
+"""They make 95%. It takes far more answers to rule out unseen photos than wrong tags."""
+_ROUNDING = 1e-6
+
+# These only steer the sample. A poor choice costs answers, and never spoils an interval.
+_FIRST_STAGE, _LONGEST_STAGE = 48, 4800
+_BLIND_SPOT = 0.12
+"""The model is taken to miss about this share of a concept altogether."""
+_FEWEST_EXPECTED = 5
+_DOUBT_OF_THE_SURE = 0.6
+"""The photos that it is sure of are few, so it is cheap to allow for its being wrong on these."""
+_LONGEST_FORECAST = 20_000
+
+
+class Count(NamedTuple):
+    """With its 95% interval, and the number of sampled photos that it rests on."""
+
+    value: int
+    low: int
+    high: int
+    answers: int
+
+    def is_within(self, share: float) -> bool:
+        return self.high - self.low <= 2 * share * self.value
+
+
+class Course(NamedTuple):
+    """A `Count` for each draw."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    answers: Ints
+
+    @classmethod
+    def of(cls, samples: Sequence[Draws], *, whole: bool = True) -> Self:
+        """A forecast's answers are no `whole` numbers, and so neither are its bounds."""
+        if not (samples := [sample for sample in samples if len(sample.cells)]):
+            return cls(*np.zeros((4, 0), dtype=int))
+        low, high = lower_bounds(samples, _RISK_OF_FEWER), upper_bounds(samples, _RISK_OF_MORE)
+        if whole:
+            low, high = np.ceil(low - _ROUNDING), np.floor(high + _ROUNDING)
+        # They can cross in the one case in twenty in which either is wrong.
+        low, high = np.minimum(low, high), np.maximum(low, high)
+        is_answered = ~np.isnan(np.concatenate([sample.outcomes for sample in samples]))
+        return cls(estimates(samples).clip(low, high), low, high, is_answered.cumsum())
+
+
+class Narrowing(NamedTuple):
+    """A forecast: after each further photo, the time spent and the interval's half, as a share."""
+
+    seconds: Floats
+    within: Floats
+
+    def needed(self, share: float) -> tuple[int, float] | None:
+        """The photos and the seconds to that width, unless they are past the forecast's end."""
+        is_enough = self.within <= share
+        place = int(is_enough.argmax()) if is_enough.any() else None
+        return None if place is None else (place + 1, float(self.seconds[place]))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that a count of one query goes by.
+
+    Attributes:
+        truth: (2 ** concepts, photos) Whether the query selects a photo, for each combination of
+            its concepts. The first concept is the lowest bit.
+        known, chances: For each concept, what people have said and what the model says now.
+        can_be_shown: (photos,)
+        stages: Those for exactly these concepts, oldest first.
+    """
+
+    truth: Bools
+    known: Sequence[Known]
+    chances: Sequence[Floats]
+    can_be_shown: Bools
+    stages: Sequence[Sample] = ()
+
+    @cached_property
+    def total(self) -> Count:
+        return self.count(self._everything)
+
+    def count(self, photos: Ints) -> Count:
+        course, (value, low, high) = self.course(photos), self.sure_range(photos)
+        if not len(course.answers):
+            return Count(round(value), int(low), int(high), 0)
+        low, high = np.clip([course.low[-1], course.high[-1]], low, high)
+        value = np.clip(course.value[-1], low, high)
+        return Count(round(value), int(low), int(high), int(course.answers[-1]))
+
+    def course(self, photos: Ints | None = None) -> Course:
+        """How the count has gone, draw by draw."""
+        return Course.of(self._samples(self._everything if photos is None else photos))
+
+    @cached_property
+    def newer(self) -> Ints:
+        """The photos that came after the last stage, and have no answer."""
+        return self._uncovered(self.stages[-1]) if self.stages else np.zeros(0, dtype=int)
+
+    def to_ask(self) -> dict[int, float]:
+        """The photos that are next, each with its chance of being drawn. Else a stage must begin.
+
+        A few newer photos are all asked about, as a stage with them would void the earlier ones.
+        """
+        if self._must_begin_anew:
+            return {}
+        turns = dict.fromkeys(self.newer.tolist(), 1.0)
+        for sample in self._usable:
+            turns |= zip(sample.photos.tolist(), sample.chances.tolist(), strict=True)
+        return {photo: chance for photo, chance in turns.items() if self.is_open[photo]}
+
+    def next_stage(self, rng: np.random.Generator, size: int | None = None) -> Sample | None:
+        """None if nobody is left to be asked about."""
+        if not self.is_open.any():
+            return None
+        chances = np.array(self.chances)
+        is_known = np.array([known.is_asked for known in self.known]) | ~self.can_be_shown
+        levels = np.where(is_known, KNOWN, levels_of(chances)).astype(np.uint8)
+        levels[:, ~self.can_be_shown & np.isnan(self.outcomes)] = NEW
+        expected = max(chances.sum(axis=1).min(), _FEWEST_EXPECTED) / chances.shape[1]
+        variances = CHANCES * (1 - (1 - _DOUBT_OF_THE_SURE) * CHANCES)
+        weights = level_weights(variances, _BLIND_SPOT * expected)
+        size = size or min(max(self._drawn, _FIRST_STAGE), _LONGEST_STAGE)
+        drawn = draw(weights[levels].max(axis=0), rng.random(len(self.is_open)), size)
+        return Sample(levels, weights, np.zeros_like(drawn.items), *drawn)
+
+    def narrowing(self, timings: Timings) -> Narrowing:
+        """What further answers would do, if they came out as the model expects."""
+        if (forecast := self._forecast) is None:
+            return Narrowing(np.zeros(0), np.zeros(0))
+        photos, within = forecast
+        seconds = sum(browsing_seconds(1, own[photos], timings) for own in self.chances)
+        return Narrowing(np.cumsum(seconds), within)
+
+    @cached_property
+    def _forecast(self) -> tuple[Ints, Floats] | None:
+        ahead = self.next_stage(np.random.default_rng(0), _LONGEST_FORECAST)
+        if ahead is None or not self.depends[ahead.photos].any():
+            return None
+        so_far = [] if self._must_begin_anew else self._samples(self._everything)
+        matters = self.depends[ahead.photos]
+        future = _Stage.of(ahead, self).among(self._everything, self)
+        future = replace(future, outcomes=self._likely[ahead.photos[matters]])
+        course = Course.of([*so_far, future], whole=False)
+        halves = np.append(np.inf, (course.high - course.low)[-matters.sum() :] / 2)
+        return ahead.photos, halves[matters.cumsum()] / max(self._likely.sum(), 1)
+
+    def _samples(self, photos: Ints) -> list[Draws]:
+        return [stage.among(photos, self).answered() for stage in self._evidence]
+
+    @property
+    def _everything(self) -> Ints:
+        return np.arange(len(self.can_be_shown))
+
+    @cached_property
+    def depends(self) -> Bools:
+        """The query's fields alone decide for the others."""
+        return np.asarray(self.truth.any(axis=0) & ~self.truth.all(axis=0))
+
+    @cached_property
+    def is_open(self) -> Bools:
+        """The photos that somebody can yet be asked about."""
+        return self.can_be_shown & ~np.all([known.is_asked for known in self.known], axis=0)
+
+    @cached_property
+    def outcomes(self) -> Floats:
+        """(photos,) NaN where the answers leave it open."""
+        chance = self.chance_of_query([known.or_else(0.5) for known in self.known])
+        return np.where((chance == 0) | (chance == 1), chance, np.nan)
+
+    @cached_property
+    def _likely(self) -> Floats:
+        return self.chance_of_query(list(map(Known.or_else, self.known, self.chances)))
+
+    def chance_of_query(self, chances: Sequence[Floats]) -> Floats:
+        """As if the concepts were independent."""
+        folded: Floats = self.truth.astype(np.float32)
+        for chance in chances:
+            folded = folded[::2] + (folded[1::2] - folded[::2]) * chance.astype(np.float32)
+        return folded[0].astype(float)
+
+    def sure_range(self, photos: Ints) -> Range:
+        """By what is known for sure, and by the model."""
+        outcomes = self.outcomes[photos]
+        return Range(self._likely[photos].sum(), np.sum(outcomes == 1), np.sum(outcomes != 0))
+
+    def _uncovered(self, sample: Sample) -> Ints:
+        is_new = np.flatnonzero(sample.levels[0] == NEW)
+        return is_new[np.isnan(self.outcomes[is_new])]
+
+    @cached_property
+    def _usable(self) -> list[Sample]:
+        """A stage that lacks photos which a later one has says nothing of the same total."""
+        return [own for own in self.stages if np.isin(self._uncovered(own), self.newer).all()]
+
+    @property
+    def _must_begin_anew(self) -> bool:
+        return bool(self.is_open[self.newer].sum() > self._drawn)
+
+    @property
+    def _drawn(self) -> int:
+        return sum(len(sample.photos) for sample in self._usable)
+
+    @cached_property
+    def _evidence(self) -> list["_Stage"]:
+        return [_Stage.of(sample, self) for sample in self._usable]
+
+
+class _Stage(NamedTuple):
+    """A sample as one query sees it.
+
+    Attributes:
+        cells: (photos,) Each one's, or -1 if it could not be drawn or needs no answer.
+        turns: (photos,) Its place among the draws, or -1.
+    """
+
+    weights: Floats
+    chances: Floats
+    cells: Ints
+    turns: Ints
+
+    @classmethod
+    def of(cls, sample: Sample, tally: Tally) -> "_Stage":
+        frozen = np.append(CHANCES, [np.nan, np.nan])[sample.levels]
+        chances = [
+            np.where(np.isnan(chance), known.or_else(0.5), chance)
+            for chance, known in zip(frozen, tally.known, strict=True)
+        ]
+        heaviest = np.take_along_axis(
+            sample.levels, sample.weights[sample.levels].argmax(axis=0)[None], axis=0
+        )[0].astype(int)
+        codes = heaviest * len(CHANCES) + levels_of(tally.chance_of_query(chances))
+        is_drawable = (heaviest < KNOWN) & tally.depends
+        used = np.flatnonzero(np.bincount(codes[is_drawable]))
+        turns = np.full(len(codes), -1)
+        turns[sample.photos] = np.arange(len(sample.photos))
+        return cls(
+            sample.weights[used // len(CHANCES)],
+            CHANCES[used % len(CHANCES)],
+            np.where(is_drawable, np.searchsorted(used, codes), -1),
+            np.where(is_drawable, turns, -1),
+        )
+
+    def among(self, photos: Ints, tally: Tally) -> Draws:
+        cells, drawn = self.cells[photos], photos[self.turns[photos] >= 0]
+        drawn = drawn[np.argsort(self.turns[drawn])]
+        return Draws(
+            self.weights,
+            self.chances,
+            np.ones(len(self.weights)),
+            np.bincount(cells[cells >= 0], minlength=len(self.weights)),
+            self.cells[drawn],
+            tally.outcomes[drawn],
+            outside=tally.sure_range(photos[cells < 0]),
+        )

@@ -1,0 +1,178 @@
+"""How many of a study's photos match a query, in all and by group."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+
+from search_or_label.arrays import Ints
+from search_or_label.cache import digest
+from search_or_label.errors import BadRequestError
+from search_or_label.labels.records import StageRecord
+from search_or_label.library.queries import quoted
+from search_or_label.quality.counts import Count, Tally
+from search_or_label.quality.samples import Sample, picture_keys, places_today
+from search_or_label.study.selection import fields_of, select, truth_table
+from search_or_label.study.snapshot import Snapshot
+from search_or_label.terminal import counted, exact_percent, roughly
+
+Grouping = Literal["folder", "year", "month"]
+
+COLUMNS = ["group", "count", "count_low", "count_high", "answers"]
+USUAL_WIDTH = 0.1
+"""A count is asked for until its interval lies within this share of it."""
+
+_ALL, _TOP_FOLDER, _UNDATED = "all", ".", "no date"
+
+
+@dataclass(frozen=True)
+class Counting:
+    """One query's count at one moment. `concepts` are those that the query names."""
+
+    snapshot: Snapshot
+    query: str
+    concepts: Sequence[int]
+    tally: Tally
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, query: str) -> Self:
+        """A mistake in the query raises `BadRequestError`."""
+        concepts, truth = truth_table(snapshot, query)
+        tags, library = snapshot.tags, snapshot.library
+        chances = [tags.without_promise(concept).belief.chance for concept in concepts]
+        records = [own for own in snapshot.record.stages if _numbers(snapshot, own)[1] == concepts]
+
+        def tally() -> Tally:
+            stages = [_placed(snapshot, record) for record in records]
+            return Tally(truth, list(map(tags.known, concepts)), chances, library.described, stages)
+
+        said = [snapshot.labels[concept].digest for concept in concepts]
+        inputs = digest([truth, said, chances, [own.identity for own in records], library.digest])
+        return cls(snapshot, query, concepts, snapshot.collection.cache.get("tally", inputs, tally))
+
+    @property
+    def total(self) -> Count:
+        return self.tally.total
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether it rests on a sample, or needs none."""
+        return self.total.answers > 0 or self.total.low == self.total.high
+
+    def table(self, by: str | None = None) -> pd.DataFrame:
+        """A row for each group. Until it `is_checked`, it has the tags' counts, and no ends."""
+        tagged = None if self.is_checked else select(self.snapshot, self.query)
+        rows = [
+            (name, *self.tally.count(photos))
+            if tagged is None
+            else (name, tagged[photos].sum(), None, None, 0)
+            for name, photos in self._groups(by)
+        ]
+        types = dict(zip(COLUMNS, ["str", "int64", "float", "float", "int64"], strict=True))
+        table = pd.DataFrame(rows, columns=COLUMNS).astype(types)
+        return table if tagged is not None else table.astype(dict.fromkeys(COLUMNS[2:], "int64"))
+
+    def needed(self, within: float) -> tuple[int, float] | None:
+        """The further answers and seconds that should bring it within that share, if it is near."""
+        if self.total.is_within(within):
+            return 0, 0.0
+        photos = self.tally.narrowing(self.snapshot.tags.timings).needed(within)
+        return photos and (photos[0] * len(self.concepts), photos[1])
+
+    @cached_property
+    def finding(self) -> str:
+        """The total in words."""
+        value, low, high, answers = self.total
+        if not self.is_checked:
+            tags = counted(int(select(self.snapshot, self.query).sum()), "photo")
+            return f"Not checked: the tags have {tags}, and the true number may be far from that."
+        if low == high:
+            return f"Exactly {counted(value, 'photo')}."
+        text = (
+            f"About {counted(value, 'photo')}. With 95% confidence there are {low:,} to {high:,}, "
+            f"by a random sample of {answers:,}."
+        )
+        if newer := len(self.tally.newer):
+            text += f" That allows for {counted(newer, 'photo')} which the sample does not cover."
+        return text
+
+    def outlook(self, within: float) -> str:
+        """What a narrower interval would take, unless it is narrow enough."""
+        if self.total.is_within(within):
+            return ""
+        if not self.tally.is_open.any():
+            return "Every photo that can be shown has an answer, but some are unsure."
+        if (needed := self.needed(within)) is None:
+            return (
+                f"A count within {exact_percent(within)} would take most of the photos, or hours."
+            )
+        return (
+            f"A count within {exact_percent(within)} should take about {needed[0]:,} "
+            f"{'more ' if self.is_checked else ''}answers, or {roughly(needed[1])}."
+        )
+
+    @property
+    def options(self) -> str:
+        """Those with which `label` asks for its sample."""
+        names = [self.snapshot.concepts[concept].name for concept in self.concepts]
+        wanted = names[0] if len(names) == 1 else self.query
+        return f"--goal count --concept {shlex.quote(wanted)}"
+
+    def _groups(self, by: str | None) -> Iterator[tuple[str, Ints]]:
+        """Only those in which the query's fields leave any photo."""
+        if by is None:
+            yield _ALL, np.arange(len(self.snapshot.library))
+            return
+        photos = np.flatnonzero(self.tally.truth.any(axis=0))
+        names = _group_names(self.snapshot, by).iloc[photos]
+        for name, rows in sorted(names.groupby(names.to_numpy()).indices.items()):
+            yield str(name), photos[rows]
+
+
+def counted_so_far(snapshot: Snapshot) -> list[str]:
+    """A query for each concept that has a sample of its own."""
+    sampled = (_numbers(snapshot, record)[1] for record in snapshot.record.stages)
+    alone = {concepts[0] for concepts in sampled if len(concepts) == 1 and concepts[0] >= 0}
+    return [quoted(snapshot.concepts[concept].name) for concept in sorted(alone)]
+
+
+def stage_record(counting: Counting, sample: Sample) -> StageRecord:
+    snapshot = counting.snapshot
+    names = [snapshot.concepts[concept].name for concept in counting.concepts]
+    return StageRecord(names, picture_keys(snapshot.library).tobytes(), sample.to_bytes())
+
+
+def _group_names(snapshot: Snapshot, by: str) -> "pd.Series[str]":
+    if by not in get_args(Grouping):
+        raise BadRequestError(f"A count goes by folder, year or month, and not by '{by:.50}'.")
+    if by == "folder":
+        folders = [image.rpartition("/")[0] or _TOP_FOLDER for image in snapshot.library.images]
+        return pd.Series(folders)
+    seconds = fields_of(snapshot).metadata["taken"].to_numpy()
+    taken = np.nan_to_num(seconds).astype("int64").astype("datetime64[s]")
+    periods = taken.astype("datetime64[Y]" if by == "year" else "datetime64[M]").astype(str)
+    return pd.Series(np.where(np.isnan(seconds), _UNDATED, periods), dtype="str")
+
+
+def _numbers(snapshot: Snapshot, record: StageRecord) -> tuple[list[int], list[int]]:
+    """Today's numbers of its concepts: in its own order, and sorted."""
+    numbers = list(map(snapshot.collection.placer.concept_number, record.concepts))
+    return numbers, sorted(numbers)
+
+
+def _placed(snapshot: Snapshot, record: StageRecord) -> Sample:
+    library, cache = snapshot.library, snapshot.collection.cache
+    numbers, in_order = _numbers(snapshot, record)
+    rows, pictures = np.searchsorted(in_order, numbers), np.frombuffer(record.pictures, "<u8")
+    find = partial(places_today, pictures, library)
+
+    def place() -> Sample:
+        places = cache.get("stages' photos", digest([pictures, library.digest]), find)
+        return Sample.from_bytes(record.sample).moved(rows, places, (len(rows), len(library)))
+
+    inputs = digest([record.identity, rows, library.digest])
+    return cache.get(f"stage/{record.number}", inputs, place)

@@ -1,0 +1,108 @@
+"""A promise of recall holds whatever the model thinks, and delivers a set worth having."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from benchmarks.promises import answer, begin, delivered_by, quality
+from search_or_label.arrays import NOT_JUDGED
+from search_or_label.labels.timing import Timings
+from search_or_label.quality.deliveries import describe_outlook, describe_unproved
+from search_or_label.settings.study import Promise
+
+RECALL = Promise(None, 0.95, recall=0.9)
+
+
+def field(rng, shape=(2, 1500), share=0.15, apart=4):
+    truth = rng.random(shape) < share
+    scores = rng.normal(size=shape) + apart * truth
+    return truth, expit(apart * scores - apart**2 / 2 + np.log(share))
+
+
+def begun(chances, rng, promise=RECALL):
+    return begin(chances, chances > 0.5, np.full(chances.shape, NOT_JUDGED, np.int8), promise, rng)
+
+
+def audited(truth, chances, rng, promise=RECALL):
+    audit, answers = answer(begun(chances, rng, promise), truth)
+    return audit, answers, quality(delivered_by(audit, truth.shape), truth)
+
+
+def test_a_good_model_is_proved_by_a_small_sample_that_is_foretold():
+    truth, chances = field(rng := np.random.default_rng(0), (2, 10_000))
+    audit, answers, (precision, recall) = audited(truth, chances, rng)
+    assert audit.outcome == "proved"
+    assert min(recall, precision) >= 0.9
+    assert answers < 1300
+    assert 0.4 < answers / begun(chances, rng).answers_left < 2.5
+
+
+def test_nothing_is_delivered_before_the_answers_although_all_pairs_would_keep_the_promise():
+    _, chances = field(rng := np.random.default_rng(0))
+    assert begun(chances, rng).vouch(RECALL) is None
+
+
+@pytest.mark.parametrize("unseen", [0.11, 0.3, 1])
+def test_a_kind_that_the_model_misses_is_found_before_anything_is_promised(unseen):
+    rng, false = np.random.default_rng(0), 0
+    for _ in range(15):
+        truth, chances = field(rng, (1, 600), apart=6)
+        chances[truth & (rng.random(truth.shape) < unseen)] = 1e-5
+        audit, _, (_, recall) = audited(truth, chances, rng)
+        assert audit.outcome == "proved"
+        false += recall < 0.9
+    assert false <= 1
+
+
+def test_the_many_wrong_tags_of_a_poor_model_are_no_evidence_that_little_is_missed():
+    rng, false = np.random.default_rng(0), 0
+    for _ in range(15):
+        truth, chances = field(rng, apart=1.5)
+        false += audited(truth, chances, rng)[2][1] < 0.9
+    assert false <= 1
+
+
+def test_for_a_rare_concept_it_says_that_it_takes_most_photos_and_offers_less():
+    _, chances = field(rng := np.random.default_rng(0), (1, 3000), share=0.008, apart=6)
+    outlook = describe_outlook(begun(chances, rng), Timings())
+    assert "most of the photos" in outlook
+    assert "A recall of" in outlook
+
+
+def test_with_a_precision_both_hold():
+    truth, chances = field(rng := np.random.default_rng(0), (2, 5000), apart=5)
+    audit, _, (precision, recall) = audited(truth, chances, rng, Promise(0.9, 0.95, recall=0.8))
+    assert audit.outcome == "proved"
+    assert precision >= 0.9
+    assert recall >= 0.8
+    assert audit.vouch(Promise(0.9, 0.95))
+    assert audit.vouch(RECALL._replace(recall=0.7))
+
+
+def test_precise_tags_that_are_too_few_are_out_of_reach():
+    truth, chances = field(rng := np.random.default_rng(0), (2, 5000), apart=2.5)
+    audit, _, _ = audited(truth, chances, rng, Promise(0.9, 0.95, recall=0.9))
+    assert (audit.outcome, audit.vouch(audit.promise)) == ("out_of_reach", None)
+    assert "A recall of 90% is out of reach" in describe_unproved(audit)
+
+
+def test_for_each_concept_one_that_the_model_does_not_see_takes_more_answers():
+    truth, chances = field(rng := np.random.default_rng(0), (2, 600))
+    chances[1] = 1e-4
+    audit, _ = answer(begun(chances, rng, RECALL._replace(each_concept=True)), truth)
+    delivered = delivered_by(audit, truth.shape)
+    assert ((delivered & truth).sum(axis=1) >= 0.9 * truth.sum(axis=1)).all()
+    assert audit.pairs.is_asked[1].sum() > 1.3 * audit.pairs.is_asked[0].sum()
+
+
+def test_tags_that_a_batch_has_taken_off_count_as_missed():
+    truth, chances = field(rng := np.random.default_rng(0))
+    audit, _, _ = audited(truth, chances, rng)
+    assert replace(audit, removed=np.arange(len(audit.tags)) % 2 == 0).vouch(RECALL) is None
+
+
+def test_a_sample_for_one_half_does_not_vouch_for_the_other():
+    truth, chances = field(rng := np.random.default_rng(0))
+    assert audited(truth, chances, rng)[0].vouch(Promise(0.5, 0.8)) is None
