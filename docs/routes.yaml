@@ -11,15 +11,16 @@ Labelling:
     |---|---|
     | `id`, `concept`, `images` | The question |
     | `mode` | `browse`, `tag` or `done` |
-    | `purpose` | `probe`, `model`, `complete`, `review`, `audit`, `machine`, or `check` for a random page of a batch |
+    | `purpose` | `probe`, `model`, `complete`, `review`, `audit`, `count`, `machine`, or `check` for a random page of a batch |
     | `present`, `unsure` | What the page shows before it is touched: the labels that stand now |
     | `version`, `draft` | Which answer stands, or 0; the marks to go on from |
     | `suggestions`, `notes` | Likely keywords; why a review shows a photo |
     | `stacks` | For each photo whose answer also counts for other shots of its burst: it, and those. A random sample's pages have none |
     | `crops` | By photo id, the box to show in its place, where the concept is [too small for a thumbnail](../guide/small-things.md) |
     | `boxes` | Those that were sent with the draft, or with the answer that stands |
-    | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, or `others_at_work`, after which more may come |
-    | `detail` | How an audit ended, in words |
+    | `reason` | With `done`: `finished`, `budget_spent`, `no_longer_pays`, `reviewed`, `proved`, `out_of_reach`, `counted`, or `others_at_work`, after which more may come |
+    | `detail` | How an audit or a count ended, in words |
+    | `offer` | After a proof, the further `answers` that should pay and the `tags` that they should add, or null |
   GET /api/task/previous: |
     The task that they answered last, or `before` that id. Its answer stands until it is changed or undone.
   GET /api/task/{task_id}: That task, with what stands now.
@@ -30,12 +31,13 @@ Labelling:
     says that it is there, and a no only that it is not in that part. Send the `crops` that you showed. Only a task for the `model` takes a no with a box. Replies with its `action`.
   POST /api/task/{task_id}/draft: Keeps marks that are not yet an answer.
   POST /api/task/{task_id}/undo: Undoes the actions that answer it, and makes the task current again.
-  POST /api/carry-on: Keeps asking past the budget.
+  POST /api/carry-on: Keeps asking past the budget, or takes up an audit's `offer`.
   GET /api/progress: |
     - Of the goal: `share_done`, `seconds_spent`, `seconds_left`, `seconds_saved` against tagging, `photos_finished`, and the `people` at work.
     - Of the annotator: `own_seconds`, `own_timings`, `can_undo`, whether their `task` was `handed_on`, and whether another
       `browser` uses their name (`name_elsewhere`).
     - `concepts`: each one's `name`, `answered`, `found`, `ap` and `quality`.
+    - `count`: while the tasks are for one, as from `GET /api/count` but for its groups.
   GET /api/examples: Up to four `examples`, each a picture's `uri` and its `source`.
 
 Looking and correcting:
@@ -81,7 +83,7 @@ Looking and correcting:
     | `promise` | The one that is still to be proved, or else `proved` |
     | `proved`, `proof` | The promise that holds, and what it covers and leaves out |
     | `unproved` | Why the latest audit proves nothing, if it has failed or has been undone |
-    | `audit` | While tasks belong to one: its `promise`, a `report` in words, and its `outcome` (`open`, `proved` or `out_of_reach`) |
+    | `audit` | While tasks belong to one: its `promise`, a `report` in words, an `offer`, and its `outcome` (`open`, `proved` or `out_of_reach`) |
 
 Undoing:
   GET /api/actions: |
@@ -103,7 +105,7 @@ Undoing:
 The study:
   GET /: The page. This route also takes the token as `?token=`.
   GET /api/study: |
-    - Its `name`, its `goal`, an audit's `promise`, and whether any features are `ready`.
+    - Its `name`, its `goal`, an audit's `promise`, the `query` and `within` of what it is `counting`, and whether any features are `ready`.
     - Its `id`. A request whose header `Study` has another one gets 421.
     - The numbers of `photos` and `photos_to_come`, whether search `reads_text`, and whether the model `has_tiles`.
     - `concepts`, each with `name`, `description`, `looks_for`, `former_names`, `aliases`, and the `path` that it is exported under.
@@ -130,8 +132,21 @@ The study:
     `revision` changes with every action and every change of the study.
   GET /api/tiles: "`advice` is null unless tiles should pay. It has the `space`, the `tiles`, the `seconds` they take, the small `concepts`, and a `text`."
   POST /api/tiles: Gives that space so many `tiles` in `study.yaml`, and starts a run.
-  POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). `warnings` says what still needs a run.
+  GET /api/audit: The `outlook` of such an audit in words. It begins none.
+  POST /api/audit: Turns the tasks into [an audit](../guide/audit.md). With neither a `precision` nor a `recall`, the precision is 0.95. `warnings` says what still needs a run.
   DELETE /api/audit: Goes back to labelling. The audit keeps its answers, and can be taken up again.
+  GET /api/count: |
+    [The count](../guide/counts.md) of a `query`.
+
+    | Field | Meaning |
+    |---|---|
+    | `count`, `count_low`, `count_high`, `answers` | Of all photos. Until it is `checked`, the count is that of the tags, and its ends are null |
+    | `groups`, `further_groups` | The same and the `group`, for the 2,000 largest; how many more there are |
+    | `course` | The same at up to 60 points of the sample |
+    | `answers_left`, `seconds_left`, `can_ask` | What it should take to come `within` that share, or null past 20,000 photos; whether any photo is left to ask about |
+    | `finding`, `outlook` | Both in words |
+  POST /api/count: Turns the tasks into the sample for a concept's name or a `query`, until its interval is `within` that share of the count.
+  DELETE /api/count: Goes back to labelling, as does asking for a task about one `concept`. The sample stays.
   POST /api/export: |
     Writes into `exports/`: for all photos, or for those in `photos`, under names of their own. The format `folder` writes no copies there.
     Replies with the `files`, the number of the `export`, and in words their `content`, `proof`, `warnings` and `advice`.

@@ -14,6 +14,7 @@ SERIOUS_FINDINGS = """async () => (await axe.run()).violations
     .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
 
 VIEWS = {
+    "count&query=sun&by=folder": ".count table",
     "home": ".finds .open",
     "concept&name=sun": ".denied",
     "search&where=sun and not towr": "#mistake pre",
