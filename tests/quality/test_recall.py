@@ -10,6 +10,7 @@ from benchmarks.promises import answer, begin, delivered_by, quality
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.labels.timing import Timings
 from search_or_label.quality.deliveries import describe_outlook, describe_unproved
+from search_or_label.quality.recall import Pairs
 from search_or_label.settings.study import Promise
 
 RECALL = Promise(None, 0.95, recall=0.9)
@@ -35,7 +36,7 @@ def test_a_good_model_is_proved_by_a_small_sample_that_is_foretold():
     audit, answers, (precision, recall) = audited(truth, chances, rng)
     assert audit.outcome == "proved"
     assert min(recall, precision) >= 0.9
-    assert answers < 1300
+    assert answers < truth.size / 10
     assert 0.4 < answers / begun(chances, rng).answers_left < 2.5
 
 
@@ -101,6 +102,27 @@ def test_tags_that_a_batch_has_taken_off_count_as_missed():
     truth, chances = field(rng := np.random.default_rng(0))
     audit, _, _ = audited(truth, chances, rng)
     assert replace(audit, removed=np.arange(len(audit.tags)) % 2 == 0).vouch(RECALL) is None
+
+
+def test_the_answers_that_bring_back_some_tags_of_a_batch_do_not_speak_for_the_others():
+    rng = np.random.default_rng(0)
+    for _ in range(3):
+        truth, chances = field(rng, (1, 3000), apart=6)
+        chances[truth & (rng.random(truth.shape) < 0.4)] = 0.002
+        audit = begun(chances, rng)
+        tags, sample = audit.tags, audit.pairs.sample
+        for answers in range(1500, 2400, 100):
+            is_asked = np.isin(np.arange(3000), sample.photos[:answers])[None]
+            pairs = Pairs(sample, np.where(is_asked, truth, NOT_JUDGED).astype(np.int8), is_asked)
+            audit = replace(audit, pairs=pairs, removed=~tags.usual & ~is_asked[0, tags.photos])
+            delivered = delivered_by(audit, truth.shape)
+            assert not delivered.any() or quality(delivered, truth)[1] >= 0.9
+
+
+def test_a_batch_that_takes_off_tags_which_are_not_delivered_leaves_the_proof_standing():
+    truth, chances = field(rng := np.random.default_rng(0))
+    audit, _, _ = audited(truth, chances, rng)
+    assert replace(audit, removed=audit.tags.chances < 0.01).vouch(RECALL)
 
 
 def test_a_sample_for_one_half_does_not_vouch_for_the_other():

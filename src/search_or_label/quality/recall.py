@@ -136,12 +136,12 @@ class RecallProof:
     def answers_left(self) -> float:
         """A forecast, which is infinite if the whole sample should not be enough."""
         outcomes = np.where(self._is_asked, self._outcomes, self._expected[self._drawn_levels])
-        slack = self._slack(self._aim, outcomes, self._risk_in_turn)
+        slack = self._slack(self._aim, outcomes, self._risk_in_turn) - self._lost_at_the_aim
         if self.limit is None:
             is_beyond = self._drawn_bands > self._usual
             further = np.cumsum(np.where(is_beyond & ~self._is_asked, outcomes, 0))
             with_finds = self._slack(self._usual, outcomes, _RISK_WITH_FINDS * self.risk)
-            slack = np.maximum(slack, with_finds + self._finds + further)
+            slack = np.maximum(slack, with_finds + self._finds_less_losses + further)
         if not (is_enough := slack >= -_ROUNDING).any():
             return np.inf
         return max(float(np.sum(~self._is_asked[: is_enough.argmax() + 1])), 1)
@@ -179,17 +179,34 @@ class RecallProof:
         return self.risk * (1 - _RISK_WITH_FINDS if self.limit is None else 1)
 
     def _holds(self, candidate: int) -> bool:
-        return self._least_slack(candidate, self._risk_in_turn) >= -_ROUNDING
+        return self._least_slack(candidate, self._risk_in_turn) >= self._lost_at_the_aim - _ROUNDING
 
     @cached_property
     def _holds_with_finds(self) -> bool:
         slack = self._least_slack(self._usual, _RISK_WITH_FINDS * self.risk)
-        return slack + self._finds >= -_ROUNDING
+        return slack + self._finds_less_losses >= -_ROUNDING
 
     @property
-    def _finds(self) -> int:
-        """The confirmed pairs beyond the usual tags."""
-        return int(self._table[self._usual + 1 :, :NEW, PRESENT + 1].sum())
+    def _finds_less_losses(self) -> int:
+        """The confirmed pairs beyond the usual tags, less what is lost of those tags."""
+        finds = self._table[self._usual + 1 :, :NEW, PRESENT + 1].sum()
+        return int(finds) - self._lost(self._usual)
+
+    @cached_property
+    def _lost_at_the_aim(self) -> int:
+        """No longer candidate is delivered, so none loses more."""
+        return self._lost(self._aim)
+
+    def _lost(self, candidate: int) -> int:
+        """Its tags that are not delivered, although nobody has said no to that very photo.
+
+        Each may be a miss in place of a find. The sample cannot speak for them, as an answer is
+        what brings such a tag back.
+        """
+        rows = np.flatnonzero(~self.can_be_delivered[: self._ends[candidate]])
+        places = self.tags.concepts[rows], self.tags.photos[rows]
+        is_there = self.pairs.sample.levels[places] != NEW
+        return int(np.sum(is_there & (self.pairs.states[places] != ABSENT)))
 
     def _least_slack(self, candidate: int, risk: float) -> float:
         """The bound on its (1 - R) * found - R * missed, by the answers so far."""
@@ -230,13 +247,13 @@ class RecallProof:
 
     @cached_property
     def _bands(self) -> Levels:
-        """(concepts, photos) The shortest candidate that delivers each pair, or one past all."""
+        """(concepts, photos) The shortest candidate that has each pair, or one past all.
+
+        Nothing that people say moves a pair, or its bet would be chosen by its answer.
+        """
         bands = np.full(self.pairs.states[self.concepts].shape, len(self._ends), dtype=np.uint8)
-        # A denied tag stays in its band, or its bet would be chosen by its answer.
-        is_denied = self.pairs.states[self.tags.concepts, self.tags.photos] == ABSENT
-        rows = np.flatnonzero(self.can_be_delivered | is_denied)
-        places = self.tags.concepts[rows] - self.concepts.start, self.tags.photos[rows]
-        bands[places] = np.searchsorted(self._ends, rows, side="right")
+        places = self.tags.concepts - self.concepts.start, self.tags.photos
+        bands[places] = np.searchsorted(self._ends, np.arange(len(self.tags)), side="right")
         return bands
 
     @cached_property
