@@ -127,6 +127,46 @@ def test_an_unsure_answer_counts_both_ways():
     assert not tally.to_ask()
 
 
+def test_an_unsure_answer_at_the_end_of_a_stage_counts_as_the_worst():
+    own = concept(rng := np.random.default_rng(0))
+    states, stages = counted(own, rng, stages=4)
+    is_asked, unsure = states != NOT_JUDGED, np.concatenate([s.photos[-10:] for s in stages[:-1]])
+    states[unsure] = 1
+    if_all_show_it = tally_of(states, own.chances, stages).total
+    states[unsure] = NOT_JUDGED
+    tally = replace(tally_of(states, own.chances, stages), known=[Known(states, is_asked)])
+    assert tally.total.high >= 0.95 * if_all_show_it.high
+
+
+def test_labelling_beside_an_unfinished_stage_does_not_join_the_sample():
+    own = concept(rng := np.random.default_rng(0), 3000)
+    states, stages = counted(own, rng, stages=4)
+    states[ahead := stages[-1].photos[24:]] = NOT_JUDGED
+    before = tally_of(states, own.chances, stages).total
+    states[[photo for photo in ahead[1:] if own.truth[photo]]] = 1
+    after = tally_of(states, own.chances, stages).total
+    assert (after.value, after.answers) == (before.value, before.answers)
+
+
+def test_an_unsure_answer_about_a_newer_photo_voids_no_stage():
+    own = concept(rng := np.random.default_rng(0))
+    states, stages = counted(own, rng)
+    moved = [stage.moved(np.zeros(1, int), np.arange(600), (1, 601)) for stage in stages]
+    known = Known(np.append(states, NOT_JUDGED), np.append(states != NOT_JUDGED, True))
+    tally = replace(tally_of(known.states, np.append(own.chances, 0), moved), known=[known])
+    assert replace(tally, stages=[*moved, tally.next_stage(rng)]).total.answers == 96
+
+
+@pytest.mark.parametrize(("withdrawn", "begins_anew"), [(5, False), (300, True)])
+def test_known_values_that_are_withdrawn_are_as_newer_photos(withdrawn, begins_anew):
+    own = concept(rng := np.random.default_rng(0))
+    states = np.where(np.arange(600) < withdrawn, own.truth, NOT_JUDGED).astype(np.int8)
+    stage = tally_of(states, own.chances, []).next_stage(rng)
+    states[stage.photos], states[:withdrawn] = own.truth[stage.photos], NOT_JUDGED
+    tally = tally_of(states, own.chances, [stage])
+    assert list(tally.to_ask()) == ([] if begins_anew else list(range(5)))
+
+
 @pytest.mark.parametrize(("added", "begins_anew"), [(5, False), (300, True)])
 def test_newer_photos_widen_the_interval_until_they_are_sampled(added, begins_anew):
     own = concept(rng := np.random.default_rng(0))

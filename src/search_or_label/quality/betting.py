@@ -123,11 +123,6 @@ class Draws:
         lost = gains[self.cells] - values * self._largest_outcomes
         return self.outside.high + self.sizes @ gains - np.cumsum(lost)
 
-    def answered(self) -> Self:
-        """Without the draws at its end that wait for their answers."""
-        end = np.flatnonzero(~np.isnan(self.outcomes)).max(initial=-1) + 1
-        return replace(self, cells=self.cells[:end], outcomes=self.outcomes[:end])
-
     @property
     def _largest_outcomes(self) -> Floats:
         """What nobody could tell is taken to be whatever makes the total largest."""

@@ -122,7 +122,7 @@ class Tally:
 
     @cached_property
     def newer(self) -> Ints:
-        """The photos that came after the last stage, and have no answer."""
+        """The photos that the last stage lacks: they came later, or have lost their answers."""
         return self._uncovered(self.stages[-1]) if self.stages else np.zeros(0, dtype=int)
 
     def to_ask(self) -> dict[int, float]:
@@ -174,7 +174,7 @@ class Tally:
         return ahead.photos, halves[matters.cumsum()] / max(self._likely.sum(), 1)
 
     def _samples(self, photos: Ints) -> list[Draws]:
-        return [stage.among(photos, self).answered() for stage in self._evidence]
+        return [stage.among(photos, self) for stage in self._evidence]
 
     @property
     def _everything(self) -> Ints:
@@ -213,8 +213,10 @@ class Tally:
         return Range(self._likely[photos].sum(), np.sum(outcomes == 1), np.sum(outcomes != 0))
 
     def _uncovered(self, sample: Sample) -> Ints:
-        is_new = np.flatnonzero(sample.levels[0] == NEW)
-        return is_new[np.isnan(self.outcomes[is_new])]
+        """The photos that it could not draw, and that wait for an answer."""
+        photos = np.flatnonzero(sample.levels.min(axis=0) >= KNOWN)
+        is_waiting = self.is_open[photos] | ~self.can_be_shown[photos]
+        return photos[is_waiting & np.isnan(self.outcomes[photos])]
 
     @cached_property
     def _usable(self) -> list[Sample]:
@@ -231,7 +233,16 @@ class Tally:
 
     @cached_property
     def _evidence(self) -> list["_Stage"]:
-        return [_Stage.of(sample, self) for sample in self._usable]
+        """The last stage counts up to its first draw that waits for an answer.
+
+        What is known of later ones was not asked for at random. In an earlier stage, a photo that
+        has lost its answer counts as an unsure one does.
+        """
+        stages = [_Stage.of(sample, self) for sample in self._usable]
+        if stages:
+            end = np.append(self.is_open[self._usable[-1].photos], True).argmax()
+            stages[-1].turns[stages[-1].turns >= end] = -1
+        return stages
 
 
 class _Stage(NamedTuple):

@@ -48,6 +48,8 @@ _SAFETY = 3
 """Up to so many times the chance at that edge, a tag may yet turn out to lie beyond it."""
 _FEWEST_EXPECTED = 5
 _FEWEST_BEFORE_GIVING_UP = 100
+_MOST_GAPS = 50
+"""Draws without an answer, which count against the promise, that the evidence reaches past."""
 
 
 def least_chance_to_deliver(chances: Floats) -> float:
@@ -210,7 +212,7 @@ class RecallProof:
 
     def _least_slack(self, candidate: int, risk: float) -> float:
         """The bound on its (1 - R) * found - R * missed, by the answers so far."""
-        draws = self._draws(candidate, self._outcomes).answered()
+        draws = self._draws(candidate, self._outcomes_so_far)
         sure = self._sure_range(candidate, slice(NEW)).low
         return float(lower_bounds([draws], risk).max(initial=sure)) if len(draws.cells) else sure
 
@@ -219,14 +221,15 @@ class RecallProof:
         return lower_bounds([self._draws(candidate, outcomes)], risk)
 
     def _draws(self, candidate: int, outcomes: Floats) -> Draws:
-        """The cells are the levels within the candidate, and then those beyond it."""
+        """The first draws. The cells are the levels within the candidate, and then those beyond."""
+        cells = self._drawn_levels + KNOWN * (self._drawn_bands > candidate)
         sizes = self._within_and_beyond(candidate)[:, :KNOWN].sum(axis=-1)
         return Draws(
             np.tile(self.pairs.sample.weights[:KNOWN], 2),
             np.tile(CHANCES, 2),
             np.repeat([1 - self.recall, -self.recall], KNOWN),
             sizes.ravel(),
-            self._drawn_levels + KNOWN * (self._drawn_bands > candidate),
+            cells[: len(outcomes)],
             outcomes,
             outside=self._sure_range(candidate, slice(KNOWN, NEW)),
         )
@@ -243,7 +246,7 @@ class RecallProof:
     @cached_property
     def _expected(self) -> Floats:
         """Each level's chance of a yes, as the answers so far correct it."""
-        return self._draws(len(self._ends) - 1, self._outcomes).answered().corrected[-1, :KNOWN]
+        return self._draws(len(self._ends) - 1, self._outcomes_so_far).corrected[-1, :KNOWN]
 
     @cached_property
     def _bands(self) -> Levels:
@@ -289,3 +292,9 @@ class RecallProof:
     def _outcomes(self) -> Floats:
         states = self.pairs.states[self._drawn]
         return np.where(states == NOT_JUDGED, np.nan, states)
+
+    @cached_property
+    def _outcomes_so_far(self) -> Floats:
+        """Up to the audit's last answer. A draw far beyond that is only known by chance."""
+        is_reached = self._is_asked & (np.cumsum(~self._is_asked) <= _MOST_GAPS)
+        return self._outcomes[: np.flatnonzero(is_reached).max(initial=-1) + 1]
