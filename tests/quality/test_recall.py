@@ -9,7 +9,8 @@ from scipy.special import expit
 from benchmarks.promises import answer, begin, delivered_by, quality
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.labels.timing import Timings
-from search_or_label.quality.deliveries import describe_outlook, describe_unproved
+from search_or_label.quality.deliveries import Delivery, describe_outlook, describe_unproved
+from search_or_label.quality.promises import PlacedAudit
 from search_or_label.quality.recall import Pairs
 from search_or_label.settings.study import Promise
 
@@ -123,6 +124,28 @@ def test_a_batch_that_takes_off_tags_which_are_not_delivered_leaves_the_proof_st
     truth, chances = field(rng := np.random.default_rng(0))
     audit, _, _ = audited(truth, chances, rng)
     assert replace(audit, removed=audit.tags.chances < 0.01).vouch(RECALL)
+
+
+def test_an_audit_that_finds_nothing_says_so():
+    truth, chances = field(rng := np.random.default_rng(0), (1, 200))
+    audit, _ = answer(begun(chances, rng), np.zeros_like(truth))
+    assert "found no photo" in describe_unproved(audit)
+
+
+def test_the_bound_on_misses_names_what_it_does_not_cover():
+    truth, chances = field(rng := np.random.default_rng(0), (2, 1000), apart=6)
+    chances[1] = 0
+    promise = Promise(0.9, 0.95, each_concept=True, recall=0.8)
+    audit, _ = answer(begun(chances, rng, promise), truth)
+    never_drawn = np.setdiff1d(np.arange(1000), audit.tags.photos)[:3]
+    sample = audit.pairs.sample.without(np.zeros(2, bool), np.isin(np.arange(1000), never_drawn))
+    audit = replace(audit, pairs=replace(audit.pairs, sample=sample))
+    tags, today = audit.tags, (np.arange(2), np.arange(1000))
+    placed = PlacedAudit(None, audit, tags.concepts, tags.photos, {}, None, 0, *today)
+    text = Delivery(promise, placed, audit.vouch(promise)).describe(["cat", "dog"], truth & False)
+    assert "in the concepts that are not out of reach" in text
+    assert "no tags: dog" in text
+    assert "3 unread photos" in text
 
 
 def test_a_sample_for_one_half_does_not_vouch_for_the_other():

@@ -8,10 +8,12 @@ import numpy as np
 
 from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Ints
 from search_or_label.labels.timing import Timings, browsing_seconds
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.quality.audit import Audit, Vouched
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.precision import usual_answers
 from search_or_label.quality.promises import PlacedAudit
+from search_or_label.quality.samples import NEW
 from search_or_label.quality.thresholds import Cut
 from search_or_label.settings.study import Promise
 from search_or_label.terminal import counted, enumerated, exact_percent, roughly
@@ -48,7 +50,10 @@ class Delivery:
 
     @property
     def most_missed(self) -> int | None:
-        """What a promise of recall leaves possible, even if every delivered tag is right."""
+        """What a promise of recall leaves possible, even if every delivered tag is right.
+
+        That says nothing of the concepts and the photos which the delivery leaves out.
+        """
         recall = self.promise.recall
         return int(self.vouched.size * (1 - recall) / recall + 1e-9) if recall else None
 
@@ -72,13 +77,16 @@ class Delivery:
         if promise.recall:
             claims.append(f"they have at least {exact_percent(promise.recall)} of the true photos")
         each = " in each concept" if promise.each_concept else ""
-        missed = [f"So they miss at most {self.most_missed:,}."] if promise.recall else []
+        fallen_out, missed = self._fallen_out(names), []
+        if promise.recall:
+            where = " in the concepts that are not out of reach" if fallen_out else ""
+            missed = [f"So they miss at most {self.most_missed:,}{where}."]
         return " ".join(
             [
                 f"The promise is proved for {scope}: with {exact_percent(promise.confidence)} "
                 f"confidence, {', and '.join(claims)}{each}.",
                 *missed,
-                *self._fallen_out(names),
+                *fallen_out,
                 *self._changes_since(today),
             ]
         )
@@ -97,6 +105,12 @@ class Delivery:
         fallen = list(compress(names, has_none))
         return [f"Out of reach, and left with no tags: {enumerated(fallen, _MOST_NAMED)}."]
 
+    @property
+    def _unread_photos(self) -> int:
+        """Those that were there when the audit began, but that nobody could be shown."""
+        pairs, is_there = self.placed.audit.pairs, self.placed.photos_today != NO_PHOTO
+        return int(np.sum(is_there & (pairs.sample.levels == NEW).all(axis=0))) if pairs else 0
+
     def _changes_since(self, today: Sequence[Bools]) -> list[str]:
         placed, audit = self.placed, self.placed.audit
         # A further tag that is not delivered is as new to the user as one that was never frozen.
@@ -107,6 +121,7 @@ class Delivery:
         newer = {"newer tag": newer_tags, "newer photo": placed.newer_photos}
         if self.promise.recall:
             newer["newer concept"] = len(today) - int(np.sum(placed.concepts_today >= 0))
+            newer["unread photo"] = self._unread_photos
         sentences = []
         if left_out := [counted(count, noun) for noun, count in newer.items() if count]:
             sentences.append(f"It leaves out {' and '.join(left_out)}.")
@@ -166,6 +181,8 @@ def describe_unproved(audit: Audit) -> str:
         left = max(audit.answers_left, 1)
         needs = f"about {left:,.0f} more answers" if left < np.inf else "more answers"
         return f"{cause}The audit is not finished: {audit_command(promise)} needs {needs}."
+    if audit.outcome == "proved":
+        return f"{cause}The audit found no photo that shows a concept, so no tag can be delivered."
     proofs = [part.precision for part in audit.parts if part.precision]
     if promise.recall and (not proofs or any(proof.outcome == "proved" for proof in proofs)):
         tags = "tags that are so precise" if proofs else "these tags"
