@@ -13,7 +13,7 @@ from benchmarks.counts import CASES, Concept, by_uniform_sample, tally_of, until
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.labels.timing import Timings
 from search_or_label.quality.betting import Draws, Range
-from search_or_label.quality.counts import Tally
+from search_or_label.quality.counts import Tally, outlasts_deletions
 from search_or_label.quality.drawing import chances_of_draws, draw
 from search_or_label.quality.samples import Known, Sample
 
@@ -190,6 +190,19 @@ def test_deleting_photos_leaves_a_sample_of_the_rest():
         count = tally_of(states[kept], own.chances[kept], moved).total
         misses += not count.low <= own.truth[kept].sum() <= count.high < 150
     assert misses <= 3
+
+
+def test_a_sample_outlasts_only_deletions_that_took_no_heed_of_it():
+    rng, given_up = np.random.default_rng(0), 0
+    for _ in range(10):
+        own = concept(rng, 3000, apart=3)
+        states, stages = counted(own, rng, stages=5)
+        tagged = np.where(states == NOT_JUDGED, own.chances > 0.5, states == 1)
+        assert not outlasts_deletions(stages, tagged)
+        assert not outlasts_deletions(stages, states == 0)
+        for is_gone in (own.truth, np.arange(3000) < 1000, np.arange(3000) == stages[0].photos[0]):
+            given_up += not outlasts_deletions(stages, is_gone)
+    assert given_up <= 1
 
 
 @pytest.mark.parametrize("table", [t for t in product([False, True], repeat=4) if 0 < sum(t) < 4])

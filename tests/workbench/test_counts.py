@@ -123,12 +123,35 @@ def test_a_query_over_two_concepts_needs_answers_about_each(study):
         assert client.read("count", query="tower or sun")["checked"]
 
 
+@pytest.mark.parametrize("goes_by_the_sample", [False, True])
+def test_deleting_what_the_sample_has_seen_begins_a_new_one(tmp_path, goes_by_the_sample):
+    study = Study.draw(tmp_path)
+    with study.serve() as client:
+        client.write("count", query="sun", within=0.001)
+        asked = [image for task in client.work(most=4) for image in task["images"]]
+    for image in set(asked) - showing(study, "sun") if goes_by_the_sample else asked[:1]:
+        (study.folder / "photos" / image).unlink()
+    study.catalogue_photos()
+    with study.serve() as client:
+        assert client.read("count", query="sun")["checked"] != goes_by_the_sample
+
+
 def test_a_batch_is_no_known_value(study):
     with study.serve() as client:
         client.write("batches", annotator="ann", concept="sun", photos={"where": ""})
         client.write("count", query="sun")
         client.work(most=4)
         assert client.read("count", query="sun")["count_low"] < 300
+
+
+def test_a_photo_of_a_batch_is_not_asked_about_again_after_an_unsure_answer(study):
+    with study.serve() as client:
+        client.write("batches", annotator="ann", concept="sun", photos={"where": ""})
+        client.write("count", query="sun")
+        first = client.task()
+        client.answer(first, [], unsure=first["images"])
+        later = {image for task in client.work(most=3) for image in task["images"]}
+    assert later.isdisjoint(first["images"])
 
 
 @pytest.mark.parametrize(

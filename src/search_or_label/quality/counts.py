@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import pdtr, pdtrc
 
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.labels.timing import Timings, browsing_seconds
@@ -27,6 +28,10 @@ from search_or_label.quality.samples import (
 
 _RISK_OF_MORE, _RISK_OF_FEWER = 0.035, 0.015
 """They make 95%. It takes far more answers to rule out unseen photos than wrong tags."""
+_NO_COINCIDENCE = 0.005
+"""Deletions that meet the sample in so unlikely a way are taken to have gone by it."""
+_HARMLESS = 3
+"""Or to delete one spoilt photo that came up on a page would cost the whole sample."""
 _ROUNDING = 1e-6
 
 # These only steer the sample. A poor choice costs answers, and never spoils an interval.
@@ -245,6 +250,25 @@ class Tally:
         return stages
 
 
+def outlasts_deletions(stages: Sequence[Sample], is_gone: Bools) -> bool:
+    """Whether some stages of the same photos are still a fair sample of those that are left.
+
+    Whoever deletes the tagged photos deletes every find of the sample, but not the misses that each
+    stood for. Then far more of the deleted photos were drawn than their chances add up to. That is
+    looked for below each level, as the surest photos go whether they were drawn or not.
+    """
+    drawn, expected = np.zeros((2, NEW + 1))
+    for stage in stages:
+        levels, turns = stage.heaviest_levels, np.full(len(is_gone), len(stage.photos) - 1)
+        turns[stage.photos] = np.arange(len(stage.photos))
+        chances_so_far = np.cumsum(stage.chances / stage.weights[levels[stage.photos]])
+        drawn += np.bincount(levels[stage.photos], is_gone[stage.photos], NEW + 1)
+        expected += stage.weights * np.bincount(levels, is_gone * chances_so_far[turns], NEW + 1)
+    drawn, expected = drawn.cumsum(), expected.cumsum()
+    as_few, as_many = pdtr(drawn, expected), pdtrc(drawn - 1, expected)[drawn > _HARMLESS]
+    return bool(np.append(as_few, as_many).min() > _NO_COINCIDENCE)
+
+
 class _Stage(NamedTuple):
     """A sample as one query sees it.
 
@@ -265,9 +289,7 @@ class _Stage(NamedTuple):
             np.where(np.isnan(chance), known.or_else(0.5), chance)
             for chance, known in zip(frozen, tally.known, strict=True)
         ]
-        heaviest = np.take_along_axis(
-            sample.levels, sample.weights[sample.levels].argmax(axis=0)[None], axis=0
-        )[0].astype(int)
+        heaviest = sample.heaviest_levels
         codes = heaviest * len(CHANCES) + levels_of(tally.chance_of_query(chances))
         is_drawable = (heaviest < KNOWN) & tally.depends
         used = np.flatnonzero(np.bincount(codes[is_drawable]))

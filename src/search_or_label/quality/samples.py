@@ -43,6 +43,12 @@ class Sample:
     photos: Ints
     chances: Floats
 
+    @property
+    def heaviest_levels(self) -> Ints:
+        """(photos,) That by which each was drawn, where that was for all the concepts at once."""
+        concepts = self.weights[self.levels].argmax(axis=0)
+        return np.take_along_axis(self.levels, concepts[None], axis=0)[0].astype(int)
+
     def moved(self, concepts: Ints, photos: Ints, shape: tuple[int, int]) -> Self:
         """In today's numbers, which are given for the frozen ones and are -1 for what is gone."""
         levels = np.full(shape, NEW, dtype=np.uint8)
@@ -107,7 +113,8 @@ class Known:
     def of(cls, labels: ConceptLabels, finder: PhotoFinder) -> Self:
         in_a_burst = with_stacks(finder.stacks != finder.firsts, finder.stacks)
         is_asked = finder.with_copies(labels.asked) | (labels.implied & ~in_a_burst)
-        is_asked &= labels.decided == labels.states
+        # A later batch calls an answer into doubt. It stands after an unsure one, which must do.
+        is_asked &= (labels.decided == labels.states) | (labels.states == NOT_JUDGED)
         return cls(np.where(is_asked, labels.states, NOT_JUDGED).astype(np.int8), is_asked)
 
     def or_else(self, chances: Floats | float) -> Floats:

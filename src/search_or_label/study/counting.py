@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import groupby
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -13,8 +14,9 @@ from search_or_label.arrays import Ints
 from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.records import StageRecord
+from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.queries import quoted
-from search_or_label.quality.counts import Count, Tally
+from search_or_label.quality.counts import Count, Tally, outlasts_deletions
 from search_or_label.quality.samples import Sample, picture_keys, places_today
 from search_or_label.study.selection import fields_of, select, truth_table
 from search_or_label.study.snapshot import Snapshot
@@ -47,7 +49,8 @@ class Counting:
         records = [own for own in snapshot.record.stages if _numbers(snapshot, own)[1] == concepts]
 
         def tally() -> Tally:
-            stages = [_placed(snapshot, record) for record in records]
+            of_one_library = groupby(records, key=lambda record: record.pictures)
+            stages = [stage for _, own in of_one_library for stage in _placed(snapshot, list(own))]
             return Tally(truth, list(map(tags.known, concepts)), chances, library.described, stages)
 
         said = [snapshot.labels[concept].digest for concept in concepts]
@@ -164,15 +167,21 @@ def _numbers(snapshot: Snapshot, record: StageRecord) -> tuple[list[int], list[i
     return numbers, sorted(numbers)
 
 
-def _placed(snapshot: Snapshot, record: StageRecord) -> Sample:
+def _placed(snapshot: Snapshot, records: Sequence[StageRecord]) -> list[Sample]:
+    """Stages of the same photos in today's numbers, or none if deletions have spoilt them."""
     library, cache = snapshot.library, snapshot.collection.cache
-    numbers, in_order = _numbers(snapshot, record)
-    rows, pictures = np.searchsorted(in_order, numbers), np.frombuffer(record.pictures, "<u8")
-    find = partial(places_today, pictures, library)
+    pictures = np.frombuffer(records[0].pictures, "<u8")
+    orders = [np.searchsorted(*_numbers(snapshot, record)[::-1]) for record in records]
 
-    def place() -> Sample:
-        places = cache.get("stages' photos", digest([pictures, library.digest]), find)
-        return Sample.from_bytes(record.sample).moved(rows, places, (len(rows), len(library)))
+    def place() -> list[Sample]:
+        places = places_today(pictures, library)
+        stages = [Sample.from_bytes(record.sample) for record in records]
+        if (is_gone := places == NO_PHOTO).any() and not outlasts_deletions(stages, is_gone):
+            return []
+        return [
+            stage.moved(rows, places, (len(rows), len(library)))
+            for stage, rows in zip(stages, orders, strict=True)
+        ]
 
-    inputs = digest([record.identity, rows, library.digest])
-    return cache.get(f"stage/{record.number}", inputs, place)
+    inputs = digest([[record.identity for record in records], orders, library.digest])
+    return cache.get(f"stages/{records[0].number}", inputs, place)
