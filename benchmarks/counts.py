@@ -110,8 +110,9 @@ def until_narrow(concept, rng):
         chances = concept.chances_after(states)
         stages.append(stage := tally_of(states, chances, stages).next_stage(rng))
         states[stage.photos] = concept.truth[stage.photos]
-        course = np.array(tally_of(states, chances, stages).course()).T.round().astype(int)
-        counts = [Count(*row) for row in (*course[PAGE_SIZE - 1 :: PAGE_SIZE], course[-1])]
+        tally = tally_of(states, chances, stages)
+        course = np.array(tally.course()).T.round().astype(int)
+        counts = [*map(Count._make, course[PAGE_SIZE - 1 : -1 : PAGE_SIZE]), tally.total]
         for pages, count in enumerate(counts, 1):
             if count.is_within(WITHIN):
                 return counts[:pages]
