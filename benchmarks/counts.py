@@ -28,7 +28,9 @@ from search_or_label.quality.counts import Count, Tally
 from search_or_label.quality.samples import Known
 from search_or_label.ranking import average_precision
 
-WITHIN, GOOD_AP, BESIDE_PPI = 0.1, 0.8, 192
+WITHIN, GOOD_AP = 0.1, 0.8
+EARLY, LATE = 192, 0.75
+"""PPI is compared after so many answers, and after this share of those that the count takes."""
 
 
 @dataclass(frozen=True)
@@ -138,17 +140,17 @@ def trial(concept, rng, *, with_ppi=False):
     foretold = tally_of(unasked, concept.chances, []).narrowing(Timings()).needed(WITHIN)
     row = {
         "held throughout": all(count.low <= truth <= count.high for count in counts),
-        "held at the end": counts[-1].low <= truth <= counts[-1].high,
         "answers": counts[-1].answers,
         "of uniform": counts[-1].answers / by_uniform_sample(concept, rng)[-1].answers,
         "of foretold": counts[-1].answers / foretold[0] if foretold else np.nan,
         "AP": average_precision(concept.truth, concept.scores),
     }
-    if with_ppi:
-        ours = [count for count in counts if count.answers <= BESIDE_PPI][-1]
-        low, high = by_ppi(concept, ours.answers, rng)
-        row |= {"held by PPI": low <= truth <= high, "width": ours.high - ours.low}
-        row |= {"width of PPI": high - low}
+    moments = {"early": min(EARLY, counts[-1].answers), "late": LATE * counts[-1].answers}
+    for moment, answers in moments.items() if with_ppi else ():
+        ours = max(counts, key=lambda count: count.answers * (count.answers <= answers))
+        low, high = by_ppi(concept, min(ours.answers, len(concept.truth) - 2), rng)
+        row[f"held by PPI, {moment}"] = low <= truth <= high
+        row |= {f"width, {moment}": ours.high - ours.low, f"PPI's width, {moment}": high - low}
     return row
 
 
@@ -157,6 +159,7 @@ def summarise(rows):
     good = trials[trials["AP"] >= GOOD_AP]
     summary = trials.filter(like="held").mean().to_dict()
     summary |= trials.filter(regex="answers|^of |width").median().to_dict()
+    summary["of uniform, 95th percentile"] = trials["of uniform"].quantile(0.95)
     return summary | {f"of uniform, AP {GOOD_AP}": good["of uniform"].median()}
 
 
