@@ -45,7 +45,7 @@ export function countView(place) {
     if (!query.trim()) return result.replaceChildren(el("p", { class: "muted" }, "The number of tags is no count: the model misses some photos and tags others wrongly. A small random sample gives the true number, with an interval."));
     try {
       const reply = await get("count", { query, by: by || null, within });
-      result.replaceChildren(...findings(reply, ask), ...(by ? groups(reply) : []), coursePlot(reply));
+      result.replaceChildren(findings(reply, ask), ...(by ? groups(reply) : []), coursePlot(reply));
     } catch (error) {
       if (!(error instanceof Refusal && error.isFinal)) throw error;
       result.replaceChildren(el("pre", { class: "problem", role: "alert" }, error.message));
@@ -63,19 +63,20 @@ function choice(name, label, options, chosen) {
 }
 
 function findings(reply, ask) {
-  const card = (figure, text) => el("div", {}, el("b", {}, figure), text);
-  const cards = reply.checked
-    ? [card(count(reply.count), "photos"), card(interval(reply), "with 95% confidence"), card(count(reply.answers), "photos in the sample")]
-    : [card(count(reply.count), "by the tags"), card("Not checked", "The true number may be far from that.")];
   const canAsk = reply.outlook && reply.can_ask;
-  return [
-    el("div", { class: "cards" }, cards),
-    el(
-      "div",
-      { class: "overview" },
-      el("div", { class: "advice" }, el("p", {}, prose(`${reply.finding} ${reply.outlook}`)), canAsk && button(reply.checked ? "Go on counting" : "Start counting", ask, { class: "primary" })),
-    ),
-  ];
+  return el(
+    "div",
+    { class: "overview" },
+    el("div", { class: "cards" }, figures(reply).map(([figure, text]) => el("div", {}, el("b", {}, figure), text))),
+    el("div", { class: "advice" }, el("p", {}, prose(`${reply.finding} ${reply.outlook}`)), canAsk && button(reply.checked ? "Go on counting" : "Start counting", ask, { class: "primary" })),
+  );
+}
+
+function figures(reply) {
+  const [total, photos] = [count(reply.count), reply.count === 1 ? "photo" : "photos"];
+  if (!reply.checked) return [[total, "by the tags"], ["Not checked", "by a sample"]];
+  if (reply.count_low === reply.count_high) return [[total, `${photos}, exactly`]];
+  return [[total, photos], [interval(reply), "with 95% confidence"], [count(reply.answers), "in the sample"]];
 }
 
 function groups({ groups: rows, further_groups: further, checked }) {
@@ -84,7 +85,7 @@ function groups({ groups: rows, further_groups: further, checked }) {
     el(
       "tr",
       {},
-      el("th", { scope: "row" }, row.group),
+      el("th", { scope: "row" }, row.group === "." ? "(top folder)" : row.group),
       el("td", {}, count(row.count)),
       el("td", { class: "muted" }, checked ? interval(row) : "not checked"),
       el("td", { class: "plot" }, scale((row.count_low ?? 0) / most, (row.count_high ?? 0) / most, row.count / most)),
@@ -93,7 +94,7 @@ function groups({ groups: rows, further_groups: further, checked }) {
   const titles = ["Group", "Photos", "95% interval", `0 to ${count(most)}`, "Sampled"];
   return [
     el("table", {}, el("thead", {}, el("tr", {}, titles.map((title) => el("th", { scope: "col" }, title)))), el("tbody", {}, rows.map(line))),
-    further ? el("p", { class: "muted" }, `The command count has the ${counted(further, "smaller group")} too.`) : "",
+    further ? el("p", { class: "muted" }, prose(`\`search-or-label count\` also lists the ${counted(further, "smaller group")}.`)) : "",
   ];
 }
 

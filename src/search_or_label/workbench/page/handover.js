@@ -82,7 +82,9 @@ export async function exportTags({ photos, count } = {}) {
   aim.onchange = () => {
     byId("export-precision").hidden = aim.value === "f1";
     byId("export-promise").hidden = aim.value !== "promise";
-    byId("export-precision").querySelector("input").required = aim.value === "precision";
+    const precision = byId("export-precision").querySelector("input");
+    precision.required = aim.value === "precision";
+    precision.placeholder = precision.required ? "" : "No promise";
   };
   const values = { format: photos ? "folder" : "csv", aim: promise ? "promise" : "f1", ...asFields(promise ?? USUAL) };
   openForm("export", values, async (fields) => {

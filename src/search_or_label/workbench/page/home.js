@@ -116,7 +116,7 @@ function summary({ tags, checked, caveat, next_step: step, advice, proof, unprov
     audit: ["Audit", actions.audit],
     done: ["Export the tags", actions.export],
   }[step];
-  if (study.counting) [label, act, advice] = ["Go on with the count", actions.count, `The pages are a sample for the count of ${study.counting.query}.`];
+  if (study.counting) [label, act, advice] = ["See the count", actions.count, `Until you leave the count of ${study.counting.query}, Label asks only about its sample.`];
   if (audit?.outcome === "open") [label, act] = ["Go on with the audit", actions.label];
   if (audit?.outcome === "proved") [label, act] = ["Export the tags", actions.export];
   if (audit?.outcome === "out_of_reach") [label, act] = ["Leave the audit", actions.endAudit];

@@ -14,11 +14,14 @@ export function showProgress(progress, chosen) {
   const found = sum(progress.concepts.map((concept) => concept.found));
   const left = `${study.goal === "model" ? "" : "about "}${duration(progress.seconds_left)}`;
   const quality = progress.concepts.find(({ name }) => name === chosen)?.quality;
-  const outlook = quality?.next_step === "done" ? "A good place to stop" : quality && stepText(quality);
+  const step = quality?.next_step === "done" ? "A good place to stop" : quality && stepText(quality);
+  // An audit that the model expects never to prove has no time left to state.
+  const isEndless = study.goal === "audit" && !progress.seconds_left && !progress.share_done;
+  const outlook = isEndless ? "No end in sight" : step;
   byId("done").value = progress.share_done;
   byId("summary").replaceChildren(
     progress.count?.checked
-      ? el("span", {}, el("b", {}, count(progress.count.count)), ` photos (${interval(progress.count)})`)
+      ? el("span", { class: "so-far" }, el("b", {}, count(progress.count.count)), ` ${progress.count.count === 1 ? "photo" : "photos"} (${interval(progress.count)})`)
       : el("span", {}, el("b", {}, count(found)), " found"),
     el("span", {}, el("b", {}, duration(progress.seconds_spent)), " spent"),
     outlook
@@ -30,7 +33,7 @@ export function showProgress(progress, chosen) {
       "div",
       { class: "cards" },
       card(duration(progress.seconds_spent), `spent, ${duration(progress.own_seconds)} by you in all`),
-      card(duration(progress.seconds_left), study.goal === "model" ? "left of the budget" : "left, by estimate"),
+      card(isEndless ? "Unknown" : duration(progress.seconds_left), study.goal === "model" ? "left of the budget" : "left, by estimate"),
       card(count(found), `found in ${counted(sum(progress.concepts.map((c) => c.answered)), "answer")}`),
       study.goal === "complete" && finished(progress),
     ),
