@@ -24,6 +24,7 @@ def test_from_an_unchecked_count_to_its_interval(browser, trained, device):
         total = client.read("count", query="sun")
         interval = f"{total['count_low']} to {total['count_high']}"
         expect(tab.locator("#summary")).to_contain_text(interval)
+        expect(tab.locator("#summary .so-far")).to_be_in_viewport(ratio=0.99)
         press(tab, "See the count")
         tab.get_by_label("Groups").select_option("folder")
         expect(tab.locator(".count tbody tr")).to_contain_text([interval])
@@ -48,3 +49,16 @@ def test_an_audit_says_what_it_takes_before_it_begins(browser, trained):
         tab.locator(".ending").get_by_text("Export", exact=True).click()
         tab.locator("#export .primary").click()
         expect(tab.locator("#export-status")).to_contain_text("So they miss at most")
+    statement = (trained.folder / "exports" / "tags.statement.html").read_text()
+    assert ">Delivered</th>" in statement
+    assert ">Wrong</th>" not in statement
+
+
+def test_an_audit_with_no_end_in_sight_does_not_say_that_nothing_is_left(browser, trained):
+    with trained.serve() as client, opened(browser, client, view="home") as tab:
+        client.write("audit", recall=0.7)
+        endless = client.progress() | {"share_done": 0, "seconds_left": 0}
+        tab.route("**/api/progress?*", lambda route: route.fulfill(json=endless))
+        tab.reload()
+        press(tab, "Go on with the audit")
+        expect(tab.locator("#summary")).to_contain_text("No end in sight")
