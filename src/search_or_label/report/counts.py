@@ -14,7 +14,11 @@ def section(snapshot: Snapshot) -> Section:
     countings = [Counting.of(snapshot, query) for query in counted_so_far(snapshot)]
     checked = [counting for counting in countings if counting.is_checked]
     counts = [
-        {"name": snapshot.concepts[own.concepts[0]].name, "finding": own.finding, **_figure(own)}
+        {
+            "name": snapshot.concepts[own.concepts[0]].name,
+            "finding": own.finding,
+            "plots": _plots(own),
+        }
         for own in checked[:_MOST_COUNTS]
     ]
     return render_section(
@@ -22,13 +26,16 @@ def section(snapshot: Snapshot) -> Section:
     )
 
 
-def _figure(counting: Counting) -> dict[str, str]:
-    """By the first grouping that gives several groups, and few enough to draw."""
+def _plots(counting: Counting) -> dict[str, str]:
+    """By place and by time, each if that gives several groups, and few enough to draw."""
     has_dates = counting.snapshot.library.metadata is not None
-    for by in ("folder", "month", "year")[: 3 if has_dates else 1]:
-        if 1 < len(table := counting.table(by)) <= _MOST_GROUPS:
-            return {"image": _intervals(table), "by": f"by {by}"}
-    return {"image": _intervals(counting.table()), "by": "in all"}
+    plots = {}
+    for groupings in (["folder"], ["month", "year"] if has_dates else []):
+        for by in groupings:
+            if 1 < len(table := counting.table(by)) <= _MOST_GROUPS:
+                plots[f"by {by}"] = _intervals(table)
+                break
+    return plots or {"in all": _intervals(counting.table())}
 
 
 def _intervals(table: pd.DataFrame) -> str:
@@ -36,7 +43,12 @@ def _intervals(table: pd.DataFrame) -> str:
         axes, rows = figure.subplots(), range(len(table))
         axes.hlines(rows, table["count_low"], table["count_high"], BLUE, alpha=0.35, linewidth=7)
         axes.plot(table["count"], rows, "o", color=BLUE, clip_on=False)
-        axes.set_yticks(rows, list(map(short, table["group"])))
+        axes.set_yticks(rows, [_caption(*row) for row in table.itertuples(index=False)])
         axes.set(xlim=(0, None), ylim=(len(table) - 0.5, -0.5), xlabel="Photos, with 95% intervals")
         axes.locator_params("x", integer=True)
         return as_image(figure)
+
+
+def _caption(group: str, count: int, low: int, high: int, _answers: int) -> str:
+    name = "(top folder)" if group == "." else short(group)
+    return f"{name}: {count:,}" if low == high else f"{name}: {count:,} ({low:,} to {high:,})"
