@@ -24,7 +24,6 @@ def execute(arguments: argparse.Namespace) -> None:
     if outlook := counting.outlook(USUAL_WIDTH):
         print(outlook)
         if counting.tally.is_open.any():
-            print(
-                f"`{command_line('label', arguments.config, options=counting.options)}` asks them."
-            )
+            label = command_line("label", arguments.config, options=counting.options)
+            print(f"`{label}` asks for the answers.")
     warn(reading.pending)

@@ -67,8 +67,7 @@ def serve(arguments: argparse.Namespace, start: Literal["home", "label"]) -> Non
 def _parting_words(bench: Workbench) -> str:
     goal = bench.dispatcher.goal
     if isinstance(goal, CountGoal):
-        command = command_line("count", bench.file, options=shlex.quote(goal.query))
-        return f"{goal.report(bench.snapshot())} `{command} --by folder` breaks it down."
+        return f"{goal.report(bench.snapshot())} {_after_a_count(bench, goal)}"
     if not isinstance(goal, AuditGoal):
         return f"`{command_line('export', bench.file)}` writes the tags."
     snapshot = bench.snapshot()
@@ -79,16 +78,30 @@ def _parting_words(bench: Workbench) -> str:
     return f"{report} `{export}` writes those tags." if audit.outcome == "proved" else report
 
 
+def _after_a_count(bench: Workbench, goal: CountGoal) -> str:
+    """Plain `label` does not resume a count, so an unfinished one needs its whole command."""
+    counting, query = goal.counting(bench.snapshot()), shlex.quote(goal.query)
+    if counting.total.is_within(goal.within) or not counting.tally.is_open.any():
+        return f"`{command_line('count', bench.file, options=query)} --by folder` breaks it down."
+    options = f"--goal count --concept {query} --within {goal.within:g}"
+    return f"`{command_line('label', bench.file, options=options)}` goes on with it."
+
+
 def aim_of(arguments: argparse.Namespace, settings: ExportSettings) -> Aim:
     """What the arguments leave open of a promise comes from the `settings`."""
     if arguments.method and arguments.goal != "complete":
         raise StudyError(
             f"--method goes with --goal complete; --goal {arguments.goal or 'model'} only browses."
         )
-    if (arguments.goal == "count") != bool(arguments.concept) or (
-        arguments.within and not arguments.concept
-    ):
-        raise StudyError("--goal count needs --concept NAME. That and --within go with no other.")
+    if arguments.goal == "count" and not arguments.concept:
+        raise StudyError("--goal count needs --concept NAME.")
+    if arguments.goal == "audit" and arguments.concept:
+        raise StudyError(
+            "An audit is about all concepts, and takes no --concept. "
+            "With --each-concept, its promise holds for every one of them."
+        )
+    if arguments.goal != "count" and (arguments.concept or arguments.within):
+        raise StudyError("--concept and --within go with --goal count.")
     if arguments.goal == "audit":
         precision = settings.precision or (None if arguments.recall or settings.recall else _USUAL)
         given = settings.overruled(
