@@ -16,6 +16,8 @@ from search_or_label.quality.betting import Draws, Range
 from search_or_label.quality.counts import Tally, outlasts_deletions
 from search_or_label.quality.drawing import chances_of_draws, draw
 from search_or_label.quality.samples import Known, Sample
+from search_or_label.settings.relations import Relations
+from tests.labels.votes import labels_of
 
 seeds = st.integers(0, 10_000)
 
@@ -217,3 +219,16 @@ def test_any_query_over_two_concepts_is_counted_from_one_sample(table):
     known = [Known(np.where(asked, own.truth, NOT_JUDGED), asked) for own in (first, second)]
     count = replace(tally, known=known, stages=[stage]).total
     assert count.low <= truth <= count.high < count.low + 30
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [[(0, 0, 0, "bob", "model"), (0, 0, 1, "ann", "batch")], [(1, 1, 1, "ann", "model")]],
+    ids=["a batch over a colleague's answer", "a kind in another shot of the burst"],
+)
+def test_an_unsure_answer_ends_the_asking(earlier):
+    related = {"concepts": 2, "bursts": np.zeros(2, int), "relations": Relations(((1, 0),))}
+    for answers in ([], [(0, 0, NOT_JUDGED, "ann", "count")]):
+        labels = labels_of(earlier + answers, 2, **related)
+        known = Known.of(labels[0], labels.finder)
+        assert (known.states[0], known.is_asked[0]) == (NOT_JUDGED, bool(answers))

@@ -70,6 +70,7 @@ class ConceptLabels:
         batches: What batches say, where no later answer has overruled them.
         checks: The answers about photos that were drawn from batches.
         overruled: The numbers of the photos that were in a batch until somebody answered.
+        drawn: The numbers of the photos that a sample has asked about, with no batch since.
         digest: Of all that these were settled from.
     """
 
@@ -88,6 +89,7 @@ class ConceptLabels:
     batches: BatchRows = field(default_factory=BatchRows)
     checks: BatchRows = field(default_factory=BatchRows)
     overruled: Ints = field(default_factory=no_photos)
+    drawn: Ints = field(default_factory=no_photos)
     digest: str = ""
 
     @property
@@ -322,6 +324,8 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         finder, np.flatnonzero(listed != NOT_JUDGED)
     )
     batched = people.photos[people.is_batch]
+    is_later = np.arange(len(people.photos)) > people.last_rows(people.is_batch, people.photos)
+    drawn = people.photos[is_later & np.isin(people.purposes, SAMPLED)]
     people, batches, checks = _batches_apart(people.rows(people.purposes != "withdrawn"))
     with_all_crops = _with_crops_in_place(people, listed)
     # Two crops of one photo are not the same question asked twice.
@@ -375,6 +379,7 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
         batches,
         checks.rows(~np.isin(checks.photos, inherited)),
         np.setdiff1d(batched, batches.photos),
+        drawn,
     )
 
 

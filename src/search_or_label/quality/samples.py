@@ -113,9 +113,11 @@ class Known:
     def of(cls, labels: ConceptLabels, finder: PhotoFinder) -> Self:
         in_a_burst = with_stacks(finder.stacks != finder.firsts, finder.stacks)
         is_asked = finder.with_copies(labels.asked) | (labels.implied & ~in_a_burst)
-        # A later batch calls an answer into doubt. It stands after an unsure one, which must do.
-        is_asked &= (labels.decided == labels.states) | (labels.states == NOT_JUDGED)
-        return cls(np.where(is_asked, labels.states, NOT_JUDGED).astype(np.int8), is_asked)
+        is_asked &= labels.decided == labels.states
+        states = np.where(is_asked, labels.states, NOT_JUDGED).astype(np.int8)
+        # An unsure answer leaves a batch or a burst's label standing, and must not be asked again.
+        is_asked[labels.drawn] = True
+        return cls(states, is_asked)
 
     def or_else(self, chances: Floats | float) -> Floats:
         return np.where(self.states == NOT_JUDGED, chances, self.states)
