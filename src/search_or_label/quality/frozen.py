@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from search_or_label.arrays import Bools, Floats, Ints
 from search_or_label.quality.drawing import draw
+from search_or_label.quality.samples import as_npz
 from search_or_label.settings.relations import Relations
 
 _LEAST_CHANCE = 0.25
@@ -98,10 +99,7 @@ class FrozenTags:
         return type(self)(*(getattr(self, field.name)[kept] for field in fields(self)))
 
     def to_bytes(self, **further: NDArray[Any]) -> bytes:
-        """An `.npz` file of the tags and of further arrays, which hold numbers, text or bytes."""
-        stream = io.BytesIO()
-        np.savez_compressed(stream, allow_pickle=False, **vars(self), **further)
-        return stream.getvalue()
+        return as_npz(vars(self) | further)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> tuple[Self, dict[str, NDArray[Any]]]:

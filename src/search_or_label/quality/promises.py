@@ -26,7 +26,7 @@ from search_or_label.quality.audit import Audit, Round
 from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.frozen import FrozenTags
 from search_or_label.quality.recall import MOST_PAIRS, Pairs, draw_pairs, least_chance_to_deliver
-from search_or_label.quality.samples import Known, Sample, picture_keys, places_today
+from search_or_label.quality.samples import Known, Sample, as_npz, picture_keys, places_today
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
 
@@ -58,9 +58,7 @@ class Subjects:
         return cls(np.array(concepts), photos, images, hashes, picture_keys(library))
 
     def to_bytes(self) -> bytes:
-        stream = io.BytesIO()
-        np.savez_compressed(stream, allow_pickle=False, **vars(self))
-        return stream.getvalue()
+        return as_npz(vars(self))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
@@ -137,6 +135,9 @@ class Audits:
 
     def place(self, said: Said) -> list[PlacedAudit]:
         return [self.placed(record, said) for record in self.records]
+
+    def concepts_with_tags(self) -> set[int]:
+        return {c for record in self.records for c in self._thawed(record).rows_by_concept}
 
     def tags_asked(self, audit: int, concept: int, photos: Sequence[int]) -> dict[str, int]:
         """The row of the frozen tag that each of these photos has, by today's id."""

@@ -138,15 +138,11 @@ class RecallProof:
     def answers_left(self) -> float:
         """A forecast, which is infinite if the whole sample should not be enough."""
         outcomes = np.where(self._is_asked, self._outcomes, self._expected[self._drawn_levels])
-        slack = self._slack(self._aim, outcomes, self._risk_in_turn) - self._lost_at_the_aim
-        if self.limit is None:
-            is_beyond = self._drawn_bands > self._usual
-            further = np.cumsum(np.where(is_beyond & ~self._is_asked, outcomes, 0))
-            with_finds = self._slack(self._usual, outcomes, _RISK_WITH_FINDS * self.risk)
-            slack = np.maximum(slack, with_finds + self._finds_less_losses + further)
-        if not (is_enough := slack >= -_ROUNDING).any():
-            return np.inf
-        return max(float(np.sum(~self._is_asked[: is_enough.argmax() + 1])), 1)
+        # Most audits end early in their sample, and the rest of it need not be worked through.
+        for length in (len(outcomes) // 16, len(outcomes) // 4, len(outcomes)):
+            if length and (is_enough := self._would_hold(outcomes[:length])).any():
+                return max(float(np.sum(~self._is_asked[: is_enough.argmax() + 1])), 1)
+        return np.inf
 
     def next_draws(self, fewest: int) -> Ints:
         """The places among the sample's draws to ask about: a part of the way, or `fewest`."""
@@ -179,6 +175,16 @@ class RecallProof:
     @property
     def _risk_in_turn(self) -> float:
         return self.risk * (1 - _RISK_WITH_FINDS if self.limit is None else 1)
+
+    def _would_hold(self, outcomes: Floats) -> Bools:
+        """After each of the first draws, if these were their answers."""
+        slack = self._slack(self._aim, outcomes, self._risk_in_turn) - self._lost_at_the_aim
+        if self.limit is None:
+            is_further = ((self._drawn_bands > self._usual) & ~self._is_asked)[: len(outcomes)]
+            with_finds = self._slack(self._usual, outcomes, _RISK_WITH_FINDS * self.risk)
+            with_finds += self._finds_less_losses + np.cumsum(is_further * outcomes)
+            slack = np.maximum(slack, with_finds)
+        return slack >= -_ROUNDING
 
     def _holds(self, candidate: int) -> bool:
         return self._least_slack(candidate, self._risk_in_turn) >= self._lost_at_the_aim - _ROUNDING

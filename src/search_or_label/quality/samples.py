@@ -1,8 +1,9 @@
 """A sample of a study's photos, with all that must be fixed before its first answer."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -69,14 +70,19 @@ class Sample:
         return self.moved(rows, columns, (len(rows), len(columns)))
 
     def to_bytes(self) -> bytes:
-        stream = io.BytesIO()
-        np.savez_compressed(stream, allow_pickle=False, **vars(self))
-        return stream.getvalue()
+        return as_npz(vars(self))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:
         arrays = np.load(io.BytesIO(content))
         return cls(*(arrays[field.name] for field in fields(cls)))
+
+
+def as_npz(arrays: Mapping[str, Any]) -> bytes:
+    """The content of an `.npz` file. The arrays may hold numbers, text or bytes."""
+    stream = io.BytesIO()
+    np.savez_compressed(stream, allow_pickle=False, **arrays)
+    return stream.getvalue()
 
 
 def levels_of(chances: Floats) -> Levels:

@@ -111,7 +111,10 @@ class Tags:
             return frozenset()
         kinship = self._kinship
         found = (c for c in range(len(self)) if c not in self._not_found)
-        return self._not_found - {above for concept in found for above in kinship.above(concept)}
+        parents = {above for concept in found for above in kinship.above(concept)}
+        # An audit's tags stay, even if their term is no longer sighted.
+        promised = self.audits and self.settings.promise and self.audits.concepts_with_tags()
+        return self._not_found - parents - (promised or set())
 
     @cached_property
     def awake(self) -> list[int]:
