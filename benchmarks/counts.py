@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.counts [--trials 500] [--cases WORD ...] [--ppi]
 
 Each trial takes a random concept of a random field, with the scores that its name gives. The
-annotator is simulated, and never errs. Each stage calibrates those scores anew, as the product
+annotator is simulated, and errs only where a case says so. `answers` are photos: about a few of
+them, it is asked twice. Each stage calibrates those scores anew, as the product
 does, but no model is trained again, so the product should need fewer answers than this.
 
 A trial counts until it is within 10%. It *fails* if the interval lacks the truth after any page.
@@ -41,6 +42,7 @@ class Concept:
     scores: Floats
     chances: Floats
     expectation: Expectation | None
+    slips: float = 0
 
     def photos(self, rows):
         return replace(
@@ -95,6 +97,7 @@ CASES = {
     "missing a kind": missing_a_kind,
     "rare": rare,
     "bursts": in_bursts,
+    "slips on 1%": lambda concept, _: replace(concept, slips=0.01),
     "20,000 photos": large,
 }
 
@@ -111,7 +114,11 @@ def until_narrow(concept, rng):
     while True:
         chances = concept.chances_after(states)
         stages.append(stage := tally_of(states, chances, stages).next_stage(rng))
-        states[stage.photos] = concept.truth[stage.photos]
+        first, second = concept.truth ^ (rng.random((2, len(states))) < concept.slips)
+        states[stage.photos] = first[stage.photos]
+        is_drawn = np.isin(np.arange(len(states)), stage.photos)
+        again = tally_of(states, chances, stages).to_ask_again(0, is_drawn)
+        states[again] = second[again]
         tally = tally_of(states, chances, stages)
         course = np.array(tally.course()).T.round().astype(int)
         counts = [*map(Count._make, course[PAGE_SIZE - 1 : -1 : PAGE_SIZE]), tally.total]

@@ -14,6 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from benchmarks.audits import ROUND, carry_out
 from benchmarks.fields import FIELDS, rankings
@@ -103,6 +104,13 @@ def trial(field, promise, rng, *, with_bargain=False):
         keeps_it = np.cumsum(right) >= SHARE * np.arange(1, len(right) + 1)
         largest = np.flatnonzero(keeps_it).max(initial=-1) + 1
         row["of the largest start"] = delivered.sum() / largest if largest else np.nan
+        if audit.outcome == "proved" and (offer := audit.offer).tags:
+            longer, more = carry_out(replace(audit, budget=audit.going_on()), right, rng)
+            gain = delivered_by(longer, field.truth.shape).sum() - delivered.sum()
+            row |= {
+                "offered tags that came": gain / offer.tags,
+                "and answers": more / offer.answers,
+            }
     if with_bargain:
         theirs = quality(by_bargain(field, promise, answers, rng), field.truth)
         row |= dict(zip(["BARGAIN's precision", "BARGAIN's recall"], theirs, strict=True))
@@ -112,6 +120,10 @@ def trial(field, promise, rng, *, with_bargain=False):
 def one_concept(field, rng):
     row = rng.integers(len(field.truth))
     return type(field)(*(own[row : row + 1] for own in field))
+
+
+def too_modest(field):
+    return field._replace(chances=expit(logit(field.chances.clip(1e-9, 1 - 1e-6)) - 1.5))
 
 
 def blind(field, rng):
@@ -130,6 +142,7 @@ def cases(half):
     """Each gives the tags of a trial."""
     found = {name: lambda _, name=name: rankings(name, labelled=True) for name in FIELDS}
     found["coco, from names"] = lambda _: rankings("coco")
+    found["coco, too modest"] = lambda _: too_modest(rankings("coco", labelled=True))
     if half == "recall":
 
         def any_concept(rng):

@@ -22,7 +22,7 @@ from tests.labels.votes import labels_of
 from tests.quality.named import KEYS, KINDS, PHOTOS, f1, features_with, noise
 
 NAMES = 120
-DOG, WOLF, MEADOW, CAT, ANIMAL, FAINT, YETI = range(7)
+DOG, WOLF, MEADOW, CAT, ANIMAL, FAINT, YETI, OUTDOORS = range(8)
 RELATIONS = Relations([[kind, ANIMAL] for kind in (DOG, WOLF, CAT, YETI)])
 DOGS, CATS, WOLVES = KINDS < 3, KINDS == 3, np.arange(PHOTOS) % 100 == 4
 MATCHES = [noise(0.8, seed) for seed in range(NAMES)]
@@ -31,16 +31,18 @@ MATCHES[CAT] += 11 * CATS
 MATCHES[WOLF] += 11 * WOLVES
 MATCHES[MEADOW] += 9 * (KINDS == 0)
 MATCHES[FAINT] += 6 * (KINDS == 9)
+MATCHES[OUTDOORS] += 5.5
 FEATURES = features_with(MATCHES)
 
 
-def tags_of(rows=(), listed=True, cache=None, relations=RELATIONS):
+def tags_of(rows=(), listed=True, cache=None, relations=RELATIONS, typed=()):
     axes, cache = np.eye(FEATURES.shape[1], dtype=np.float32), cache or Cache()
     vectors = axes[:NAMES].copy()
     # A dog's photo then matches `wolf` as well as it does `meadow`.
     vectors[WOLF] = 0.7 * (axes[WOLF] + axes[DOG]) + 0.3 * axes[WOLF]
     everyday = 0.1 * np.vstack([axes[NAMES:], -axes[NAMES:]])
     names = Names(vectors, everyday, frozenset(range(NAMES * listed)), relations.parents)
+    names = replace(names, typed=frozenset(typed))
     space = FeatureSpace("space", FEATURES, KEYS, "features", cache, lambda: names)
     labels = labels_of(rows, PHOTOS, NAMES, relations=relations)
     concepts = [Concept(name=f"name {number}") for number in range(NAMES)]
@@ -128,6 +130,13 @@ def test_every_tag_brings_its_parent_whatever_was_said(seed):
     for kind, parent in RELATIONS.parents:
         assert not (tags[kind].tagged & ~tags[parent].tagged).any()
     assert all((own.tagged == tags[number].tagged).all() for number, own in enumerate(tags))
+
+
+def test_a_typed_name_that_fits_all_photos_tags_them_in_a_long_list_too():
+    tags = tags_of(typed=range(NAMES))
+    assert tags[OUTDOORS].tagged.mean() > 0.9
+    assert not tags[FAINT].tagged.any()
+    assert (tags[WOLF].tagged == tags_of()[WOLF].tagged).all()
 
 
 def test_the_first_minutes_go_where_most_wrong_tags_are():

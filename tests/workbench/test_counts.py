@@ -71,8 +71,8 @@ def test_one_sample_gives_the_count_in_all_by_folder_and_in_the_report(study):
         assert client.task()["reason"] == "counted"
         course = client.progress()["count"]["course"]
     assert course[0]["count_high"] > 2 * course[-1]["count_high"]
-    asked = [image for task in tasks for image in task["images"]]
-    assert len(asked) == len(set(asked)) < 400
+    asked = {image for task in tasks for image in task["images"]}
+    assert len(asked) < 400
     assert stored(study, "SELECT count() FROM draws WHERE chance < 1")[0][0] >= len(asked)
 
     total = PublicStudy().count("sun").iloc[0]
@@ -105,7 +105,7 @@ def test_a_count_goes_on_after_a_restart_an_undo_and_a_rename(study):
         client.truth = {(image, "star") for image in showing(study, "sun")}
         client.write("count", query="star", within=0.001)
         assert client.task()["images"] == second["images"]
-        assert sum(len(task["images"]) for task in [first, *client.work()]) == 599
+        assert len({image for task in [first, *client.work()] for image in task["images"]}) == 599
         assert f"Exactly {len(client.truth)} photos" in client.task()["detail"]
         client.write("concepts?concept=star", "DELETE")
         assert client.read("study")["goal"] == "model"
@@ -134,6 +134,34 @@ def test_deleting_what_the_sample_has_seen_begins_a_new_one(tmp_path, goes_by_th
     study.catalogue_photos()
     with study.serve() as client:
         assert client.read("count", query="sun")["checked"] != goes_by_the_sample
+
+
+def test_a_count_within_a_folder_asks_about_that_alone_and_spoils_no_other(study):
+    query, sun = "sun and folder:north", showing(study, "sun")
+    with study.serve() as client:
+        client.write("count", query="sun")
+        client.work(most=6)
+        before = client.read("count", query="sun")
+    with study.serve() as client:
+        client.write("count", query=query, within=0.001)
+        asked = {image for task in client.work() for image in task["images"]}
+        assert sum(image.startswith("south") for image in asked) <= 12
+        assert client.read("count", query=query)["count"] == sum("north" in i for i in sun)
+        after = client.read("count", query="sun")
+    assert after["count_high"] <= before["count_high"]
+    assert after["answers"] >= before["answers"]
+
+
+def test_a_slip_on_an_unlikely_photo_is_asked_about_again(study):
+    unlikely = PublicStudy().scores()["sun"].idxmin()
+    assert unlikely not in showing(study, "sun")
+    with study.serve() as client:
+        client.write("count", query="sun", within=0.001)
+        slips = [unlikely]
+        while (task := client.task())["mode"] != "done":
+            slipped = [slips.pop()] if slips and unlikely in task["images"] else []
+            client.answer(task, client.true_answer(task) + slipped)
+        assert f"Exactly {len(showing(study, 'sun'))} photos" in task["detail"]
 
 
 def test_a_batch_is_no_known_value(study):

@@ -68,6 +68,8 @@ class Names:
         listed: The numbers of those that come from a long list.
         parents: Pairs of a concept and what it is a kind of.
         kept: Those of `listed` that somebody has picked from it, and so need no sighting.
+        typed: Those of `listed` that somebody has typed. If one fits all photos it is taken at its
+            word, as no tree says that the names which match better are its kinds.
         bystanders: The keys of that list's other terms. They are rivals, and no concepts.
     """
 
@@ -77,6 +79,7 @@ class Names:
     parents: Sequence[Sequence[int]] = ()
     kept: frozenset[int] = frozenset()
     bystanders: Sequence[str] = ()
+    typed: frozenset[int] = frozenset()
 
     def among(self, concepts: Sequence[int]) -> "Names":
         """Only these, as if somebody had typed them."""
@@ -89,7 +92,7 @@ class Names:
 
     @cached_property
     def digest(self) -> str:
-        return digest([self.directions, self.parents if self.listed else ()])
+        return digest([self.directions, [self.parents, self.typed] if self.listed else ()])
 
     def likeness(self, concept: int, others: Bools) -> Floats:
         """How far each of the `others` is another reading of what this name sees, from 0 to 1.
@@ -293,12 +296,16 @@ def train_zero_shot(
             pooled = pooling(matches, best)
             scores = pooling(scores, against_rivals(best, clearest, rival_from))
             part["zero_shot.regions"] = np.array(pooling)
-        if is_listed := concept in names.listed and bool(sighted.any()):
+        is_listed = concept in names.listed and bool(sighted.any())
+        is_outshone = rivals.outshine(concept)
+        if concept in names.typed and everyday_range is not None:
+            alone = NameReading.of(pooled, scores, everyday_range, is_outshone, matches)
+            is_listed &= not alone.fits_all
+        if is_listed:
             part[LIKENESS] = likeness = names.likeness(concept, sighted)
             lost = lost_to_lookalikes(matches, rivals.winning, likeness[rivals.winners])
             scores = scores - lost
         if everyday_range is not None:
-            is_outshone = rivals.outshine(concept)
             reading = NameReading.of(
                 pooled, scores, everyday_range, is_outshone, matches, is_sighted=is_listed
             )

@@ -44,7 +44,9 @@ def sight(photos: Rows, keys: Keys, names: Names, regions: RegionRows | None) ->
         at_the_best = map(NamesInRegions.of(regions, matched).at_the_best, matched)
         best = np.array([against_rivals(*pair, rival_from) for pair in at_the_best])
         finds = _SHARE_OF_THE_WHOLE * whole + (1 - _SHARE_OF_THE_WHOLE) * best
-    return _are_clear(finds) | _are_beyond_doubt(photos, names)
+    is_typed = np.isin(np.arange(len(matches)), list(names.typed))
+    may_fit_all = is_typed & (np.median(matches, axis=1) >= FITTED.names.everywhere_from)
+    return may_fit_all | _are_clear(finds) | _are_beyond_doubt(photos, names)
 
 
 def _are_beyond_doubt(photos: Rows, names: Names) -> Bools:

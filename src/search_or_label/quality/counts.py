@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import pdtr, pdtrc
 
-from search_or_label.arrays import Bools, Floats, Ints
+from search_or_label.arrays import PRESENT, Bools, Floats, Ints
 from search_or_label.labels.timing import Timings, browsing_seconds
 from search_or_label.quality.betting import Draws, Range, estimates, lower_bounds, upper_bounds
 from search_or_label.quality.drawing import draw
@@ -25,6 +25,9 @@ from search_or_label.quality.samples import (
     level_weights,
     levels_of,
 )
+
+SURPRISING = 0.1
+"""A yes to a photo with less than this chance is asked for a second time."""
 
 _RISK_OF_MORE, _RISK_OF_FEWER = 0.035, 0.015
 """They make 95%. It takes far more answers to rule out unseen photos than wrong tags."""
@@ -127,8 +130,9 @@ class Tally:
 
     @cached_property
     def newer(self) -> Ints:
-        """The photos that the last stage lacks: they came later, or have lost their answers."""
-        return self._uncovered(self.stages[-1]) if self.stages else np.zeros(0, dtype=int)
+        """The photos that even the fullest stage lacks: they came later, have lost their answers,
+        or lie outside the query that it was drawn for."""
+        return min(map(self._uncovered, reversed(self.stages)), key=len, default=np.zeros(0, int))
 
     def to_ask(self) -> dict[int, float]:
         """The photos that are next, each with its chance of being drawn. Else a stage must begin.
@@ -142,6 +146,18 @@ class Tally:
             turns |= zip(sample.photos.tolist(), sample.chances.tolist(), strict=True)
         return {photo: chance for photo, chance in turns.items() if self.is_open[photo]}
 
+    def to_ask_again(self, concept: int, answered_once: Bools) -> Ints:
+        """The sample's yeses that the model thinks unlikely, for the concept at that place.
+
+        Each stands for many photos, and a slip of the hand is likeliest to be among them.
+        """
+        is_surprising = np.zeros(len(answered_once), dtype=bool)
+        for sample in self._usable:
+            levels = sample.levels[concept, sample.photos]
+            is_surprising[sample.photos] |= levels < np.searchsorted(CHANCES, SURPRISING)
+        is_yes = self.known[concept].states == PRESENT
+        return np.flatnonzero(is_surprising & is_yes & answered_once & self.can_be_shown)
+
     def next_stage(self, rng: np.random.Generator, size: int | None = None) -> Sample | None:
         """None if nobody is left to be asked about."""
         if not self.is_open.any():
@@ -150,7 +166,8 @@ class Tally:
         is_known = np.array([known.is_asked for known in self.known]) | ~self.can_be_shown
         levels = np.where(is_known, KNOWN, levels_of(chances)).astype(np.uint8)
         levels[:, ~self.can_be_shown & np.isnan(self.outcomes)] = NEW
-        expected = max(chances.sum(axis=1).min(), _FEWEST_EXPECTED) / chances.shape[1]
+        levels[:, ~self.depends] = NEW
+        expected = max((chances @ self.depends).min(), _FEWEST_EXPECTED) / self.depends.sum()
         variances = CHANCES * (1 - (1 - _DOUBT_OF_THE_SURE) * CHANCES)
         weights = level_weights(variances, _BLIND_SPOT * expected)
         size = size or min(max(self._drawn, _FIRST_STAGE), _LONGEST_STAGE)
@@ -168,15 +185,15 @@ class Tally:
     @cached_property
     def _forecast(self) -> tuple[Ints, Floats] | None:
         ahead = self.next_stage(np.random.default_rng(0), _LONGEST_FORECAST)
-        if ahead is None or not self.depends[ahead.photos].any():
+        if ahead is None:
             return None
         so_far = [] if self._must_begin_anew else self._samples(self._everything)
-        matters = self.depends[ahead.photos]
         future = _Stage.of(ahead, self).among(self._everything, self)
-        future = replace(future, outcomes=self._likely[ahead.photos[matters]])
-        course = Course.of([*so_far, future], whole=False)
-        halves = np.append(np.inf, (course.high - course.low)[-matters.sum() :] / 2)
-        return ahead.photos, halves[matters.cumsum()] / max(self._likely.sum(), 1)
+        course = Course.of(
+            [*so_far, replace(future, outcomes=self._likely[ahead.photos])], whole=False
+        )
+        halves = (course.high - course.low)[-len(ahead.photos) :] / 2
+        return ahead.photos, halves / max(self._likely.sum(), 1)
 
     def _samples(self, photos: Ints) -> list[Draws]:
         return [stage.among(photos, self) for stage in self._evidence]
@@ -193,7 +210,8 @@ class Tally:
     @cached_property
     def is_open(self) -> Bools:
         """The photos that somebody can yet be asked about."""
-        return self.can_be_shown & ~np.all([known.is_asked for known in self.known], axis=0)
+        is_asked = np.all([known.is_asked for known in self.known], axis=0)
+        return self.can_be_shown & self.depends & ~is_asked
 
     @cached_property
     def outcomes(self) -> Floats:

@@ -160,10 +160,11 @@ def describe_outlook(audit: Audit, timings: Timings) -> str:
     left, recalls = audit.answers_left, [part.recall for part in audit.parts if part.recall]
     pairs = sum(proof.size for proof in recalls)
     if left == np.inf:
-        text = "By the model's own chances, no number of answers would prove that."
+        text = "By the model's own chances, that cannot be proved of these tags."
     else:
         time = roughly(seconds_left(audit, timings))
-        text = f"It should take about {left:,.0f} more answers, or {time}."
+        more = "more " if (audit.verdicts != NOT_JUDGED).any() else ""
+        text = f"It should take about {left:,.0f} {more}answers, or {time}."
     limit = min(_LONG_AUDIT, _SHARE_OF_A_LONG_AUDIT * pairs)
     if not recalls or left <= limit:
         return text
@@ -225,4 +226,6 @@ def _lesser_recall(audit: Audit, most_answers: float) -> str:
         if left <= most_answers and all(part.outcome != "out_of_reach" for part in parts):
             cost = f"should take about {left:,.0f} more answers" if left else "is proved already"
             return f"A recall of {exact_percent(recall)} {cost}."
-    return "No recall of 50% or more would take much less. Labelling first improves the model."
+    return (
+        "Even a recall of 50% would be slow to prove, if it can be. Label first, for better tags."
+    )

@@ -27,9 +27,11 @@ Outcome = Literal["open", "proved", "out_of_reach"]
 # These fix the candidates and their risks. To change one is to change every stored audit.
 _MOST_STEPS = 6
 """The largest candidate has a little over twice as many tags as the usual ones."""
-_SPREAD, _FLOOR = 0.3, 0.03
-"""The candidates' shares of the risk fall off around the aim as a bell curve in the log of their
-sizes, down to this part of the aim's."""
+_SPREAD = 0.3
+"""Half of the risk falls off around the aim as a bell curve in the log of the candidates' sizes."""
+_LIKELY_SIZES, _FLOOR = (0.3, 1.2), 0.1
+"""As the model may be far off, the other half goes evenly to the candidates within these multiples
+of the usual tags, and with so little weight to the rest."""
 _RELEASED_AIM_SHARE, _RELEASED_DECAY = 0.75, 6
 """An audit without a `budget` gave the aim so much, and its neighbours the rest."""
 
@@ -40,7 +42,7 @@ _ROOM_TO_GO_ON = 1.5
 """An offer may take so many times the answers that it states."""
 _TAGS_AN_ANSWER = 0.5
 """What a further answer must add, to be worth asking for."""
-_TYPICAL_SHARE = 0.17
+_TYPICAL_SHARE = 0.13
 """About what the aim gets of the risk."""
 _MOST_PATIENCES = 6
 """An audit gives up on a candidate that would take so many times those answers."""
@@ -347,8 +349,10 @@ class Proof:
             return np.full(len(ends), _TYPICAL_SHARE)
         distances = np.abs(np.log(ends.clip(min=1) / self.aim))
         if not self.favours_the_aim:
-            nearness = _FLOOR + np.exp(-0.5 * (distances / _SPREAD) ** 2)
-            return nearness / nearness.sum()
+            nearness = np.exp(-0.5 * (distances / _SPREAD) ** 2) + _ROUNDING
+            least, most = np.multiply(_LIKELY_SIZES, self.tags.usual.sum())
+            even = np.where((ends >= least) & (ends <= most), 1, _FLOOR)
+            return (nearness / nearness.sum() + even / even.sum()) / 2
         nearness = (distances > 0) / (1 + _RELEASED_DECAY * distances)
         others = (1 - _RELEASED_AIM_SHARE) * nearness / max(nearness.sum(), _ROUNDING)
         return np.where(distances > 0, others, _RELEASED_AIM_SHARE)

@@ -188,7 +188,9 @@ class Collection:
         of_the_list = {number for pair in company.parents for number in pair}
         own = [pair for pair in self.relations.parents if pair[0] not in of_the_list]
         bystanders = [term.key for term in company.others]
-        return Names(vectors, everyday, listed, [*own, *company.parents], company.kept, bystanders)
+        typed = frozenset(n for n in self.inputs.from_a_long_list if not self.concepts[n].path)
+        parents = [*own, *company.parents]
+        return Names(vectors, everyday, listed, parents, company.kept, bystanders, typed)
 
     def _pictures(
         self, space: str, features: Rows, regions: Callable[[], object], concept: int

@@ -113,16 +113,19 @@ class Counting:
             return (
                 f"A count within {exact_percent(within)} would take most of the photos, or hours."
             )
-        return (
+        text = (
             f"A count within {exact_percent(within)} should take about {needed[0]:,} "
             f"{'more ' if self.is_checked else ''}answers, or {roughly(needed[1])}."
         )
+        if any(self.snapshot.tags.without_promise(concept).is_guess for concept in self.concepts):
+            text += " It can be several times that, until two pages have checked the model."
+        return text
 
     @property
     def options(self) -> str:
         """Those with which `label` asks for its sample."""
-        names = [self.snapshot.concepts[concept].name for concept in self.concepts]
-        wanted = names[0] if len(names) == 1 else self.query
+        name = self.snapshot.concepts[self.concepts[0]].name
+        wanted = name if self.query == quoted(name) else self.query
         return f"--goal count --concept {shlex.quote(wanted)}"
 
     def _groups(self, by: str | None) -> Iterator[tuple[str, Ints]]:

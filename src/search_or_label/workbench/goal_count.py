@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from search_or_label.arrays import NOT_JUDGED
 from search_or_label.asking.tasks import BrowseTask, Task, drawn_pages
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.records import COUNT, Question
@@ -39,11 +40,16 @@ class CountGoal(Goal):
     def propose(
         self, snapshot: Snapshot, reserved: Sequence[Task], concept: int | None = None
     ) -> list[Assignment]:
-        """A stage begins once the last is answered in full, as it goes by all that is known."""
+        """A stage begins once the last is answered in full, as it goes by all that is known.
+
+        Before that, and before the count ends, its surprising answers are asked for again.
+        """
         counting = self.counting(snapshot)
+        turns = {} if counting.total.is_within(self.within) else counting.tally.to_ask()
+        if not (turns or reserved) and (second_looks := _second_looks(counting)):
+            return second_looks
         if counting.total.is_within(self.within):
             return []
-        turns = counting.tally.to_ask()
         if not (turns or reserved) and (
             stage := counting.tally.next_stage(np.random.default_rng())
         ):
@@ -80,3 +86,14 @@ class CountGoal(Goal):
     def report(self, snapshot: Snapshot) -> str:
         counting = self.counting(snapshot)
         return f"{counting.finding} {counting.outlook(self.within)}".strip()
+
+
+def _second_looks(counting: Counting) -> list[Assignment]:
+    snapshot, assignments = counting.snapshot, []
+    for place, concept in enumerate(counting.concepts):
+        answers = snapshot.labels[concept].answers
+        answered_once = (answers.counts() == 1) & (answers.corrected == NOT_JUDGED)
+        photos = counting.tally.to_ask_again(place, answered_once)
+        if page := tuple(photos[: snapshot.config.labelling.page_size].tolist()):
+            assignments.append(Assignment(BrowseTask(concept, page), COUNT))
+    return assignments
