@@ -42,6 +42,8 @@ _ROOM_TO_GO_ON = 1.5
 """An offer may take so many times the answers that it states."""
 _TAGS_AN_ANSWER = 0.5
 """What a further answer must add, to be worth asking for."""
+_LUCK = 0.5
+"""A proof often comes after this share of the answers that are forecast."""
 _TYPICAL_SHARE = 0.13
 """About what the aim gets of the risk."""
 _MOST_PATIENCES = 6
@@ -222,7 +224,7 @@ class Proof:
         sizes = np.array([candidate.test.size for candidate in self.candidates])
         # Once there is a proof to fall back on, hoping for better tags only risks answers.
         is_safe = any(candidate.is_proved for candidate in self.candidates)
-        left = self._answers_to_prove(_OPTIMISM if is_safe else 0)
+        left = self._answers_to_prove(_OPTIMISM if is_safe else 0) * (_LUCK if is_safe else 1)
         if (is_affordable := left <= max(self.budget - answered, 0)).any():
             worth = np.where(is_affordable, sizes - _TAGS_AN_ANSWER * left, -np.inf)
             return self.candidates[worth.argmax()]
