@@ -1,16 +1,18 @@
 """Proving a promise of precision from a random sample, for as many tags as can be.
 
 The frozen tags are ranked, and some starts of that list are *candidates* for delivery. Each has a
-sequential test and a share of the risk, both fixed before the first answer. So all the tests hold
-at once, whichever candidate is sampled or delivered, and whenever the audit stops.
+sequential test and a share of the risk, both fixed before the first answer, and one that is proved
+passes its risk on to the next. So all the tests hold at once, whichever candidate is sampled or
+delivered, and whenever the audit stops.
 
 Each tag is asked about once. The model chooses which candidate to sample, and has no say in what
 an answer means. `docs/methods/audit.md` explains the method.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -112,6 +114,16 @@ class Candidate:
         """Whether it keeps the promise that the audit was begun for."""
         return self.proves(self.test.allowed)
 
+    @cached_property
+    def passes_on_its_risk(self) -> bool:
+        """Whether it keeps that promise even with its denied tags, which no answer can change."""
+        too_many = self.test.fewest_above(self.test.allowed * self.test.size)
+        is_no_loss = self.test.allowed <= self.test.smallest_error
+        return is_no_loss and self.test.ever_rules_out(float(too_many), self.sample)
+
+    def with_further_risk(self, risk: float) -> Self:
+        return replace(self, test=replace(self.test, risk=self.test.risk + risk)) if risk else self
+
     @property
     def wants_a_margin(self) -> bool:
         """Whether its proof is so narrow, and so recent, that a few more answers are worthwhile."""
@@ -135,6 +147,10 @@ class Candidate:
         limit = float(self._error_limit(allowed, self.denied))
         in_all = self.test.upper_bound(self.sample, limit)
         return max(in_all - self.test.smallest_error * self.denied, 0)
+
+    def promised_errors(self, _: float) -> float:
+        """The same by its own promise alone."""
+        return self.test.allowed * (self.test.size - self.denied)
 
     def sample_needed(self, error_rate: float) -> float:
         """How much longer the sample must get at this rate of denials. Infinite if none does."""
@@ -201,7 +217,15 @@ class Proof:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """From the smallest to the largest."""
+        """From the smallest to the largest. One that is proved leaves its risk to the next."""
+        candidates, unspent = [], 0.0
+        for candidate in self._with_their_own_shares:
+            candidates.append(heir := candidate.with_further_risk(unspent))
+            unspent = heir.test.risk if not self.favours_the_aim and heir.passes_on_its_risk else 0
+        return candidates
+
+    @cached_property
+    def _with_their_own_shares(self) -> list[Candidate]:
         ends = self.tags.candidate_ends(_MOST_STEPS)
         # A removed tag leaves the sample as well as the set, so the rest is still a random sample
         # of the rest. A denial stays, or one could pass by removing what the auditors found.
@@ -224,7 +248,7 @@ class Proof:
         sizes = np.array([candidate.test.size for candidate in self.candidates])
         # Once there is a proof to fall back on, hoping for better tags only risks answers.
         is_safe = any(candidate.is_proved for candidate in self.candidates)
-        left = self._answers_to_prove(_OPTIMISM if is_safe else 0) * (_LUCK if is_safe else 1)
+        left = _LUCK * self._answers_to_climb(_OPTIMISM) if is_safe else self._answers_to_prove(0)
         if (is_affordable := left <= max(self.budget - answered, 0)).any():
             worth = np.where(is_affordable, sizes - _TAGS_AN_ANSWER * left, -np.inf)
             return self.candidates[worth.argmax()]
@@ -262,7 +286,7 @@ class Proof:
         """The best of the larger candidates that as many answers again should prove."""
         if self.target is None or not self.target.is_proved:
             return Offer(0, 0)
-        left = self._answers_to_prove(optimism=0)
+        left = self._answers_to_climb(optimism=0)
         gains = np.array([own.test.size - self.target.test.size for own in self.candidates])
         is_worthwhile = (gains > _TAGS_AN_ANSWER * left) & (left <= 2 * _BUDGET / self.allowed)
         if not is_worthwhile.any():
@@ -296,11 +320,13 @@ class Proof:
     def vouch(self, precision: float) -> Bools | None:
         """Mark the most tags that have this precision, or return None if no candidate has."""
         allowed = 1 - precision
-        deliveries = [
-            self._delivery(candidate, allowed)
-            for candidate in self.candidates
-            if candidate.proves(allowed)
-        ]
+        if self.favours_the_aim or allowed < self.allowed:
+            proved = [own for own in self._with_their_own_shares if own.proves(allowed)]
+            deliveries = [self._delivery(own, allowed, own.most_errors) for own in proved]
+        else:
+            # A risk that was passed on backs the audit's own promise, and no bound beyond that.
+            proved = [own for own in self.candidates if own.is_proved]
+            deliveries = [self._delivery(own, allowed, own.promised_errors) for own in proved]
         return max(deliveries, key=np.count_nonzero, default=None)
 
     def reach(self, precision: float) -> int:
@@ -310,7 +336,9 @@ class Proof:
         is_left_out = ~(delivered | self.removed | (self.verdicts == ABSENT))
         return int(np.append(is_left_out, True).argmax())
 
-    def _delivery(self, candidate: Candidate, allowed: float) -> Bools:
+    def _delivery(
+        self, candidate: Candidate, allowed: float, most_errors: Callable[[float], float]
+    ) -> Bools:
         """Mark a proved candidate's tags, and as many further ones as its bound has room for.
 
         No sample speaks for those, so each counts with the largest error that it can have.
@@ -325,7 +353,7 @@ class Proof:
         further = np.flatnonzero(is_deliverable & is_beyond)
         further = further[np.argsort(~is_confirmed[further], kind="stable")]
         largest_errors = np.where(is_confirmed[further], 1 - self.smallest_error, 1)
-        errors = candidate.most_errors(allowed) + np.cumsum(largest_errors)
+        errors = most_errors(allowed) + np.cumsum(largest_errors)
         sizes = delivered.sum() + np.arange(1, len(further) + 1)
         delivered[further[errors <= allowed * sizes + _ROUNDING]] = True
         return delivered
@@ -344,6 +372,17 @@ class Proof:
     def _answers_to_prove(self, optimism: float) -> Floats:
         chances = self._error_chances(optimism)
         return np.array([candidate.answers_left(chances) for candidate in self.candidates])
+
+    def _answers_to_climb(self, optimism: float) -> Floats:
+        """The same, if those between it and the largest proved one will pass on their risks."""
+        chances, left, unspent = self._error_chances(optimism), [], 0.0
+        for candidate, own in zip(self.candidates, self._with_their_own_shares, strict=True):
+            heir = (
+                candidate if candidate.is_proved or not unspent else own.with_further_risk(unspent)
+            )
+            left.append(0 if candidate.is_proved else max(heir.answers_left(chances), 1))
+            unspent = heir.test.risk if candidate.is_proved or unspent else 0
+        return np.array(left)
 
     def _shares_of_risk(self, ends: Ints) -> Floats:
         """While the aim is being chosen, each candidate has about what it would get as the aim."""
