@@ -153,6 +153,15 @@ def test_it_aims_near_the_promise_and_offers_to_go_on():
     assert vouched_rows(longer, PROMISE).sum() > delivered.sum() + gain / 2
 
 
+@given(seeds, st.floats(0.85, 1))
+def test_the_candidates_that_could_still_be_false_share_no_more_than_the_risk(seed, precision):
+    chances = np.linspace(0.999, 0.8, 1500)[None]
+    audit, _, _ = audited(chances, np.minimum(chances + precision - 0.9, 1), seed=seed)
+    candidates = audit.parts[0].precision.candidates
+    kept = [own.test.risk for own in candidates[:-1] if not own.passes_on_its_risk]
+    assert sum(kept) + candidates[-1].test.risk == pytest.approx(risk_of_attempt(PROMISE, 1))
+
+
 def test_bad_tags_are_given_up_soon():
     audit, answers, _ = audited(np.full((2, 1000), 0.97), 0.6)
     assert audit.outcome == "out_of_reach"
