@@ -20,6 +20,8 @@ from search_or_label.terminal import counted, enumerated, exact_percent, roughly
 
 _MOST_NAMED = 8
 _LESSER_RECALLS = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5)
+_SHARE_FOR_A_FIRST_PROOF = 0.25
+"""Of an audit's usual answers. With fewer tags than that, even the first proof is in doubt."""
 _SHARE_MARKED_FOR_RECALL = 0.15
 _LONG_AUDIT, _SHARE_OF_A_LONG_AUDIT = 10_000, 0.4
 """From so many answers on, or this share of all there are to give, a lesser recall is offered."""
@@ -171,6 +173,18 @@ def describe_outlook(audit: Audit, timings: Timings) -> str:
     if pairs / 2 < left < np.inf:
         text += " That is most of the photos, as any of them could be one that the model misses."
     return f"{text} {_lesser_recall(audit, limit)}"
+
+
+def describe_unaudited(promise: Promise, counts: Sequence[int]) -> str:
+    """Say which audit a promise needs, given each concept's number of tags."""
+    tags = sum(counts)
+    if (answers := answers_for(promise, len(counts))) is None:
+        cost = "which first says how many answers that should take"
+    elif _SHARE_FOR_A_FIRST_PROOF * answers < tags:
+        cost = f"which takes up to about {min(answers, tags):,.0f} answers"
+    else:
+        cost = f"but {counted(tags, 'tag')} may be too few to prove so much"
+    return f"No audit backs this promise. Do {audit_command(promise)}, {cost}."
 
 
 def describe_unproved(audit: Audit) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import ABSENT, NOT_JUDGED, Bools, Keys
+from search_or_label.arrays import ABSENT, Bools, Keys
 from search_or_label.cache import Cache, digest
 from search_or_label.errors import StudyError
 from search_or_label.labels.annotators import Rates, estimate_rates, typical_rates
@@ -26,19 +26,16 @@ from search_or_label.quality.calibration import is_checked
 from search_or_label.quality.decisions import ConceptTags, decide
 from search_or_label.quality.deliveries import (
     Delivery,
-    answers_for,
-    audit_command,
+    describe_unaudited,
     describe_unproved,
     largest_delivery,
 )
 from search_or_label.quality.estimates import Quality
 from search_or_label.quality.kinship import Kinship, no_belief, not_found, with_kinds
 from search_or_label.quality.outlook import (
-    LONGEST_STEP_SECONDS,
     Outlook,
     Step,
     labelling_outlook,
-    review_outlook,
     within_budget,
 )
 from search_or_label.quality.overview import Overview, StudyStatus, quality_row
@@ -46,19 +43,21 @@ from search_or_label.quality.promises import Audits, PlacedAudit, Said
 from search_or_label.quality.review import Doubts, error_advice, find_doubts
 from search_or_label.quality.samples import Known
 from search_or_label.quality.sharing import Surprise, with_shared_lead
+from search_or_label.quality.steps import (
+    audit_steps,
+    by_the_stakes,
+    first_to_label,
+    review_if_better,
+)
 from search_or_label.quality.weighing import Belief, weigh
 from search_or_label.settings.base import nearest
 from search_or_label.settings.concepts import Concept, concept_numbers, name_key
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import ExportSettings, Promise
-from search_or_label.terminal import counted, enumerated
+from search_or_label.terminal import enumerated
 
 _FEWEST_AUDITED = 5
 """The judged tags from which a concept's figures are said to rest on an audit."""
-_ANSWERS_A_TAG = 4
-"""A proof needs some quarter of an audit's usual answers, and so as many tags."""
-_USUAL_FOR_RECALL = 1000
-"""Answers, for the minutes of an audit that has not begun."""
 _MOST, _MOST_NAMED = 0.8, 10
 
 
@@ -231,27 +230,21 @@ class Tags:
             last = self.placed_audits[-1].audit
             if last.outcome == "out_of_reach" or last.removed.any():
                 unproved = self.why_unproved(last.promise)
+        first = first_to_label(self._steps, self.outlooks) if self._is_a_long_list else []
         return StudyStatus(
             has_budget=self.seconds_left > 0,
             open_promise=self._open_promise,
             proved_promise=proved.promise if proved else None,
             proof=self.describe(proved) if proved else "",
             unproved=unproved,
-            first_steps=self._first_steps() if self._is_a_long_list else [],
+            first_steps=[self.concepts[concept].name for concept in first],
         )
 
     def why_unproved(self, promise: Promise) -> str:
         """What stands in the way of a promise, and which audit it needs."""
         if begun := self.latest_audit(promise):
             return describe_unproved(begun.audit)
-        tags = sum(int(concept.tagged.sum()) for concept in self.usual)
-        if (answers := answers_for(promise, len(self))) is None:
-            cost = "which first says how many answers that should take"
-        elif answers < _ANSWERS_A_TAG * tags:
-            cost = f"which takes up to about {min(answers, tags):,.0f} answers"
-        else:
-            cost = f"but {counted(tags, 'tag')} may be too few to prove so much"
-        return f"No audit backs this promise. Do {audit_command(promise)}, {cost}."
+        return describe_unaudited(promise, [int(concept.tagged.sum()) for concept in self.usual])
 
     def outlook(self, concept: int) -> Outlook:
         """What a concept's next minutes of labelling should add, whatever the budget."""
@@ -264,17 +257,11 @@ class Tags:
 
     @cached_property
     def outlooks(self) -> list[Outlook]:
-        """Nobody checks every term of a long list, so there a minute's worth goes by the stakes."""
         self.model.fit(self.awake)
         outlooks = list(map(self.outlook, range(len(self))))
         if not self._is_a_long_list:
             return outlooks
-        wrong = {c: self._own(c).tags.bands.wrong_tags for c in self.awake}
-        usual = max(float(np.mean([1, *wrong.values()])), 1)
-        return [
-            outlook._replace(first_rate=outlook.first_rate * wrong.get(concept, 0) / usual)
-            for concept, outlook in enumerate(outlooks)
-        ]
+        return by_the_stakes(outlooks, {c: self._own(c).tags.bands.wrong_tags for c in self.awake})
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -483,31 +470,8 @@ class Tags:
         outlooks, bands = self.outlooks, {c: self._own(c).tags.bands for c in self.awake}
         steps = within_budget(bands, outlooks, self.expected_rates, self.timings, self.seconds_left)
         for concept in set(self.labels.with_answers) - self.dormant:
-            steps[concept] = self._review_if_better(self[concept], steps[concept])
-        if self._open_promise and all(step.kind == "done" for step in steps):
-            return self._audit_steps(self._open_promise)
+            steps[concept] = review_if_better(self[concept], steps[concept], self.timings)
+        if (promise := self._open_promise) and all(step.kind == "done" for step in steps):
+            counts = np.array([tags.tagged.sum() for tags in self])
+            return audit_steps(promise, self.latest_audit(promise), counts, self.timings)
         return steps
-
-    def _first_steps(self) -> list[str]:
-        """The concepts to label in the next ten minutes or so, the most urgent first."""
-        due = [concept for concept, step in enumerate(self._steps) if step.kind == "label"]
-        due.sort(key=lambda concept: -self.outlooks[concept].first_rate)
-        ends = np.cumsum([self._steps[concept].outlook.seconds for concept in due])
-        count = max(int(np.searchsorted(ends, LONGEST_STEP_SECONDS)), 1)
-        return [self.concepts[concept].name for concept in due[:count]]
-
-    def _review_if_better(self, tags: ConceptTags, step: Step) -> Step:
-        asked = (tags.labels.states != NOT_JUDGED) & tags.labels.asked
-        wrong = np.abs(tags.tagged[asked] - tags.belief.chance[asked])
-        review = review_outlook(tags.bands, wrong, tags.tagged[asked], self.timings)
-        return Step("review", review) if review.pays and review.gain > step.outlook.gain else step
-
-    def _audit_steps(self, promise: Promise) -> list[Step]:
-        """An audit's time, shared out among the concepts by their numbers of tags."""
-        begun = self.latest_audit(promise)
-        answers = begun.audit.answers_left if begun else math.inf
-        if not 0 < answers < math.inf:
-            answers = answers_for(promise, len(self)) or _USUAL_FOR_RECALL
-        counts = np.array([tags.tagged.sum() for tags in self])
-        shares = answers * self.timings.t_p * counts / max(counts.sum(), 1)
-        return [Step("audit", Outlook(0.0, seconds)) if seconds else Step() for seconds in shares]
