@@ -110,6 +110,7 @@ def test_the_names_come_before_the_figures_and_later_ones_move_no_row(browser, a
     with archive.serve() as client, opened(browser, client, view="history") as tab:
         held, names = [], tab.locator(".line .name a")
         tab.route("**/api/quality?", lambda route: held.append(route), times=1)
+        expect(tab.get_by_role("heading", name="History")).to_be_visible()
         press(tab, "Home")
         expect(names).to_have_count(104)
         expect(tab.get_by_text("The tags are being worked out")).to_be_visible()
