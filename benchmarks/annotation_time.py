@@ -55,9 +55,10 @@ def measure(folder, positives):
 
 
 def seconds_to_simulate(folder, method):
+    job, said, _ = read_sample(Layout(folder))
     with threadpool_limits(1):
         start = time.perf_counter()
-        run_method(method, *read_sample(Layout(folder)))
+        run_method(method, job, said)
     return time.perf_counter() - start
 
 
