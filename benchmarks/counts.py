@@ -120,7 +120,7 @@ def until_narrow(concept, rng):
         again = tally_of(states, chances, stages).to_ask_again(0, is_drawn)
         states[again] = second[again]
         tally = tally_of(states, chances, stages)
-        course = np.array(tally.course()).T.round().astype(int)
+        course = np.array(tally.course).T.round().astype(int)
         counts = [*map(Count._make, course[PAGE_SIZE - 1 : -1 : PAGE_SIZE]), tally.total]
         for pages, count in enumerate(counts, 1):
             if count.is_within(WITHIN):

@@ -220,8 +220,9 @@ class LabelStore:
             tasks = {task: known for task, known in tasks.items() if task not in timed} | timed
         has_same_audits = version.audit_rows == earlier.version.audit_rows
         audits = earlier.audits if has_same_audits else self.samples.audits()
-        stages = earlier.stages if version.stages == earlier.version.stages else None
-        return Record(version, answers, tasks, audits, stages or self.samples.stages())
+        has_same_stages = version.stages == earlier.version.stages
+        stages = earlier.stages if has_same_stages else self.samples.stages()
+        return Record(version, answers, tasks, audits, stages)
 
     @property
     def has_unnamed_audits(self) -> bool:

@@ -80,6 +80,14 @@ class Course(NamedTuple):
         is_answered = ~np.isnan(np.concatenate([sample.outcomes for sample in samples]))
         return cls(estimates(samples).clip(low, high), low, high, is_answered.cumsum())
 
+    def end(self, sure: Range) -> Count:
+        """The last count, within what is known for sure."""
+        if not len(self.answers):
+            return Count(round(sure.value), int(sure.low), int(sure.high), 0)
+        low, high = np.clip([self.low[-1], self.high[-1]], sure.low, sure.high)
+        value = np.clip(self.value[-1], low, high)
+        return Count(round(value), int(low), int(high), int(self.answers[-1]))
+
 
 class Narrowing(NamedTuple):
     """A forecast: after each further photo, the time spent and the interval's half, as a share."""
@@ -113,20 +121,16 @@ class Tally:
     stages: Sequence[Sample] = ()
 
     @cached_property
+    def course(self) -> Course:
+        """How the count of all photos has gone, draw by draw."""
+        return Course.of(self._samples(self._everything))
+
+    @cached_property
     def total(self) -> Count:
-        return self.count(self._everything)
+        return self.course.end(self.sure_range(self._everything))
 
     def count(self, photos: Ints) -> Count:
-        course, (value, low, high) = self.course(photos), self.sure_range(photos)
-        if not len(course.answers):
-            return Count(round(value), int(low), int(high), 0)
-        low, high = np.clip([course.low[-1], course.high[-1]], low, high)
-        value = np.clip(course.value[-1], low, high)
-        return Count(round(value), int(low), int(high), int(course.answers[-1]))
-
-    def course(self, photos: Ints | None = None) -> Course:
-        """How the count has gone, draw by draw."""
-        return Course.of(self._samples(self._everything if photos is None else photos))
+        return Course.of(self._samples(photos)).end(self.sure_range(photos))
 
     @cached_property
     def newer(self) -> Ints:

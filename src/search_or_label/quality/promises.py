@@ -30,8 +30,6 @@ from search_or_label.quality.samples import Known, Sample, as_npz, picture_keys,
 from search_or_label.settings.relations import Relations
 from search_or_label.settings.study import Promise
 
-_MOST_NAMED = 8
-
 
 @dataclass(frozen=True)
 class Subjects:

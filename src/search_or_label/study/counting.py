@@ -10,7 +10,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Ints
+from search_or_label.arrays import Bools, Ints
 from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.records import StageRecord
@@ -68,16 +68,14 @@ class Counting:
 
     def table(self, by: str | None = None) -> pd.DataFrame:
         """A row for each group. Until it `is_checked`, it has the tags' counts, and no ends."""
-        tagged = None if self.is_checked else select(self.snapshot, self.query)
-        rows = [
-            (name, *self.tally.count(photos))
-            if tagged is None
-            else (name, tagged[photos].sum(), None, None, 0)
-            for name, photos in self._groups(by)
-        ]
-        types = dict(zip(COLUMNS, ["str", "int64", "float", "float", "int64"], strict=True))
-        table = pd.DataFrame(rows, columns=COLUMNS).astype(types)
-        return table if tagged is not None else table.astype(dict.fromkeys(COLUMNS[2:], "int64"))
+        if by is None:
+            rows = [(_ALL, *(self.total if self.is_checked else self._by_the_tags(slice(None))))]
+        else:
+            count = self.tally.count if self.is_checked else self._by_the_tags
+            rows = [(name, *count(photos)) for name, photos in self._groups(by)]
+        ends = "int64" if self.is_checked else "float"
+        types = dict(zip(COLUMNS, ["str", "int64", ends, ends, "int64"], strict=True))
+        return pd.DataFrame(rows, columns=COLUMNS).astype(types)
 
     def needed(self, within: float) -> tuple[int, float] | None:
         """The further answers and seconds that should bring it within that share, if it is near."""
@@ -91,7 +89,7 @@ class Counting:
         """The total in words."""
         value, low, high, answers = self.total
         if not self.is_checked:
-            tags = counted(int(select(self.snapshot, self.query).sum()), "photo")
+            tags = counted(int(self._tagged.sum()), "photo")
             return f"Not checked: the tags have {tags}, and the true number may be far from that."
         if low == high:
             return f"Exactly {counted(value, 'photo')}."
@@ -128,11 +126,15 @@ class Counting:
         wanted = name if self.query == quoted(name) else self.query
         return f"--goal count --concept {shlex.quote(wanted)}"
 
-    def _groups(self, by: str | None) -> Iterator[tuple[str, Ints]]:
+    @cached_property
+    def _tagged(self) -> Bools:
+        return select(self.snapshot, self.query)
+
+    def _by_the_tags(self, photos: Ints | slice) -> tuple[int, None, None, int]:
+        return int(self._tagged[photos].sum()), None, None, 0
+
+    def _groups(self, by: str) -> Iterator[tuple[str, Ints]]:
         """Only those in which the query's fields leave any photo."""
-        if by is None:
-            yield _ALL, np.arange(len(self.snapshot.library))
-            return
         photos = np.flatnonzero(self.tally.truth.any(axis=0))
         names = _group_names(self.snapshot, by).iloc[photos]
         for name, rows in sorted(names.groupby(names.to_numpy()).indices.items()):

@@ -38,10 +38,10 @@ def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Expor
     """Write what the study's photos, settings and answers give now."""
     layout, kind, out, began = folder.layout, order.kind, order.out, time.time()
     _refuse_what_has_no_parts(order, settings)
-    config = read_config(folder.file)
     protect_the_study(folder, out)
     if kind == "labels":
-        labels, warnings = tabulate_labels(UserFiles(layout, config), read_record(layout))
+        files = UserFiles(layout, read_config(folder.file))
+        labels, warnings = tabulate_labels(files, read_record(layout))
         if order.subset:
             snapshot = folder.read()[0]
             chosen = _chosen(order, snapshot, snapshot.tags.with_settings(settings))

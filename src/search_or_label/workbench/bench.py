@@ -192,7 +192,7 @@ class Workbench:
         snapshot = self.snapshot()
         is_a_name = snapshot.collection.placer.concept_number(wanted) != NO_CONCEPT
         goal = CountGoal(quoted(wanted) if is_a_name else wanted, within, self.store)
-        if not goal.counting(snapshot).concepts:
+        if not goal.concepts(snapshot):
             raise BadRequestError("That names no concept, so its count needs no answers.")
         self.dispatcher.turn_to(goal)
 

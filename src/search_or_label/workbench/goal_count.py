@@ -11,6 +11,7 @@ from search_or_label.errors import BadRequestError
 from search_or_label.labels.records import COUNT, Question
 from search_or_label.labels.store import LabelStore
 from search_or_label.study.counting import Counting, stage_record
+from search_or_label.study.selection import truth_table
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.goal import Ending, Goal, Standing
 from search_or_label.workbench.questions import Assignment
@@ -31,9 +32,13 @@ class CountGoal(Goal):
     def counting(self, snapshot: Snapshot) -> Counting:
         return Counting.of(snapshot, self.query)
 
+    def concepts(self, snapshot: Snapshot) -> list[int]:
+        """Unlike `counting`, this trains no model, so the dispatcher may ask under its lock."""
+        return truth_table(snapshot, self.query)[0]
+
     def fits(self, snapshot: Snapshot) -> bool:
         try:
-            return bool(self.counting(snapshot).concepts)
+            return bool(self.concepts(snapshot))
         except BadRequestError:
             return False
 
@@ -66,7 +71,7 @@ class CountGoal(Goal):
         return assignments
 
     def is_due(self, question: Question, task: Task, snapshot: Snapshot) -> bool:
-        if not isinstance(task, BrowseTask) or task.concept not in self.counting(snapshot).concepts:
+        if not isinstance(task, BrowseTask) or task.concept not in self.concepts(snapshot):
             return False
         return not snapshot.tags.known(task.concept).is_asked[list(task.images)].all()
 

@@ -30,7 +30,7 @@ from search_or_label.study.search import Found
 from search_or_label.study.selection import fields_of
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.workbench.bench import Workbench
-from search_or_label.workbench.goal import Ending
+from search_or_label.workbench.goal import Ending, Goal
 from search_or_label.workbench.goal_audit import AuditGoal
 from search_or_label.workbench.goal_complete import CompleteGoal
 from search_or_label.workbench.goal_count import CountGoal
@@ -45,12 +45,12 @@ _POINTS_OF_A_COURSE = 60
 
 def task_reply(lease: Lease | Ending, bench: Workbench) -> Json:
     if isinstance(lease, str):
-        snapshot, is_of_a_sample = bench.snapshot(), lease in ("proved", "out_of_reach", "counted")
-        audit = _audit_reply(bench, snapshot) if lease == "proved" else None
+        snapshot, goal = bench.snapshot(), bench.dispatcher.goal
+        is_of_a_sample = lease in ("proved", "out_of_reach", "counted")
         ending = {
             "reason": lease,
-            "detail": bench.dispatcher.goal.report(snapshot) if is_of_a_sample else None,
-            "offer": audit and audit["offer"],
+            "detail": goal.report(snapshot) if is_of_a_sample else None,
+            "offer": _offer_reply(goal, snapshot) if lease == "proved" else None,
         }
         return {"id": None, "mode": "done", "concept": None, "images": [], **ending}
     question, task = lease.question, lease.assignment.task
@@ -195,7 +195,7 @@ def quality_reply(bench: Workbench, name: str | None = None) -> Json:
 
 
 def count_reply(counting: Counting, within: float) -> Json:
-    course, needed = counting.tally.course(), counting.needed(within)
+    course, needed = counting.tally.course, counting.needed(within)
     steps = np.unique(np.linspace(0, len(course.answers) - 1, _POINTS_OF_A_COURSE).astype(int))
     points = np.array(course).T[steps].round() if len(course.answers) else np.zeros((0, 4))
     (total,) = counting.table().astype(object).to_dict("records")
@@ -308,9 +308,16 @@ def _audit_reply(bench: Workbench, snapshot: Snapshot) -> Json | None:
     return {
         "promise": audit.promise.given,
         "outcome": audit.outcome,
-        "offer": audit.offer._asdict() if audit.outcome == "proved" and audit.offer.tags else None,
+        "offer": _offer_reply(goal, snapshot),
         "report": goal.report(snapshot),
     }
+
+
+def _offer_reply(goal: Goal, snapshot: Snapshot) -> Json | None:
+    if not isinstance(goal, AuditGoal):
+        return None
+    audit = goal.placed(snapshot).audit
+    return audit.offer._asdict() if audit.outcome == "proved" and audit.offer.tags else None
 
 
 def _other_keywords(snapshot: Snapshot) -> list[str]:
