@@ -83,7 +83,7 @@ def _after_a_count(bench: Workbench, goal: CountGoal) -> str:
     counting, query = goal.counting(bench.snapshot()), shlex.quote(goal.query)
     if counting.total.is_within(goal.within) or not counting.tally.is_open.any():
         return f"`{command_line('count', bench.file, options=query)} --by folder` breaks it down."
-    options = f"--goal count --concept {query} --within {goal.within:g}"
+    options = f"{counting.options} --within {goal.within:g}"
     return f"`{command_line('label', bench.file, options=options)}` goes on with it."
 
 

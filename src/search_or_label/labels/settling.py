@@ -266,6 +266,8 @@ class Votes:
 
     def last_rows(self, among: Bools, photos: Ints) -> Ints:
         """For each of some photos, the last of these rows that is about it, or -1."""
+        if not among.any():
+            return np.full(len(photos), -1)
         last = pd.Series(np.flatnonzero(among), self.photos[among]).groupby(level=0).max()
         return last.reindex(photos, fill_value=-1).to_numpy()
 

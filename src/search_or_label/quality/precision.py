@@ -9,7 +9,6 @@ Each tag is asked about once. The model chooses which candidate to sample, and h
 an answer means. `docs/methods/audit.md` explains the method.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self
@@ -148,7 +147,8 @@ class Candidate:
         in_all = self.test.upper_bound(self.sample, limit)
         return max(in_all - self.test.smallest_error * self.denied, 0)
 
-    def promised_errors(self, _: float) -> float:
+    @property
+    def promised_errors(self) -> float:
         """The same by its own promise alone."""
         return self.test.allowed * (self.test.size - self.denied)
 
@@ -322,7 +322,7 @@ class Proof:
         allowed = 1 - precision
         if self.favours_the_aim or allowed < self.allowed:
             proved = [own for own in self._with_their_own_shares if own.proves(allowed)]
-            deliveries = [self._delivery(own, allowed, own.most_errors) for own in proved]
+            deliveries = [self._delivery(own, allowed, own.most_errors(allowed)) for own in proved]
         else:
             # A risk that was passed on backs the audit's own promise, and no bound beyond that.
             proved = [own for own in self.candidates if own.is_proved]
@@ -336,9 +336,7 @@ class Proof:
         is_left_out = ~(delivered | self.removed | (self.verdicts == ABSENT))
         return int(np.append(is_left_out, True).argmax())
 
-    def _delivery(
-        self, candidate: Candidate, allowed: float, most_errors: Callable[[float], float]
-    ) -> Bools:
+    def _delivery(self, candidate: Candidate, allowed: float, most_errors: float) -> Bools:
         """Mark a proved candidate's tags, and as many further ones as its bound has room for.
 
         No sample speaks for those, so each counts with the largest error that it can have.
@@ -353,7 +351,7 @@ class Proof:
         further = np.flatnonzero(is_deliverable & is_beyond)
         further = further[np.argsort(~is_confirmed[further], kind="stable")]
         largest_errors = np.where(is_confirmed[further], 1 - self.smallest_error, 1)
-        errors = most_errors(allowed) + np.cumsum(largest_errors)
+        errors = most_errors + np.cumsum(largest_errors)
         sizes = delivered.sum() + np.arange(1, len(further) + 1)
         delivered[further[errors <= allowed * sizes + _ROUNDING]] = True
         return delivered

@@ -218,9 +218,8 @@ class RecallProof:
 
     def _least_slack(self, candidate: int, risk: float) -> float:
         """The bound on its (1 - R) * found - R * missed, by the answers so far."""
-        draws = self._draws(candidate, self._outcomes_so_far)
-        sure = self._sure_range(candidate, slice(NEW)).low
-        return float(lower_bounds([draws], risk).max(initial=sure)) if len(draws.cells) else sure
+        sure, outcomes = self._sure_range(candidate, slice(NEW)).low, self._outcomes_so_far
+        return max(sure, self._slack(candidate, outcomes, risk).max()) if len(outcomes) else sure
 
     def _slack(self, candidate: int, outcomes: Floats, risk: float) -> Floats:
         """The same after each draw, if these were the answers."""

@@ -21,6 +21,7 @@ from search_or_label.features.spaces import CLASSIC_SPACES
 from search_or_label.labels.labels import COLUMNS, Labels
 from search_or_label.library.finder import PhotoFinder
 from search_or_label.library.frames import Frames
+from search_or_label.library.groups import first_of_equal, one_a_stack
 from search_or_label.models.evidence import Evidence
 from search_or_label.models.from_names import LONE_FINDS_UP_TO, Names, read_name
 from search_or_label.models.learners import LEARNERS
@@ -106,18 +107,16 @@ def _survey(collection: Collection) -> Suggestions:
     # Bursts are sampled in full, as in the study that keeps a subject: what a name tags depends on
     # all the photos beside it.
     photos = np.sort(sample(library.described, library.keys, size))
-    stacks, stands_for = (
-        library.finder.stacks[photos],
-        library.described.sum() / max(len(photos), 1),
-    )
+    stacks = first_of_equal(library.finder.stacks[photos])
+    stands_for = library.described.sum() / max(len(photos), 1)
 
     def shown(rows: Ints) -> tuple[int, list[str]]:
-        clearest = rows[_first_of_each(stacks[rows])[:_PHOTOS_SHOWN]]
+        clearest = one_a_stack(rows, stacks)[:_PHOTOS_SHOWN]
         return round(stands_for * len(rows)), library.images[photos[clearest]].tolist()
 
     frames, subjects = library.frames.first[photos], []
     # A burst alone is no group.
-    firsts = _first_of_each(stacks)
+    firsts = one_a_stack(np.arange(len(photos)), stacks)
     groups = [
         np.concatenate([np.flatnonzero(stacks == stack) for stack in stacks[firsts[rows]]])
         for rows in _groups(_points(spaces, frames[firsts]))
@@ -133,10 +132,6 @@ def _survey(collection: Collection) -> Suggestions:
         sorted(subjects, key=lambda subject: -subject.photos),
         sorted((Group(*shown(rows)) for rows in groups), reverse=True)[:_MOST_GROUPS],
     )
-
-
-def _first_of_each(stacks: Ints) -> Ints:
-    return np.sort(np.unique(stacks, return_index=True)[1])
 
 
 def _tagged_by_general(
