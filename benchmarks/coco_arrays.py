@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.coco_study import WORK, coco_settings, data_folder, link_coco, run_study
+from benchmarks.coco_study import SIGLIP, WORK, coco_settings, data_folder, link_coco, run_study
 from benchmarks.verdict_concepts import Concept, Source
 from search_or_label.arrays import PRESENT
 from search_or_label.layout import Layout
 from search_or_label.study.snapshot import Snapshot
 
-SPACES = {"classic": ["color", "texture", "edge"], "dinov2": ["dinov2"], "siglip": ["siglip"]}
+SPACES = {"classic": ["color", "texture", "edge"], "dinov2": ["dinov2"], "siglip": SIGLIP}
 
 
 def add_arguments(parser):

@@ -15,9 +15,13 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from search_or_label.settings.inputs import SIGLIP_2
+
 ROOT = Path(__file__).parents[1]
 WORK = Path(os.environ.get("BENCHMARK_DIR", ROOT / ".benchmarks")).resolve()
 SEEDS = (0, 1, 2)
+SIGLIP = [{"name": "siglip", "model": SIGLIP_2}]
+"""The `spaces` that `init` chooses."""
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,11 @@ import yaml
 from threadpoolctl import threadpool_limits
 
 from benchmarks.annotator import answer_pages, forget_labels
-from benchmarks.coco_study import WORK, data_folder
+from benchmarks.coco_study import SIGLIP, WORK, data_folder
 from search_or_label import Study, run
 from search_or_label.labels.timing import SECONDS_PER_HOUR
 from search_or_label.layout import Layout
 from search_or_label.models.fitted import FITTED, Fitted
-from search_or_label.settings.inputs import SIGLIP_2
 from search_or_label.study.folder import StudyFolder
 from tests.workbench import studies
 
@@ -47,7 +46,6 @@ ON_EVERY_PHOTO = {
     "steel": ["steel", "metal surface", "texture", "grey"],
     "gtsdb": ["road", "street", "outdoors", "traffic"],
 }
-SIGLIP = [{"name": "siglip", "model": SIGLIP_2}]
 HELD_OUT = Path(__file__).with_name("held_out.json")
 """For each field, the constants that `fit_constants` finds without it."""
 

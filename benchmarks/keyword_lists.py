@@ -20,9 +20,9 @@ import yaml
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks.checkouts import CURRENT
-from benchmarks.coco_study import WORK, data_folder
+from benchmarks.coco_study import SIGLIP, WORK, data_folder
 from benchmarks.engine import QUALITIES, correct_one_tag, forget_answers, peak_megabytes
-from benchmarks.fields import FIELDS, SIGLIP, TILED, Field, f1
+from benchmarks.fields import FIELDS, TILED, Field, f1
 from search_or_label import hdf5, run
 from search_or_label.features.decoding import to_jpeg
 from search_or_label.features.shards import write_features

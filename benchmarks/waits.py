@@ -13,12 +13,12 @@ import time
 import yaml
 
 from benchmarks.annotator import browse_until_done, forget_labels
-from benchmarks.coco_study import WORK, coco_truth, link_coco, timed
+from benchmarks.coco_study import SIGLIP, WORK, coco_truth, link_coco, timed
 from search_or_label.features.decoding import decode, to_jpeg
 from search_or_label.features.runtimes import load_embedder
 from search_or_label.files import read_json
 from search_or_label.layout import Layout
-from tests.workbench.studies import eventually, served
+from tests.workbench.studies import served
 
 COMMAND = [sys.executable, "-m", "search_or_label"]
 SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600}
@@ -62,20 +62,19 @@ def first_run():
 
 
 def first_search():
-    """`open` on 8,000 photos with `siglip`, whose model is cached."""
-    folder = WORK / "coco-siglip"
+    """`open` on 8,000 photos with SigLIP 2, whose model is cached."""
+    folder = WORK / "waits-first-search"
     shutil.rmtree(folder, ignore_errors=True)
     link_coco(folder, web_images=0)
-    (folder / "study.yaml").write_text(yaml.safe_dump({"photos": "photos", "spaces": ["siglip"]}))
+    (folder / "study.yaml").write_text(yaml.safe_dump({"photos": "photos", "spaces": SIGLIP}))
     start = time.perf_counter()
     with served(folder, set(), subcommand="open") as (_, client):
-        eventually(lambda: client.get("/api/search?text=dog").is_success)
+        while not client.get("/api/search?text=dog").is_success:
+            if failure := client.read("run")["failure"]:
+                sys.exit(failure)
+            time.sleep(0.5)
         first, photos = time.perf_counter() - start, client.read("study")["photos"]
-        print(f"The first search, among {photos} photos, after {first:.0f} s", flush=True)
-        while client.read("run")["running"]:
-            time.sleep(2)
-        whole = time.perf_counter() - start
-        print(f"All {client.read('study')['photos']:,} after {whole:.0f} s: {first / whole:.2f}")
+        print(f"The first search, among {photos} photos, after {first:.0f} s")
 
 
 def relabel():
