@@ -10,11 +10,13 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.coco_study import SEEDS
+from benchmarks.fields import f1
 from benchmarks.in_memory import feature_spaces
 from search_or_label.labels.timing import Timings
 from search_or_label.models.evidence import Evidence
 from search_or_label.papers.budget.simulation import KEPT_SHARES, BudgetSimulation
 from search_or_label.papers.budget.trial import Trial
+from search_or_label.papers.yan.simulation import ActionLog
 from search_or_label.ranking import average_precision
 
 
@@ -24,8 +26,24 @@ def trial_without_tags(concepts):
     return Trial(feature_spaces(concepts), evidence, np.arange(len(no_tags)))
 
 
+def tags_f1(trial, asked):
+    """The mean F1 of the tags that these answers give to the photos that could be asked about."""
+    tasks, is_typed = np.arange(len(asked.photo)), np.zeros(len(asked.photo), dtype=bool)
+    log = ActionLog(tasks, is_typed, asked.photo, asked.concept, asked.present)
+    pairs = zip(trial.tags(log, Timings()), trial.truth.T, strict=True)
+    return np.mean([f1(own.tagged, present) for own, present in pairs])
+
+
+def course(trial, simulation, questions):
+    """A row for each share of the hours."""
+    shares = [0, *KEPT_SHARES]
+    curve = simulation.curve(questions, KEPT_SHARES)[0].set_axis(shares)
+    f1s = [tags_f1(trial, simulation.within(questions, share)) for share in shares]
+    return curve[["map", "map_share"]].assign(f1=f1s)
+
+
 def measure(concepts, baselines):
-    """Return `map` and `map_share` by policy and share of the hours, and some single figures."""
+    """Return the `course` of each policy, and some single figures."""
     trial = trial_without_tags(concepts)
     simulation = BudgetSimulation(trial, Timings())
     asked, stop = simulation.ask_by_policy(max(KEPT_SHARES))
@@ -33,17 +51,14 @@ def measure(concepts, baselines):
     if baselines:
         questions["top_ranked"] = simulation.ask_evenly(top_ranked=True)
         questions["random_photos"] = simulation.ask_evenly(top_ranked=False)
-    curves = {
-        policy: simulation.curve(listed, KEPT_SHARES)[0].set_axis([0, *KEPT_SHARES])
-        for policy, listed in questions.items()
-    }
+    curves = {policy: course(trial, simulation, listed) for policy, listed in questions.items()}
     facts = {
         "full hours": simulation.full_hours,
         "full MAP": np.nanmean(trial.average_precisions(simulation.full_scores)),
         "stops at": stop,
         "zero-shot MAP": zero_shot_map(concepts, trial.held_out),
     }
-    return pd.concat(curves)[["map", "map_share"]], facts
+    return pd.concat(curves), facts
 
 
 def zero_shot_map(concepts, rows):

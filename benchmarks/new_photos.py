@@ -14,6 +14,7 @@ import pandas as pd
 
 from benchmarks import coco_arrays
 from benchmarks.export_f1 import best_f1
+from benchmarks.fields import f1
 from benchmarks.in_memory import feature_spaces, model_of
 from search_or_label.arrays import NOT_JUDGED, PRESENT
 from search_or_label.cache import Cache
@@ -27,10 +28,6 @@ from search_or_label.quality.weighing import Belief
 from search_or_label.ranking import average_precision
 
 PRECISION = 0.8
-
-
-def f1(tagged, present):
-    return 2 * (tagged & present).sum() / (tagged.sum() + present.sum())
 
 
 def measure(concept, labels, cache):
