@@ -1,5 +1,6 @@
 """The coco study as arrays: its own concepts, and its photos as a source of made-up ones."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -20,13 +21,24 @@ def add_arguments(parser):
     parser.add_argument("--web-images", type=int, help="use only the first N of each concept")
 
 
-def read_coco(features, options, seed=0):
-    """Have the workflow describe the photos. Return their ids, and the study's concepts."""
+def reuse_features(folder, features):
+    """Start a study with the results of `described_coco`, to embed no photo twice."""
+    if not folder.exists() and (results := WORK / f"coco-{features}/results").exists():
+        shutil.copytree(results, folder / "results")
+
+
+def described_coco(features, options, seed=0):
+    """Have the workflow describe the photos, and return the study's snapshot."""
     folder, spaces = WORK / f"coco-{features}", SPACES[features]
     link_coco(folder, options.photos, options.web_images)
     settings = coco_settings(photos="photos", web={"folder": "web"}, spaces=spaces, seed=seed)
     run_study(folder, settings, "results/evaluation.csv", "--omit-from", "fit_basis")
-    snapshot = Snapshot.planned(Layout(folder))
+    return Snapshot.planned(Layout(folder))
+
+
+def read_coco(features, options, seed=0):
+    """Return the photos' ids, and the study's concepts."""
+    snapshot = described_coco(features, options, seed)
     collection, library = snapshot.collection, snapshot.library
     photos = [space.features[np.arange(len(library))] for space in collection.spaces]
     concepts = []

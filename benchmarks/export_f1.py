@@ -16,6 +16,7 @@ import pandas as pd
 import yaml
 
 from benchmarks.annotator import browse_until_done, forget_labels
+from benchmarks.coco_arrays import reuse_features
 from benchmarks.coco_study import WORK, coco_truth, link_coco, timed
 from search_or_label.labels.timing import SECONDS_PER_HOUR, Timings, browsing_seconds
 
@@ -33,6 +34,7 @@ def main():
 
     folder = WORK / f"export-{options.space}"
     truth = coco_truth()[: options.photos]
+    reuse_features(folder, options.space)
     link_coco(folder, options.photos, options.web_images)
     full = sum(browsing_seconds(len(truth), count, Timings()) for count in truth.sum())
     for flipped in options.flipped:

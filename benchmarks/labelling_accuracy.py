@@ -28,6 +28,7 @@ def compare(features, options):
     truth, held_out = coco_truth(), np.take(images, trial.held_out)
 
     folder = WORK / f"labelling-{features}"
+    coco_arrays.reuse_features(folder, features)
     link_coco(folder, options.photos, options.web_images)
     forget_labels(folder)
     for image in held_out:

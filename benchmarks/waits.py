@@ -13,6 +13,7 @@ import time
 import yaml
 
 from benchmarks.annotator import browse_until_done, forget_labels
+from benchmarks.coco_arrays import reuse_features
 from benchmarks.coco_study import SIGLIP, WORK, coco_truth, link_coco, timed
 from search_or_label.features.decoding import decode, to_jpeg
 from search_or_label.features.runtimes import load_embedder
@@ -80,8 +81,7 @@ def first_search():
 def relabel():
     """The run after ten minutes of labelling: 8,000 photos and 9 concepts with `dinov2`."""
     folder = WORK / "waits-relabel"
-    if not folder.exists() and (embedded := WORK / "coco-dinov2/results").exists():
-        shutil.copytree(embedded, folder / "results")
+    reuse_features(folder, "dinov2")
     link_coco(folder)
     forget_labels(folder)
     settings = {"photos": "photos", "concepts": CONCEPTS, "web": {"folder": "web"}}
