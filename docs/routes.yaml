@@ -145,7 +145,7 @@ The study:
     | `course` | The same at up to 60 points of the sample |
     | `answers_left`, `seconds_left`, `can_ask` | What it should take to come `within` that share, or null past 20,000 photos; whether any photo is left to ask about |
     | `finding`, `outlook` | Both in words |
-  POST /api/count: Turns the tasks into the sample for a concept's name or a `query`, until its interval is `within` that share of the count.
+  POST /api/count: Turns the tasks into the sample for a `query`, until its interval is `within` that share of the count.
   DELETE /api/count: Goes back to labelling, as does asking for a task about one `concept`. The sample stays.
   POST /api/export: |
     Writes into `exports/`: for all photos, or for those in `photos`, under names of their own. The format `folder` writes no copies there.

@@ -1,5 +1,6 @@
 """Reading files, and writing them so that they appear whole or not at all."""
 
+import errno
 import json
 import os
 import uuid
@@ -19,6 +20,8 @@ MOST_BYTES = 10**9
 @contextmanager
 def written_whole(path: Path, suffix: str = ".part") -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block succeeds."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "Is a folder, not a file", str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}{suffix}")
     try:

@@ -73,6 +73,17 @@ def test_for_a_rare_concept_it_says_that_it_takes_most_photos_and_offers_less():
     assert "A recall of" in outlook
 
 
+def test_an_audit_of_minutes_is_not_advised_against_although_it_takes_most_photos():
+    truth, chances = field(rng := np.random.default_rng(0), (1, 400), share=0.03, apart=6)
+    audit = begun(chances, rng)
+    outlook = describe_outlook(audit, Timings())
+    assert outlook.endswith("could be one that the model misses.")
+    assert "more answers" not in outlook
+    first = audit.pairs.sample.photos[0]
+    audit.pairs.is_asked[0, first], audit.pairs.states[0, first] = True, truth[0, first]
+    assert "more answers" in describe_outlook(audit, Timings())
+
+
 def test_with_a_precision_both_hold():
     truth, chances = field(rng := np.random.default_rng(0), (2, 5000), apart=5)
     audit, _, (precision, recall) = audited(truth, chances, rng, Promise(0.9, 0.95, recall=0.8))

@@ -191,7 +191,7 @@ def test_a_photo_of_a_batch_is_not_asked_about_again_after_an_unsure_answer(stud
         ("label --goal count", "needs --concept"),
         ("label --concept sun", "--goal count"),
         ("label --goal count --concept folder:north --no-browser --port 0", "names no concept"),
-        ("export --recall 0.9", "a recall and a confidence"),
+        ("export --recall 0.9", "needs a confidence, as in `--recall 0.9 --confidence 0.95`"),
         ("export --recall 90 --confidence 0.95", "between 0 and 1"),
         ("export --recall 0.9 --confidence 0.95", "--goal audit --recall 0.9"),
     ],

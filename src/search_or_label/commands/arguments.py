@@ -122,7 +122,8 @@ def _label(parser: argparse.ArgumentParser) -> None:
         "--concept",
         action="append",
         metavar="NAME",
-        help="what --goal count counts: a concept, or a query over several",
+        help="what --goal count counts: a concept, or a query over several. "
+        "Given more than once, the photos that show any of them",
     )
     parser.add_argument(
         "--within",

@@ -165,6 +165,15 @@ class Audit:
         verdicts[answered[is_new]] = said[is_new]
         return replace(self, verdicts=verdicts)
 
+    @property
+    def has_answers(self) -> bool:
+        """Whether anything has been said of what it has drawn."""
+        if self.pairs:
+            drawn = self.pairs.sample
+            if self.pairs.is_asked[drawn.concepts, drawn.photos].any():
+                return True
+        return bool((self.verdicts != NOT_JUDGED).any())
+
     @cached_property
     def parts(self) -> list[Part]:
         """One for all tags, or one a concept."""

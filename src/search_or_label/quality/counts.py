@@ -217,6 +217,11 @@ class Tally:
         is_asked = np.all([known.is_asked for known in self.known], axis=0)
         return self.can_be_shown & self.depends & ~is_asked
 
+    @property
+    def unread(self) -> int:
+        """How many photos are left open, but cannot be shown."""
+        return int(np.sum(~self.can_be_shown & np.isnan(self.outcomes)))
+
     @cached_property
     def outcomes(self) -> Floats:
         """(photos,) NaN where the answers leave it open."""

@@ -25,6 +25,8 @@ _SHARE_FOR_A_FIRST_PROOF = 0.25
 _SHARE_MARKED_FOR_RECALL = 0.15
 _LONG_AUDIT, _SHARE_OF_A_LONG_AUDIT = 10_000, 0.4
 """From so many answers on, or this share of all there are to give, a lesser recall is offered."""
+_SHORT_AUDIT = 1000
+"""So many answers take minutes, whatever share of a small study they are."""
 
 
 @dataclass(frozen=True)
@@ -165,14 +167,14 @@ def describe_outlook(audit: Audit, timings: Timings) -> str:
         text = "By the model's own chances, that cannot be proved of these tags."
     else:
         time = roughly(seconds_left(audit, timings))
-        more = "more " if (audit.verdicts != NOT_JUDGED).any() else ""
+        more = "more " if audit.has_answers else ""
         text = f"It should take about {left:,.0f} {more}answers, or {time}."
-    limit = min(_LONG_AUDIT, _SHARE_OF_A_LONG_AUDIT * pairs)
-    if not recalls or left <= limit:
+    if not recalls:
         return text
     if pairs / 2 < left < np.inf:
         text += " That is most of the photos, as any of them could be one that the model misses."
-    return f"{text} {_lesser_recall(audit, limit)}"
+    limit = min(max(_SHARE_OF_A_LONG_AUDIT * pairs, _SHORT_AUDIT), _LONG_AUDIT)
+    return text if left <= limit else f"{text} {_lesser_recall(audit, limit)}"
 
 
 def describe_unaudited(promise: Promise, counts: Sequence[int]) -> str:

@@ -90,10 +90,9 @@ class ExportSettings(Section):
         }
         settings = self.model_copy(update=changes)
         if (confidence or each_concept or recall) and not settings.promise:
-            raise StudyError(
-                "A promise needs a precision and a confidence, as in `--precision 0.95 "
-                "--confidence 0.95`, or a recall and a confidence."
-            )
+            lacking = "a precision or a recall" if settings.confidence else "a confidence"
+            example = f"--recall {recall:g}" if recall else f"--precision {precision or 0.95:g}"
+            raise StudyError(f"A promise needs {lacking}, as in `{example} --confidence 0.95`.")
         if settings.promise and thresholds:
             raise StudyError("An audit chooses the tags of a promise, so it takes no threshold.")
         return settings

@@ -13,6 +13,7 @@ import pandas as pd
 from search_or_label.arrays import Bools, Ints
 from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError
+from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import StageRecord
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.queries import quoted
@@ -107,24 +108,34 @@ class Counting:
             return ""
         if not self.tally.is_open.any():
             return "Every photo that can be shown has an answer, but some are unsure."
+        wanted = f"A count within {exact_percent(within)}"
         if (needed := self.needed(within)) is None:
-            return (
-                f"A count within {exact_percent(within)} would take most of the photos, or hours."
-            )
+            if (unread := self.tally.unread) > 2 * within * self.total.value:
+                return f"{wanted} needs a run first, to read {counted(unread, 'photo')}."
+            return f"{wanted} would take most of the photos, or hours."
         text = (
-            f"A count within {exact_percent(within)} should take about {needed[0]:,} "
+            f"{wanted} should take about {needed[0]:,} "
             f"{'more ' if self.is_checked else ''}answers, or {roughly(needed[1])}."
         )
-        if any(self.snapshot.tags.without_promise(concept).is_guess for concept in self.concepts):
+        is_guess = any(self.snapshot.tags.without_promise(own).is_guess for own in self.concepts)
+        if is_guess and 2 * needed[0] < self.tally.is_open.sum() * len(self.concepts):
             text += " It can be several times that, until two pages have checked the model."
         return text
 
     @property
     def options(self) -> str:
         """Those with which `label` asks for its sample."""
-        name = self.snapshot.concepts[self.concepts[0]].name
-        wanted = name if self.query == quoted(name) else self.query
+        name, wanted = self.snapshot.concepts[self.concepts[0]].name, self.query
+        if wanted == quoted(name) and not name.startswith("-"):
+            wanted = name
+        elif wanted.startswith("-") or self._reads_as_another_name:
+            wanted = f"({wanted})"
         return f"--goal count --concept {shlex.quote(wanted)}"
+
+    @property
+    def _reads_as_another_name(self) -> bool:
+        """As `sun and moon` does, where that is a concept too."""
+        return truth_table(self.snapshot, as_query(self.snapshot, self.query))[0] != self.concepts
 
     @cached_property
     def _tagged(self) -> Bools:
@@ -146,6 +157,12 @@ def counted_so_far(snapshot: Snapshot) -> list[str]:
     sampled = (_numbers(snapshot, record)[1] for record in snapshot.record.stages)
     alone = {concepts[0] for concepts in sampled if len(concepts) == 1 and concepts[0] >= 0}
     return [quoted(snapshot.concepts[concept].name) for concept in sorted(alone)]
+
+
+def as_query(snapshot: Snapshot, wanted: str) -> str:
+    """What `--concept` means: the concept of that name if there is one, or else a query."""
+    is_a_name = snapshot.collection.placer.concept_number(wanted) != NO_CONCEPT
+    return quoted(wanted) if is_a_name else wanted
 
 
 def stage_record(counting: Counting, sample: Sample) -> StageRecord:

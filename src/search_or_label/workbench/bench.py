@@ -10,14 +10,13 @@ from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError, ConflictError, StudyError, UnknownError
 from search_or_label.features.runtimes import prepare_for_text
 from search_or_label.labels.actions import Action, Sender
-from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.store import LabelStore
-from search_or_label.library.queries import quoted
 from search_or_label.locking import held_alone
 from search_or_label.settings.concepts import Concept
 from search_or_label.settings.editing import set_tiles
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import Promise, StudyConfig
+from search_or_label.study.counting import as_query
 from search_or_label.study.folder import NoFeaturesError, StudyFolder, upgrade_audits
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.study.user_files import UserFiles, remember_names
@@ -76,7 +75,8 @@ class Workbench:
             if self._aim.promise:
                 self.begin_audit(self._aim.promise)
             elif self._aim.count:
-                self.begin_count(*self._aim.count)
+                wanted, within = self._aim.count
+                self.begin_count(as_query(self.snapshot(), wanted), within)
             elif self._aim.resumes_audit:
                 self._resume_audit()
             if self._runs_first:
@@ -187,11 +187,9 @@ class Workbench:
             self.desk.turn_to(audit)
             self.dispatcher.turn_to(AuditGoal(audit))
 
-    def begin_count(self, wanted: str, within: float) -> None:
-        """Turn to the sample for a concept's name, or for a query."""
-        snapshot = self.snapshot()
-        is_a_name = snapshot.collection.placer.concept_number(wanted) != NO_CONCEPT
-        goal = CountGoal(quoted(wanted) if is_a_name else wanted, within, self.store)
+    def begin_count(self, query: str, within: float) -> None:
+        """Turn to the sample for a query."""
+        snapshot, goal = self.snapshot(), CountGoal(query, within, self.store)
         if not goal.concepts(snapshot):
             raise BadRequestError("That names no concept, so its count needs no answers.")
         self.dispatcher.turn_to(goal)
