@@ -20,6 +20,8 @@ from search_or_label import Study
 from search_or_label.ranking import average_precision
 from tests.workbench.studies import served
 
+TASKS = 500
+
 
 def exported(folder, settings, answers):
     folder.mkdir(parents=True, exist_ok=True)
@@ -33,14 +35,17 @@ def exported(folder, settings, answers):
 
 
 def through_the_server(folder, settings, answers):
-    """As `exported`, but each photo's one answer is given to its task, in the study there."""
+    """Give some photos' single answers to their tasks, and then import the same ones instead."""
     forget_labels(folder)
     (folder / "study.yaml").write_text(yaml.safe_dump(settings | {"answers": "weigh"}))
     said = set(zip(answers["image"], answers["concept"], strict=True))
     with served(folder, said, "--goal", "complete", "--method", "tag") as (_, client):
-        client.work()
+        asked = [task["images"][0] for task in client.work(most=TASKS)]
     step(folder, "export")
-    return pd.read_csv(folder / "exports/tags.csv", dtype={"image": "str"})
+    return {
+        "by the server": pd.read_csv(folder / "exports/tags.csv", dtype={"image": "str"}),
+        "imported": exported(folder, settings, answers[answers["image"].isin(asked)]),
+    }
 
 
 def bluebirds():
@@ -85,10 +90,9 @@ def cifar10n(cleanlab):
                 line += f"; AP of the suspects {ap:.3f}"
             print(line, flush=True)
     first_answers = crowds.query("annotator == 'crowd-1'")
-    tags = through_the_server(folder, settings, first_answers).set_index("image")["concept"]
-    print(
-        f"cifar10n, crowd-1, by the server: {(tags.reindex(truth.index) == truth).mean():.1%} right"
-    )
+    for way, tags in through_the_server(folder, settings, first_answers).items():
+        right = tags.set_index("image")["concept"].reindex(truth.index) == truth
+        print(f"cifar10n, {TASKS} answers of crowd-1, {way}: {right.mean():.1%} right")
 
 
 def main():
