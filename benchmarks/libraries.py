@@ -57,7 +57,8 @@ def move(options):
     def run(what, photos):
         before = set((folder / "results/logs").glob("prepare/*"))
         seconds = run_study(folder, settings | {"photos": photos}).seconds
-        decoded = set((folder / "results/logs").glob("prepare/*")) - before
+        logs = set((folder / "results/logs").glob("prepare/*")) - before
+        decoded = [log for log in logs if "Copied from" not in log.read_text()]
         print(f"{what}: {seconds:.0f} s, {len(decoded)} shards decoded", flush=True)
 
     run("The first run", "photos")
