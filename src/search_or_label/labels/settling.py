@@ -34,7 +34,7 @@ from search_or_label.labels.records import (
     FOR_STACKS,
     SAMPLED,
 )
-from search_or_label.labels.stacks import no_photos, one_per_stack, stack_mates, stack_sizes
+from search_or_label.labels.stacks import no_photos, one_per_stack, stack_mates
 from search_or_label.library.boxes import BoxedAnswers
 from search_or_label.library.finder import PhotoFinder
 
@@ -286,9 +286,9 @@ class Votes:
 
         Also returns the photos whose answers are all inherited.
         """
+        if (sizes := finder.stack_sizes) is None or (sizes[self.photos] == 1).all():
+            return self, no_photos()
         rows, mates = stack_mates(self.photos, finder.stacks)
-        if not len(rows):
-            return self, mates
         is_withdrawal, is_batch = self.purposes == "withdrawn", self.is_batch
         is_answer, is_copy = (
             ~is_withdrawal & ~is_batch,
@@ -363,7 +363,7 @@ def settle(votes: Votes, finder: PhotoFinder, covered: Bools | None) -> ConceptL
     states[in_part], answered[in_part] = NOT_JUDGED, False
     handpicked = volunteered | _listed_positives(listed, latest)
     answers = _answers(ordinary, is_verdict, listed, corrected, left_alone)
-    if (sizes := stack_sizes(finder.stacks)) is not None:
+    if (sizes := finder.stack_sizes) is not None:
         answers = replace(answers, dependent=_dependent(answers, handpicked, inherited, finder))
     return ConceptLabels(
         states,

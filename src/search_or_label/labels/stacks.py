@@ -28,18 +28,9 @@ def one_per_stack(stacks: Ints, *choices: Bools) -> Bools:
     return chosen
 
 
-def stack_sizes(stacks: Ints) -> Ints | None:
-    """(photos,) How many are in each one's stack, unless every photo is alone."""
-    sizes = np.bincount(stacks).astype(np.int32)
-    return sizes[stacks] if sizes.max(initial=1) > 1 else None
-
-
 def stack_mates(photos: Ints, stacks: Ints) -> tuple[Ints, Ints]:
     """Pair the places in `photos` with each of the other photos of their stacks."""
     touched = np.flatnonzero(np.isin(stacks, stacks[photos], kind="table"))
-    # Most photos are alone, and this is asked four times for each concept that an answer changes.
-    if len(np.unique(stacks[touched])) == len(touched):
-        return no_photos(), no_photos()
     pairs = pd.merge(
         pd.DataFrame({"place": np.arange(len(photos)), "stack": stacks[photos]}),
         pd.DataFrame({"mate": touched, "stack": stacks[touched]}),

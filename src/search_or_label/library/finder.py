@@ -57,6 +57,12 @@ class PhotoFinder:
         return first_of_linked(len(self), photos, np.append(self.firsts, self._bursts))
 
     @cached_property
+    def stack_sizes(self) -> Ints | None:
+        """(photos,) How many are in each one's stack, unless every photo is alone."""
+        sizes = np.bincount(self.stacks).astype(np.int32)
+        return sizes[self.stacks] if sizes.max(initial=1) > 1 else None
+
+    @cached_property
     def repeats(self) -> Bools:
         """The photos that nobody need be asked about, as an earlier one is the same."""
         return self.firsts != np.arange(len(self))
