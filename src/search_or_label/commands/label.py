@@ -80,7 +80,8 @@ def _parting_words(bench: Workbench) -> str:
 
 def _after_a_count(bench: Workbench, goal: CountGoal) -> str:
     """Plain `label` does not resume a count, so an unfinished one needs its whole command."""
-    counting, query = goal.counting(bench.snapshot()), shlex.quote(goal.query)
+    counting = goal.counting(bench.snapshot())
+    query = shlex.quote(f"({goal.query})" if goal.query.startswith("-") else goal.query)
     if counting.total.is_within(goal.within) or not counting.tally.is_open.any():
         return f"`{command_line('count', bench.file, options=query)} --by folder` breaks it down."
     options = f"{counting.options} --within {goal.within:g}"
