@@ -19,12 +19,11 @@ from search_or_label.quality.tags import Tags
 from search_or_label.settings.concepts import Concept
 
 
-def feature_spaces(concepts, rows=slice(None), cache=None):
-    """The spaces of a study's concepts, for some of its photos. A `cache` keeps their bases."""
-    spaces, keys = [], concepts[0].keys[rows]
+def feature_spaces(concepts, cache=None):
+    """The spaces of a study's concepts. A `cache` keeps their bases."""
+    spaces, keys = [], concepts[0].keys
     for number, first in enumerate(concepts[0].views):
-        photos = first.photos[rows]
-        views = [replace(concept.views[number], photos=photos) for concept in concepts]
+        views = [replace(concept.views[number], photos=first.photos) for concept in concepts]
         names = [concept.name_vectors[number] for concept in concepts]
         names = [name for name in names if name is not None]
         space = FeatureSpace.of_views(f"space {number}", views, keys, names)

@@ -2,7 +2,6 @@
 
 import argparse
 import secrets
-import shlex
 import threading
 import webbrowser
 from contextlib import suppress
@@ -15,7 +14,7 @@ from search_or_label.papers.yan.methods import METHODS
 from search_or_label.quality.deliveries import promise_options
 from search_or_label.settings.loading import read_config
 from search_or_label.settings.study import ExportSettings
-from search_or_label.study.counting import USUAL_WIDTH
+from search_or_label.study.counting import USUAL_WIDTH, as_argument
 from search_or_label.study.outline import rival_notices
 from search_or_label.terminal import command_line, warn
 from search_or_label.workbench.access import Access
@@ -80,8 +79,7 @@ def _parting_words(bench: Workbench) -> str:
 
 def _after_a_count(bench: Workbench, goal: CountGoal) -> str:
     """Plain `label` does not resume a count, so an unfinished one needs its whole command."""
-    counting = goal.counting(bench.snapshot())
-    query = shlex.quote(f"({goal.query})" if goal.query.startswith("-") else goal.query)
+    counting, query = goal.counting(bench.snapshot()), as_argument(goal.query)
     if counting.total.is_within(goal.within) or not counting.tally.is_open.any():
         return f"`{command_line('count', bench.file, options=query)} --by folder` breaks it down."
     options = f"{counting.options} --within {goal.within:g}"

@@ -128,14 +128,15 @@ class Counting:
         name, wanted = self.snapshot.concepts[self.concepts[0]].name, self.query
         if wanted == quoted(name) and not name.startswith("-"):
             wanted = name
-        elif wanted.startswith("-") or self._reads_as_another_name:
+        elif self._reads_as_another_name:
             wanted = f"({wanted})"
-        return f"--goal count --concept {shlex.quote(wanted)}"
+        return f"--goal count --concept {as_argument(wanted)}"
 
     @property
     def _reads_as_another_name(self) -> bool:
         """As `sun and moon` does, where that is a concept too."""
-        return truth_table(self.snapshot, as_query(self.snapshot, self.query))[0] != self.concepts
+        read = as_query(self.snapshot, self.query)
+        return read != self.query and truth_table(self.snapshot, read)[0] != self.concepts
 
     @cached_property
     def _tagged(self) -> Bools:
@@ -163,6 +164,11 @@ def as_query(snapshot: Snapshot, wanted: str) -> str:
     """What `--concept` means: the concept of that name if there is one, or else a query."""
     is_a_name = snapshot.collection.placer.concept_number(wanted) != NO_CONCEPT
     return quoted(wanted) if is_a_name else wanted
+
+
+def as_argument(query: str) -> str:
+    """For a command line, on which a leading dash would make it an option."""
+    return shlex.quote(f"({query})" if query.startswith("-") else query)
 
 
 def stage_record(counting: Counting, sample: Sample) -> StageRecord:
