@@ -72,7 +72,11 @@ def test_the_time_left_goes_by_work_and_by_how_far_a_job_has_come(monkeypatch, c
         watcher.expect({job: Work("embed_photos", 1000 if job < 2 else 20) for job in range(11)})
         job = {"jobid": 0, "rule_name": "embed_photos", "threads": 2, "log": ["job.log"]}
         logger.info("", extra={"event": LogEvent.JOB_INFO, **job})
-        now[0] = 250
-        Path("job.log").write_text("1 of 1000 are done.\n250 of 1000 are done.\n")
-        watcher.report()
-    assert "[0:04:10] 12% done, about 32 minutes left; 0 of 11 jobs" in capsys.readouterr().err
+        # It has loaded its model for 50 seconds, which is no sign that it will be slow.
+        for seconds, done in [(50, 1), (300, 251)]:
+            now[0] = seconds
+            Path("job.log").write_text(f"1 of 1000 are done.\n{done} of 1000 are done.\n")
+            watcher.report()
+    _, loaded, later = capsys.readouterr().err.splitlines()
+    assert loaded.startswith("[0:00:50] 4% done, about 18 minutes left; 0 of 11 jobs")
+    assert later.startswith("[0:05:00] 15% done, about 32 minutes left; 0 of 11 jobs")

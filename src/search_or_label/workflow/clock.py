@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from search_or_label.workflow.workload import Work
 
@@ -10,14 +11,21 @@ _SECONDS_OF_TRUST = 5.0
 """What the usual speed counts for, against the seconds that have been measured."""
 
 
+class Reading(NamedTuple):
+    """How far a job had come at some time."""
+
+    time: float
+    share_done: float
+
+
 @dataclass
 class Running:
-    """A job that has begun."""
+    """A job that has begun, with the `first` and the `last` reading of one that tells."""
 
     since: float
     threads: int
-    share_done: float | None = None
-    """If the job tells."""
+    first: Reading | None = None
+    last: Reading | None = None
 
 
 class Clock:
@@ -33,6 +41,11 @@ class Clock:
         self.running[job] = Running(now, threads)
         self._cores = max(self._cores, sum(running.threads for running in self.running.values()))
 
+    def read(self, job: int, now: float, share_done: float) -> None:
+        running = self.running[job]
+        running.last = Reading(now, share_done)
+        running.first = running.first or running.last
+
     def end(self, job: int, now: float) -> None:
         running, work = self.running.pop(job), self._waiting.pop(job, None)
         if work:
@@ -42,17 +55,19 @@ class Clock:
     def seconds_left(self, now: float) -> float:
         usual, taken = self._usual.copy(), self._taken.copy()
         for job, running in self.running.items():
-            if running.share_done and (work := self._waiting.get(job)):
-                usual.update({work.stage: work.seconds * running.share_done})
-                taken.update({work.stage: (now - running.since) * running.threads})
+            # The time up to the first reading went into loading a model, and says nothing of pace.
+            first, last = running.first, running.last
+            if first and last and (work := self._waiting.get(job)):
+                usual.update({work.stage: work.seconds * (last.share_done - first.share_done)})
+                taken.update({work.stage: (last.time - first.time) * running.threads})
         plain = usual.keys() - self._own_paces
         machine = _slowness(sum(taken[s] for s in plain), sum(usual[s] for s in plain), 1)
         left = 0.0
         for job, (stage, seconds, is_alone) in self._waiting.items():
             assumed = 1 if stage in self._own_paces else machine
             seconds *= _slowness(taken[stage], usual[stage], assumed)
-            if (started := self.running.get(job)) and started.share_done:
-                seconds *= 1 - started.share_done
+            if (started := self.running.get(job)) and started.last:
+                seconds *= 1 - started.last.share_done
             elif started:
                 seconds = max(seconds - (now - started.since) * started.threads, seconds / 4)
             left += seconds if is_alone else seconds / self._cores

@@ -86,8 +86,9 @@ class Progress(logging.Filter):
                 for r, s in stages.items()
                 if s.running
             ]
-            for job, running in self._clock.running.items():
-                running.share_done = self._share_done(job)
+            for job in self._clock.running:
+                if share_done := self._share_done(job):
+                    self._clock.read(job, now, share_done)
             spent, left = now - self._reported_at, self._clock.seconds_left(now)
             self._share += (1 - self._share) * spent / (spent + left)
             self._reported_at = now
