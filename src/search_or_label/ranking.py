@@ -31,6 +31,9 @@ def normalisation(scores: Floats) -> tuple[float, float]:
 
 
 def highest(scores: Floats, limit: int) -> Ints:
-    """The rows of the best scores in order, found without sorting all of them."""
-    rows = np.sort(np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit])
-    return rows[np.argsort(-scores[rows], kind="stable")]
+    """The rows of the best scores in order, found without sorting all. Ties go by their rows."""
+    rows = np.arange(len(scores))
+    if 0 < limit < len(scores):
+        last = -np.partition(-scores, limit - 1)[limit - 1]
+        rows = rows[~(scores < last)]
+    return rows[np.argsort(-scores[rows], kind="stable")[:limit]]

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.models.evidence import MODELS, Evidence, SpaceView
 from search_or_label.models.paper import fit_svm
-from search_or_label.ranking import average_precision, normalise
+from search_or_label.ranking import average_precision, highest, normalise
 from search_or_label.sampling import PAPER_FOLDS, fold_of, keys_of
 from tests.models.concepts import examples, model_of, space_of, trained_in, web_images
 
@@ -41,6 +41,12 @@ def test_average_precision_is_scikit_learns_even_with_ties(rows):
     present, scores = map(np.array, zip((True, 2), *rows, strict=True))
     expected = average_precision_score(present, scores)
     assert average_precision(present, scores.astype(float)) == pytest.approx(expected)
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, -np.inf, np.nan]), max_size=40), st.integers(0, 45))
+def test_the_highest_scores_are_the_start_of_a_stable_sort(scores, limit):
+    scores = np.array(scores, dtype=float)
+    assert highest(scores, limit).tolist() == np.argsort(-scores, kind="stable")[:limit].tolist()
 
 
 def test_blocked_scores_equal_scikit_learns():

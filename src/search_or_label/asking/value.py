@@ -23,6 +23,7 @@ from search_or_label.quality.decisions import ConceptTags
 from search_or_label.quality.drawing import uniform
 from search_or_label.quality.outlook import F1Terms, seconds_to_answer
 from search_or_label.quality.tags import Tags
+from search_or_label.ranking import highest
 from search_or_label.sampling import sample
 
 _CANDIDATES = 200
@@ -88,14 +89,16 @@ def sensitivities(log_odds: Floats) -> Floats:
     error moves a photo past as many others as have similar log-odds, and the loss is of second
     order: half the variance, times the slope of the photo's chance, times that rate of loss.
     """
-    ascending = np.sort(log_odds)
-    rising = sigmoid(ascending.astype(np.float64))
-    below = np.searchsorted(ascending, log_odds)
-    ranks = len(log_odds) - below
-    precisions = np.cumsum(rising[::-1])[ranks - 1] / ranks
-    near = np.searchsorted(ascending, log_odds + 0.5) - np.searchsorted(ascending, log_odds - 0.5)
-    chances = rising[below]
-    return 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions / rising.sum()
+    # Searching for the values in their order is several times as fast.
+    order = np.argsort(log_odds)
+    ascending = log_odds[order]
+    chances = sigmoid(ascending.astype(np.float64))
+    ranks = len(ascending) - np.searchsorted(ascending, ascending)
+    precisions = np.cumsum(chances[::-1])[ranks - 1] / ranks
+    near = np.searchsorted(ascending, ascending + 0.5) - np.searchsorted(ascending, ascending - 0.5)
+    losses = np.empty(len(order))
+    losses[order] = 0.5 * chances * (1 - chances) * np.minimum(near / ranks, 2) * precisions
+    return losses / chances.sum()
 
 
 def shortlist(pool: Pool, asked: Bools, rates: Rates, timings: Timings, size: int) -> Ints:
@@ -226,13 +229,13 @@ def _of_curve(pool: Pool, candidates: Ints, information: Floats) -> _Uncertainty
 
 def _largest(values: Floats, eligible: Bools, size: int) -> Ints:
     rows = np.flatnonzero(eligible)
-    return rows[np.argsort(-values[rows], kind="stable")[:size]]
+    return rows[highest(values[rows], size)]
 
 
 def _priority_sample(weights: Floats, luck: Floats, size: int) -> tuple[Ints, Floats]:
     """Draw rows in proportion to `weights`, with new weights that keep every sum unbiased."""
     priorities = weights / luck
-    ranked = np.argsort(-priorities, kind="stable")
+    ranked = highest(priorities, size + 1)
     threshold = priorities[ranked[size]] if len(ranked) > size else 0.0
     return ranked[:size], np.maximum(weights[ranked[:size]], threshold)
 

@@ -507,7 +507,7 @@ def _volunteered(reviews: Votes, answers: Votes, listed: States) -> Bools:
 
 def _listed_positives(listed: States, latest: Votes) -> Bools:
     """The positives of each file or import that lists next to nothing else."""
-    picked = (listed == PRESENT) & _lists_positives(listed)
+    picked = listed == PRESENT if _lists_positives(listed) else np.zeros(len(listed), dtype=bool)
     imported = latest.rows(latest.purposes == "import")
     for annotator in np.unique(imported.annotators):
         theirs = imported.rows(imported.annotators == annotator)
@@ -517,7 +517,8 @@ def _listed_positives(listed: States, latest: Votes) -> Bools:
 
 
 def _lists_positives(states: States) -> bool:
-    return bool((states == ABSENT).sum() < min((states == PRESENT).sum(), _FEWEST_NEGATIVES))
+    negatives, positives = (int(np.count_nonzero(states == s)) for s in (ABSENT, PRESENT))
+    return negatives < min(positives, _FEWEST_NEGATIVES)
 
 
 def _machine_answers(votes: Votes, finder: PhotoFinder) -> dict[str, Floats]:
