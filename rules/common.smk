@@ -34,6 +34,11 @@ def scaled(base, per_million_photos=0):
     return lambda wildcards, attempt: math.ceil(need * 2 ** (attempt - 1))
 
 
+def memory_of_all_concepts():
+    """For a job that holds the scores of every concept, and the answers of those with labels."""
+    return scaled(1000, 2000 + 50 * len(study.concepts) + 80 * len(study.with_labels))
+
+
 def spaces_where(condition):
     """A wildcard constraint that matches the spaces which meet a condition, and no other."""
     names = [re.escape(space.name) for space in study.config.spaces if condition(space)]

@@ -84,7 +84,7 @@ rule assess_tags:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 2000 + 50 * len(study.concepts)),
+        mem_mb=memory_of_all_concepts(),
         runtime=scaled(10, 10 + len(study.concepts) / 10),
     shell:
         step("assess_tags")
@@ -107,7 +107,7 @@ rule measure_models:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=scaled(1000, 2000 + 50 * len(study.concepts)),
+        mem_mb=memory_of_all_concepts(),
         runtime=scaled(10, 10 + len(study.concepts) / 10),
     shell:
         step("measure_models")

@@ -20,7 +20,7 @@ _MOST_BYTES_COPIED = 2**24
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any] | list[str]]) -> None:
     """Store numeric arrays and lists of text under their names."""
-    # HDF5 can crash when its own write meets a full disk, so Python does the writing.
+    # HDF5 can crash when it meets a full disk, even through a Python file. So it writes to memory.
     content = io.BytesIO()
     with h5py.File(content, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
