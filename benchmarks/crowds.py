@@ -89,6 +89,9 @@ def cifar10n(cleanlab):
                 ap = average_precision(wrong, found["doubt"].to_numpy())
                 line += f"; AP of the suspects {ap:.3f}"
             print(line, flush=True)
+        quality = pd.read_csv(folder / "results/quality.csv")
+        stated = np.average(quality["precision"], weights=quality["tagged"])
+        print(f"cifar10n, {name}: stated {stated:.1%}", flush=True)
     first_answers = crowds.query("annotator == 'crowd-1'")
     for way, tags in through_the_server(folder, settings, first_answers).items():
         right = tags.set_index("image")["concept"].reindex(truth.index) == truth

@@ -23,7 +23,10 @@ from search_or_label.sampling import keys_of
 from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 MODELS = DEFAULT_MODELS | {"siglip2": SIGLIP_2}
-VARIANTS = ["dinov2:bfloat16", "dinov2:int8", "siglip:bfloat16", "siglip:int8", "siglip2:int8"]
+VARIANTS = [
+    *("dinov2:float32", "dinov2:int8"),
+    *("siglip2:float32", "siglip2:int8", "siglip2:int8:160", "siglip:int8"),
+]
 
 
 @cache
@@ -76,7 +79,7 @@ def exported_f1(vectors, names, truth):
     return np.mean(2 * (tagged & present).sum(axis=0) / (tagged.sum(axis=0) + present.sum(axis=0)))
 
 
-def cascade(truth, small="dinov2:int8:140", large="siglip:int8"):
+def cascade(truth, small="dinov2:int8:140", large="siglip2:int8"):
     """Map the small model to the large on a sample, and embed again what ranks high by any name."""
     rough, exact, names = (
         embedded(small, truth.index),

@@ -67,7 +67,7 @@ def embedding(photos=16):
 
 
 def synthetic_regions(library):
-    """What regions hold does not bear on the times, so every shard has the same."""
+    """Noise, of which every shard has the same."""
     rng, folder = np.random.default_rng(0), WORK / "regions"
     vectors = rng.standard_normal((SHARD_SIZE, 1 + len(CELLS), DIMENSIONS), np.float32) / 28
     shard = Regions.of(list(map(pack, vectors)))
@@ -95,10 +95,10 @@ def waits(photos=100_000):
         report(f"A search, {name}", [seconds(by_text, index) for _ in range(REPEATS)])
     # The basis has as many dimensions whatever the features have, and is quicker to fit to few.
     space = FeatureSpace("space", features[:, :64], library.keys, "synthetic")
-    shown, finder = features[:, 0] > 1.5, PhotoFinder(images)
+    finder = PhotoFinder(images)
     asked = np.argsort(-features[:, 0] - rng.normal(0, 2, photos))[: ANSWERS + REPEATS]
 
-    def correct(space, count):
+    def correct(space, shown, count):
         table = pd.DataFrame({"photo": asked[:count], "state": shown[asked[:count]]})
         labels = Labels(
             table.assign(concept=0, annotator="ann", purpose="model", probability=np.nan), finder, 1
@@ -107,9 +107,15 @@ def waits(photos=100_000):
         model = Model(LEARNERS["tuned"], [space], library.frames, ["it"], lambda _: evidence)
         Tags([Concept(name="it")], labels, model, library.keys)[0].view("finds")
 
-    for name, own in {"without regions": None, "with regions": regions}.items():
+    # Where whole photos cannot rank the finds, every region has to be read.
+    visible, hidden = features[:, 0] > 2.3, rng.random(photos) < 0.3
+    for name, own, shown in [
+        ("without regions", None, visible),
+        ("with regions", regions, visible),
+        ("of a concept that whole photos do not show", regions, hidden),
+    ]:
         own_space = replace(space, regions=lambda own=own: own)
-        times = [seconds(correct, own_space, ANSWERS + more) for more in range(REPEATS)]
+        times = [seconds(correct, own_space, shown, ANSWERS + more) for more in range(REPEATS)]
         report(f"A correction, {name}", times)
     shutil.rmtree(WORK / "regions")
 
