@@ -35,8 +35,8 @@ def scaled(base, per_million_photos=0):
 
 
 def memory_of_all_concepts():
-    """For a job that holds the scores of every concept, and the answers of those with labels."""
-    return scaled(1000, 2000 + 50 * len(study.concepts) + 80 * len(study.with_labels))
+    """For a job that holds every concept's scores, and an answer a photo for the complete ones."""
+    return scaled(1000, 2000 + 50 * len(study.concepts) + 80 * len(study.complete))
 
 
 def spaces_where(condition):
