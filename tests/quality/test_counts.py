@@ -13,9 +13,10 @@ from benchmarks.counts import CASES, Concept, by_uniform_sample, tally_of, until
 from search_or_label.arrays import NOT_JUDGED
 from search_or_label.labels.timing import Timings
 from search_or_label.quality.betting import Draws, Range
-from search_or_label.quality.counts import Tally, outlasts_deletions
+from search_or_label.quality.counts import Tally, is_independent
 from search_or_label.quality.drawing import chances_of_draws, draw
-from search_or_label.quality.samples import Known, Sample
+from search_or_label.quality.samples import Known, Sample, parts_of_split_folders
+from search_or_label.sampling import keys_of
 from search_or_label.settings.relations import Relations
 from tests.labels.votes import labels_of
 
@@ -200,11 +201,48 @@ def test_a_sample_outlasts_only_deletions_that_took_no_heed_of_it():
         own = concept(rng, 3000, apart=3)
         states, stages = counted(own, rng, stages=5)
         tagged = np.where(states == NOT_JUDGED, own.chances > 0.5, states == 1)
-        assert not outlasts_deletions(stages, tagged)
-        assert not outlasts_deletions(stages, states == 0)
+        assert not is_independent(stages, tagged)
+        assert not is_independent(stages, states == 0)
         for is_gone in (own.truth, np.arange(3000) < 1000, np.arange(3000) == stages[0].photos[0]):
-            given_up += not outlasts_deletions(stages, is_gone)
+            given_up += not is_independent(stages, is_gone)
     assert given_up <= 1
+
+
+def test_only_a_folder_whose_photos_have_parted_ways_is_split():
+    moves = [
+        ("north/1", "site/1", "neither"),
+        ("north/2", "site/2", "neither"),
+        ("south/1", "empty/1", "largest"),
+        ("south/2", "deer/2", "rest"),
+        ("south/3", "empty/3", "largest"),
+        ("west/1", "west/deer 1", "rest"),
+        ("west/2", "west/2", "largest"),
+        ("west/3", "west/3", "largest"),
+    ]
+    then, now, expected = zip(*moves, strict=True)
+    keys = (np.array([keys_of(image.split("/"), 0) for image in own]) for own in (then, now))
+    found = np.select(parts_of_split_folders(*keys), ["largest", "rest"], "neither")
+    assert tuple(found) == expected
+
+
+@pytest.mark.parametrize("later_answer", [0, 1])
+def test_an_interval_that_later_answers_refute_is_given_up_and_a_new_sample_holds(later_answer):
+    rng = np.random.default_rng(0)
+    own = concept(rng, 2000, share=0.5)
+    states, stages = counted(own, rng, stages=4)
+    assert len(tally_of(states, own.chances, stages).unrefuted().stages) == 4
+    unseen = np.flatnonzero(states == NOT_JUDGED)[:-300]
+    states[unseen] = own.truth[unseen] = later_answer
+    refuted = tally_of(states, own.chances, stages)
+    as_a_group = refuted.count(np.arange(2000))
+    assert (as_a_group.low, as_a_group.high) == (np.sum(states == 1), np.sum(states != 0))
+    assert not refuted.unrefuted().stages
+
+    stages.append(refuted.unrefuted().next_stage(rng))
+    states[stages[-1].photos] = own.truth[stages[-1].photos]
+    anew = tally_of(states, own.chances, stages).unrefuted().total
+    assert anew.answers == len(stages[-1].photos)
+    assert anew.low <= own.truth.sum() <= anew.high
 
 
 @pytest.mark.parametrize("table", [t for t in product([False, True], repeat=4) if 0 < sum(t) < 4])

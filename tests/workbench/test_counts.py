@@ -136,6 +136,26 @@ def test_deleting_what_the_sample_has_seen_begins_a_new_one(tmp_path, goes_by_th
         assert client.read("count", query="sun")["checked"] != goes_by_the_sample
 
 
+@pytest.mark.parametrize("goes_by_the_sample", [False, True])
+def test_sorting_what_the_sample_has_seen_into_a_folder_begins_a_new_one(
+    tmp_path, goes_by_the_sample
+):
+    study = Study.draw(tmp_path)
+    with study.serve() as client:
+        client.write("count", query="sun", within=0.001)
+        asked = {image for task in client.work(most=4) for image in task["images"]}
+    photos = list((study.folder / "photos").iterdir())
+    (study.folder / "photos/sorted").mkdir()
+    for photo in photos:
+        if not goes_by_the_sample or photo.name in asked - showing(study, "sun"):
+            photo.rename(photo.parent / "sorted" / photo.name)
+    study.catalogue_photos()
+    with study.serve() as client:
+        count = client.read("count", query="sun")
+    assert count["checked"] != goes_by_the_sample
+    assert ("no longer holds" in count["finding"]) == goes_by_the_sample
+
+
 def test_a_count_within_a_folder_asks_about_that_alone_and_spoils_no_other(study):
     query, sun = "sun and folder:north", showing(study, "sun")
     with study.serve() as client:

@@ -135,7 +135,7 @@ class StageRecord(NamedTuple):
 
     concepts: Sequence[str]
     pictures: bytes
-    """The `picture_keys` of the photos that there were, which its sample numbers."""
+    """The `picture_keys` and `address_keys` of the photos that there were, in its numbers."""
     sample: bytes
     number: int = 0
     at: str = ""

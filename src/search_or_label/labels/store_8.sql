@@ -14,7 +14,7 @@ CREATE TABLE draws (
 -- The photos that there were. Many stages share one row.
 CREATE TABLE libraries (
     library TEXT PRIMARY KEY,  -- a digest of the pictures
-    pictures BLOB NOT NULL     -- eight bytes for each, little-endian
+    pictures BLOB NOT NULL     -- for each, eight bytes of its pixels, its folder and its name
 );
 
 CREATE TABLE count_stages (

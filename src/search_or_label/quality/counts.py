@@ -32,7 +32,7 @@ SURPRISING = 0.1
 _RISK_OF_MORE, _RISK_OF_FEWER = 0.035, 0.015
 """They make 95%. It takes far more answers to rule out unseen photos than wrong tags."""
 _NO_COINCIDENCE = 0.005
-"""Deletions that meet the sample in so unlikely a way are taken to have gone by it."""
+"""Deletions or moves that meet the sample in so unlikely a way are taken to have gone by it."""
 _HARMLESS = 3
 """Or to delete one spoilt photo that came up on a page would cost the whole sample."""
 _ROUNDING = 1e-6
@@ -75,16 +75,20 @@ class Course(NamedTuple):
         low, high = lower_bounds(samples, _RISK_OF_FEWER), upper_bounds(samples, _RISK_OF_MORE)
         if whole:
             low, high = np.ceil(low - _ROUNDING), np.floor(high + _ROUNDING)
-        # They can cross in the one case in twenty in which either is wrong.
-        low, high = np.minimum(low, high), np.maximum(low, high)
         is_answered = ~np.isnan(np.concatenate([sample.outcomes for sample in samples]))
         return cls(estimates(samples).clip(low, high), low, high, is_answered.cumsum())
+
+    def is_refuted(self, sure: Range) -> Bools:
+        """One interval in twenty misses, and further answers can show that it has."""
+        return np.maximum(self.low, sure.low) > np.minimum(self.high, sure.high)
 
     def end(self, sure: Range) -> Count:
         """The last count, within what is known for sure."""
         if not len(self.answers):
             return Count(round(sure.value), int(sure.low), int(sure.high), 0)
         low, high = np.clip([self.low[-1], self.high[-1]], sure.low, sure.high)
+        if self.is_refuted(sure)[-1]:
+            low, high = sure.low, sure.high
         value = np.clip(self.value[-1], low, high)
         return Count(round(value), int(low), int(high), int(self.answers[-1]))
 
@@ -129,8 +133,21 @@ class Tally:
     def total(self) -> Count:
         return self.course.end(self.sure_range(self._everything))
 
+    def unrefuted(self) -> Self:
+        """Without the stages up to one that is refuted, as bounds only ever tighten."""
+        if not (is_refuted := self.course.is_refuted(self.sure_range(self._everything))).any():
+            return self
+        ends = np.cumsum([len(draws.cells) for draws in self._samples(self._everything)])
+        last = np.searchsorted(ends, is_refuted.argmax(), side="right")
+        return replace(self, stages=self._usable[last + 1 :]).unrefuted()
+
     def count(self, photos: Ints) -> Count:
         return Course.of(self._samples(photos)).end(self.sure_range(photos))
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether the answers leave no photo open."""
+        return not np.isnan(self.outcomes).any()
 
     @cached_property
     def newer(self) -> Ints:
@@ -196,7 +213,7 @@ class Tally:
         course = Course.of(
             [*so_far, replace(future, outcomes=self._likely[ahead.photos])], whole=False
         )
-        halves = (course.high - course.low)[-len(ahead.photos) :] / 2
+        halves = (course.high - course.low).clip(min=0)[-len(ahead.photos) :] / 2
         return ahead.photos, halves / max(self._likely.sum(), 1)
 
     def _samples(self, photos: Ints) -> list[Draws]:
@@ -277,20 +294,20 @@ class Tally:
         return stages
 
 
-def outlasts_deletions(stages: Sequence[Sample], is_gone: Bools) -> bool:
-    """Whether some stages of the same photos are still a fair sample of those that are left.
+def is_independent(stages: Sequence[Sample], is_chosen: Bools) -> bool:
+    """Whether some photos, to delete or to move, were chosen with no heed of these stages.
 
-    Whoever deletes the tagged photos deletes every find of the sample, but not the misses that each
-    stood for. Then far more of the deleted photos were drawn than their chances add up to. That is
-    looked for below each level, as the surest photos go whether they were drawn or not.
+    Whoever takes the tagged photos away takes every find of the sample, but not the misses that
+    each stood for. Then far more of the chosen photos were drawn than their chances add up to. That
+    is looked for below each level, as the surest photos go whether they were drawn or not.
     """
     drawn, expected = np.zeros((2, NEW + 1))
     for stage in stages:
-        levels, turns = stage.heaviest_levels, np.full(len(is_gone), len(stage.photos) - 1)
+        levels, turns = stage.heaviest_levels, np.full(len(is_chosen), len(stage.photos) - 1)
         turns[stage.photos] = np.arange(len(stage.photos))
         chances_so_far = np.cumsum(stage.chances / stage.weights[levels[stage.photos]])
-        drawn += np.bincount(levels[stage.photos], is_gone[stage.photos], NEW + 1)
-        expected += stage.weights * np.bincount(levels, is_gone * chances_so_far[turns], NEW + 1)
+        drawn += np.bincount(levels[stage.photos], is_chosen[stage.photos], NEW + 1)
+        expected += stage.weights * np.bincount(levels, is_chosen * chances_so_far[turns], NEW + 1)
     drawn, expected = drawn.cumsum(), expected.cumsum()
     as_few, as_many = pdtr(drawn, expected), pdtrc(drawn - 1, expected)[drawn > _HARMLESS]
     return bool(np.append(as_few, as_many).min() > _NO_COINCIDENCE)

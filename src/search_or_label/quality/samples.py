@@ -142,3 +142,22 @@ def places_today(pictures: Keys, library: Library) -> Ints:
 
     today = pd.Index(with_copies_apart(picture_keys(library)))
     return today.get_indexer(pd.Index(with_copies_apart(pictures)))
+
+
+def address_keys(library: Library) -> Keys:
+    """(photos, 2) Eight bytes for each one's folder, and eight for its file's name."""
+    folders, _, names = zip(*(image.rpartition("/") for image in library.images), strict=True)
+    return np.column_stack([keys_of(folders, seed=0), keys_of(names, seed=0)])
+
+
+def parts_of_split_folders(then: Keys, now: Keys) -> tuple[Bools, Bools]:
+    """From the `address_keys` of the same photos: each such folder's largest part, and the rest.
+
+    A folder that was renamed or merged as a whole is not split.
+    """
+    moves = pd.DataFrame({"from": then[:, 0], "to": now[:, 0], "renamed": then[:, 1] != now[:, 1]})
+    parts = moves.groupby(["from", "to", "renamed"]).ngroup()
+    sizes = parts.groupby(parts).transform("size")
+    largest = parts.to_numpy()[sizes.groupby(moves["from"]).transform("idxmax")]
+    is_apart = parts.to_numpy() != largest
+    return np.isin(then[:, 0], then[is_apart, 0]) & ~is_apart, is_apart

@@ -17,8 +17,14 @@ from search_or_label.labels.placing import NO_CONCEPT
 from search_or_label.labels.records import StageRecord
 from search_or_label.library.frames import NO_PHOTO
 from search_or_label.library.queries import quoted
-from search_or_label.quality.counts import Count, Tally, outlasts_deletions
-from search_or_label.quality.samples import Sample, picture_keys, places_today
+from search_or_label.quality.counts import Count, Tally, is_independent
+from search_or_label.quality.samples import (
+    Sample,
+    address_keys,
+    parts_of_split_folders,
+    picture_keys,
+    places_today,
+)
 from search_or_label.study.selection import fields_of, select, truth_table
 from search_or_label.study.snapshot import Snapshot
 from search_or_label.terminal import counted, exact_percent, roughly
@@ -30,16 +36,24 @@ USUAL_WIDTH = 0.1
 """A count is asked for until its interval lies within this share of it."""
 
 _ALL, _TOP_FOLDER, _UNDATED = "all", ".", "no date"
+_LOST_SAMPLE = (
+    "The earlier sample no longer holds: photos were deleted or sorted by what it found, or later "
+    "answers contradict it. Its answers are kept."
+)
 
 
 @dataclass(frozen=True)
 class Counting:
-    """One query's count at one moment. `concepts` are those that the query names."""
+    """One query's count at one moment. `concepts` are those that the query names.
+
+    `has_lost_a_sample` if one was drawn for them, and no longer holds.
+    """
 
     snapshot: Snapshot
     query: str
     concepts: Sequence[int]
     tally: Tally
+    has_lost_a_sample: bool
 
     @classmethod
     def of(cls, snapshot: Snapshot, query: str) -> Self:
@@ -52,11 +66,13 @@ class Counting:
         def tally() -> Tally:
             of_one_library = groupby(records, key=lambda record: record.pictures)
             stages = [stage for _, own in of_one_library for stage in _placed(snapshot, list(own))]
-            return Tally(truth, list(map(tags.known, concepts)), chances, library.described, stages)
+            known = list(map(tags.known, concepts))
+            return Tally(truth, known, chances, library.described, stages).unrefuted()
 
         said = [snapshot.labels[concept].digest for concept in concepts]
         inputs = digest([truth, said, chances, [own.identity for own in records], library.digest])
-        return cls(snapshot, query, concepts, snapshot.collection.cache.get("tally", inputs, tally))
+        found = snapshot.collection.cache.get("tally", inputs, tally)
+        return cls(snapshot, query, concepts, found, bool(records and not found.stages))
 
     @property
     def total(self) -> Count:
@@ -91,9 +107,11 @@ class Counting:
         value, low, high, answers = self.total
         if not self.is_checked:
             tags = counted(int(self._tagged.sum()), "photo")
-            return f"Not checked: the tags have {tags}, and the true number may be far from that."
+            text = f"Not checked: the tags have {tags}, and the true number may be far from that."
+            return f"{text} {_LOST_SAMPLE}" if self.has_lost_a_sample else text
         if low == high:
-            return f"Exactly {counted(value, 'photo')}."
+            doubt = f", with 95% confidence, by a random sample of {answers:,}"
+            return f"Exactly {counted(value, 'photo')}{'' if self.tally.is_certain else doubt}."
         text = (
             f"About {counted(value, 'photo')}. With 95% confidence there are {low:,} to {high:,}, "
             f"by a random sample of {answers:,}."
@@ -174,7 +192,8 @@ def as_argument(query: str) -> str:
 def stage_record(counting: Counting, sample: Sample) -> StageRecord:
     snapshot = counting.snapshot
     names = [snapshot.concepts[concept].name for concept in counting.concepts]
-    return StageRecord(names, picture_keys(snapshot.library).tobytes(), sample.to_bytes())
+    keys = np.column_stack([picture_keys(snapshot.library), address_keys(snapshot.library)])
+    return StageRecord(names, keys.tobytes(), sample.to_bytes())
 
 
 def _group_names(snapshot: Snapshot, by: str) -> "pd.Series[str]":
@@ -196,15 +215,18 @@ def _numbers(snapshot: Snapshot, record: StageRecord) -> tuple[list[int], list[i
 
 
 def _placed(snapshot: Snapshot, records: Sequence[StageRecord]) -> list[Sample]:
-    """Stages of the same photos in today's numbers, or none if deletions have spoilt them."""
+    """Stages of the same photos in today's numbers, or none if deletions or moves spoil them."""
     library, cache = snapshot.library, snapshot.collection.cache
-    pictures = np.frombuffer(records[0].pictures, "<u8")
+    keys = np.frombuffer(records[0].pictures, "<u8").reshape(-1, 3)
     orders = [np.searchsorted(*_numbers(snapshot, record)[::-1]) for record in records]
 
     def place() -> list[Sample]:
-        places = places_today(pictures, library)
+        places = places_today(keys[:, 0], library)
         stages = [Sample.from_bytes(record.sample) for record in records]
-        if (is_gone := places == NO_PHOTO).any() and not outlasts_deletions(stages, is_gone):
+        is_left, parts = places != NO_PHOTO, np.zeros((2, len(places)), dtype=bool)
+        addresses = address_keys(library)[places[is_left]]
+        parts[:, is_left] = parts_of_split_folders(keys[is_left, 1:], addresses)
+        if not all(is_independent(stages, own) for own in (~is_left, *parts) if own.any()):
             return []
         return [
             stage.moved(rows, places, (len(rows), len(library)))
