@@ -160,6 +160,18 @@ def test_an_unsure_answer_about_a_newer_photo_voids_no_stage():
     assert replace(tally, stages=[*moved, tally.next_stage(rng)]).total.answers == 96
 
 
+@pytest.mark.parametrize("stage", [0, 2, 3])
+def test_to_take_one_answer_back_costs_the_sample_only_that_one(stage):
+    own = concept(rng := np.random.default_rng(0))
+    states, stages = counted(own, rng, stages=4)
+    before, photo = tally_of(states, own.chances, stages).total, stages[stage].photos[0]
+    states[photo] = NOT_JUDGED
+    tally = tally_of(states, own.chances, stages)
+    assert tally.total.answers == before.answers - 1
+    assert before.low - 5 <= tally.total.low <= tally.total.high <= before.high + 5
+    assert list(tally.to_ask()) == [photo]
+
+
 @pytest.mark.parametrize(("withdrawn", "begins_anew"), [(5, False), (300, True)])
 def test_known_values_that_are_withdrawn_are_as_newer_photos(withdrawn, begins_anew):
     own = concept(rng := np.random.default_rng(0))

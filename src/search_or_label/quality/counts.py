@@ -36,6 +36,7 @@ _NO_COINCIDENCE = 0.005
 _HARMLESS = 3
 """Or to delete one spoilt photo that came up on a page would cost the whole sample."""
 _ROUNDING = 1e-6
+_SHORTEST_RUN = 12
 
 # These only steer the sample. A poor choice costs answers, and never spoils an interval.
 _FIRST_STAGE, _LONGEST_STAGE = 48, 4800
@@ -235,6 +236,12 @@ class Tally:
         return self.can_be_shown & self.depends & ~is_asked
 
     @property
+    def unsure(self) -> int:
+        """How many photos of the sample were asked about, and left open."""
+        is_asked = self._was_drawn & self.can_be_shown & ~self.is_open
+        return int(np.sum(is_asked & np.isnan(self.outcomes)))
+
+    @property
     def unread(self) -> int:
         """How many photos are left open, but cannot be shown."""
         return int(np.sum(~self.can_be_shown & np.isnan(self.outcomes)))
@@ -262,10 +269,20 @@ class Tally:
         return Range(self._likely[photos].sum(), np.sum(outcomes == 1), np.sum(outcomes != 0))
 
     def _uncovered(self, sample: Sample) -> Ints:
-        """The photos that it could not draw, and that wait for an answer."""
-        photos = np.flatnonzero(sample.levels.min(axis=0) >= KNOWN)
+        """The photos that it could not draw, and that wait for an answer.
+
+        One that another stage drew waits there, so to take its answer back voids no later stage.
+        """
+        photos = np.flatnonzero((sample.levels.min(axis=0) >= KNOWN) & ~self._was_drawn)
         is_waiting = self.is_open[photos] | ~self.can_be_shown[photos]
         return photos[is_waiting & np.isnan(self.outcomes[photos])]
+
+    @cached_property
+    def _was_drawn(self) -> Bools:
+        was_drawn = np.zeros(len(self.can_be_shown), dtype=bool)
+        for sample in self.stages:
+            was_drawn[sample.photos] = True
+        return was_drawn
 
     @cached_property
     def _usable(self) -> list[Sample]:
@@ -282,14 +299,15 @@ class Tally:
 
     @cached_property
     def _evidence(self) -> list["_Stage"]:
-        """The last stage counts up to its first draw that waits for an answer.
+        """The last stage counts as far as it has been asked, which a run of answers shows.
 
-        What is known of later ones was not asked for at random. In an earlier stage, a photo that
-        has lost its answer counts as an unsure one does.
+        What is known of later draws was not asked for at random. Before that, a photo that waits
+        for an answer counts as an unsure one does.
         """
         stages = [_Stage.of(sample, self) for sample in self._usable]
         if stages:
-            end = np.append(self.is_open[self._usable[-1].photos], True).argmax()
+            gaps = np.flatnonzero(np.append(self.is_open[self._usable[-1].photos], True))
+            end = gaps[np.diff(gaps, prepend=-np.inf) > _SHORTEST_RUN][-1]
             stages[-1].turns[stages[-1].turns >= end] = -1
         return stages
 
