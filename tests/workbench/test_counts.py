@@ -1,5 +1,6 @@
 """Counts and promises of recall, from the first task to the table, the export and the report."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -11,6 +12,7 @@ from search_or_label import Study as PublicStudy
 from search_or_label import StudyError
 from search_or_label.commands.main import main
 from search_or_label.settings.study import Promise
+from search_or_label.study import exporting
 from tests.workbench.studies import Study
 
 
@@ -199,6 +201,8 @@ def test_a_photo_of_a_batch_is_not_asked_about_again_after_an_unsure_answer(stud
         first = client.task()
         client.answer(first, [], unsure=first["images"])
         later = {image for task in client.work(most=3) for image in task["images"]}
+        outlook = client.read("count", query="sun")["outlook"]
+    assert f"The sample has {len(first['images'])} unsure answers" in outlook
     assert later.isdisjoint(first["images"])
 
 
@@ -227,7 +231,7 @@ def test_an_unknown_grouping_is_refused(study):
 
 
 @pytest.mark.parametrize("precision", [None, 0.8])
-def test_a_promise_of_recall_is_foretold_proved_exported_and_stated(study, precision):
+def test_a_promise_of_recall_is_foretold_proved_exported_and_stated(study, precision, capsys):
     promise = Promise(precision, 0.99, recall=0.7)
     with study.serve() as client:
         assert "should take about" in client.read("audit", **promise.given)["outlook"]
@@ -241,9 +245,25 @@ def test_a_promise_of_recall_is_foretold_proved_exported_and_stated(study, preci
     tags = pd.read_csv("exports/tags.csv")
     delivered = set(zip(tags["image"], tags["concept"], strict=True))
     assert len(delivered & study.truth) >= 0.7 * max(len(study.truth), len(delivered))
+    assert "To keep that recall" not in capsys.readouterr().err
     statement = (study.layout.exports / "tags.statement.html").read_text()
     assert f"At most {len(delivered) * 3 // 7} tags" in statement
 
     study.configure(concepts=["balloon", "sun", "tower", "kite"])
     with study.serve() as client:
         assert "1 newer concept" in client.read("quality")["overview"]["proof"]
+
+
+def test_an_export_says_when_a_recall_has_cost_precision(study, capsys, monkeypatch):
+    monkeypatch.setattr(exporting, "_NOTABLE_LOSS", 0)
+    # The audit freezes a poor ranking, and its own answers then teach a good one.
+    rough = pd.read_csv("tags.csv")
+    rough.assign(tag=rough["tag"].sample(frac=1, random_state=0).to_numpy()).to_csv("tags.csv")
+    with study.serve() as client:
+        client.write("audit", recall=0.5, confidence=0.8)
+        client.work()
+    main(["export", "--recall", "0.5", "--confidence", "0.8"])
+    tags = pd.read_csv("exports/tags.csv")
+    right = len(set(zip(tags["image"], tags["concept"], strict=True)) & study.truth) / len(tags)
+    stated = re.search(r"To keep that recall, only about (\d+)%", capsys.readouterr().err)[1]
+    assert int(stated) / 100 == pytest.approx(right, abs=0.15)

@@ -208,9 +208,10 @@ def describe_unproved(audit: Audit) -> str:
             f"{_lesser_recall(audit, _LONG_AUDIT)}"
         )
     found = "there are too few to prove so much. Promise less, and audit again."
-    if wrong := np.sum(audit.verdicts == ABSENT):
+    verdicts = audit.verdicts[~audit.removed]
+    if wrong := np.sum(verdicts == ABSENT):
         found = (
-            f"{wrong:,} of the {np.sum(audit.verdicts != NOT_JUDGED):,} judged were wrong. "
+            f"{wrong:,} of the {np.sum(verdicts != NOT_JUDGED):,} judged were wrong. "
             "Promise less, or improve the tags by labelling, and audit again."
         )
     count, precision = audit.tags.usual.sum() - removed, exact_percent(promise.precision or 0)

@@ -124,6 +124,15 @@ class Counting:
         """What a narrower interval would take, unless it is narrow enough."""
         if self.total.is_within(within):
             return ""
+        advice = ""
+        if unsure := self.tally.unsure:
+            advice = (
+                f" The sample has {counted(unsure, 'unsure answer')}, and each widens the interval "
+                "for many photos. Review shows them first: to settle them may be far quicker."
+            )
+        return self._further_answers(within) + advice
+
+    def _further_answers(self, within: float) -> str:
         if not self.tally.is_open.any():
             return "Every photo that can be shown has an answer, but some are unsure."
         wanted = f"A count within {exact_percent(within)}"

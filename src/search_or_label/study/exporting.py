@@ -32,6 +32,10 @@ from search_or_label.study.tag_tables import (
     tabulate_thresholds,
 )
 from search_or_label.study.user_files import UserFiles, named_files
+from search_or_label.terminal import percent
+
+_NOTABLE_LOSS = 0.1
+"""Of precision."""
 
 
 def export(folder: StudyFolder, settings: ExportSettings, order: Order) -> Exported:
@@ -102,13 +106,28 @@ def export_warnings(
         *(reading.files.renaming_notices() if reading.files else ()),
     ]
     warnings += unused_labels_notice(collection.layout, collection.concepts, snapshot.record)
-    warnings += [*cut_warnings(tags, thresholds), *tags.notices, *reading.pending]
+    warnings += [*cut_warnings(tags, thresholds), *_price_of_recall(tags), *tags.notices]
+    warnings += reading.pending
     if reading.unreadable:
         warnings.append(
             f"{reading.unreadable:,} photos have no score, as they cannot be read. "
             f"{collection.layout.skipped} says why."
         )
     return warnings
+
+
+def _price_of_recall(tags: Tags) -> list[str]:
+    """A recall alone may be proved by delivering many wrong tags."""
+    if not tags.delivery or tags.delivery.promise.precision:
+        return []
+    promised, usual = (own.overview.all.precision.value for own in (tags, tags.usual))
+    if not promised < usual - _NOTABLE_LOSS:
+        return []
+    return [
+        f"To keep that recall, only about {percent(promised)} of these tags are right, against "
+        f"{percent(usual)} without the promise. For better ones, label more and audit again, or "
+        "promise a precision too."
+    ]
 
 
 def _refuse_what_has_no_parts(order: Order, settings: ExportSettings) -> None:

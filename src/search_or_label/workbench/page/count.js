@@ -91,7 +91,7 @@ function groups({ groups: rows, further_groups: further, checked }) {
       el("td", { class: "plot" }, scale((row.count_low ?? 0) / most, (row.count_high ?? 0) / most, row.count / most)),
       el("td", { class: "muted" }, count(row.answers)),
     );
-  const titles = ["Group", "Photos", "95% interval", `0 to ${count(most)}`, "Sampled"];
+  const titles = ["Group", "Photos", "95% interval", `Plot up to ${count(most)}`, "Sampled"];
   return [
     el("table", {}, el("thead", {}, el("tr", {}, titles.map((title) => el("th", { scope: "col" }, title)))), el("tbody", {}, rows.map(line))),
     further ? el("p", { class: "muted" }, prose(`\`search-or-label count\` also lists the ${counted(further, "smaller group")}.`)) : "",
