@@ -23,10 +23,7 @@ from search_or_label.sampling import keys_of
 from search_or_label.settings.inputs import DEFAULT_MODELS, SIGLIP_2
 
 MODELS = DEFAULT_MODELS | {"siglip2": SIGLIP_2}
-VARIANTS = [
-    *("dinov2:float32", "dinov2:int8"),
-    *("siglip2:float32", "siglip2:int8", "siglip2:int8:160", "siglip:int8"),
-]
+VARIANTS = ["dinov2:float32", "dinov2:int8", "siglip2:float32", "siglip2:int8", "siglip2:int8:160"]
 
 
 @cache
