@@ -23,6 +23,7 @@ from search_or_label.quality.drawing import draw, uniform
 from search_or_label.quality.outlook import LEAST_GAIN_PER_HOUR, F1Terms, seconds_to_answer
 from search_or_label.quality.probe import PROBE_SIZE, draw_probe
 from search_or_label.quality.tags import Tags
+from search_or_label.ranking import highest
 
 PAGE_SIZE = 24
 _ROUND_AS_SHARE_OF_LABELS, _MOST_PAGES_A_ROUND = 0.2, 16
@@ -172,7 +173,7 @@ class BudgetPolicy:
                 SECONDS_PER_HOUR * gains / seconds_to_answer(chances, rates, self.tags.timings)
             )
             size = min(self.page_size, int(np.sum(an_hour > to_beat)))
-            page = np.argsort(-an_hour, kind="stable")[:size]
+            page = highest(an_hour, size)
             if size >= max(fewest, 1) and gains[page].sum() > most:
                 answers = tags.labels.answers.among(photos[page])
                 author = answers.names[int(np.bincount(answers.annotators).argmax())]

@@ -37,6 +37,7 @@ _HARMLESS = 3
 """Or to delete one spoilt photo that came up on a page would cost the whole sample."""
 _ROUNDING = 1e-6
 _SHORTEST_RUN = 12
+"""So many draws in a row have answers because they were asked, and not by chance."""
 
 # These only steer the sample. A poor choice costs answers, and never spoils an interval.
 _FIRST_STAGE, _LONGEST_STAGE = 48, 4800

@@ -13,8 +13,8 @@ from search_or_label.features.duplicates import kept_web_rows
 from search_or_label.features.working_copies import read_pixels
 from search_or_label.formats.tables import read_csv
 from search_or_label.layout import Layout, web_shard
-from search_or_label.papers.kennedy.agreement import top
 from search_or_label.quality.drawing import uniform
+from search_or_label.ranking import highest
 from search_or_label.report.page import MOST_CONCEPTS_DRAWN, Section, render_section
 from search_or_label.report.plotting import data_uri
 from search_or_label.report.shortlist import Shortlist
@@ -77,7 +77,7 @@ def _strips(snapshot: Snapshot, concept: int) -> dict[str, list[Thumbnail]]:
     if web_key := snapshot.collection.web_key(concept):
         strips["Web images"] = _web_strip(snapshot.collection.layout, web_key)
         if (by_search := snapshot.model[concept].scores.get("search")) is not None:
-            strips["Top by those"] = strip(top(by_search, _SHOWN))
+            strips["Top by those"] = strip(highest(by_search, _SHOWN))
     return strips
 
 

@@ -3,14 +3,14 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
 
-from search_or_label.arrays import Bools, Ints
+from search_or_label.arrays import Bools, Ints, Keys
 from search_or_label.cache import digest
 from search_or_label.errors import BadRequestError
 from search_or_label.labels.placing import NO_CONCEPT
@@ -201,8 +201,15 @@ def as_argument(query: str) -> str:
 def stage_record(counting: Counting, sample: Sample) -> StageRecord:
     snapshot = counting.snapshot
     names = [snapshot.concepts[concept].name for concept in counting.concepts]
-    keys = np.column_stack([picture_keys(snapshot.library), address_keys(snapshot.library)])
+    keys = np.column_stack([picture_keys(snapshot.library), _addresses(snapshot)])
     return StageRecord(names, keys.tobytes(), sample.to_bytes())
+
+
+def _addresses(snapshot: Snapshot) -> Keys:
+    library = snapshot.library
+    return snapshot.collection.cache.get(
+        "addresses", library.digest, partial(address_keys, library)
+    )
 
 
 def _group_names(snapshot: Snapshot, by: str) -> "pd.Series[str]":
@@ -233,7 +240,7 @@ def _placed(snapshot: Snapshot, records: Sequence[StageRecord]) -> list[Sample]:
         places = places_today(keys[:, 0], library)
         stages = [Sample.from_bytes(record.sample) for record in records]
         is_left, parts = places != NO_PHOTO, np.zeros((2, len(places)), dtype=bool)
-        addresses = address_keys(library)[places[is_left]]
+        addresses = _addresses(snapshot)[places[is_left]]
         parts[:, is_left] = parts_of_split_folders(keys[is_left, 1:], addresses)
         if not all(is_independent(stages, own) for own in (~is_left, *parts) if own.any()):
             return []

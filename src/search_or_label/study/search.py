@@ -207,7 +207,7 @@ class Search:
             axis=0,
         )
         best = frames.highest(scores)
-        photos: Ints = eligible[highest(best[eligible], count)] if len(eligible) else eligible
+        photos: Ints = eligible[highest(best[eligible], count)]
         if scope.is_stacked:
             photos = one_a_stack(photos, library.finder.stacks)[:limit]
         found = pd.DataFrame({"image": library.images[photos], "score": best[photos]})

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from search_or_label.arrays import Floats, Ints
+from search_or_label.ranking import highest
 
 
 def agreement(components: Sequence[Floats], depth: int) -> dict[str, float]:
@@ -17,19 +18,14 @@ def agreement(components: Sequence[Floats], depth: int) -> dict[str, float]:
         "overlap": [overlap(fused, part, depth) for part in components],
         "pearson": [pearson(fused, part) for part in components],
         "spearman": [spearman(fused, part) for part in components],
-        "adr": [average_dynamic_recall(fused, top(part, depth)) for part in components],
+        "adr": [average_dynamic_recall(fused, highest(part, depth)) for part in components],
     }
     return {name: float(np.mean(values)) for name, values in measures.items()}
 
 
-def top(scores: Floats, depth: int) -> Ints:
-    """The rows with the highest scores, best first."""
-    return np.argsort(-scores, kind="stable")[:depth]
-
-
 def overlap(first: Floats, second: Floats, depth: int) -> float:
     """The share of one ranking's top rows that are among the other's."""
-    return len(np.intersect1d(top(first, depth), top(second, depth))) / depth
+    return len(np.intersect1d(highest(first, depth), highest(second, depth))) / depth
 
 
 def pearson(first: Floats, second: Floats) -> float:
